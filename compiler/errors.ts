@@ -1,0 +1,57 @@
+/** A place in a file of the plugin's author. Lines and columns count from 1. */
+export interface SourceLocation {
+  file: string
+  line?: number
+  column?: number
+}
+
+export interface ModErrorDetails {
+  message: string
+  plugin?: string
+  at?: SourceLocation
+  /** On a call that was lost with its realm or worker: whether the host's core had been started. */
+  coreRan?: boolean
+  cause?: unknown
+}
+
+/** A `ModError` as data, for the way between threads and processes. */
+export interface ModErrorData extends Omit<ModErrorDetails, 'cause'> {
+  code: string
+}
+
+/**
+ * Every error of mod-run. `code` is stable and meant for programs; `message` starts with the culprit.
+ *
+ * @example new ModError('IMPORT_NOT_FOUND', { plugin: 'guard', at: { file: 'hooks/a.ts', line: 3 }, message: '…' })
+ */
+export class ModError extends Error {
+  override readonly name = 'ModError'
+  readonly code: string
+  /** The message without the plugin and the place. */
+  readonly reason: string
+  readonly plugin: string | undefined
+  readonly at: SourceLocation | undefined
+  readonly coreRan: boolean | undefined
+
+  constructor(code: string, { message, plugin, at, coreRan, cause }: ModErrorDetails) {
+    const parts = [plugin, at && formatLocation(at), message]
+    super(parts.filter((part) => part !== undefined).join(': '), cause === undefined ? undefined : { cause })
+    this.code = code
+    this.reason = message
+    this.plugin = plugin
+    this.at = at
+    this.coreRan = coreRan
+  }
+
+  toJSON(): ModErrorData {
+    return { code: this.code, message: this.reason, plugin: this.plugin, at: this.at, coreRan: this.coreRan }
+  }
+}
+
+export function formatLocation({ file, line, column }: SourceLocation): string {
+  return [file, line, column].filter((part) => part !== undefined).join(':')
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}
