@@ -1,0 +1,31 @@
+import { GraphBuilder } from './build.js'
+import type { CompileRequest, CompileResult } from './graph.js'
+import type { Problem } from './problem.js'
+import { emptyFootprint } from './scan/findings.js'
+import { scan } from './scan/scan.js'
+
+/** Files in, a module graph or located errors out. It loads TypeScript and blocks, so it belongs on a worker. */
+export function compile(request: CompileRequest): CompileResult {
+  const { plugin, root, kind, rules } = request
+  const refuse = (problems: Problem[]): CompileResult => {
+    const [first, ...rest] = problems.map((problem) => ({ ...problem, plugin }))
+    return { errors: [first!, ...rest] }
+  }
+
+  const builder = new GraphBuilder(request)
+  const entry = builder.build()
+  if (!entry || builder.problems.length > 0) return refuse(builder.problems)
+  const { footprint, problems } =
+    kind === 'mod' ? scan(entry, builder.modules, rules) : { footprint: emptyFootprint(), problems: [] }
+  if (problems.length > 0) return refuse(problems)
+
+  return {
+    graph: {
+      root,
+      entry: entry.key,
+      modules: Object.fromEntries([...builder.modules].map(([key, { compiled }]) => [key, compiled])),
+      footprint: { ...footprint, clients: [...builder.clients] },
+      inputs: builder.inputs(),
+    },
+  }
+}

@@ -1,0 +1,98 @@
+import { dirname } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import type TS from 'typescript'
+import { carryFrames } from './frames.js'
+import type { Problem } from './problem.js'
+import { syntaxOf } from './resolve.js'
+import { placeAt } from './syntax.js'
+import { ts } from './typescript.js'
+
+const OPTIONS: TS.CompilerOptions = {
+  // The last target for which `using` and decorators are lowered.
+  target: ts.ScriptTarget.ES2022,
+  module: ts.ModuleKind.ESNext,
+  moduleDetection: ts.ModuleDetectionKind.Force,
+  jsx: ts.JsxEmit.React,
+  jsxFactory: 'h',
+  jsxFragmentFactory: 'Fragment',
+  newLine: ts.NewLineKind.LineFeed,
+  removeComments: true,
+  sourceMap: true,
+}
+
+/** An import or re-export that is left in the compiled code. */
+export interface EmittedImport {
+  specifier: string
+  /** The exports that it asks for by name. */
+  names: string[]
+  /** The author's specifier. An import that a JSX pragma adds has none. */
+  node: TS.Node | undefined
+}
+
+interface TranspileOptions {
+  file: string
+  carriesFrames: boolean
+  /** Sees the parsed source before anything is stripped, and may rewrite it. */
+  prepare: TS.TransformerFactory<TS.SourceFile>
+}
+
+export interface Transpiled {
+  code: string
+  mappings: string
+  imports: EmittedImport[]
+  syntaxErrors: Problem[]
+}
+
+export function transpile(text: string, { file, carriesFrames, prepare }: TranspileOptions): Transpiled {
+  let imports: EmittedImport[] = []
+  const listImports: TS.TransformerFactory<TS.SourceFile> = () => (emitted) => {
+    imports = emitted.statements.flatMap(importsOf)
+    return emitted
+  }
+  const { outputText, sourceMapText, diagnostics = [] } = ts.transpileModule(text, {
+    // Under its own name a .cts file would become CommonJS, and a .d.ts file nothing at all.
+    fileName: `module.${syntaxOf(file)}`,
+    compilerOptions: OPTIONS,
+    reportDiagnostics: true,
+    jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
+    transformers: { before: [prepare], after: carriesFrames ? [listImports, carryFrames] : [listImports] },
+  })
+  const { mappings }: { mappings: string } = JSON.parse(sourceMapText!)
+  const syntaxErrors = diagnostics.map(({ file: source, start = 0, messageText }) => ({
+    code: 'SYNTAX_ERROR',
+    message: ts.flattenDiagnosticMessageText(messageText, ' '),
+    at: source ? placeAt(file, source, start) : { file },
+  }))
+  const code = escapeUnsafe(outputText.slice(0, outputText.lastIndexOf('//# sourceMappingURL=')))
+  return { code, mappings, imports, syntaxErrors }
+}
+
+/** Fills in `import.meta`, which the engine leaves empty. */
+export function withImportMeta(source: TS.SourceFile, path: string): TS.SourceFile {
+  const { factory } = ts
+  const fields = { url: pathToFileURL(path).href, dir: dirname(path), file: path }
+  const assignments = Object.entries(fields).map(([name, value]) => {
+    const meta = factory.createMetaProperty(ts.SyntaxKind.ImportKeyword, factory.createIdentifier('meta'))
+    const field = factory.createPropertyAccessExpression(meta, name)
+    return factory.createExpressionStatement(factory.createAssignment(field, factory.createStringLiteral(value)))
+  })
+  return factory.updateSourceFile(source, [...assignments, ...source.statements])
+}
+
+function importsOf(statement: TS.Statement): EmittedImport[] {
+  if (!ts.isImportDeclaration(statement) && !ts.isExportDeclaration(statement)) return []
+  const node = statement.moduleSpecifier
+  if (!node || !ts.isStringLiteral(node)) return []
+  const list = ts.isImportDeclaration(statement) ? statement.importClause?.namedBindings : statement.exportClause
+  const names = list && 'elements' in list ? list.elements.map(({ propertyName, name }) => (propertyName ?? name).text) : []
+  if (ts.isImportDeclaration(statement) && statement.importClause?.name) names.push('default')
+  return [{ specifier: node.text, names, node: ts.getParseTreeNode(node) }]
+}
+
+/** Code reaches the engine as a C string in UTF-8, which holds neither a NUL nor half a surrogate pair. */
+function escapeUnsafe(code: string): string {
+  // oxlint-disable-next-line no-control-regex
+  return code.replace(/\\\\|\\?([\0\p{Surrogate}])/gu, (match, unsafe: string | undefined) =>
+    unsafe === undefined ? match : `\\u${unsafe.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  )
+}

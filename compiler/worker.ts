@@ -1,0 +1,15 @@
+import { cacheKey, GraphCache } from './cache.js'
+import { compile } from './compile.js'
+import type { CompileRequest, CompileResult } from './graph.js'
+
+export interface CompileTask {
+  request: CompileRequest
+  /** The cache's directory. Writing to it here keeps that work off the host's thread. */
+  cache: string | false
+}
+
+export default function compileTask({ request, cache }: CompileTask): CompileResult {
+  const result = compile(request)
+  if (cache !== false && 'graph' in result) new GraphCache(cache).write(cacheKey(request), result.graph)
+  return result
+}

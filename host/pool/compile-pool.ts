@@ -1,0 +1,147 @@
+import { availableParallelism } from 'node:os'
+import type { Piscina } from 'piscina'
+import { cacheKey, defaultCacheDirectory, GraphCache, isUnchanged } from '../../compiler/cache.js'
+import { messageOf, ModError } from '../../compiler/errors.js'
+import type { CompileRequest, CompileResult, ModuleGraph } from '../../compiler/graph.js'
+import type { CompileTask } from '../../compiler/worker.js'
+
+/** Each worker holds its own TypeScript, about 85 MiB. */
+const MAX_WORKERS = 4
+const IDLE_MS = 5000
+/** TypeScript recurses once for each level of nesting in a file. */
+const STACK_MB = 32
+const HEAP_MB = 2048
+const REMEMBERED = { graphs: 512, characters: 32 * 1024 * 1024 }
+
+export interface CompilePoolOptions {
+  /** The cache's directory, or `false` for no cache at all. By default it is the user's own. */
+  cache: string | false | undefined
+  heapMb?: number
+}
+
+interface Job {
+  result: Promise<CompileResult>
+  abort: AbortController
+  waiters: number
+}
+
+/** Compiles on workers that hold no sessions, behind a cache in memory and one on disk. Graphs are shared: read only. */
+export class CompilePool {
+  readonly #cache: string | false
+  readonly #heapMb: number
+  /** The one used last is at the end. */
+  readonly #remembered = new Map<string, ModuleGraph>()
+  #rememberedCharacters = 0
+  readonly #jobs = new Map<string, Job>()
+  #workers: Promise<Piscina<CompileTask, CompileResult>> | undefined
+  #isClosed = false
+
+  constructor({ cache = defaultCacheDirectory(), heapMb = HEAP_MB }: CompilePoolOptions) {
+    this.#cache = cache
+    this.#heapMb = heapMb
+  }
+
+  /** Rejects only with the signal's reason, or because the pool is closed. */
+  async compile(request: CompileRequest, signal?: AbortSignal): Promise<CompileResult> {
+    signal?.throwIfAborted()
+    this.#throwIfClosed(request)
+    const key = cacheKey(request)
+    const graph = this.#lookUp(key)
+    if (graph) return { graph }
+
+    const job = this.#jobs.get(key) ?? this.#start(key, request)
+    job.waiters += 1
+    return new Promise((resolve, reject) => {
+      const leave = (): void => {
+        reject(signal?.reason)
+        if (--job.waiters > 0) return
+        this.#finish(key, job)
+        job.abort.abort()
+      }
+      signal?.addEventListener('abort', leave, { once: true })
+      void job.result.then(resolve, reject).finally(() => signal?.removeEventListener('abort', leave))
+    })
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true
+    this.#remembered.clear()
+    await (await this.#workers)?.destroy()
+  }
+
+  #throwIfClosed({ plugin }: CompileRequest): void {
+    if (this.#isClosed) throw new ModError('HOST_CLOSED', { plugin, message: 'The host is closed.' })
+  }
+
+  #lookUp(key: string): ModuleGraph | undefined {
+    if (this.#cache === false) return undefined
+    const held = this.#remembered.get(key)
+    const graph = held && isUnchanged(held) ? held : new GraphCache(this.#cache).read(key)
+    if (graph) this.#remember(key, graph)
+    return graph
+  }
+
+  #remember(key: string, graph: ModuleGraph): void {
+    this.#forget(key)
+    this.#remembered.set(key, graph)
+    this.#rememberedCharacters += charactersIn(graph)
+    for (const oldest of this.#remembered.keys()) {
+      if (this.#remembered.size <= REMEMBERED.graphs && this.#rememberedCharacters <= REMEMBERED.characters) return
+      this.#forget(oldest)
+    }
+  }
+
+  #forget(key: string): void {
+    const graph = this.#remembered.get(key)
+    if (graph) this.#rememberedCharacters -= charactersIn(graph)
+    this.#remembered.delete(key)
+  }
+
+  #start(key: string, request: CompileRequest): Job {
+    const abort = new AbortController()
+    const job: Job = { abort, waiters: 0, result: this.#run(key, request, abort.signal).finally(() => this.#finish(key, job)) }
+    this.#jobs.set(key, job)
+    return job
+  }
+
+  #finish(key: string, job: Job): void {
+    if (this.#jobs.get(key) === job) this.#jobs.delete(key)
+  }
+
+  async #run(key: string, request: CompileRequest, signal: AbortSignal): Promise<CompileResult> {
+    try {
+      const workers = await (this.#workers ??= this.#startWorkers())
+      this.#throwIfClosed(request)
+      const result = await workers.run({ request, cache: this.#cache }, { signal })
+      if ('graph' in result && this.#cache !== false) this.#remember(key, result.graph)
+      return result
+    } catch (error) {
+      this.#throwIfClosed(request)
+      const failure =
+        (error as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY'
+          ? { code: 'COMPILE_OUT_OF_MEMORY', message: `Compiling took more than ${this.#heapMb} MiB of memory.` }
+          : { code: 'COMPILE_FAILED', message: `The compiler failed: ${messageOf(error)}` }
+      return { errors: [{ ...failure, plugin: request.plugin, at: { file: request.entry } }] }
+    }
+  }
+
+  async #startWorkers(): Promise<Piscina<CompileTask, CompileResult>> {
+    const { Piscina } = await import('piscina')
+    const workers = new Piscina<CompileTask, CompileResult>({
+      filename: new URL('./compile-worker.js', import.meta.url).href,
+      minThreads: 0,
+      maxThreads: Math.max(1, Math.min(MAX_WORKERS, availableParallelism() - 1)),
+      idleTimeout: IDLE_MS,
+      recordTiming: false,
+      // The embedder's flags, such as loaders and --input-type, are not meant for this worker.
+      execArgv: [],
+      resourceLimits: { stackSizeMb: STACK_MB, maxOldGenerationSizeMb: this.#heapMb },
+    })
+    // A worker that fails with no task is replaced on demand; unheard, its error would end the process.
+    return workers.on('error', () => {})
+  }
+}
+
+function charactersIn({ modules }: ModuleGraph): number {
+  return Object.values(modules).reduce((sum, { code, mappings }) => sum + code.length + mappings.length, 0)
+}
