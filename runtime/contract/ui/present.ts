@@ -1,0 +1,62 @@
+import { TREE_LIMITS } from './checks.js'
+import { progressPercent, progressText } from './find.js'
+import type { Surface, UiElement, UiNode, UiProps } from './tree.js'
+
+const BORDER_STYLES: readonly unknown[] = [
+  'single', 'double', 'round', 'bold', 'singleDouble', 'doubleSingle', 'classic', 'arrow', 'dashed', 'quote',
+]
+
+/** The props that hold running text, which counts towards what a tree may show. */
+const LONG_TEXT: Partial<Record<UiElement['type'], string>> = { Code: 'source', Markdown: 'text' }
+
+/**
+ * Makes the chain's final tree into the one that a surface gets: text past the limit is cut, a border of no known
+ * style and a Link to nowhere are taken out, and a Progress becomes Boxes and Text where the surface has no bar.
+ */
+export function presentTree(tree: UiElement, surface: Surface): UiElement {
+  let charsLeft: number = TREE_LIMITS.textChars
+
+  function cut(text: string): string {
+    const shown = text.slice(0, charsLeft)
+    charsLeft -= shown.length
+    return shown.replace(/\p{Cs}/gu, '\ufffd')
+  }
+
+  function present(element: UiElement): UiElement {
+    const { type, props = {}, hover, children } = element
+    if (type === 'Progress') return presentProgress(props, surface)
+    const copy = { ...element }
+    const textProp = LONG_TEXT[type]
+    if (textProp) copy.props = { ...props, [textProp]: cut(String(props[textProp])) }
+    if ('borderStyle' in props) copy.props = withKnownBorder(props)
+    if (hover && 'borderStyle' in hover) copy.hover = withKnownBorder(hover)
+    if (children) copy.children = children.map(child => (typeof child === 'string' ? cut(child) : present(child)))
+    if (type !== 'Link' || String(props.href).trim()) return copy
+    return { type: 'Text', children: copy.children ?? (props.label ? [String(props.label)] : []) }
+  }
+
+  return present(tree)
+}
+
+function withKnownBorder(props: UiProps): UiProps {
+  const { borderStyle, ...rest } = props
+  return BORDER_STYLES.includes(borderStyle) ? props : rest
+}
+
+function presentProgress(props: UiProps, surface: Surface): UiElement {
+  const { label, value, max = 1, color = 'suggestion' } = props
+  const width = progressPercent(value, max)
+  if (surface === 'mobile' || (surface === 'terminal' && !width)) {
+    // The terminal animates a bar that has no value, so it keeps that one.
+    const held = width ? { value: Math.min(Math.max(Number(value), 0), Number(max)) } : {}
+    return { type: 'Progress', props: { ...props, ...held } }
+  }
+  const note: UiNode = { type: 'Text', props: { dimColor: true }, children: [progressText(props) ?? 'Running…'] }
+  const caption: UiElement = { type: 'Text', children: [String(label), ' ', note] }
+  if (!width) return caption
+
+  const [height, backgroundColor] = surface === 'terminal' ? [1, 'userMessageBackground'] : [0.3, 'promptBorder']
+  const filled: UiElement = { type: 'Box', props: { width, height, backgroundColor: color } }
+  const track: UiElement = { type: 'Box', props: { width: '100%', height, backgroundColor }, children: [filled] }
+  return { type: 'Box', props: { flexDirection: 'column', width: '100%' }, children: [caption, track] }
+}

@@ -1,0 +1,48 @@
+import * as z from 'zod'
+import { type AnswerContext, type EventRow, Refusal } from '../row.js'
+import { isRecord, refuse } from './checks.js'
+import { checkRewrite, listOf } from './site-rules.js'
+import { stampTree } from './stamp.js'
+import type { RenderInput, UiElement, UiNode } from './tree.js'
+import { validateTree } from './validate.js'
+
+export function renderRow(): EventRow<z.ZodType<RenderInput>, z.ZodType<UiElement>> {
+  const viewport = z.looseObject({ columns: z.number(), rows: z.number(), isFullscreen: z.boolean().optional() })
+  return {
+    input: z.looseObject({
+      surface: z.string(),
+      component: z.string(),
+      requestId: z.string(),
+      props: z.looseObject({}),
+      viewport: viewport.optional(),
+      plugin: z.string().optional(),
+    }),
+    pinned: { except: ['props'] },
+    rewrite(given, received) {
+      checkRewrite(received.component, given.props, received.props ?? {})
+      return given
+    },
+    // Whether a tree is valid depends on the site, so `settle` checks all of it.
+    result: z.custom<UiElement>(),
+    settle,
+    fill: input => ({ surface: 'terminal', requestId: input.component, props: {}, ...input }),
+    neutral: () => ({ type: 'engine', ref: 1 }),
+  }
+}
+
+function settle(answer: unknown, { input, plugin, below }: AnswerContext<RenderInput, UiElement>): UiElement {
+  if (!isRecord(answer) || typeof answer.type !== 'string') refuse('returned something that is not a tree element')
+  try {
+    validateTree(answer, input)
+  } catch (error) {
+    if (error instanceof Refusal) refuse(`returned a tree ${input.component} refuses: ${error.message}`)
+    throw error
+  }
+  return stampTree(answer, plugin, [...below, ...rowsShown(input)])
+}
+
+/** The band's list shows its hooks the other plugins' trees, which they may then lay out themselves. */
+function rowsShown({ component, props }: RenderInput): UiNode[] {
+  if (component !== 'AbovePromptList') return []
+  return listOf(props?.rows).flatMap(row => (isRecord(row) && row.tree ? [row.tree as UiNode] : []))
+}
