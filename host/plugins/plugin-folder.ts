@@ -1,0 +1,88 @@
+import { createHash, type Hash } from 'node:crypto'
+import { lstatSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs'
+import { join, posix, win32 } from 'node:path'
+import { ModError, messageOf } from '../../compiler/errors.js'
+import { decodeText, JsonFile, type JsonSource } from './json-file.js'
+
+/** `path` seen from the plugin's root, or undefined where it is absolute or leads out of the plugin. */
+export function pathInside(from: string, path: string): string | undefined {
+  if (win32.isAbsolute(path)) return undefined
+  const joined = posix.join(from, path.replaceAll('\\', '/'))
+  return joined === '..' || joined.startsWith('../') ? undefined : joined
+}
+
+/** Reads a plugin's JSON files, following no link inside the folder, and keeps a hash of all that it has read. */
+export class PluginFolder {
+  readonly root: string
+  readonly #maxBytes: number
+  readonly #hash: Hash = createHash('sha256')
+
+  constructor(dir: string, maxBytes: number) {
+    this.#maxBytes = maxBytes
+    this.root = realFolder(dir)
+  }
+
+  get fingerprint(): string {
+    return this.#hash.copy().digest('hex')
+  }
+
+  has(path: string): boolean {
+    return this.#guard({ file: path }, () => lstatSync(join(this.root, path), { throwIfNoEntry: false }) !== undefined)
+  }
+
+  /** `source.file` is a path from the root. */
+  read(source: JsonSource): JsonFile {
+    return this.#guard(source, () => {
+      let path = this.root
+      for (const segment of source.file.split('/')) {
+        path = join(path, segment)
+        if (lstatSync(path).isSymbolicLink()) {
+          const message = 'Symbolic links inside a plugin are not followed. Put the file itself there.'
+          throw refusal('SYMBOLIC_LINK', source, message)
+        }
+      }
+      return this.#parse(path, statSync(path), source)
+    })
+  }
+
+  /** For a file that the plugin names by a path of its own choosing. `source.file` is absolute. */
+  readOutside(source: JsonSource): JsonFile {
+    return this.#guard(source, () => this.#parse(source.file, statSync(source.file), source))
+  }
+
+  #parse(path: string, stats: Stats, source: JsonSource): JsonFile {
+    if (!stats.isFile()) throw refusal('NOT_A_FILE', source, 'This is not a regular file.')
+    if (stats.size > this.#maxBytes) {
+      const message = `The file has ${stats.size} bytes, and the limit fileBytes is ${this.#maxBytes}.`
+      throw refusal('FILE_TOO_LARGE', source, message)
+    }
+    const text = decodeText(readFileSync(path), source)
+    this.#hash.update(`${source.file}\0${text}\0`)
+    return new JsonFile(text, source)
+  }
+
+  #guard<Value>({ file, plugin }: Pick<JsonSource, 'file' | 'plugin'>, read: () => Value): Value {
+    try {
+      return read()
+    } catch (cause) {
+      if (cause instanceof ModError) throw cause
+      const message = `Cannot read the file: ${messageOf(cause)}`
+      throw new ModError('PLUGIN_UNREADABLE', { plugin, at: { file }, message, cause })
+    }
+  }
+}
+
+function refusal(code: string, { file, plugin }: JsonSource, message: string): ModError {
+  return new ModError(code, { plugin, at: { file }, message })
+}
+
+function realFolder(dir: string): string {
+  try {
+    if (statSync(dir).isDirectory()) return realpathSync(dir)
+  } catch (cause) {
+    const message = `Cannot open the plugin folder: ${messageOf(cause)}`
+    throw new ModError('PLUGIN_NOT_FOUND', { at: { file: dir }, message, cause })
+  }
+  const message = 'This is a file. Name the folder that holds .claude-plugin/ or hooks/.'
+  throw new ModError('PLUGIN_NOT_FOUND', { at: { file: dir }, message })
+}

@@ -1,0 +1,145 @@
+import { ModError } from '../../compiler/errors.js'
+import type { RuntimeLimits } from '../../runtime/contract/limits.js'
+import type { Fields } from '../../runtime/contract/row.js'
+import type { Core } from '../session/calls.js'
+
+/** What a plugin has declared. It also carries every other field of the declaration. */
+export interface Registered {
+  /** The name under which users or the model know it. */
+  name: string
+  /** The name that the plugin gave. */
+  registeredName: string
+  plugin: string
+  description: string
+}
+
+export interface Command extends Registered {
+  argumentHint?: string
+  aliases?: readonly string[]
+  immediate?: boolean
+  isHidden?: boolean
+}
+
+export interface RegisteredTool extends Registered {
+  inputSchema?: Fields
+}
+
+export interface RegisteredAgent extends Registered {
+  prompt?: string
+}
+
+export type RegisteredKind = 'command' | 'tool' | 'agent'
+
+export interface RegistryOptions {
+  builtinCommands?: readonly string[]
+  disabledCommands?: readonly string[]
+  limits: Pick<RuntimeLimits, 'commands'>
+}
+
+/** The commands, tools and agents that the plugins of one session have registered. */
+export class Registry {
+  readonly #builtins: ReadonlySet<string>
+  readonly #disabled: ReadonlySet<string>
+  readonly #limit: number
+  /** By the name that users or the model know. */
+  readonly #entries: Record<RegisteredKind, Map<string, Command>> = {
+    command: new Map(),
+    tool: new Map(),
+    agent: new Map(),
+  }
+
+  readonly #cores = new Map<string, Core>([
+    ['command.register', (input, { origin }) => ({ command: this.#addCommand(origin.plugin, input) })],
+    ['command.list', () => this.#listCommands()],
+    ['tool.register', (input, { origin: { plugin } }) => ({ tool: this.#add('tool', plugin, `mcp__${plugin}__${input.name}`, input) })],
+    ['tool.list', () => this.tools.map(({ name, description, plugin }) => ({ name, description, mcp: true, registeredBy: plugin }))],
+    ['agent.register', (input, { origin: { plugin } }) => ({ agent: this.#add('agent', plugin, `${plugin}:${input.name}`, input) })],
+  ])
+
+  constructor({ builtinCommands = [], disabledCommands = [], limits }: RegistryOptions) {
+    this.#builtins = new Set(builtinCommands)
+    this.#disabled = new Set(disabledCommands.map((name) => name.toLowerCase()))
+    this.#limit = limits.commands
+  }
+
+  /** Without the disabled ones. */
+  get commands(): readonly Command[] {
+    return [...this.#entries.command.values()].filter(({ name }) => !this.#isDisabled(name))
+  }
+
+  get tools(): readonly RegisteredTool[] {
+    return [...this.#entries.tool.values()]
+  }
+
+  get agents(): readonly RegisteredAgent[] {
+    return [...this.#entries.agent.values()]
+  }
+
+  core(event: string): Core | undefined {
+    return this.#cores.get(event)
+  }
+
+  /** The plugin's command that a user means by `typedName`, under the name that the plugin's hooks know. */
+  findCommand(typedName: string): { plugin: string; name: string } | undefined {
+    const commands = this.#entries.command
+    const command = commands.get(typedName) ?? [...commands.values()].find(({ aliases }) => aliases?.includes(typedName))
+    if (this.#isDisabled(typedName) || (command && this.#isDisabled(command.name))) {
+      throw new ModError('COMMAND_DISABLED', { plugin: command?.plugin, message: `/${typedName} is disabled.` })
+    }
+    return command && { plugin: command.plugin, name: command.registeredName }
+  }
+
+  /** `name` is the one that the plugin gave, or the one that it got back. */
+  unregister(plugin: string, kind: RegisteredKind, name: string): void {
+    for (const [key, entry] of this.#entries[kind]) {
+      if (entry.plugin === plugin && (key === name || entry.registeredName === name)) this.#entries[kind].delete(key)
+    }
+  }
+
+  release(plugin: string): void {
+    for (const entries of Object.values(this.#entries)) {
+      for (const [key, entry] of entries) if (entry.plugin === plugin) entries.delete(key)
+    }
+  }
+
+  #isDisabled(name: string): boolean {
+    return this.#disabled.has(name.toLowerCase())
+  }
+
+  #addCommand(plugin: string, input: Fields): string {
+    const given = String(input.name)
+    const aliases = Array.isArray(input.aliases) ? input.aliases.filter((alias) => !this.#builtins.has(alias)) : undefined
+    const wanted = [given, ...(aliases ?? [])]
+    for (const other of this.#entries.command.values()) {
+      if (other.plugin === plugin) continue
+      const taken = wanted.find((name) => name === other.registeredName || other.aliases?.includes(name))
+      if (taken !== undefined) throw nameTaken('command', taken, other)
+    }
+    const name = this.#builtins.has(given) ? `${plugin}.${given}` : given
+    return this.#add('command', plugin, name, aliases ? { ...input, aliases } : input)
+  }
+
+  #add(kind: RegisteredKind, plugin: string, name: string, input: Fields): string {
+    const entries = this.#entries[kind]
+    const held = entries.get(name)
+    if (held && held.plugin !== plugin) throw nameTaken(kind, name, held)
+    if (!held && entries.size >= this.#limit) {
+      const message = `Cannot register the ${kind} "${name}": the limit commands is ${this.#limit}.`
+      throw new ModError('TOO_MANY_COMMANDS', { message })
+    }
+    entries.set(name, { ...input, name, registeredName: String(input.name), plugin, description: String(input.description) })
+    return name
+  }
+
+  #listCommands(): Fields[] {
+    const builtins = [...this.#builtins].filter((name) => !this.#isDisabled(name))
+    return [
+      ...builtins.map((name) => ({ name, description: '', source: 'builtin' })),
+      ...this.commands.map(({ name, description, plugin }) => ({ name, description, source: 'plugin', plugin })),
+    ]
+  }
+}
+
+function nameTaken(kind: RegisteredKind, name: string, { plugin }: Registered): ModError {
+  return new ModError('NAME_TAKEN', { message: `The ${kind} "${name}" is already registered by ${plugin}.` })
+}
