@@ -31,8 +31,9 @@ const dependenciesSchema = z.lazy(() => {
 
 function spelledOut(entry: unknown): unknown {
   if (typeof entry !== 'string') return entry
-  const [, name, marketplace] = /^([^@]*?)(?:\s?@(.*))?$/s.exec(entry) ?? []
-  return { name, marketplace }
+  const [name, ...rest] = entry.split('@').map((part) => part.trim())
+  const version = rest.at(-1)?.startsWith('^') ? rest.pop() : undefined
+  return { name, marketplace: rest.length > 0 ? rest.join('@') : undefined, version }
 }
 
 /**

@@ -74,7 +74,7 @@ export function resolveOptions(manifest: Manifest, layers: readonly unknown[], t
       throw manifest.file.fault(['userConfig', key, 'sensitive'], message, 'OPTION_SENSITIVE')
     }
     let value = stored.get(key)
-    if (typeof value === 'string' && field.options && !field.options.includes(value)) {
+    if (value !== undefined && field.options?.every((label) => label !== value)) {
       notify('OPTION_NOT_A_CHOICE', `The option "${key}" counts as unset: it is none of ${field.options.join(', ')}.`)
       value = undefined
     }

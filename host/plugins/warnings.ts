@@ -1,4 +1,5 @@
 import type { Footprint, ScannedHook } from '../../compiler/graph.js'
+import { EVENT_NAMES } from '../../runtime/contract/table.js'
 import type { Notice } from '../session/events.js'
 import type { Plugin } from './discover.js'
 
@@ -68,6 +69,5 @@ function neverRaised({ pattern }: ScannedHook, { raises }: HostFacts): Notice[] 
 
 /** Calls on `$` and the nouns of plugins are raised by mods, so the host cannot rule them out. */
 function isHostEvent(pattern: string): boolean {
-  const row = eventRow(pattern)
-  return row !== undefined && !row.isOp
+  return (EVENT_NAMES as readonly string[]).includes(pattern)
 }
