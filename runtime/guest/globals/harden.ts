@@ -1,0 +1,45 @@
+import { putOwn } from './define.js'
+
+/**
+ * A frozen prototype's property forbids `object.key = value` on everything that inherits it.
+ * An accessor keeps the prototype's value fixed and lets such an assignment make an own property.
+ */
+export function allowShadowing(prototype: object, keys: PropertyKey[]): void {
+  for (const key of keys) {
+    const descriptor = Object.getOwnPropertyDescriptor(prototype, key)
+    if (!descriptor || !('value' in descriptor)) continue
+    const value: unknown = descriptor.value
+    Object.defineProperty(prototype, key, {
+      get: () => value,
+      set(this: object, own: unknown) {
+        if (this === prototype) throw new TypeError(`'${String(key)}' is read-only: built-ins are frozen`)
+        putOwn(this, key, own)
+      },
+    })
+    // The walk in `harden` does not look behind getters.
+    hidden.push(value)
+  }
+}
+
+const hidden: unknown[] = []
+
+/** Freezes everything that `roots` lead to, and stops at what is closed already. */
+export function harden(roots: unknown[]): void {
+  const pending = [...roots, ...hidden.splice(0)]
+  while (pending.length > 0) {
+    const value = pending.pop() as object
+    if (!Object.isExtensible(value) || value === globalThis) continue
+    const keys = Reflect.ownKeys(value)
+    // A method's name and length are read-only as they are. Freezing it would give it a shape of its own in QuickJS.
+    if (typeof value === 'function' && keys.every((key) => key === 'name' || key === 'length')) {
+      Object.preventExtensions(value)
+      continue
+    }
+    Object.freeze(value)
+    pending.push(Object.getPrototypeOf(value))
+    for (const key of keys) {
+      const descriptor = Object.getOwnPropertyDescriptor(value, key) as Record<string, unknown>
+      pending.push(descriptor.value, descriptor.get, descriptor.set)
+    }
+  }
+}
