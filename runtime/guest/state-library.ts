@@ -56,7 +56,7 @@ function wrap(source: Atom | Reference, value: unknown): unknown {
 
 function take($: Api, source: Source): Promise<Reading> {
   if (!isDerived(source)) {
-    return $.state.get(refOf(source)).then(({ value, version }) => ({ value: unwrap(source, value), stamp: `${version}` }))
+    return $.state.get(refOf(source)).then((got) => ({ value: unwrap(source, got.value), stamp: `${got.version}` }))
   }
   return Promise.all(source.sources.map((each) => take($, each))).then((readings) => {
     const stamp = readings.map((reading) => reading.stamp).join()
@@ -97,7 +97,7 @@ export function update(
   function attempt(triesLeft: number): Promise<unknown> {
     const ref = refOf(target)
     if (triesLeft === 0) {
-      throw new Error(`update: ${ref.plugin}'s ${ref.key} was written by another ${MAX_UPDATE_TRIES} times in a row`)
+      throw new Error(`update: ${ref.key} was written by another on each of ${MAX_UPDATE_TRIES} tries; nothing changed`)
     }
     return $.state.get(ref).then(({ value: stored, version }) => {
       const value = change(unwrap(target, stored))

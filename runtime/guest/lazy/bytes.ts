@@ -10,7 +10,10 @@ interface Progress {
   written: number
 }
 
-function choice(name: string, value: string | undefined, allowed: [string, ...string[]]): string {
+const LAST_CHUNK_RULES = ['loose', 'strict', 'stop-before-partial'] as const
+
+/** The first of `allowed` is the default. */
+function choice(name: string, value: string | undefined, allowed: readonly [string, ...string[]]): string {
   if (value === undefined) return allowed[0]
   if (!allowed.includes(value)) throw new TypeError(`${name} must be one of ${allowed.join(', ')}`)
   return value
@@ -38,7 +41,7 @@ function indexAfter(text: string, count: number): number {
 /** The base64 and hex methods of Uint8Array. */
 export default (host: GlobalsHost): object => {
   function fromBase64(text: unknown, options?: Base64Options): Uint8Array {
-    const lastChunk = choice('lastChunkHandling', options?.lastChunkHandling, ['loose', 'strict', 'stop-before-partial'])
+    const lastChunk = choice('lastChunkHandling', options?.lastChunkHandling, LAST_CHUNK_RULES)
     return host.bridge('base64.decode', checkText(text), alphabetOf(options), lastChunk) as Uint8Array
   }
 

@@ -15,7 +15,8 @@ Object.defineProperty(SuppressedError, 'name', { value: 'SuppressedError' })
 /** A later failure wraps the earlier ones. */
 function throwAny(failures: unknown[]): void {
   if (failures.length === 0) return
-  throw failures.reduce((earlier, later) => new SuppressedError(later, earlier, 'An error was suppressed during disposal'))
+  const message = 'An error was suppressed during disposal'
+  throw failures.reduce((earlier, later) => new SuppressedError(later, earlier, message))
 }
 
 function checkFunction<Candidate>(candidate: Candidate): Candidate {

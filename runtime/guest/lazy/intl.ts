@@ -84,7 +84,8 @@ export default (host: GlobalsHost): object => {
   define(services.Segmenter?.prototype as object, {
     segment(this: object, input: unknown): object {
       const { locales, options } = recipeOf(this)
-      return createSegments(`${input}`, (text) => host.bridge('intl.segment', locales, options, text) as ReturnType<Split>)
+      const split: Split = (text) => host.bridge('intl.segment', locales, options, text) as ReturnType<Split>
+      return createSegments(`${input}`, split)
     },
   })
 

@@ -30,7 +30,9 @@ function decodeBase64(input: unknown, alphabetName: unknown, lastChunkRule: unkn
 
 function decodeHex(input: unknown): Uint8Array {
   const digits = text(input, 'The hex text')
-  if (digits.length % 2 === 1 || /[^\da-f]/i.test(digits)) throw new SyntaxError('Invalid hex: expected pairs of digits')
+  if (digits.length % 2 === 1 || /[^\da-f]/i.test(digits)) {
+    throw new SyntaxError('Invalid hex: expected pairs of digits')
+  }
   return owned(Buffer.from(digits, 'hex'))
 }
 
