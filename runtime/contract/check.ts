@@ -1,0 +1,71 @@
+import { fieldOf, isRecord, isSameData } from './equal.js'
+import { describeIssues } from './issues.js'
+import { Refusal, type AnswerContext, type EventRow, type Fields } from './row.js'
+
+/** Checks what a host dispatches, after the row's `fill`. */
+export function checkInput(row: EventRow, input: unknown): void {
+  const { error } = row.input.safeParse(input)
+  if (error) throw new Refusal(describeIssues(error.issues))
+}
+
+/** Checks what a hook handed to `next`, and returns the event to pass on: `given` itself, unless that needs mending. */
+export function checkRewrite(
+  row: EventRow,
+  given: unknown,
+  received: Fields,
+  alsoPinned: readonly string[] = [],
+): Fields {
+  if (!isRecord(given)) throw new Refusal('next() passed an argument that is not an event object')
+  let passed = given
+  for (const field of [...pinnedFields(row, given, received), ...alsoPinned]) {
+    const value = fieldOf(given, field)
+    const held = fieldOf(received, field)
+    if (isSameData(value, held)) continue
+    if (value !== undefined || row.demanded?.includes(field)) {
+      throw new Refusal(`next() passed an argument with a changed ${field}`)
+    }
+    passed = { ...passed, [field]: held }
+  }
+  checkChangedFields(row, passed, received)
+  return row.rewrite ? (row.rewrite(passed, received) as Fields) : passed
+}
+
+function pinnedFields({ pinned }: EventRow, given: Fields, received: Fields): readonly string[] {
+  if (!('except' in pinned)) return pinned
+  return Object.keys({ ...received, ...given }).filter((field) => !pinned.except.includes(field))
+}
+
+/** A hook answers for what it changed, not for what the raiser of the event got wrong or left out. */
+function checkChangedFields(row: EventRow, passed: Fields, received: Fields): void {
+  const { error } = row.input.safeParse(passed)
+  const issue = error?.issues.find(({ path: [field] }) => {
+    return typeof field !== 'string' || !isSameData(fieldOf(passed, field), fieldOf(received, field))
+  })
+  if (issue) throw new Refusal(`next() passed an argument with an invalid ${describeIssues([issue])}`)
+}
+
+/** Checks a hook's answer, and returns the result to pass up. */
+export function checkAnswer(
+  row: EventRow,
+  answer: unknown,
+  context: AnswerContext<unknown, unknown>,
+  refusedFields: readonly string[] = [],
+): unknown {
+  if (answer === undefined) throw new Refusal('returned no result')
+  const refused = isRecord(answer) ? refusedFields.find((field) => fieldOf(answer, field) !== undefined) : undefined
+  if (refused) throw new Refusal(`returned ${refused}, which this profile does not support`)
+  const { data, error } = row.result.safeParse(answer)
+  if (!error) return row.settle ? row.settle(data, context) : data
+  const isAboutAField = error.issues[0]?.path.length !== 0
+  if (isAboutAField) throw new Refusal(`returned an invalid ${describeIssues(error.issues)}`)
+  if (isRecord(answer)) throw new Refusal(`returned ${describeIssues(error.issues)}`)
+  throw new Refusal('returned something that is not a result object')
+}
+
+/** Checks what a streaming hook yielded, and returns the chunk to pass up. */
+export function checkChunk(row: EventRow, chunk: unknown): unknown {
+  if (!row.chunk) return chunk
+  const { data, error } = row.chunk.safeParse(chunk)
+  if (error) throw new Refusal(`yielded a malformed chunk: ${describeIssues(error.issues)}`)
+  return data
+}

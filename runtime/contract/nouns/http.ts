@@ -1,0 +1,43 @@
+import * as z from 'zod'
+import { method, op } from '../define.js'
+import { isRecord } from '../equal.js'
+import type { Fields } from '../row.js'
+import { fields, nonEmpty, optionalText, positive, typed } from '../shapes.js'
+
+type Response = { status: number; ok: boolean; headers: Record<string, string>; text: string }
+
+const request = () => ({
+  url: nonEmpty(),
+  init: z.object({
+    method: optionalText(),
+    headers: z.record(z.string(), z.string()).optional(),
+    body: z.union([z.string(), z.object({ base64: z.string() })], 'expected a string or { base64 }').optional(),
+    auth: optionalText(),
+    socketPath: optionalText(),
+    timeoutMs: positive().max(600_000).optional(),
+    redirect: z.enum(['follow', 'manual']).optional(),
+  }).optional(),
+})
+
+function bodyAsChunks({ value }: Fields, args: readonly unknown[]): unknown[] {
+  const text = isRecord(value) ? value.text : undefined
+  if (typeof text !== 'string' || text === '') return []
+  const wantsBytes = isRecord(args[2]) && args[2].as === 'bytes'
+  return [wantsBytes ? { base64: Buffer.from(text).toString('base64') } : { text }]
+}
+
+export const HTTP_EVENTS = {
+  'http.fetch': () => op({ input: fields(request()), value: typed<Response>(), grant: 'net' }),
+}
+
+export const HTTP_METHODS = {
+  'http.fetch': () => method({ takes: request(), pack: (args) => args }),
+  'http.stream': () => method({
+    kind: 'stream',
+    event: 'http.fetch',
+    takes: { ...request(), options: z.object({ as: z.enum(['text', 'bytes']).optional() }).optional() },
+    pack: ({ url, init }) => ({ url, init }),
+    chunksOf: bodyAsChunks,
+    unpack: ({ value }) => (isRecord(value) ? { ...value, text: '' } : value),
+  }),
+}

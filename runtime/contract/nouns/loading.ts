@@ -1,0 +1,72 @@
+import * as z from 'zod'
+import { event, op } from '../define.js'
+import { fieldOf, isSameData } from '../equal.js'
+import { Refusal, TIERS, type EventRow } from '../row.js'
+import { answerOr, fields, optionalText, record, surface, texts } from '../shapes.js'
+
+type StateKeys = { plugin: string; key: string }[]
+
+type Uses = {
+  events: string[]
+  calls: string[]
+  env?: { reads: string[]; writes: string[] }
+  state?: { reads: StateKeys; writes: StateKeys }
+}
+
+type Provides = Record<string, unknown[]>
+
+const NOT_NARROWED = new Set(['themes', 'bin'])
+
+/** A judge may keep some of a plugin's parts out, and may add none. */
+function demandSubset(given: Provides, received: Provides): void {
+  for (const [kind, parts] of Object.entries(given)) {
+    const offered = (fieldOf(received, kind) ?? []) as unknown[]
+    const isAllowed = NOT_NARROWED.has(kind)
+      ? isSameData(parts, offered)
+      : parts.every((part) => offered.some((known) => isSameData(part, known)))
+    if (!isAllowed) throw new Refusal(`next() passed an argument with a changed provides.${kind}`)
+  }
+}
+
+/** The events that a session raises while it loads its plugins. */
+export const LOADING_EVENTS = {
+  'plugin.register': () => event({
+    input: fields({
+      name: z.string(),
+      tier: z.enum(TIERS),
+      root: z.string(),
+      version: optionalText(),
+      provenance: z.string(),
+      uses: record<Uses>(),
+      provides: z.record(z.string(), z.array(z.unknown())).optional(),
+      unread: texts().optional(),
+      hosts: record().optional(),
+      requiredByOrganization: z.unknown().optional(),
+    }),
+    rewritable: ['provides'],
+    rewrite: (given, { provides = {} }) => {
+      demandSubset(given.provides ?? {}, provides)
+      return { ...given, provides: { ...provides, ...given.provides } }
+    },
+    result: answerOr('refuse', 'allow', fields({ allow: z.literal(true) })),
+    neutral: () => ({ allow: true as const }),
+    refuse: (refuse) => ({ refuse }),
+  }),
+  'engine.create': () => event({
+    input: fields({ plugins: texts() }),
+    pinned: { except: [] },
+    result: record(),
+    repeat: (first) => first,
+    neutral: () => ({}),
+  }),
+  'ui.resolve': () => event({
+    input: fields({ surface: surface(), component: z.string() }),
+    pinned: { except: [] },
+    result: record(),
+    neutral: () => ({}),
+  }),
+}
+
+export function nounRow(): EventRow {
+  return op({ input: z.looseObject({}), value: z.unknown() })
+}

@@ -1,0 +1,29 @@
+import * as z from 'zod'
+import { method, op } from '../define.js'
+import { fieldOf, isRecord } from '../equal.js'
+import type { Fields } from '../row.js'
+import { fields, nonEmpty, record } from '../shapes.js'
+
+const settingsSource = () => z.enum(['user', 'project', 'local', 'flag', 'policy'])
+
+export const SETTINGS_EVENTS = {
+  'settings.read': () => op({
+    input: fields({
+      source: settingsSource().optional(),
+      layers: z.array(fields({ source: settingsSource(), settings: record() })).optional(),
+    }),
+    value: record(),
+    grant: 'settings',
+  }),
+}
+
+export const SETTINGS_METHODS = {
+  'settings.read': () => method({
+    takes: { options: z.object({ source: settingsSource().optional(), key: nonEmpty().optional() }).optional() },
+    pack: ({ options }) => ({ source: options?.source }),
+    unpack: ({ value }, { args }) => {
+      const key = (args[0] as Fields | undefined)?.key
+      return typeof key === 'string' && isRecord(value) ? fieldOf(value, key) : value
+    },
+  }),
+}

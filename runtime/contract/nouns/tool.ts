@@ -1,0 +1,185 @@
+import * as z from 'zod'
+import { event, getter, method, op, sends, takesNothing } from '../define.js'
+import type { AnswerContext, Fields } from '../row.js'
+import { demandContextKept } from '../rules.js'
+import {
+  answerOr, block, builtIn, fields, modelContext, newToolUseId, nonBlank, nonEmpty, onlyTrue, optionalFlag,
+  optionalText, plainName, provider, record, typed,
+} from '../shapes.js'
+
+const RESULT_BLOCKS = 100
+const RESULT_IMAGES = 15
+const SOURCES_CHARS = 256 * 1024
+
+/** The keys of a tool call that are not the tool's arguments. */
+export const CALL_IDENTITY = ['tool', 'tool_use_id', 'agentId', 'consent', '$shadowed']
+
+export const toolCall = () => z.looseObject({
+  tool: nonEmpty(),
+  tool_use_id: z.string(),
+  agentId: optionalText(),
+  requestMeta: z.strictObject({ 'anthropic/sources': z.string().max(SOURCES_CHARS).optional() }).optional(),
+})
+
+const toolAnswer = () => fields({
+  result: z.unknown(),
+  context: modelContext(),
+  ref: z.number().optional(),
+  text: optionalText(),
+  isError: optionalFlag(),
+  isReadOnly: optionalFlag(),
+})
+
+export type ToolResult = z.output<ReturnType<typeof toolAnswer>> | { deny: string }
+
+function keepContext<Result extends { deny?: string; context?: string[] }>(
+  answer: Result,
+  { below }: { below: readonly Result[] },
+): Result {
+  if (answer.deny === undefined) demandContextKept(answer, below)
+  return answer
+}
+
+const question = () => fields({
+  tool: nonEmpty(),
+  input: record(),
+  tool_use_id: optionalText(),
+  agentId: optionalText(),
+  ceiling: optionalText(),
+  isReadOnly: optionalFlag(),
+  approver: z.enum(['host', 'person']).optional(),
+  isCeilingUnread: optionalFlag(),
+  op: optionalText(),
+})
+
+const verdict = () => fields({
+  decision: z.enum(['allow', 'ask', 'deny']),
+  reason: optionalText(),
+  rule: optionalText(),
+  hook: optionalText(),
+  setting: optionalText(),
+  ceiling: typed<string>().optional(),
+  plugin: typed<string>().optional(),
+})
+
+type Verdict = z.output<ReturnType<typeof verdict>>
+
+/** `ceiling` and `plugin` are the engine's. `plugin` names the installed mod that turned the verdict into an ask. */
+function attribute(
+  { ceiling: _ceiling, plugin: _plugin, ...answer }: Verdict,
+  { input, below, plugin, tier }: AnswerContext<{ ceiling?: string }, Verdict>,
+): Verdict {
+  const beneath = below.at(-1)
+  const isRelayed = beneath?.decision === answer.decision
+  const ownName = answer.decision === 'ask' && tier !== 'builtin' ? plugin : undefined
+  const author = isRelayed ? beneath.plugin : ownName
+  return { ...answer, ...(input.ceiling && { ceiling: input.ceiling }), ...(author && { plugin: author }) }
+}
+
+const toolSpec = () => z.object({
+  name: plainName(),
+  description: nonBlank(),
+  inputSchema: record().default(() => ({ type: 'object' })),
+  isDeferred: optionalFlag(),
+  isReadOnly: onlyTrue(),
+  isConcurrencySafe: onlyTrue(),
+  isDestructive: onlyTrue(),
+  runsCode: onlyTrue(),
+  searchHint: z.string().max(256).optional(),
+  whenToUse: z.string().max(400).optional(),
+  title: z.string().max(64).optional(),
+})
+
+export const TOOL_EVENTS = {
+  'tool.call': () => event({
+    input: toolCall(),
+    pinned: CALL_IDENTITY,
+    demanded: ['tool', 'tool_use_id'],
+    defaults: { tool_use_id: newToolUseId },
+    result: answerOr('deny', 'result', toolAnswer()),
+    settle: keepContext,
+    neutral: () => ({ result: null }),
+    refuse: (deny) => ({ deny }),
+    grant: 'tools',
+  }),
+  'tool.run': () => event({
+    input: toolCall(),
+    pinned: { except: [] },
+    demanded: ['tool', 'tool_use_id'],
+    defaults: { tool_use_id: newToolUseId },
+    result: answerOr('deny', 'result', toolAnswer().extend({
+      content: z.array(block()).max(RESULT_BLOCKS)
+        .refine((blocks) => blocks.every(({ type }) => type === 'text' || type === 'image'), 'takes text and images')
+        .refine(
+          (blocks) => blocks.filter(({ type }) => type === 'image').length <= RESULT_IMAGES,
+          `takes at most ${RESULT_IMAGES} images`,
+        )
+        .optional(),
+      isEnd: optionalFlag(),
+    })),
+    settle: keepContext,
+    repeat: () => ({ deny: 'The call has already run: a tool.run hook runs it once.' }),
+    neutral: () => ({ result: null }),
+    refuse: (deny) => ({ deny }),
+  }),
+  'tool.check': () => event({
+    input: question(),
+    defaults: { input: () => ({}) },
+    result: verdict(),
+    settle: attribute,
+    neutral: () => ({ decision: 'allow' as const }),
+    refuse: (reason) => ({ decision: 'deny' as const, reason }),
+    grant: 'tools',
+  }),
+  'tool.judge': () => event({
+    input: question().extend({ tool_use_id: z.string() }),
+    defaults: { input: () => ({}), tool_use_id: newToolUseId },
+    result: verdict(),
+    settle: attribute,
+    // With no classifier to consult, the question stays open.
+    neutral: () => ({ decision: 'ask' as const }),
+    refuse: (reason) => ({ decision: 'deny' as const, reason }),
+  }),
+  'tool.describe': () => event({
+    input: fields({
+      tool: nonEmpty(),
+      description: z.string(),
+      isDeferred: optionalFlag(),
+      provider: provider(),
+      mcpServer: record<{ type: string; origin?: string; connectorId?: string }>().optional(),
+    }),
+    rewritable: ['description'],
+    defaults: { provider: builtIn },
+    result: fields({ description: z.string(), isDeferred: optionalFlag(), breakPromptCache: optionalFlag() }),
+    settle: (answer, { below }) => {
+      const isDeferred = answer.isDeferred ?? below.at(-1)?.isDeferred
+      return isDeferred === undefined ? answer : { ...answer, isDeferred }
+    },
+    neutral: ({ description, isDeferred }) => ({ description, ...(isDeferred && { isDeferred }) }),
+  }),
+  'tool.offer': () => event({
+    input: fields({
+      tool: nonEmpty(),
+      provider: provider(),
+      for: z.enum(['list', 'call']),
+      agentId: optionalText(),
+      subagentType: optionalText(),
+    }),
+    defaults: { provider: builtIn, for: () => 'list' },
+    result: fields({ isOffered: z.boolean(), breakPromptCache: optionalFlag() }),
+    neutral: () => ({ isOffered: true }),
+    refuse: () => ({ isOffered: false }),
+  }),
+  'tool.register': () => op({ input: toolSpec(), value: typed<{ tool: string }>() }),
+  'tool.list': () => getter<{ name: string; description: string; mcp: boolean; registeredBy?: string }[]>(),
+}
+
+export const TOOL_METHODS = {
+  'tool.call': () => method({
+    takes: { call: record<Fields>().refine(({ tool }) => typeof tool === 'string' && tool !== '', 'must name a tool') },
+    pack: ({ call }) => ({ ...call, tool_use_id: newToolUseId(), agentId: undefined, $shadowed: undefined }),
+  }),
+  'tool.check': () => sends(z.object({ tool: nonEmpty(), input: record() })),
+  'tool.register': () => sends(toolSpec()),
+  'tool.list': takesNothing,
+}

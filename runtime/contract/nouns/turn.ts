@@ -1,0 +1,86 @@
+import * as z from 'zod'
+import { event, noValue, op, sends } from '../define.js'
+import { count, effort, fields, nonEmpty, optionalText, record, typed, type Usage } from '../shapes.js'
+
+type TurnUsage = Usage & { model: string; ephemeral_5m_input_tokens?: number; ephemeral_1h_input_tokens?: number }
+
+const newTurnId = (): string => crypto.randomUUID()
+
+const ending = () => ({
+  stopReason: z.enum([
+    'end_turn', 'max_tokens', 'stop_sequence', 'tool_use', 'pause_turn', 'compaction', 'refusal',
+    'model_context_window_exceeded',
+  ]).nullable(),
+  usage: record<TurnUsage>().nullable(),
+})
+
+function stepChunk() {
+  const ref = z.number().optional()
+  const index = count()
+  return z.discriminatedUnion('kind', [
+    fields({ kind: z.enum(['text', 'thinking']), index, text: z.string(), ref }),
+    fields({ kind: z.literal('tool'), index, id: z.string(), name: z.string(), ref }),
+    fields({ kind: z.literal('input'), index, json: z.string(), ref }),
+    fields({ kind: z.literal('stop'), ...ending(), ref }),
+    fields({ kind: z.literal('engine'), ref: z.number() }),
+  ])
+}
+
+export const TURN_EVENTS = {
+  'turn.start': () => event({
+    input: fields({ text: z.string(), turnId: z.string(), agentId: optionalText() }),
+    defaults: { text: () => '', turnId: newTurnId },
+    result: fields({ turnId: z.string() }),
+    neutral: ({ turnId }) => ({ turnId }),
+  }),
+  'turn.step': () => event({
+    input: fields({
+      turnId: z.string(),
+      index: count(),
+      model: nonEmpty(),
+      effort: z.union([effort(), z.number()]).optional(),
+      messageCount: count().optional(),
+      agentId: optionalText(),
+    }),
+    rewritable: ['model', 'effort'],
+    defaults: { turnId: newTurnId, index: () => 0 },
+    chunk: stepChunk(),
+    result: fields({
+      turnId: z.string(),
+      index: count(),
+      answer: z.string(),
+      toolUses: z.array(fields({ name: z.string(), input: z.unknown() })),
+      ...ending(),
+      serverToolUses: typed<{ id: string; name: string; input: unknown; startedAt: number; endedAt?: number }[]>()
+        .optional(),
+    }),
+    neutral: ({ turnId, index }) => ({ turnId, index, answer: '', toolUses: [], stopReason: null, usage: null }),
+  }),
+  'turn.complete': () => event({
+    input: fields({
+      answer: z.string(),
+      turnId: z.string(),
+      durationMs: z.number(),
+      isAborted: z.boolean(),
+      reason: z.enum(['answer', 'aborted', 'refusal', 'error']),
+      refusal: record<{ category: string | null; explanation: string | null }>().optional(),
+      agentId: optionalText(),
+      usage: record<TurnUsage>().optional(),
+    }),
+    rewritable: ['answer'],
+    defaults: {
+      answer: () => '',
+      turnId: newTurnId,
+      durationMs: () => 0,
+      isAborted: (_facts, { reason }) => reason === 'aborted',
+      reason: (_facts, { isAborted }) => (isAborted ? 'aborted' : 'answer'),
+    },
+    result: fields({ text: z.string(), usage: typed<TurnUsage>().optional(), by: z.unknown().optional() }),
+    neutral: ({ answer, usage }) => ({ text: answer, ...(usage && { usage }) }),
+  }),
+  'turn.abort': () => op({ input: fields({ turnId: nonEmpty() }), value: typed<void>(), grant: 'turn' }),
+}
+
+export const TURN_METHODS = {
+  'turn.abort': () => sends(z.object({ turnId: nonEmpty() }), { unpack: noValue }),
+}

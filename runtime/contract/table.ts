@@ -1,0 +1,72 @@
+import { AGENT_EVENTS, AGENT_METHODS } from './nouns/agent.js'
+import { AUDIO_EVENTS, AUDIO_METHODS } from './nouns/audio.js'
+import { CLASSIC_EVENTS } from './nouns/classic.js'
+import { CLOCK_EVENTS, CLOCK_METHODS } from './nouns/clock.js'
+import { COMMAND_EVENTS, COMMAND_METHODS } from './nouns/command.js'
+import { CONFIG_EVENTS, CONFIG_METHODS } from './nouns/config.js'
+import { ENV_EVENTS, ENV_METHODS } from './nouns/env.js'
+import { FS_EVENTS, FS_METHODS } from './nouns/fs.js'
+import { HTTP_EVENTS, HTTP_METHODS } from './nouns/http.js'
+import { LOADING_EVENTS, nounRow } from './nouns/loading.js'
+import { MCP_EVENTS, MCP_METHODS } from './nouns/mcp.js'
+import { MODEL_INPUT_EVENTS, MODEL_INPUT_METHODS } from './nouns/model-input.js'
+import { MODEL_EVENTS, MODEL_METHODS } from './nouns/model.js'
+import { PROCESS_EVENTS, PROCESS_METHODS } from './nouns/process.js'
+import { PROMPT_EVENTS, PROMPT_METHODS } from './nouns/prompt.js'
+import { SESSION_OPS, SESSION_METHODS } from './nouns/session-calls.js'
+import { SESSION_EVENTS } from './nouns/session.js'
+import { SETTINGS_EVENTS, SETTINGS_METHODS } from './nouns/settings.js'
+import { STATE_EVENTS, STATE_METHODS } from './nouns/state.js'
+import { STORE_EVENTS, STORE_METHODS } from './nouns/store.js'
+import { TELEMETRY_EVENTS, TELEMETRY_METHODS } from './nouns/telemetry.js'
+import { TOOL_EVENTS, TOOL_METHODS } from './nouns/tool.js'
+import { TURN_EVENTS, TURN_METHODS } from './nouns/turn.js'
+import { UI_OPS, UI_OP_METHODS } from './nouns/ui-calls.js'
+import { UI_EVENTS, UI_METHODS } from './nouns/ui.js'
+import { UNSUPPORTED_EVENTS, UNSUPPORTED_METHODS } from './nouns/unsupported.js'
+import { VCS_EVENTS, VCS_METHODS } from './nouns/vcs.js'
+import type { EventRow, MethodRow } from './row.js'
+
+export { GRANT_NAMES, type GrantName } from './grants.js'
+
+// A row is a function until its first use: building every schema would cost more than a whole short run.
+
+const EVENTS = {
+  ...AGENT_EVENTS, ...AUDIO_EVENTS, ...CLASSIC_EVENTS, ...CLOCK_EVENTS, ...COMMAND_EVENTS, ...CONFIG_EVENTS,
+  ...ENV_EVENTS, ...FS_EVENTS, ...HTTP_EVENTS, ...LOADING_EVENTS, ...MCP_EVENTS, ...MODEL_INPUT_EVENTS,
+  ...MODEL_EVENTS, ...PROCESS_EVENTS, ...PROMPT_EVENTS, ...SESSION_OPS, ...SESSION_EVENTS, ...SETTINGS_EVENTS,
+  ...STATE_EVENTS, ...STORE_EVENTS, ...TELEMETRY_EVENTS, ...TOOL_EVENTS, ...TURN_EVENTS, ...UI_OPS, ...UI_EVENTS,
+  ...UNSUPPORTED_EVENTS, ...VCS_EVENTS,
+}
+
+const METHODS: Record<string, () => MethodRow> = {
+  ...AGENT_METHODS, ...AUDIO_METHODS, ...CLOCK_METHODS, ...COMMAND_METHODS, ...CONFIG_METHODS, ...ENV_METHODS,
+  ...FS_METHODS, ...HTTP_METHODS, ...MCP_METHODS, ...MODEL_INPUT_METHODS, ...MODEL_METHODS, ...PROCESS_METHODS,
+  ...PROMPT_METHODS, ...SESSION_METHODS, ...SETTINGS_METHODS, ...STATE_METHODS, ...STORE_METHODS,
+  ...TELEMETRY_METHODS, ...TOOL_METHODS, ...TURN_METHODS, ...UI_OP_METHODS, ...UI_METHODS, ...UNSUPPORTED_METHODS,
+  ...VCS_METHODS,
+}
+
+export type EventTable = typeof EVENTS
+
+export const EVENT_NAMES: readonly string[] = Object.keys(EVENTS)
+export const METHOD_NAMES: readonly string[] = Object.keys(METHODS)
+export const STREAMING_EVENTS: readonly string[] = ['turn.step', 'process.spawn']
+
+function memoised<Row>(table: Record<string, () => Row>): (name: string) => Row | undefined {
+  const built = new Map<string, Row>()
+  return (name) => {
+    if (!built.has(name) && Object.hasOwn(table, name)) built.set(name, table[name]!())
+    return built.get(name)
+  }
+}
+
+export const eventRow: (name: string) => EventRow | undefined = memoised<EventRow>(EVENTS)
+export const methodRow: (name: string) => MethodRow | undefined = memoised(METHODS)
+
+/** The op of any method that a plugin's `engine.create` adds. */
+export const NOUN_EVENT: EventRow = nounRow()
+
+export function isOpEvent(name: string): boolean {
+  return eventRow(name)?.isOp === true
+}
