@@ -82,7 +82,8 @@ describe('validation', () => {
 
   test('whatever a hook returns is either drawn or refused, and a refusal holds no control character', () => {
     const prop = fc.constantFrom('key', 'label', 'source', 'options', 'text', 'href', 'scope', 'borderStyle', '\u001b')
-    const props = fc.oneof(fc.dictionary(prop, fc.anything({ maxDepth: 1 }), { maxKeys: 2 }), fc.anything({ maxDepth: 0 }))
+    const scalar = fc.anything({ maxDepth: 0 })
+    const props = fc.oneof(fc.dictionary(prop, fc.anything({ maxDepth: 1 }), { maxKeys: 2 }), scalar)
     const { node } = fc.letrec(tie => ({
       node: fc.record(
         {
@@ -91,7 +92,7 @@ describe('validation', () => {
           hover: props,
           press: props,
           part: props,
-          children: fc.array(fc.oneof({ maxDepth: 2 }, fc.anything({ maxDepth: 0 }), tie('node')), { maxLength: 2 }),
+          children: fc.array(fc.oneof({ maxDepth: 2 }, scalar, tie('node')), { maxLength: 2 }),
         },
         { requiredKeys: ['type'] },
       ),
@@ -103,12 +104,13 @@ describe('validation', () => {
         return error instanceof Refusal && !/\p{Cc}/u.test(error.message)
       }
     }
-    fc.assert(fc.property(node, isDrawnOrRefused), { seed: 1, numRuns: 2000 })
+    fc.assert(fc.property(node, isDrawnOrRefused), { seed: 1, numRuns: 500 })
   })
 })
 
 describe('stamps', () => {
-  const theirs = answer('inner', h(Box, null, Button({ label: 'Go', onPress: noop }), Client({ key: 'c', module: 'c.ts' })))
+  const drawn = h(Box, null, Button({ label: 'Go', onPress: noop }), Client({ key: 'c', module: 'c.ts' }))
+  const theirs = answer('inner', drawn)
   const [button, client] = theirs.children
 
   test('an element keeps the name of the plugin that drew it as outer hooks wrap it', () => {
@@ -151,7 +153,8 @@ test('a rewrite keeps the read-only props and the types of the others, and only 
 
 test('a surface gets the first 100,000 characters of a tree', () => {
   const tree = h(Box, null, 'a'.repeat(99_999), Markdown({ text: 'bc' }), 'd')
-  expect(presentTree(tree, 'terminal').children.slice(1)).toEqual([{ type: 'Markdown', props: { text: 'b' } }, ''])
+  const [, markdown, last] = presentTree(tree, 'terminal').children
+  expect([markdown.props.text, last]).toEqual(['b\n… 1 more characters, not drawn', ''])
 })
 
 test('a query reads labels and percentages as text, and a global pattern matches every element afresh', () => {

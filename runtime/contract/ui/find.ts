@@ -36,7 +36,7 @@ export function progressPercent(value: unknown, max: unknown): string | undefine
   return `${Math.round(Math.min(Math.max(value / max, 0), 1) * 100)}%`
 }
 
-/** What an element with no children shows. */
+/** The text that an element holds in its props. */
 const OWN_TEXT: Partial<Record<UiElement['type'], (props: UiProps) => unknown>> = {
   Button: props => props.label,
   Link: props => props.label ?? props.href,
@@ -48,8 +48,10 @@ const OWN_TEXT: Partial<Record<UiElement['type'], (props: UiProps) => unknown>> 
 
 export function textOf(node: UiNode): string {
   if (typeof node === 'string') return node
-  if (node.children?.length) return node.children.map(textOf).join('')
-  return String(OWN_TEXT[node.type]?.(node.props ?? {}) ?? '')
+  const inner = node.children?.map(textOf).join('') ?? ''
+  // A Button's children are drawn in place of its label.
+  if (node.type === 'Button' && node.children?.length) return inner
+  return String(OWN_TEXT[node.type]?.(node.props ?? {}) ?? '') + inner
 }
 
 /** The elements that match, outermost first. */

@@ -19,7 +19,9 @@ export function presentTree(tree: UiElement, surface: Surface): UiElement {
   function cut(text: string): string {
     const shown = text.slice(0, charsLeft)
     charsLeft -= shown.length
-    return shown.replace(/\p{Cs}/gu, '\ufffd')
+    const note = shown && shown !== text ? `\n… ${text.length - shown.length} more characters, not drawn` : ''
+    // A lone half of a surrogate pair cannot be written out as UTF-8.
+    return shown.replace(/\p{Cs}/gu, '\ufffd') + note
   }
 
   function present(element: UiElement): UiElement {
