@@ -1,0 +1,178 @@
+import { messageOf, ModError } from '../../compiler/errors.js'
+import type { Fields } from '../../runtime/contract/row.js'
+import { ToolNames } from '../gate/aliases.js'
+import type { ToolAliases } from '../gate/types.js'
+import type { Dispatch } from '../session/calls.js'
+import { consult, type Hearing } from './consultation.js'
+import { cut, defined } from './data.js'
+import { type Dialect, DIALECTS, ruleOf } from './dialects.js'
+import { envelopeOf } from './envelope.js'
+import type { HookSource } from './hook.js'
+import type { ClassicLimits } from './limits.js'
+import { MessageDisplay } from './message-display.js'
+import { outcomeOf } from './outcome.js'
+import { withSpecific } from './output.js'
+import { HookRunner, runOf, type Said } from './runner.js'
+import { HookSelector, type Stage } from './selection.js'
+import { type HookSources, loadGroups, networkPolicyOf, stopCapOf } from './sources.js'
+import { StopLoops } from './stop-loops.js'
+import type { HookEventName, HookInput, HookOutcome } from './types.js'
+
+export interface ClassicSetup extends HookSources {
+  toolAliases: ToolAliases | undefined
+  cwd: string
+  sessionId: string
+  limits: ClassicLimits
+  dispatch: Dispatch
+  /** Whether a plugin's allow counts. Without this, none does. */
+  canApprove?(plugin: string): boolean
+  /** The dialect whose tool names the mods know, where that is not the hooks' own. */
+  modDialect?: HookSources['dialect']
+}
+
+/** What the tool gate adds when it fires an event as a stage of a tool call. */
+export interface StageOptions {
+  signal?: AbortSignal
+  dispatch?: Dispatch
+  names?: ToolNames
+  canApprove?(plugin: string): boolean
+  system?: Hearing
+  abridged?: Fields
+}
+
+/** A session's classic hooks. */
+export class ClassicHooks {
+  readonly dialect: Dialect
+  readonly #setup: ClassicSetup
+  readonly #modNames: ToolNames
+  readonly #selector: HookSelector
+  readonly #runner: HookRunner
+  readonly #display: MessageDisplay
+  readonly #stops: StopLoops
+  #isClosed = false
+
+  constructor(setup: ClassicSetup) {
+    const { cwd, limits, options, notify, toolAliases } = setup
+    if (!Object.hasOwn(DIALECTS, setup.dialect)) {
+      const message = `"${setup.dialect}" is not a dialect. Use one of ${Object.keys(DIALECTS).join(', ')}.`
+      throw new ModError('DIALECT_UNKNOWN', { message })
+    }
+    this.#setup = setup
+    this.dialect = DIALECTS[setup.dialect]
+    this.#modNames = new ToolNames(toolAliases, DIALECTS[setup.modDialect ?? setup.dialect].showsAlias)
+    const namesFor = ({ source: { dialect } }: { source: HookSource }): ToolNames =>
+      new ToolNames(toolAliases, dialect.showsAlias, dialect.toolAliases)
+    this.#selector = new HookSelector({ groups: loadGroups(setup), namesFor, cwd, matcherMs: limits.matcherMs, notify })
+    this.#runner = new HookRunner({ cwd, limits, options, network: networkPolicyOf(setup), namesFor, notify })
+    this.#display = new MessageDisplay(limits, notify)
+    this.#stops = new StopLoops(stopCapOf(setup, limits.stopBlocks), notify)
+  }
+
+  async fire<Name extends HookEventName>(
+    event: Name,
+    given: HookInput<Name>,
+    options: StageOptions = {},
+  ): Promise<HookOutcome<Name>> {
+    const input = envelopeOf(event, given, this.#setup)
+    const rule = { ...ruleOf(event, this.dialect), textChars: this.#setup.limits.hookTextChars }
+    if (event === 'MessageDisplay' && typeof input.displayed_text === 'string') {
+      await this.#show(input, input.displayed_text, options.signal)
+      return { event, isBlocked: false, output: {}, runs: [] }
+    }
+    if (rule.power === 'resume') {
+      if (event === 'Stop') await this.#display.drained()
+      const stopping = { stop_hook_active: this.#stops.isActive(input), ...input }
+      return this.#stops.count(input, outcomeOf(event, input, await this.#consult(event, stopping, options), rule))
+    }
+    if (this.#startsAfresh(event, input)) this.#stops.reset(input)
+    const said = await this.#consult(event, input, options, rule.power === 'detach' ? [] : undefined)
+    const outcome = outcomeOf(event, input, said, rule)
+    // A prompt that is refused starts no turn, so what the async hooks left waits for the next.
+    if (event !== 'UserPromptSubmit' || outcome.isBlocked) return outcome
+    return outcomeOf(event, input, { ...said, outputs: [...this.#takeUndelivered(event), ...said.outputs] }, rule)
+  }
+
+  /** Asks the system-scope hooks alone, which come before the `tool.call` chain. */
+  async screen(given: HookInput<'PreToolUse'>, signal?: AbortSignal): Promise<[HookOutcome, Hearing]> {
+    const event = 'PreToolUse'
+    const hearing = await this.#hear(event, 'system', envelopeOf(event, given, this.#setup), signal)
+    const rule = { ...ruleOf(event, this.dialect), textChars: this.#setup.limits.hookTextChars }
+    return [outcomeOf(event, hearing.input, hearing, rule), hearing]
+  }
+
+  async close(): Promise<void> {
+    await this.#display.drained()
+    this.#isClosed = true
+    await this.#runner.close()
+  }
+
+  /** With `detached`, hooks are only started, and the promises of their ends are put there. */
+  #consult(event: HookEventName, input: Fields, options: StageOptions, detached?: Promise<unknown>[]): Promise<Said> {
+    const { dispatch, notify, canApprove = () => false } = this.#setup
+    return consult({
+      event,
+      input,
+      notify,
+      signal: options.signal,
+      system: options.system,
+      abridged: options.abridged,
+      dispatch: options.dispatch ?? dispatch,
+      names: options.names ?? this.#modNames,
+      canApprove: options.canApprove ?? canApprove,
+      // The chain's signal ends with the chain, and detached hooks go on after it.
+      hear: (stage, heard, signal) => this.#hear(event, stage, heard, detached ? options.signal : signal, detached),
+    })
+  }
+
+  async #hear(
+    event: HookEventName,
+    stage: Stage,
+    input: Fields,
+    signal: AbortSignal | undefined,
+    detached?: Promise<unknown>[],
+  ): Promise<Hearing> {
+    const selection = await this.#selector.select(event, input, stage)
+    this.#checkWanted(event, signal)
+    const running = this.#runner.run(selection, { event, input, signal, isDetached: detached !== undefined })
+    if (detached) {
+      detached.push(running)
+      return { input, outputs: [], runs: selection.hooks.map((hook) => runOf(hook, 'started')) }
+    }
+    const said = await running
+    // A guard that was cut short has not agreed.
+    this.#checkWanted(event, signal)
+    return { input, ...said }
+  }
+
+  #checkWanted(event: HookEventName, signal: AbortSignal | undefined): void {
+    if (signal?.aborted) throw new ModError('ABORTED', { message: `${event} was aborted.`, cause: signal.reason })
+    if (this.#isClosed) throw new ModError('SESSION_CLOSED', { message: `The session closed before ${event} was answered.` })
+  }
+
+  #show(input: Fields, text: string, signal: AbortSignal | undefined): Promise<void> {
+    const deliver = async (): Promise<void> => {
+      const detached: Promise<unknown>[] = []
+      try {
+        await this.#consult('MessageDisplay', input, { signal }, detached)
+        await Promise.all(detached)
+      } catch (error) {
+        if (signal?.aborted || this.#isClosed) return
+        this.#setup.notify({ code: 'HOOK_FAILED', message: `MessageDisplay was not delivered: ${messageOf(error)}` })
+      }
+    }
+    return this.#display.show({ id: String(input.message_id), text, isFinal: input.is_final === true, signal, deliver })
+  }
+
+  #startsAfresh(event: HookEventName, input: Fields): boolean {
+    if (event === 'UserPromptSubmit') return input.submitted_prompt !== undefined || !this.dialect.submitsContinuations
+    return event === 'StopFailure' || (event === 'SessionStart' && input.source !== 'compact')
+  }
+
+  #takeUndelivered(event: HookEventName): Said['outputs'] {
+    const shorten = (text: string | undefined): string | undefined => text && cut(text, this.#setup.limits.hookTextChars)
+    return this.#runner.takeUndelivered().map(({ systemMessage, hookSpecificOutput }) => {
+      const additionalContext = shorten(hookSpecificOutput?.additionalContext)
+      return withSpecific(event, defined({ systemMessage: shorten(systemMessage) }), { additionalContext })
+    })
+  }
+}

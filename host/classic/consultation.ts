@@ -1,0 +1,141 @@
+import type { Fields } from '../../runtime/contract/row.js'
+import type { ToolNames } from '../gate/aliases.js'
+import { argumentsOf, toolEventOf } from '../gate/tool-event.js'
+import type { Dispatch } from '../session/calls.js'
+import type { Notice } from '../session/events.js'
+import { defined, isSameData } from './data.js'
+import { fromModResult, toModResult } from './mod-shape.js'
+import { mergeOutputs, verdictOf, withSpecific, withVerdict } from './output.js'
+import type { Said } from './runner.js'
+import type { Stage } from './selection.js'
+import type { HookEventName, HookOutput } from './types.js'
+
+/** What the hooks of one stage said about one input. */
+export interface Hearing extends Said {
+  input: Fields
+}
+
+export interface ConsultationSetup {
+  event: HookEventName
+  input: Fields
+  signal: AbortSignal | undefined
+  hear(stage: Stage, input: Fields, signal: AbortSignal | undefined): Promise<Hearing>
+  dispatch: Dispatch
+  /** The tools' names as mods know them. */
+  names: ToolNames
+  /** Stand-ins for fields that are too large for mods. Hooks read the real ones. */
+  abridged: Fields | undefined
+  /** What the system-scope hooks have said already, before the `tool.call` chain. */
+  system: Hearing | undefined
+  canApprove(plugin: string): boolean
+  notify(notice: Notice): void
+}
+
+interface ChainAnswer {
+  /** Absent where the mods passed on what the hooks said. */
+  changed?: HookOutput
+  plugin?: string
+  hearings: Hearing[]
+}
+
+/** One firing: the system-scope hooks, then the mods, with the other hooks at the end of their chain. */
+export async function consult(setup: ConsultationSetup): Promise<Said> {
+  const { event, input, signal, hear } = setup
+  const system = setup.system ?? (await hear('system', input, signal))
+  if (event === 'PreToolUse') return refuses(event, system) ? system : screenToolUse(setup, system)
+  const chain = await askMods(setup, input)
+  if (event === 'PermissionRequest') {
+    const heard = chain.hearings.findLast((hearing) => isSameData(hearing.input, input))
+    return together(clamp(setup, chain, heard ?? (await hear('core', input, signal))), system)
+  }
+  const last = chain.hearings.at(-1)
+  const runs = chain.hearings.flatMap((hearing) => hearing.runs)
+  if (!chain.changed) return together({ outputs: last?.outputs ?? [], runs }, system)
+  // A mod's answer has no place for what is meant for the person, so that is kept.
+  const { systemMessage, suppressOutput } = mergeOutputs(event, last?.outputs ?? [])
+  return together({ outputs: [defined({ systemMessage, suppressOutput, ...chain.changed })], runs }, system)
+}
+
+/** The tool's input after a hearing's rewrites. */
+export function rewrittenInput({ input, outputs }: Hearing): Fields {
+  const rewrite = outputs.findLast((output) => output.hookSpecificOutput?.updatedInput)
+  return rewrite?.hookSpecificOutput?.updatedInput ?? (input.tool_input as Fields)
+}
+
+/** Whatever mods answer or rewrite, the hooks of both stages have seen the arguments that come out of this. */
+async function screenToolUse(setup: ConsultationSetup, first: Hearing): Promise<Said> {
+  const { event, signal, hear } = setup
+  const about = (args: unknown): Fields => ({ ...setup.input, tool_input: args })
+  const given = setup.system ? setup.input.tool_input : rewrittenInput(first)
+  const chain = await askMods(setup, about(given))
+  const proposed = chain.changed?.hookSpecificOutput?.updatedInput
+  const heard =
+    chain.hearings.findLast((hearing) =>
+      proposed ? isSameData(rewrittenInput(hearing), proposed) : isSameData(hearing.input.tool_input, given),
+    ) ?? (await hear('core', about(proposed ?? given), signal))
+  const core = clamp(setup, chain, heard)
+  const isSettled = refuses(event, core) || isSameData(rewrittenInput(heard), rewrittenInput(first))
+  const system = isSettled ? first : await hear('system', about(rewrittenInput(heard)), signal)
+  const args = rewrittenInput(isSettled ? heard : system)
+  const { outputs, runs } = together(core, system)
+  const stated = rewrittenInput({ input: setup.input, outputs, runs })
+  return { outputs: isSameData(stated, args) ? outputs : [...outputs, withSpecific(event, {}, { updatedInput: args })], runs }
+}
+
+async function askMods(setup: ConsultationSetup, input: Fields): Promise<ChainAnswer> {
+  const { event, names, abridged, signal } = setup
+  const tool = typeof input.tool_name === 'string' ? input.tool_name : undefined
+  const isFlat = event === 'PreToolUse'
+  const shown = isFlat
+    ? toolEventOf({ tool: names.shown(tool!), input: input.tool_input as Fields, id: input.tool_use_id as string })
+    : { ...input, ...abridged, ...(tool !== undefined && { tool_name: names.shown(tool) }) }
+  const hidden = Object.fromEntries(['tool_name', ...Object.keys(abridged ?? {})].map((field) => [field, input[field]]))
+  const hearings: Hearing[] = []
+  let plugin: string | undefined
+  const answer = await setup.dispatch(`classic.${event}`, shown, {
+    signal,
+    aliases: tool === undefined ? undefined : names.all(tool),
+    onAnswer: (name) => (plugin = name),
+    core: async (e, context) => {
+      const reached = isFlat ? { ...input, tool_input: argumentsOf(e) } : defined({ ...e, ...hidden })
+      const hearing = await setup.hear('core', reached, context.signal)
+      if (!context.signal.aborted) hearings.push(hearing)
+      return toModResult(event, hearing.outputs)
+    },
+  })
+  if (isSameData(answer, toModResult(event, hearings.at(-1)?.outputs ?? []))) return { hearings }
+  return { hearings, plugin, changed: fromModResult(event, answer as Fields) }
+}
+
+/** Adds the mods' answer to that of the hooks. Mods may tighten it, and with the grant lift an ask, but no deny. */
+function clamp(setup: ConsultationSetup, { changed, plugin, hearings }: ChainAnswer, heard: Hearing): Said {
+  const { event } = setup
+  const hooks = together(...hearings.filter((hearing) => hearing !== heard && refuses(event, hearing)), heard)
+  if (!changed) return hooks
+  const held = verdictOf(event, mergeOutputs(event, hooks.outputs))
+  const offered = verdictOf(event, changed)
+  const allows = offered?.decision === 'allow'
+  const approves = allows && plugin !== undefined && setup.canApprove(plugin)
+  if (allows && !approves && held?.decision !== 'allow') setup.notify(approvalIgnored(`classic.${event}`, plugin))
+  const counts = allows ? approves : !isSameData(offered, held)
+  const outputs = hooks.outputs.map((output) => {
+    const kept = approves && verdictOf(event, output)?.decision === 'ask' ? withVerdict(event, output, undefined) : output
+    // The mods were shown the hooks' context, so their answer holds what is to stay of it.
+    return hearings.length > 0 ? withSpecific(event, kept, { additionalContext: undefined }) : kept
+  })
+  const own = withSpecific(event, counts ? changed : withVerdict(event, changed, undefined), { updatedInput: undefined })
+  return { outputs: [...outputs, own], runs: hooks.runs }
+}
+
+export function approvalIgnored(event: string, plugin: string | undefined): Notice {
+  const message = `Its allow on ${event} is ignored. A mod can only tighten a decision, unless it has the grant "approve".`
+  return defined({ code: 'APPROVAL_IGNORED', message, plugin })
+}
+
+function refuses(event: HookEventName, { outputs }: Said): boolean {
+  return outputs.some((output) => output.continue === false || verdictOf(event, output)?.decision === 'deny')
+}
+
+function together(...parts: Said[]): Said {
+  return { outputs: parts.flatMap((part) => part.outputs), runs: parts.flatMap((part) => part.runs) }
+}

@@ -1,0 +1,46 @@
+import { randomUUID } from 'node:crypto'
+import { closest } from 'fastest-levenshtein'
+import { messageOf, ModError } from '../../compiler/errors.js'
+import type { Fields } from '../../runtime/contract/row.js'
+import { defined, isRecord, toJson } from './data.js'
+import { HOOK_EVENTS, isHookEvent } from './events.js'
+import type { ClassicOptions } from './types.js'
+
+export function newToolUseId(): string {
+  return `toolu_${randomUUID().replaceAll('-', '')}`
+}
+
+/** The input as hooks read it. A tool event without its tool would slip past every matcher, so it is refused. */
+export function envelopeOf(
+  event: string,
+  input: unknown,
+  session: { sessionId: string; cwd: string; options: ClassicOptions },
+): Fields {
+  if (!isHookEvent(event)) {
+    const message = `"${event}" is not a hook event. Did you mean ${closest(String(event), Object.keys(HOOK_EVENTS))}?`
+    throw new ModError('HOOK_EVENT_UNKNOWN', { message })
+  }
+  const refuse = (problem: string): never => {
+    throw new ModError('HOOK_INPUT_INVALID', { message: `The input of ${event} ${problem}` })
+  }
+  if (!isRecord(input)) return refuse('must be an object.')
+  const isAboutTool = HOOK_EVENTS[event].target === 'tool_name'
+  if (isAboutTool && (typeof input.tool_name !== 'string' || !input.tool_name)) refuse('needs a tool_name.')
+  if (isAboutTool && !isRecord(input.tool_input ?? {})) refuse('needs an object as its tool_input.')
+  if (event === 'UserPromptSubmit' && typeof input.prompt !== 'string') refuse('needs a prompt.')
+  try {
+    toJson(input)
+  } catch (error) {
+    refuse(`cannot be written as JSON: ${messageOf(error)}`)
+  }
+  return {
+    session_id: session.sessionId,
+    transcript_path: session.options.transcriptPath ?? '',
+    cwd: session.cwd,
+    timestamp: new Date().toISOString(),
+    permission_mode: session.options.permissionMode ?? 'default',
+    ...defined(input),
+    ...(isAboutTool && { tool_input: input.tool_input ?? {}, tool_use_id: input.tool_use_id ?? newToolUseId() }),
+    hook_event_name: event,
+  }
+}

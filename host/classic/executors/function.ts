@@ -1,0 +1,17 @@
+import { isRecord, toJson } from '../data.js'
+import type { CallbackHook, Execution } from '../hook.js'
+import type { FunctionHook, HookPayload } from '../types.js'
+import { untilAborted } from '../waiting.js'
+
+export async function runFunction(hook: FunctionHook | CallbackHook, execution: Execution): Promise<object> {
+  const { signal } = execution
+  // A copy, so that an edit in place cannot get past validation and the other hooks.
+  const input = JSON.parse(toJson(execution.input)) as HookPayload
+  const toolUseID = input.tool_use_id as string | undefined
+  const called =
+    hook.type === 'function' ? hook.callback(input, { signal, toolUseID }) : hook.callback(input, toolUseID ?? null, { signal })
+  const answer = await untilAborted(Promise.resolve(called), signal)
+  if (answer !== false) return isRecord(answer) ? (JSON.parse(toJson(answer)) as object) : {}
+  const reason = (hook.type === 'function' && hook.errorMessage) || `Blocked by the hook "${execution.hook.label}".`
+  return { decision: 'block', reason, continue: false, stopReason: reason }
+}

@@ -1,0 +1,40 @@
+import type { Fields } from '../../runtime/contract/row.js'
+import type { Notice } from '../session/events.js'
+import { defined } from './data.js'
+import { withVerdict } from './output.js'
+import type { HookEventName, HookOutcome } from './types.js'
+
+/** Counts, for each agent, how often in a row the hooks have kept it from stopping. */
+export class StopLoops {
+  readonly #blocks = new Map<unknown, number>()
+  readonly #cap: number
+  readonly #notify: (notice: Notice) => void
+
+  constructor(cap: number, notify: (notice: Notice) => void) {
+    this.#cap = cap
+    this.#notify = notify
+  }
+
+  isActive(input: Fields): boolean {
+    return this.#blocks.has(input.agent_id)
+  }
+
+  reset(input: Fields): void {
+    this.#blocks.delete(input.agent_id)
+  }
+
+  /** The outcome as it was, or without its block if that is one too many. */
+  count<Name extends HookEventName>(input: Fields, outcome: HookOutcome<Name>): HookOutcome<Name> {
+    const blocks = outcome.isBlocked ? (this.#blocks.get(input.agent_id) ?? 0) + 1 : 0
+    this.reset(input)
+    if (blocks === 0) return outcome
+    if (blocks < this.#cap) {
+      this.#blocks.set(input.agent_id, blocks)
+      return outcome
+    }
+    const message = `${outcome.event} was blocked ${blocks} times in a row (stopHookBlockingCap), so the turn ends.`
+    this.#notify({ code: 'STOP_CAP_REACHED', message })
+    const output = withVerdict(outcome.event, outcome.output, undefined)
+    return defined({ ...outcome, isBlocked: false, decision: undefined, reason: undefined, isCapped: true, output })
+  }
+}

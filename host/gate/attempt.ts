@@ -1,0 +1,110 @@
+import { messageOf } from '../../compiler/errors.js'
+import type { Fields } from '../../runtime/contract/row.js'
+import type { ClassicHooks, StageOptions } from '../classic/classic-hooks.js'
+import type { Hearing } from '../classic/consultation.js'
+import { defined } from '../classic/data.js'
+import type { HookEventName, HookInput, HookOutcome } from '../classic/types.js'
+import type { CallOptions, Dispatch } from '../session/calls.js'
+import type { Notice } from '../session/events.js'
+import type { ToolNames } from './aliases.js'
+import { type Ending, type ResultRules, unsuccessful } from './results.js'
+import type { ToolAttempt, ToolCall, ToolHost, ToolOutcome, ToolStage, ToolStatus } from './types.js'
+
+/** What all attempts of a session share. */
+export interface GateRules extends ResultRules {
+  classic: ClassicHooks
+  names: ToolNames
+  canApprove(plugin: string): boolean
+  notify(notice: Notice): void
+}
+
+export interface AttemptSetup {
+  call: ToolCall
+  host: ToolHost
+  rules: GateRules
+  signal: AbortSignal
+  dispatch: Dispatch
+  system: Hearing | undefined
+}
+
+/** Thrown by a stage to end its attempt. */
+export class Stopped extends Error {
+  readonly status: ToolStatus
+
+  constructor(status: ToolStatus, reason: string) {
+    super(reason)
+    this.status = status
+  }
+}
+
+/** The state of one attempt, and the ways in which its stages reach the host, the mods and the hooks. */
+export class Attempt {
+  readonly host: ToolHost
+  readonly rules: GateRules
+  readonly signal: AbortSignal
+  readonly system: Hearing | undefined
+  readonly #dispatch: Dispatch
+  readonly #hooks: ToolAttempt['hooks'] = []
+  call: ToolCall
+  stage: ToolStage = 'budget'
+  ran = false
+  output: ToolAttempt['output']
+  /** Until the attempt ends by itself, it counts as cut short. */
+  ending: Ending
+  readonly context: string[] = []
+  readonly systemMessages: string[] = []
+  halt: ToolOutcome['halt']
+  updatedPermissions: unknown[] | undefined
+
+  constructor({ call, host, rules, signal, dispatch, system }: AttemptSetup) {
+    this.call = call
+    this.host = host
+    this.rules = rules
+    this.signal = signal
+    this.system = system
+    this.#dispatch = dispatch
+    this.ending = unsuccessful('aborted', 'The call was aborted.', rules)
+  }
+
+  enter(stage: ToolStage): void {
+    this.signal.throwIfAborted()
+    this.stage = stage
+  }
+
+  /** A function of the host that throws has not agreed, so the attempt fails. */
+  async askHost<Answer>(stage: ToolStage, ask: (context: { signal: AbortSignal }) => Answer): Promise<Awaited<Answer>> {
+    this.enter(stage)
+    try {
+      return await ask({ signal: this.signal })
+    } catch (error) {
+      throw new Stopped('failed', messageOf(error))
+    }
+  }
+
+  async raise(event: string, input: Fields, options: Pick<CallOptions, 'core' | 'onAnswer'>): Promise<Fields> {
+    const { names } = this.rules
+    const shown = { ...input, tool: names.shown(this.call.tool) }
+    return (await this.#dispatch(event, shown, { ...options, signal: this.signal, aliases: names.all(this.call.tool) })) as Fields
+  }
+
+  async fire(event: HookEventName, fields: Fields, options: StageOptions = {}): Promise<HookOutcome> {
+    const { classic, names, canApprove } = this.rules
+    const input = { ...hookInputOf(this.call), ...fields }
+    const outcome = await classic.fire(event, input, { signal: this.signal, dispatch: this.#dispatch, names, canApprove, ...options })
+    this.#hooks.push(...outcome.runs)
+    if (outcome.context && !this.context.includes(outcome.context)) this.context.push(outcome.context)
+    if (outcome.systemMessage) this.systemMessages.push(outcome.systemMessage)
+    this.halt ??= outcome.halt
+    return outcome
+  }
+
+  report(): ToolAttempt {
+    const { call, stage, ran, output, ending } = this
+    const reason = ending.status === 'ok' ? undefined : ending.text
+    return defined({ input: call.input, status: ending.status, stage, ran, reason, output, hooks: [...this.#hooks] })
+  }
+}
+
+export function hookInputOf({ tool, input, id, agentId, hookFields }: ToolCall): HookInput<'PreToolUse'> {
+  return { ...hookFields, ...defined({ tool_name: tool, tool_input: input, tool_use_id: id, agent_id: agentId }) }
+}

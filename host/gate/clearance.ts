@@ -1,0 +1,148 @@
+import type { Fields } from '../../runtime/contract/row.js'
+import { approvalIgnored } from '../classic/consultation.js'
+import { defined, isSameData } from '../classic/data.js'
+import { stricter } from '../classic/output.js'
+import type { Decision } from '../classic/types.js'
+import { type Attempt, Stopped } from './attempt.js'
+import type { Approval, Permission, ToolCall, ToolStage } from './types.js'
+
+interface Standing extends Permission {
+  /** The stage that it comes from. */
+  stage: ToolStage
+}
+
+const DECISIONS: readonly unknown[] = ['allow', 'ask', 'deny']
+
+/** Every stage before the tool. It returns only if the attempt's call, as it then stands, may run. */
+export async function clear(attempt: Attempt): Promise<void> {
+  let standing = await examine(attempt)
+  if (standing.decision === 'ask') standing = await judge(attempt, standing)
+  if (standing.decision === 'allow') return
+  const answered = await requestPermission(attempt, standing)
+  if (answered && !standing.needsPerson) {
+    if (!rewrite(attempt, answered.updatedInput)) return
+    standing = await examine(attempt)
+    if (!standing.needsPerson || standing.decision === 'allow') return
+  }
+  if (rewrite(attempt, await askPerson(attempt, standing))) await examine(attempt)
+}
+
+/** Validation, PreToolUse, the host's permission and `tool.check`. A deny ends the attempt. */
+async function examine(attempt: Attempt): Promise<Standing> {
+  await validate(attempt)
+  attempt.enter('PreToolUse')
+  const hooks = await attempt.fire('PreToolUse', {}, { system: attempt.system })
+  if (hooks.isBlocked) throw new Stopped('denied', hooks.reason || 'A PreToolUse hook denied the call.')
+  if (rewrite(attempt, hooks.updatedInput)) await validate(attempt)
+  let standing = await permissionOf(attempt, attempt.call)
+  if (attempt.call.wrapper) standing = firmer(standing, await permissionOf(attempt, attempt.call.wrapper))
+  if (hooks.decision === 'ask') {
+    const needsPerson = hooks.runs.some((run) => run.scope === 'system' && run.decision === 'ask')
+    const asked: Standing = { ...standing, decision: 'ask', reason: hooks.reason, needsPerson, stage: 'PreToolUse' }
+    standing = firmer(asked, standing)
+  } else if (hooks.decision === 'allow' && standing.decision === 'ask' && !standing.needsPerson) {
+    standing = { decision: 'allow', stage: 'PreToolUse' }
+  }
+  return undenied(attempt, await askMods(attempt, 'tool.check', standing, async () => standing))
+}
+
+function firmer(held: Standing, offered: Standing): Standing {
+  const needsPerson = [held, offered].some((standing) => standing.decision === 'ask' && standing.needsPerson)
+  return { ...stricter(held, offered), needsPerson }
+}
+
+function undenied(attempt: Attempt, standing: Standing): Standing {
+  if (standing.decision !== 'deny') return standing
+  attempt.stage = standing.stage
+  throw new Stopped('denied', standing.reason || `Permission to use ${attempt.call.tool} was denied.`)
+}
+
+/** Whether that changed the arguments. */
+function rewrite(attempt: Attempt, input: Fields | undefined): boolean {
+  if (!input || isSameData(input, attempt.call.input)) return false
+  attempt.call = { ...attempt.call, input }
+  return true
+}
+
+async function validate(attempt: Attempt): Promise<void> {
+  const problem = await attempt.askHost('validation', (context) => attempt.host.validate?.(attempt.call, context))
+  if (typeof problem === 'string') throw new Stopped('failed', problem)
+}
+
+async function permissionOf(attempt: Attempt, call: ToolCall): Promise<Standing> {
+  const { host } = attempt
+  const given = await attempt.askHost('permission', (context) => (host.permission ? host.permission(call, context) : 'allow'))
+  return standingOf(given, 'permission')
+}
+
+function standingOf(given: Decision | Permission, stage: ToolStage): Standing {
+  const permission = typeof given === 'string' ? { decision: given } : given
+  if (DECISIONS.includes(permission?.decision)) return { ...permission, stage }
+  return { decision: 'deny', reason: `The host's answer for ${stage} is none of allow, ask and deny.`, stage }
+}
+
+/** Raises a decision event. What is beneath the mods is heard even if they never call `next`. */
+async function askMods(
+  attempt: Attempt,
+  event: 'tool.check' | 'tool.judge',
+  before: Standing,
+  decide: () => Promise<Standing>,
+): Promise<Standing> {
+  attempt.enter(event)
+  const { call, rules } = attempt
+  let deciding: Promise<Standing> | undefined
+  let plugin: string | undefined
+  const answer = await attempt.raise(event, defined({ input: call.input, tool_use_id: call.id, agentId: call.agentId }), {
+    onAnswer: (name) => (plugin = name),
+    core: async () => {
+      const { decision, reason } = await (deciding ??= decide())
+      return defined({ decision, reason })
+    },
+  })
+  const held = await (deciding ?? decide())
+  const offered = standingOf({ decision: answer.decision as Decision, reason: answer.reason as string | undefined }, event)
+  if (held.decision !== 'ask' || offered.decision !== 'allow' || before.needsPerson) return firmer(held, offered)
+  if (plugin !== undefined && rules.canApprove(plugin)) return offered
+  rules.notify(approvalIgnored(event, plugin))
+  return held
+}
+
+async function judge(attempt: Attempt, asked: Standing): Promise<Standing> {
+  const { host, call } = attempt
+  let isRefusedByHost = false
+  const standing = await askMods(attempt, 'tool.judge', asked, async () => {
+    // A hook that says "ask" means a person, whatever the mode.
+    if (!host.judge || asked.needsPerson || asked.stage === 'PreToolUse') return asked
+    const judged = standingOf(await attempt.askHost('tool.judge', (context) => host.judge!(call, context)), 'tool.judge')
+    isRefusedByHost = judged.decision === 'deny'
+    return judged.decision === 'ask' ? firmer(asked, judged) : judged
+  })
+  if (isRefusedByHost) await attempt.fire('PermissionDenied', { reason: 'classifier_blocked' })
+  return undenied(attempt, standing)
+}
+
+/** Gives the hooks' answer if it is yes, and nothing if they have none. */
+async function requestPermission(attempt: Attempt, asked: Standing): Promise<{ updatedInput?: Fields } | undefined> {
+  attempt.enter('PermissionRequest')
+  const hooks = await attempt.fire('PermissionRequest', { permission_suggestions: asked.suggestions })
+  if (hooks.isBlocked) throw new Stopped('denied', hooks.reason || 'A PermissionRequest hook denied the call.')
+  if (hooks.decision !== 'allow') return undefined
+  if (!asked.needsPerson) attempt.updatedPermissions = hooks.output.hookSpecificOutput?.decision?.updatedPermissions
+  return hooks
+}
+
+/** Gives the arguments that the person put in place of those shown, if any. */
+async function askPerson(attempt: Attempt, { reason }: Standing): Promise<Fields | undefined> {
+  const { host, call } = attempt
+  const approval: Approval | undefined = await attempt.askHost('approval', ({ signal }) => {
+    if (host.approve) return host.approve(call, { signal, reason })
+    if (host.canUseTool) return host.canUseTool(call.tool, call.input, { signal, reason, toolUseID: call.id! })
+    const message = `${call.tool} needs approval, and there is nobody to ask${reason ? `: ${reason}` : '.'}`
+    return { behavior: 'deny' as const, message }
+  })
+  if (approval === true) return undefined
+  if (approval && approval.behavior === 'allow') return approval.updatedInput
+  const { message, interrupt } = approval || {}
+  if (interrupt) attempt.halt ??= defined({ reason: message })
+  throw new Stopped('denied', message || `The use of ${call.tool} was not approved.`)
+}

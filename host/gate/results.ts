@@ -1,0 +1,112 @@
+import type { Fields } from '../../runtime/contract/row.js'
+import { cut, defined, isRecord, isSameData, toJson } from '../classic/data.js'
+import type { ToolOutput, ToolStatus } from './types.js'
+
+/** How an attempt, or a chain around attempts, ended. For a refusal, `text` is the reason. */
+export interface Ending {
+  status: ToolStatus
+  result: unknown
+  text: string
+  /** Present for as long as nobody has replaced the host's result. */
+  output?: ToolOutput
+  /** From mods. */
+  context?: string[]
+  content?: unknown[]
+}
+
+export interface ResultRules {
+  reshapes: boolean
+  toolResultBytes: number
+  payloadBytes: number
+}
+
+const OMITTED_TEXT_CHARS = 16_000
+/** Room in a payload for the fields around a result. */
+const ENVELOPE_BYTES = 1024
+
+export function endingOf(output: ToolOutput): Ending {
+  return { status: output.isError ? 'failed' : 'ok', result: output.result, text: output.text ?? textOf(output.result), output }
+}
+
+export function unsuccessful(status: ToolStatus, text: string, { reshapes }: ResultRules): Ending {
+  return { status, result: reshapes ? { error: text } : text, text }
+}
+
+/** A result that a mod or a hook made up. Its text is made afresh, since the old one may hold what was redacted. */
+export function replaced(given: unknown, isError: boolean, { reshapes }: ResultRules): Ending {
+  if (!reshapes) return { status: isError ? 'failed' : 'ok', result: given, text: textOf(given) }
+  const record = isResponseRecord(given) ? given : { output: typeof given === 'string' ? given : toJson(given) }
+  const text = textOf(record)
+  if ('error' in record) return { status: 'failed', result: record, text }
+  return isError ? { status: 'failed', result: { error: text }, text } : { status: 'ok', result: record, text }
+}
+
+function isResponseRecord(value: unknown): value is { output?: string; error?: string } {
+  const entries = isRecord(value) ? Object.entries(value) : []
+  const isTextField = ([field, text]: [string, unknown]): boolean =>
+    (field === 'output' || field === 'error') && typeof text === 'string'
+  return entries.length > 0 && entries.every(isTextField)
+}
+
+function textOf(result: unknown): string {
+  if (typeof result === 'string') return result
+  if (isResponseRecord(result)) return [result.output, result.error].filter(Boolean).join('\n')
+  return result === undefined ? '' : (jsonOf(result) ?? '[a result that JSON cannot hold]')
+}
+
+export function jsonOf(value: unknown): string | undefined {
+  try {
+    return toJson(value)
+  } catch {
+    return undefined
+  }
+}
+
+/** An ending as plain data that fits into a realm. */
+export function forMods({ status, result, text, output, context }: Ending, rules: ResultRules): Fields {
+  const json = jsonOf(result)
+  const bytes = json === undefined ? Infinity : Buffer.byteLength(json)
+  const isOmitted = bytes > rules.toolResultBytes
+  const fitsText = !isOmitted && bytes + Buffer.byteLength(toJson(text)) + ENVELOPE_BYTES <= rules.payloadBytes
+  const why = json === undefined ? 'JSON cannot hold it' : `it is larger than limits.toolResultBytes (${rules.toolResultBytes})`
+  const notice = `[The result is omitted, because ${why}. Return it unchanged to keep the original.]`
+  return defined({
+    result: isOmitted ? { [status === 'ok' ? 'output' : 'error']: notice } : (JSON.parse(json!) as unknown),
+    text: fitsText ? text : cut(text, OMITTED_TEXT_CHARS),
+    isError: status === 'ok' ? undefined : true,
+    isReadOnly: status === 'ok' && output?.isReadOnly ? true : undefined,
+    context,
+  })
+}
+
+export function alreadyRan(tool: string, who: 'plugin' | 'hook', reason: string): string {
+  return `${tool} ran, and a ${who} withheld its result: ${reason}`
+}
+
+/** The endings that a chain was shown, each under a `ref`. It judges the chain's answer by them. */
+export class Ledger<Entry extends { ending: Ending }> {
+  readonly #shown: { entry: Entry; result: unknown }[] = []
+  readonly #rules: ResultRules
+
+  constructor(rules: ResultRules) {
+    this.#rules = rules
+  }
+
+  show(entry: Entry): Fields {
+    const shown = forMods(entry.ending, this.#rules)
+    return { ref: this.#shown.push({ entry, result: shown.result }), ...shown }
+  }
+
+  /** What a chain's `{ result }` comes to, and the entry that it stands for. Only a success can end as one. */
+  settle(answer: Fields): { ending: Ending; entry?: Entry } {
+    const named = typeof answer.ref === 'number' ? this.#shown[answer.ref - 1] : undefined
+    const isUnchanged = ({ result }: { result: unknown }): boolean => isSameData(result, answer.result)
+    const { entry } = named ?? this.#shown.findLast(isUnchanged) ?? this.#shown.at(-1) ?? {}
+    const added = defined({ context: answer.context as string[] | undefined, content: answer.content as unknown[] | undefined })
+    const status = entry?.ending.status ?? 'ok'
+    if (entry && (status === 'denied' || status === 'aborted' || (named && isUnchanged(named)))) {
+      return { entry, ending: { ...entry.ending, ...(status === 'ok' ? added : defined({ context: added.context })) } }
+    }
+    return { entry, ending: { ...replaced(answer.result, status !== 'ok' || answer.isError === true, this.#rules), ...added } }
+  }
+}

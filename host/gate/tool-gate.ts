@@ -1,0 +1,187 @@
+import { ModError } from '../../compiler/errors.js'
+import type { Profile } from '../../runtime/contract/profiles.js'
+import type { Fields } from '../../runtime/contract/row.js'
+import type { ClassicHooks } from '../classic/classic-hooks.js'
+import { defined, escapeContext, isRecord } from '../classic/data.js'
+import { DIALECTS } from '../classic/dialects.js'
+import { newToolUseId } from '../classic/envelope.js'
+import type { HookOutcome } from '../classic/types.js'
+import type { Core, Dispatch } from '../session/calls.js'
+import type { Notice } from '../session/events.js'
+import { ToolNames } from './aliases.js'
+import { Attempt, type GateRules, hookInputOf } from './attempt.js'
+import { CallQueue } from './call-queue.js'
+import { runAttempt } from './execution.js'
+import { alreadyRan, type Ending, forMods, Ledger, unsuccessful } from './results.js'
+import { argumentsOf, toolEventOf } from './tool-event.js'
+import type { ToolAliases, ToolAnswer, ToolCall, ToolHost, ToolOutcome, ToolOutput } from './types.js'
+import { withoutMods } from './without-mods.js'
+
+export interface GateSetup {
+  profile: Profile
+  limits: { toolResultBytes: number; payloadBytes: number }
+  classic: ClassicHooks
+  dispatch: Dispatch
+  toolAliases: ToolAliases | undefined
+  /** Whether the plugin holds the grant `approve`. */
+  canApprove(plugin: string): boolean
+  notify(notice: Notice): void
+}
+
+/** One call on its way through the gate. */
+interface Passage {
+  attempts: Attempt[]
+  /** What the system-scope hooks said before the chain. */
+  screening?: HookOutcome
+  /** The attempt that the answer stands for. */
+  chosen?: Attempt
+}
+
+/** Puts mods, classic hooks and the host's permission in front of a tool, in the right order. */
+export class ToolGate {
+  readonly #rules: GateRules
+  readonly #dispatch: Dispatch
+  readonly #queue: CallQueue | undefined
+
+  constructor({ profile, limits, classic, dispatch, toolAliases, canApprove, notify }: GateSetup) {
+    this.#dispatch = dispatch
+    this.#queue = profile.serialisesTools ? new CallQueue() : undefined
+    this.#rules = {
+      classic,
+      notify,
+      names: new ToolNames(toolAliases, DIALECTS[profile.dialect].showsAlias),
+      canApprove: (plugin) => profile.modsCanApprove && canApprove(plugin),
+      reshapes: profile.reshapesToolResults,
+      toolResultBytes: limits.toolResultBytes,
+      payloadBytes: limits.payloadBytes,
+    }
+  }
+
+  async call<Output extends ToolOutput>(
+    call: ToolCall,
+    host: ToolHost<Output>,
+    { signal }: { signal?: AbortSignal } = {},
+  ): Promise<ToolOutcome<Output>> {
+    checkUsage(call, host)
+    const passage: Passage = { attempts: [] }
+    const pass = (): Promise<Ending> => this.#pass({ ...call, id: call.id ?? newToolUseId() }, host, passage, signal)
+    let ending: Ending | undefined
+    try {
+      ending = await (this.#queue ? this.#queue.run(pass, signal) : pass())
+    } catch (error) {
+      if (!signal?.aborted) throw withToolFacts(error, passage)
+    }
+    if (!ending || signal?.aborted) {
+      const text = hasRun(passage) ? `The call was aborted after ${call.tool} had started.` : 'The call was aborted.'
+      return outcomeOf(unsuccessful('aborted', text, this.#rules), { ...passage, chosen: undefined }) as ToolOutcome<Output>
+    }
+    return outcomeOf(ending, passage) as ToolOutcome<Output>
+  }
+
+  /** The end of a `tool.call` chain that a mod raised. */
+  core(host: ToolHost): Core {
+    return async (event, { signal, dispatch }) => {
+      const rules = this.#rules
+      const named = { tool: rules.names.native(String(event.tool)), id: event.tool_use_id, agentId: event.agentId }
+      const call = await unwrapped(reached(defined(named) as ToolCall, event), host)
+      const stages = isExempt(call, host) ? withoutMods : dispatch
+      const attempt = new Attempt({ call, host, rules, signal, dispatch: stages, system: undefined })
+      await runAttempt(attempt)
+      return forMods(attempt.ending, rules)
+    }
+  }
+
+  async #pass(given: ToolCall, host: ToolHost, passage: Passage, signal: AbortSignal | undefined): Promise<Ending> {
+    const rules = this.#rules
+    const target = await unwrapped(given, host)
+    const [screening, system] = await rules.classic.screen(hookInputOf(target), signal)
+    passage.screening = screening
+    if (screening.isBlocked) return unsuccessful('denied', screening.reason || 'A system hook denied the call.', rules)
+    const call = { ...target, input: screening.updatedInput ?? target.input }
+    const ledger = new Ledger<Attempt>(rules)
+    const event = toolEventOf({ ...call, tool: rules.names.shown(call.tool) })
+    const answer = (await (isExempt(call, host) ? withoutMods : this.#dispatch)('tool.call', event, {
+      signal,
+      aliases: rules.names.all(call.tool),
+      core: async (e, { signal, dispatch }) => {
+        const attempt = new Attempt({ call: reached(call, e), host, rules, signal, dispatch, system })
+        passage.attempts.push(attempt)
+        try {
+          await runAttempt(attempt)
+        } catch (error) {
+          // A mod may catch this, and what it answers then must still be an error.
+          ledger.show(attempt)
+          throw error
+        }
+        // Nobody reads an attempt that the mod gave up, so its own answer is not judged by it.
+        signal.throwIfAborted()
+        return ledger.show(attempt)
+      },
+    })) as Fields
+    if (typeof answer.deny === 'string') {
+      return unsuccessful('denied', hasRun(passage) ? alreadyRan(call.tool, 'plugin', answer.deny) : answer.deny, rules)
+    }
+    const { ending, entry } = ledger.settle(answer)
+    passage.chosen = entry
+    if (ending.status !== 'denied' || entry?.ran || !hasRun(passage)) return ending
+    return unsuccessful('denied', `${call.tool} already ran, and a further attempt was denied: ${ending.text}`, rules)
+  }
+}
+
+function checkUsage(call: ToolCall, host: ToolHost): void {
+  if (typeof call?.tool !== 'string' || !call.tool || !isRecord(call.input)) {
+    throw new ModError('TOOL_CALL_INVALID', { message: 'A tool call is { tool: a name, input: an object of arguments }.' })
+  }
+  if (typeof host?.execute !== 'function') {
+    throw new ModError('TOOL_CALL_INVALID', { message: `Calling ${call.tool} needs a host with an execute function.` })
+  }
+}
+
+async function unwrapped(call: ToolCall, host: ToolHost): Promise<ToolCall> {
+  const target = await host.unwrap?.(call)
+  return target ? { ...call, tool: target.tool, input: target.input, wrapper: call } : call
+}
+
+function isExempt(call: ToolCall, { exempt = [] }: ToolHost): boolean {
+  return typeof exempt === 'function' ? exempt(call) : exempt.includes(call.tool)
+}
+
+/** Only the arguments come from the chain. Who is called, and under which id, is the host's own knowledge. */
+function reached(call: ToolCall, event: Fields): ToolCall {
+  return defined({ ...call, input: argumentsOf(event), requestMeta: event.requestMeta as Fields | undefined })
+}
+
+function hasRun({ attempts }: Passage): boolean {
+  return attempts.some((attempt) => attempt.ran)
+}
+
+/** To the caller of `callTool`, the core is the tool. */
+function withToolFacts(error: unknown, passage: Passage): unknown {
+  if (!(error instanceof ModError)) return error
+  return new ModError(error.code, { ...error.toJSON(), coreRan: hasRun(passage), cause: error.cause })
+}
+
+function outcomeOf(ending: Ending, passage: Passage): ToolOutcome {
+  const { attempts, screening, chosen } = passage
+  const { status, text, result, output, content } = ending
+  const fromHooks = chosen ? chosen.context : [screening?.context ?? []].flat()
+  const messages = attempts.length > 0 ? attempts.flatMap((attempt) => attempt.systemMessages) : [screening?.systemMessage ?? []].flat()
+  const updatedPermissions = attempts.flatMap((attempt) => attempt.updatedPermissions ?? [])
+  const answer: ToolAnswer =
+    status === 'ok' || status === 'failed'
+      ? { result, ...defined({ isError: status === 'failed' || undefined, context: ending.context }) }
+      : { deny: text }
+  return defined({
+    status,
+    text,
+    answer,
+    output,
+    content,
+    ran: hasRun(passage),
+    context: [...fromHooks, ...(ending.context ?? []).map(escapeContext)],
+    systemMessages: [...new Set(messages)],
+    halt: screening?.halt ?? attempts.find((attempt) => attempt.halt)?.halt,
+    updatedPermissions: updatedPermissions.length > 0 ? updatedPermissions : undefined,
+    attempts: attempts.map((attempt) => attempt.report()),
+  })
+}
