@@ -1,8 +1,9 @@
-import { closest } from 'fastest-levenshtein'
 import * as z from 'zod'
 import { messageOf } from '../../compiler/errors.js'
+import { isRecord } from '../../runtime/contract/equal.js'
+import { didYouMean } from '../plugins/suggest.js'
 import type { Notice } from '../session/events.js'
-import { defined, isRecord } from './data.js'
+import { defined } from './data.js'
 import { type Dialect, ruleOf } from './dialects.js'
 import { HOOK_EVENTS, isHookEvent } from './events.js'
 import type { ConfiguredGroup, ConfiguredHook, Executor, HookSource } from './hook.js'
@@ -21,7 +22,7 @@ let schemas: { group: z.ZodType<Group>; hook: z.ZodType<Written> } | undefined
 function buildSchemas(): NonNullable<typeof schemas> {
   const text = z.string().regex(/\S/, 'must not be blank')
   const texts = z.record(z.string(), z.string()).optional()
-  const base = { name: z.string().optional(), timeout: z.unknown().optional(), if: z.string().optional() }
+  const base = { name: z.string().optional(), timeout: z.custom<number | string>().optional(), if: z.string().optional() }
   const callback = z.custom<() => never>((value) => typeof value === 'function', 'must be a function, given in code')
   return {
     group: z.object({
@@ -68,7 +69,7 @@ export function readHooks(hooks: unknown, source: HookSource, notify: (notice: N
   }
   return Object.entries(hooks).flatMap(([event, groups]) => {
     if (!isHookEvent(event)) {
-      report(`.${event}`, `there is no such event. Did you mean ${closest(event, Object.keys(HOOK_EVENTS))}?`)
+      report(`.${event}`, `there is no such event.${didYouMean(event, Object.keys(HOOK_EVENTS))}`)
     } else if (Array.isArray(groups)) {
       const reportAt = (index: number): Report => (path, problem) => report(`.${event}[${index}]${path}`, problem)
       return groups.flatMap((group, index) => readGroup(group, event, source, reportAt(index)) ?? [])

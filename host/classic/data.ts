@@ -1,10 +1,3 @@
-import { isDeepStrictEqual } from 'node:util'
-import type { Fields } from '../../runtime/contract/row.js'
-
-export function isRecord(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
-}
-
 /** The same object without its `undefined` fields. */
 export function defined<Value extends object>(value: Value): Value {
   return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== undefined)) as Value
@@ -21,11 +14,6 @@ export function parseJson(text: string): unknown {
   } catch {
     return undefined
   }
-}
-
-/** Equality as data, which survives the way through a realm: prototypes and `undefined` fields do not count. */
-export function isSameData(a: unknown, b: unknown): boolean {
-  return isDeepStrictEqual(a, b) || isDeepStrictEqual(JSON.parse(toJson(a)), JSON.parse(toJson(b)))
 }
 
 export function joinLines(lines: readonly (string | undefined)[]): string | undefined {

@@ -1,14 +1,11 @@
-import { randomUUID } from 'node:crypto'
-import { closest } from 'fastest-levenshtein'
 import { messageOf, ModError } from '../../compiler/errors.js'
+import { isRecord } from '../../runtime/contract/equal.js'
 import type { Fields } from '../../runtime/contract/row.js'
-import { defined, isRecord, toJson } from './data.js'
+import { newToolUseId } from '../../runtime/contract/shapes.js'
+import { didYouMean } from '../plugins/suggest.js'
+import { defined, toJson } from './data.js'
 import { HOOK_EVENTS, isHookEvent } from './events.js'
 import type { ClassicOptions } from './types.js'
-
-export function newToolUseId(): string {
-  return `toolu_${randomUUID().replaceAll('-', '')}`
-}
 
 /** The input as hooks read it. A tool event without its tool would slip past every matcher, so it is refused. */
 export function envelopeOf(
@@ -17,7 +14,7 @@ export function envelopeOf(
   session: { sessionId: string; cwd: string; options: ClassicOptions },
 ): Fields {
   if (!isHookEvent(event)) {
-    const message = `"${event}" is not a hook event. Did you mean ${closest(String(event), Object.keys(HOOK_EVENTS))}?`
+    const message = `"${event}" is not a hook event.${didYouMean(String(event), Object.keys(HOOK_EVENTS))}`
     throw new ModError('HOOK_EVENT_UNKNOWN', { message })
   }
   const refuse = (problem: string): never => {

@@ -1,5 +1,6 @@
+import { isRecord } from '../../runtime/contract/equal.js'
 import type { Fields } from '../../runtime/contract/row.js'
-import { defined, isRecord, joinLines } from './data.js'
+import { defined, joinLines } from './data.js'
 import { HOOK_EVENTS } from './events.js'
 import type { Decision, HookEventName, HookOutput, HookSpecificOutput, PermissionAnswer } from './types.js'
 
@@ -116,7 +117,7 @@ function answerOf(given: PermissionAnswer | undefined, decision: Decision, messa
 }
 
 export function withSpecific(event: HookEventName, output: HookOutput, fields: HookSpecificOutput): HookOutput {
-  const own = defined({ ...output.hookSpecificOutput, ...fields, hookEventName: undefined })
+  const own = defined<Fields>({ ...output.hookSpecificOutput, ...fields, hookEventName: undefined })
   const hookSpecificOutput = Object.keys(own).length > 0 ? { hookEventName: event, ...own } : undefined
   return defined({ ...output, hookSpecificOutput })
 }

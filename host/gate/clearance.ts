@@ -1,6 +1,7 @@
+import { isSameData } from '../../runtime/contract/equal.js'
 import type { Fields } from '../../runtime/contract/row.js'
 import { approvalIgnored } from '../classic/consultation.js'
-import { defined, isSameData } from '../classic/data.js'
+import { defined } from '../classic/data.js'
 import { stricter } from '../classic/output.js'
 import type { Decision } from '../classic/types.js'
 import { type Attempt, Stopped } from './attempt.js'

@@ -1,5 +1,6 @@
+import { isRecord, isSameData } from '../../runtime/contract/equal.js'
 import type { Fields } from '../../runtime/contract/row.js'
-import { cut, defined, isRecord, isSameData, toJson } from '../classic/data.js'
+import { cut, defined, toJson } from '../classic/data.js'
 import type { ToolOutput, ToolStatus } from './types.js'
 
 /** How an attempt, or a chain around attempts, ended. For a refusal, `text` is the reason. */

@@ -1,8 +1,10 @@
+import { isRecord } from '../../runtime/contract/equal.js'
 import type { Fields } from '../../runtime/contract/row.js'
-import { defined, isRecord } from '../classic/data.js'
+import { CALL_IDENTITY } from '../../runtime/contract/nouns/tool.js'
+import { defined } from '../classic/data.js'
 import type { ToolCall } from './types.js'
 
-const RESERVED = new Set(['tool', 'tool_use_id', 'agentId', 'consent', 'requestMeta', '$shadowed'])
+const RESERVED = new Set([...CALL_IDENTITY, 'requestMeta'])
 
 /** A call as mods see it, with its arguments at the top level. Those whose names are taken go in `$shadowed`. */
 export function toolEventOf({ tool, input, id, agentId, requestMeta }: ToolCall): Fields {

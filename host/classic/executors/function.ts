@@ -1,4 +1,5 @@
-import { isRecord, toJson } from '../data.js'
+import { isRecord } from '../../../runtime/contract/equal.js'
+import { toJson } from '../data.js'
 import type { CallbackHook, Execution } from '../hook.js'
 import type { FunctionHook, HookPayload } from '../types.js'
 import { untilAborted } from '../waiting.js'

@@ -1,4 +1,5 @@
-import { defined, isRecord, parseJson, toJson } from '../data.js'
+import { isRecord } from '../../../runtime/contract/equal.js'
+import { defined, parseJson, toJson } from '../data.js'
 import type { Execution } from '../hook.js'
 import { withSpecific } from '../output.js'
 import type { PromptHook } from '../types.js'
