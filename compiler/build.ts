@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import type TS from 'typescript'
 import { withClientKeys } from './clients.js'
 import { messageOf } from './errors.js'
+import { type Exports, exportsOf } from './exports.js'
 import { fingerprintOf, PluginFiles } from './files.js'
 import type { CompiledModule, CompileRequest, GraphLimits } from './graph.js'
 import { inspect, type Inspection } from './inspect.js'
@@ -12,18 +13,24 @@ import type { Scopes } from './scopes.js'
 import { placeAt } from './syntax.js'
 import { type EmittedImport, transpile, withImportMeta } from './transpile.js'
 
-const LIMITS: Record<keyof GraphLimits, { code: string; subject: string; unit: string }> = {
-  fileBytes: { code: 'FILE_TOO_LARGE', subject: 'This file has', unit: 'bytes' },
-  graphInputBytes: { code: 'GRAPH_INPUT_TOO_LARGE', subject: 'With this file the plugin has', unit: 'bytes of source' },
-  graphOutputBytes: { code: 'GRAPH_OUTPUT_TOO_LARGE', subject: 'With this file the plugin has', unit: 'bytes of compiled code' },
-  graphFiles: { code: 'GRAPH_TOO_MANY_FILES', subject: 'With this file the plugin has', unit: 'source files' },
+const LIMITS: Record<keyof GraphLimits, { code: string; unit: string }> = {
+  fileBytes: { code: 'FILE_TOO_LARGE', unit: 'bytes in this file' },
+  graphInputBytes: { code: 'GRAPH_INPUT_TOO_LARGE', unit: 'bytes of source' },
+  graphOutputBytes: { code: 'GRAPH_OUTPUT_TOO_LARGE', unit: 'bytes of compiled code' },
+  graphFiles: { code: 'GRAPH_TOO_MANY_FILES', unit: 'source files' },
 }
 
 export interface BuiltModule {
   key: string
   source: TS.SourceFile
   scopes: Scopes
+  exports: Exports
   compiled: CompiledModule
+}
+
+interface Link extends EmittedImport {
+  file: string
+  target: string
 }
 
 /** Reads and compiles every file that a request's entry leads to. */
@@ -36,6 +43,7 @@ export class GraphBuilder {
   readonly #resolver: Resolver
   /** Grows while it is walked. */
   readonly #keys = new Set<string>()
+  readonly #links: Link[] = []
   readonly #fingerprints = new Map<string, string>()
   readonly #totals = { graphInputBytes: 0, graphOutputBytes: 0, graphFiles: 0 }
   #isPastLimit = false
@@ -54,8 +62,9 @@ export class GraphBuilder {
     for (const key of this.#keys.add(entry)) {
       const text = this.#read(key)
       if (text !== undefined) this.#compileWithinStack(key, text, key === entry)
-      if (this.#isPastLimit) break
+      if (this.#isPastLimit) return undefined
     }
+    for (const link of this.#links) this.#checkNames(link)
     return this.modules.get(entry)
   }
 
@@ -76,7 +85,11 @@ export class GraphBuilder {
       const content = this.#files.read(file)
       this.#fingerprints.set(file, fingerprintOf(content))
       if (isUtf8(content)) return new TextDecoder().decode(content)
-      this.problems.push({ code: 'SOURCE_NOT_UTF8', message: 'This file is not UTF-8. Save it as UTF-8.', at: { file } })
+      this.problems.push({
+        code: 'SOURCE_NOT_UTF8',
+        message: 'This file is not UTF-8. Save it as UTF-8.',
+        at: { file },
+      })
     } catch (error) {
       this.problems.push({ code: 'SOURCE_UNREADABLE', message: messageOf(error), at: { file } })
     }
@@ -94,8 +107,8 @@ export class GraphBuilder {
   #within(limit: keyof GraphLimits, amount: number, file: string): boolean {
     const allowed = this.#request.limits[limit]
     if (amount <= allowed) return true
-    const { code, subject, unit } = LIMITS[limit]
-    this.problems.push({ code, message: `${subject} ${amount} ${unit}; the limit ${limit} is ${allowed}.`, at: { file } })
+    const { code, unit } = LIMITS[limit]
+    this.problems.push({ code, message: `${amount} ${unit} are past the limit ${limit} (${allowed}).`, at: { file } })
     this.#isPastLimit = true
     return false
   }
@@ -116,6 +129,7 @@ export class GraphBuilder {
     const { code, mappings, imports, syntaxErrors } = transpile(text, {
       file,
       carriesFrames: kind === 'mod',
+      keepsUnusedImports: rules.staticCheck,
       prepare: (context) => (source) => {
         inspection = inspect(source, file, isEntry, this.#request)
         const prepared = withClientKeys(source, this.#addClients(file, inspection.clients), context)
@@ -125,15 +139,18 @@ export class GraphBuilder {
     // Whatever else is found in a file that does not parse rests on the parser's guesses.
     if (syntaxErrors[0]) return void this.problems.splice(earlier, Infinity, syntaxErrors[0])
 
-    const { source, scopes, refusals, specifiers } = inspection
+    const { source, scopes, refusals } = inspection
     for (const { node, ...problem } of refusals) this.#report(problem, file, node)
-    const emitted = new Set(imports.map(({ node }) => node))
-    for (const node of rules.staticCheck ? specifiers : []) {
-      if (!emitted.has(node)) this.#link(file, { specifier: node.text, names: [], node })
+    const targets: CompiledModule['imports'] = {}
+    for (const imported of imports) {
+      const target = this.#link(file, imported)
+      if (target === undefined) continue
+      targets[imported.specifier] = target
+      this.#links.push({ ...imported, file, target })
     }
-    const targets = imports.map((one) => [one.specifier, this.#link(file, one)])
     this.#within('graphOutputBytes', (this.#totals.graphOutputBytes += Buffer.byteLength(code)), file)
-    this.modules.set(file, { key: file, source, scopes, compiled: { code, mappings, imports: Object.fromEntries(targets) } })
+    const compiled = { code, mappings, imports: targets }
+    this.modules.set(file, { key: file, source, scopes, exports: exportsOf(source, targets), compiled })
   }
 
   #addClients(file: string, literals: TS.StringLiteralLike[]): Map<TS.Node, string> {
@@ -147,19 +164,25 @@ export class GraphBuilder {
     return keys
   }
 
-  #link(file: string, { specifier, names, node }: EmittedImport): string | undefined {
+  #link(file: string, { specifier, node }: EmittedImport): string | undefined {
     if (isRelative(specifier)) return this.#add(file, specifier, node)
-    const { packages } = this.#request.rules
-    const exported = Object.hasOwn(packages, specifier) ? packages[specifier] : undefined
-    if (!exported) {
-      const message = `Cannot import values from "${specifier}". Copy the code into the plugin and use a relative path, or mark the import \`type\`.`
-      return void this.#report({ code: 'IMPORT_NOT_RELATIVE', message }, file, node)
-    }
-    for (const name of names.filter((one) => !exported.includes(one))) {
-      const message = `"${specifier}" has no value named "${name}". It has ${exported.join(', ')}.`
+    if (Object.hasOwn(this.#request.rules.packages, specifier)) return specifier
+    const message = `Cannot import values from "${specifier}". Copy the code into the plugin and use a relative path.`
+    return void this.#report({ code: 'IMPORT_NOT_RELATIVE', message }, file, node)
+  }
+
+  /** A name that may come through `export *` is left to the engine's linker. */
+  #checkNames({ file, target, specifier, names, node }: Link): void {
+    const exports = this.modules.get(target)?.exports
+    const offered = this.#request.rules.packages[target]
+    for (const name of names) {
+      const isMissing = exports
+        ? exports.stars.length === 0 && !exports.named.has(name)
+        : offered?.includes(name) === false
+      if (!isMissing) continue
+      const message = `"${specifier}" exports no value named "${name}". If that is a type, mark it with \`type\`.`
       this.#report({ code: 'IMPORT_NOT_EXPORTED', message }, file, node)
     }
-    return specifier
   }
 
   #add(file: string, specifier: string, node: TS.Node | undefined): string | undefined {

@@ -2,7 +2,8 @@ import { createHash } from 'node:crypto'
 import { closeSync, constants, lstatSync, openSync, readFileSync, realpathSync } from 'node:fs'
 import { join, relative, sep } from 'node:path'
 
-export type Entry = { kind: 'file'; bytes: number } | { kind: 'absent' | 'folder' | 'special' } | { kind: 'link'; path: string }
+export type Entry =
+  { kind: 'file'; bytes: number } | { kind: 'absent' | 'folder' | 'special' } | { kind: 'link'; path: string }
 
 export function hashOf(content: string | Uint8Array): string {
   return createHash('sha256').update(content).digest('hex')
@@ -42,7 +43,10 @@ export class PluginFiles {
 
   read(path: string): Uint8Array {
     // The flags hold if the file has become a link or a pipe since it was inspected.
-    const descriptor = openSync(join(this.#root, path), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK)
+    const descriptor = openSync(
+      join(this.#root, path),
+      constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK,
+    )
     try {
       return readFileSync(descriptor)
     } finally {

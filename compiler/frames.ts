@@ -42,7 +42,10 @@ function resume(...value: TS.Expression[]): TS.Expression {
 function capture(): TS.Statement {
   const now = factory.createCallExpression(factory.createIdentifier(NOW), [], [])
   const declaration = factory.createVariableDeclaration(FRAME, undefined, undefined, now)
-  return factory.createVariableStatement(undefined, factory.createVariableDeclarationList([declaration], ts.NodeFlags.Const))
+  return factory.createVariableStatement(
+    undefined,
+    factory.createVariableDeclarationList([declaration], ts.NodeFlags.Const),
+  )
 }
 
 function resuming(...statements: TS.Statement[]): TS.Block {
@@ -84,7 +87,8 @@ export const carryFrames: TS.TransformerFactory<TS.SourceFile> = (context) => {
   function framed(node: TS.Node): TS.Node {
     if (ts.isAwaitExpression(node) || ts.isYieldExpression(node)) return resume(children(node, framed))
     // Leaving the loop awaits the iterator, also on a jump to an outer label. The loop's own labels stay on it.
-    if (isLabelledForAwait(node)) return factory.createTryStatement(factory.createBlock([loop(node)]), undefined, resuming())
+    if (isLabelledForAwait(node))
+      return factory.createTryStatement(factory.createBlock([loop(node)]), undefined, resuming())
     if (ts.isCatchClause(node)) return resumingIn(node, node.block)
     if (ts.isTryStatement(node)) return resumingIn(node, node.finallyBlock)
     return around(node, framed)

@@ -15,7 +15,10 @@ export interface SourceRules {
   jsx: boolean
   /** Whether a mention of `require` loads. */
   require: boolean
-  /** Whether `$`, `next` and `on` must be used only in ways that the scan can follow. */
+  /**
+   * Whether `$`, `next` and `on` must be used only in ways that the scan can follow. With it, imports are also taken
+   * as written: only those marked `type` are erased.
+   */
   staticCheck: boolean
   /** The packages whose values can be imported, each with its export names. */
   packages: Record<string, readonly string[]>

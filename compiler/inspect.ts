@@ -2,7 +2,7 @@ import type TS from 'typescript'
 import { clientModuleOf } from './clients.js'
 import { firstSuspension, FRAME_NAMES } from './frames.js'
 import type { CompileRequest } from './graph.js'
-import { hasJsx } from './resolve.js'
+import { hasJsx, isRelative, syntaxOf } from './resolve.js'
 import { Scopes } from './scopes.js'
 import { childrenOf, isErased, walk } from './syntax.js'
 import { ts } from './typescript.js'
@@ -14,8 +14,6 @@ export interface Inspection {
   source: TS.SourceFile
   scopes: Scopes
   refusals: { code: string; message: string; node: TS.Node }[]
-  /** The specifiers of the imports that are not marked `type`, whether or not anything of them is used. */
-  specifiers: TS.StringLiteral[]
   clients: TS.StringLiteralLike[]
   readsImportMeta: boolean
 }
@@ -35,7 +33,8 @@ const REFUSALS: Refusal[] = [
   {
     code: 'COMMONJS_REFUSED',
     message: 'Every file is an ES module. Use import and export statements.',
-    applies: (node) => ts.isExternalModuleReference(node) || (ts.isExportAssignment(node) && node.isExportEquals === true),
+    applies: (node) =>
+      ts.isExternalModuleReference(node) || (ts.isExportAssignment(node) && node.isExportEquals === true),
   },
   {
     code: 'JSX_REFUSED',
@@ -49,19 +48,14 @@ const REFUSALS: Refusal[] = [
   },
 ]
 
-function valueSpecifierOf(node: TS.Node): TS.StringLiteral | undefined {
-  if (!ts.isImportDeclaration(node) && !ts.isExportDeclaration(node)) return undefined
-  const list = ts.isImportDeclaration(node) ? node.importClause?.namedBindings : node.exportClause
-  const names: readonly TS.Node[] = list && 'elements' in list ? list.elements : []
-  const hasDefault = ts.isImportDeclaration(node) && node.importClause?.name !== undefined
-  const onlyTypes = !hasDefault && names.length > 0 && names.every(isErased)
-  return !onlyTypes && node.moduleSpecifier && ts.isStringLiteral(node.moduleSpecifier) ? node.moduleSpecifier : undefined
+function isClientPath(node: TS.Node): node is TS.StringLiteralLike {
+  return ts.isStringLiteralLike(node) && isRelative(node.text) && syntaxOf(node.text) !== undefined
 }
 
 export function inspect(source: TS.SourceFile, file: string, isEntry: boolean, request: CompileRequest): Inspection {
   const { kind, rules } = request
   const scopes = new Scopes(source, MAX_SCOPES)
-  const found: Inspection = { source, scopes, refusals: [], specifiers: [], clients: [], readsImportMeta: false }
+  const found: Inspection = { source, scopes, refusals: [], clients: [], readsImportMeta: false }
   const refuse = (node: TS.Node | undefined, code: string, message: string): void => {
     if (node) found.refusals.push({ code, message, node })
   }
@@ -70,11 +64,9 @@ export function inspect(source: TS.SourceFile, file: string, isEntry: boolean, r
     if (isErased(node)) return []
     for (const { code, message, applies } of REFUSALS) if (applies(node, file, request)) refuse(node, code, message)
     if (ts.isMetaProperty(node) && node.keywordToken === ts.SyntaxKind.ImportKeyword) found.readsImportMeta = true
-    const specifier = valueSpecifierOf(node)
-    if (specifier) found.specifiers.push(specifier)
     const client = kind === 'mod' && rules.jsx ? clientModuleOf(node) : undefined
-    if (client && ts.isStringLiteralLike(client)) found.clients.push(client)
-    else refuse(client, 'CLIENT_NOT_LITERAL', 'A Client needs its module as a string literal, such as "./board.tsx".')
+    if (client && isClientPath(client)) found.clients.push(client)
+    else refuse(client, 'CLIENT_NOT_LITERAL', 'A Client needs a module written as a literal like "./board.tsx".')
     return childrenOf(node)
   })
 

@@ -5,7 +5,12 @@ import type { CompiledModule, ModuleGraph } from './graph.js'
 const maps = new WeakMap<CompiledModule, SourceMap>()
 
 /** The author's place for a place in a module's compiled code. Lines and columns count from 1. */
-export function locate(graph: Pick<ModuleGraph, 'modules'>, file: string, line: number, column: number): SourceLocation {
+export function locate(
+  graph: Pick<ModuleGraph, 'modules'>,
+  file: string,
+  line: number,
+  column: number,
+): SourceLocation {
   const module = Object.hasOwn(graph.modules, file) ? graph.modules[file] : undefined
   if (!module) return { file, line, column }
   const { mappings } = module

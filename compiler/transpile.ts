@@ -1,10 +1,11 @@
 import { dirname } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type TS from 'typescript'
+import { listPatternExports } from './exports.js'
 import { carryFrames } from './frames.js'
 import type { Problem } from './problem.js'
 import { syntaxOf } from './resolve.js'
-import { placeAt } from './syntax.js'
+import { isErased, placeAt } from './syntax.js'
 import { ts } from './typescript.js'
 
 const OPTIONS: TS.CompilerOptions = {
@@ -32,6 +33,8 @@ export interface EmittedImport {
 interface TranspileOptions {
   file: string
   carriesFrames: boolean
+  /** Whether an import that is not marked `type` stays although no value of it is used. */
+  keepsUnusedImports: boolean
   /** Sees the parsed source before anything is stripped, and may rewrite it. */
   prepare: TS.TransformerFactory<TS.SourceFile>
 }
@@ -43,19 +46,27 @@ export interface Transpiled {
   syntaxErrors: Problem[]
 }
 
-export function transpile(text: string, { file, carriesFrames, prepare }: TranspileOptions): Transpiled {
+export function transpile(text: string, options: TranspileOptions): Transpiled {
+  const { file, carriesFrames, keepsUnusedImports, prepare } = options
   let imports: EmittedImport[] = []
   const listImports: TS.TransformerFactory<TS.SourceFile> = () => (emitted) => {
     imports = emitted.statements.flatMap(importsOf)
     return emitted
   }
-  const { outputText, sourceMapText, diagnostics = [] } = ts.transpileModule(text, {
+  const {
+    outputText,
+    sourceMapText,
+    diagnostics = [],
+  } = ts.transpileModule(text, {
     // Under its own name a .cts file would become CommonJS, and a .d.ts file nothing at all.
     fileName: `module.${syntaxOf(file)}`,
-    compilerOptions: OPTIONS,
+    compilerOptions: { ...OPTIONS, verbatimModuleSyntax: keepsUnusedImports },
     reportDiagnostics: true,
     jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
-    transformers: { before: [prepare], after: carriesFrames ? [listImports, carryFrames] : [listImports] },
+    transformers: {
+      before: [prepare, dropTypeLists],
+      after: [listImports, listPatternExports, ...(carriesFrames ? [carryFrames] : [])],
+    },
   })
   const { mappings }: { mappings: string } = JSON.parse(sourceMapText!)
   const syntaxErrors = diagnostics.map(({ file: source, start = 0, messageText }) => ({
@@ -79,12 +90,33 @@ export function withImportMeta(source: TS.SourceFile, path: string): TS.SourceFi
   return factory.updateSourceFile(source, [...assignments, ...source.statements])
 }
 
+/** `import { type A } from './a'` must not touch its file, which TypeScript would keep for its side effects. */
+function dropTypeLists(): TS.Transformer<TS.SourceFile> {
+  const isTypeList = (statement: TS.Statement): boolean => {
+    if (ts.isImportDeclaration(statement) && statement.importClause?.name) return false
+    const list = listOf(statement)
+    return list.length > 0 && list.every(isErased)
+  }
+  return (source) =>
+    source.statements.some(isTypeList)
+      ? ts.factory.updateSourceFile(
+          source,
+          source.statements.filter((statement) => !isTypeList(statement)),
+        )
+      : source
+}
+
+function listOf(statement: TS.Statement): readonly (TS.ImportSpecifier | TS.ExportSpecifier)[] {
+  if (!ts.isImportDeclaration(statement) && !ts.isExportDeclaration(statement)) return []
+  const list = ts.isImportDeclaration(statement) ? statement.importClause?.namedBindings : statement.exportClause
+  return list && 'elements' in list ? list.elements : []
+}
+
 function importsOf(statement: TS.Statement): EmittedImport[] {
   if (!ts.isImportDeclaration(statement) && !ts.isExportDeclaration(statement)) return []
   const node = statement.moduleSpecifier
   if (!node || !ts.isStringLiteral(node)) return []
-  const list = ts.isImportDeclaration(statement) ? statement.importClause?.namedBindings : statement.exportClause
-  const names = list && 'elements' in list ? list.elements.map(({ propertyName, name }) => (propertyName ?? name).text) : []
+  const names = listOf(statement).map(({ propertyName, name }) => (propertyName ?? name).text)
   if (ts.isImportDeclaration(statement) && statement.importClause?.name) names.push('default')
   return [{ specifier: node.text, names, node: ts.getParseTreeNode(node) }]
 }

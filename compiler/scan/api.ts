@@ -26,10 +26,15 @@ export const BUILT_API: Role = {
     if (useMember(node, tracker)) return
     const { parent } = outer(node)
     if (ts.isAwaitExpression(parent)) return BUILT_API.use(parent, tracker)
-    if (ts.isVariableDeclaration(parent) && !ts.isArrayBindingPattern(parent.name)) return bindBuilt(parent.name, tracker)
+    if (ts.isVariableDeclaration(parent) && !ts.isArrayBindingPattern(parent.name))
+      return bindBuilt(parent.name, tracker)
     const passesOn = [ts.isSpreadAssignment, ts.isReturnStatement, ts.isArrowFunction, ts.isExpressionStatement]
     if (passesOn.some((test) => test(parent)) || ts.isConditionalExpression(parent)) return
-    tracker.refuse(node, 'API_ALIASED', `At engine.create the value of next(e) is $, and cannot be passed on. ${SPELLING}`)
+    tracker.refuse(
+      node,
+      'API_ALIASED',
+      `At engine.create the value of next(e) is $, and cannot be passed on. ${SPELLING}`,
+    )
   },
 }
 
@@ -37,14 +42,19 @@ export const BUILT_API: Role = {
 const WITHHELD_NOUN: Role = {
   name: 'a noun',
   use(node, tracker) {
-    tracker.refuse(node, 'API_USED_AS_VALUE', `"${node.getText()}" is a noun taken out of $, and must stay unread. ${SPELLING}`)
+    tracker.refuse(
+      node,
+      'API_USED_AS_VALUE',
+      `"${node.getText()}" is a noun taken out of $, and must stay unread. ${SPELLING}`,
+    )
   },
 }
 
 function bindBuilt(name: TS.Identifier | TS.ObjectBindingPattern, tracker: Tracker): void {
   if (ts.isIdentifier(name)) return tracker.followName(name, BUILT_API)
   for (const element of name.elements) {
-    if (ts.isIdentifier(element.name)) tracker.followName(element.name, element.dotDotDotToken ? BUILT_API : WITHHELD_NOUN)
+    if (ts.isIdentifier(element.name))
+      tracker.followName(element.name, element.dotDotDotToken ? BUILT_API : WITHHELD_NOUN)
     else tracker.refuse(element, 'API_USED_AS_VALUE', `A noun of $ is taken apart. ${SPELLING}`)
   }
 }

@@ -30,7 +30,11 @@ const READERS = new Map<string, Reader>([
 export function recordCall(call: Call, tracker: Tracker): void {
   const first = valueOf(call.args[0], tracker)
   const literal = stringOf(first && ts.isArrayLiteralExpression(first) ? valueOf(first.elements[0], tracker) : first)
-  tracker.findings.calls.push({ method: call.method, ...(literal !== undefined && { literal }), ...tracker.lineOf(call.node) })
+  tracker.findings.calls.push({
+    method: call.method,
+    ...(literal !== undefined && { literal }),
+    ...tracker.lineOf(call.node),
+  })
   READERS.get(call.method)?.(call, tracker)
 }
 
@@ -57,7 +61,8 @@ function registered(kind: Registrable): Reader {
 function host({ args }: Call, tracker: Tracker): void {
   const value = valueOf(args[0], tracker)
   // The start of a template names the host only if the host ends in it.
-  const url = value && ts.isTemplateExpression(value) ? /^\w+:\/\/[^/?#]+[/?#]/.exec(value.head.text)?.[0] : stringOf(value)
+  const url =
+    value && ts.isTemplateExpression(value) ? /^\w+:\/\/[^/?#]+[/?#]/.exec(value.head.text)?.[0] : stringOf(value)
   const name = url !== undefined && URL.canParse(url) ? new URL(url).host : ''
   if (name === '') tracker.findings.hosts.unread += 1
   else tracker.findings.hosts.named.push(name)
@@ -76,7 +81,8 @@ function state(access: 'reads' | 'writes'): Reader {
     }
     const references = args[0] && referencesIn(args[0], tracker)
     if (!references) {
-      const message = 'A state reference needs plugin and key as string literals, at the call or in a const of this file.'
+      const message =
+        'A state reference needs plugin and key as string literals, at the call or in a const of this file.'
       return tracker.refuse(args[0] ?? node, 'STATE_NOT_LITERAL', message)
     }
     for (const reference of references) {
@@ -93,28 +99,27 @@ function referencesIn(start: TS.Node, tracker: Tracker): StateReference[] | unde
   for (const node of pending) {
     const plugin = stringOf(propertyOf(node, 'plugin'))
     const key = stringOf(propertyOf(node, 'key'))
-    if (plugin !== undefined && key !== undefined) {
-      references.push({ plugin, key })
-      continue
-    }
+    const isLiteral = plugin !== undefined && key !== undefined
+    if (isLiteral) references.push({ plugin, key })
+    else if (propertyOf(node, 'plugin') || propertyOf(node, 'key')) return undefined
     const sources = sourcesOf(node, tracker)
-    if (!sources) return undefined
+    if (!sources || (!isLiteral && sources.length === 0 && !ts.isArrayLiteralExpression(node))) return undefined
     for (const source of sources) pending.add(inner(source))
   }
   return references
 }
 
-/** What `node` takes its references from, if that can be followed. */
+/** What `node` takes further references from, if that can be followed. */
 function sourcesOf(node: TS.Node, { links }: Tracker): readonly TS.Node[] | undefined {
   if (ts.isArrayLiteralExpression(node)) return node.elements
   if (ts.isCallExpression(node)) {
     const isHelper = ['atom', 'memberOf', 'derive'].includes(links.packageExportOf(node.expression) ?? '')
-    return isHelper && node.arguments[0] ? [node.arguments[0]] : undefined
+    return isHelper ? node.arguments.slice(0, 1) : undefined
   }
   if (ts.isObjectLiteralExpression(node)) {
-    const spreads = node.properties.filter(ts.isSpreadAssignment).map(({ expression }) => expression)
-    return spreads.length === 1 && !propertyOf(node, 'plugin') && !propertyOf(node, 'key') ? spreads : undefined
+    if (node.properties.some(({ name }) => name && ts.isComputedPropertyName(name))) return undefined
+    return node.properties.filter(ts.isSpreadAssignment).map(({ expression }) => expression)
   }
   const value = links.constantOf(node)
-  return value ? [value] : undefined
+  return value && [value]
 }

@@ -1,26 +1,14 @@
 import type TS from 'typescript'
 import type { BuiltModule } from '../build.js'
+import { type ExportName, targetOf } from '../exports.js'
 import type { Binding } from '../scopes.js'
-import { type FunctionNode, hasModifier, inner, isErased, isFunction, isFunctionLiteral, stringOf } from '../syntax.js'
+import { type FunctionNode, inner, isFunction, isFunctionLiteral } from '../syntax.js'
 import { ts } from '../typescript.js'
-
-/** An export of a module or a package, which `target` names. */
-interface ExportName {
-  target: string
-  name: string
-}
-
-interface Exports {
-  /** An identifier or expression of the module itself, or another module's export. */
-  named: Map<string, TS.Node | ExportName>
-  stars: string[]
-}
 
 /** Follows names to their declarations, through imports and re-exports. */
 export class Links {
   readonly #modules: ReadonlyMap<string, BuiltModule>
   readonly #bySource: Map<TS.Node, BuiltModule>
-  readonly #exports = new Map<BuiltModule, Exports>()
   readonly #origins = new Map<string, TS.Node | ExportName | undefined>()
   readonly #functions = new Map<Binding, FunctionNode | undefined>()
 
@@ -80,19 +68,20 @@ export class Links {
     const declaration = this.bindingOf(node)?.declaration
     if (!declaration || !(ts.isImportSpecifier(declaration) || ts.isImportClause(declaration))) return undefined
     const name = ts.isImportClause(declaration) ? 'default' : (declaration.propertyName ?? declaration.name).text
-    const target = targetOf(this.moduleOf(node), ts.findAncestor(declaration, ts.isImportDeclaration)?.moduleSpecifier)
+    const specifier = ts.findAncestor(declaration, ts.isImportDeclaration)?.moduleSpecifier
+    const target = targetOf(this.moduleOf(node).compiled.imports, specifier)
     return target === undefined ? undefined : { target, name }
   }
 
   #originOf(start: ExportName): TS.Node | ExportName | undefined {
-    const id = JSON.stringify(start)
+    const id = idOf(start)
     if (!this.#origins.has(id)) this.#origins.set(id, this.#search(start))
     return this.#origins.get(id)
   }
 
   #search(start: ExportName): TS.Node | ExportName | undefined {
     const pending = new Map<string, ExportName>()
-    const add = (next: ExportName): void => void pending.set(JSON.stringify(next), next)
+    const add = (next: ExportName): void => void pending.set(idOf(next), next)
     let inPackage: ExportName | undefined
     add(start)
     for (const { target, name } of pending.values()) {
@@ -101,50 +90,23 @@ export class Links {
         inPackage ??= { target, name }
         continue
       }
-      const exports = this.#exports.get(module) ?? exportsOf(module)
-      this.#exports.set(module, exports)
-      const found = exports.named.get(name)
+      const found = module.exports.named.get(name)
       const onward = found && ('target' in found ? found : this.#importOf(found))
       if (onward) add(onward)
       else if (found) return found
-      else if (name !== 'default') for (const star of exports.stars) add({ target: star, name })
+      else if (name !== 'default') for (const star of module.exports.stars) add({ target: star, name })
     }
     return inPackage
   }
 }
 
+function idOf({ target, name }: ExportName): string {
+  return `${target}\0${name}`
+}
+
 function isAssigned(name: TS.Identifier): boolean {
   const { parent } = name
-  return ts.isBinaryExpression(parent) && parent.left === name && parent.operatorToken.kind === ts.SyntaxKind.EqualsToken
-}
-
-function targetOf({ compiled }: BuiltModule, specifier: TS.Node | undefined): string | undefined {
-  const text = stringOf(specifier)
-  return text !== undefined && Object.hasOwn(compiled.imports, text) ? compiled.imports[text] : undefined
-}
-
-function namesIn(pattern: TS.BindingName): TS.Identifier[] {
-  if (ts.isIdentifier(pattern)) return [pattern]
-  return [...pattern.elements].flatMap((element) => (ts.isBindingElement(element) ? namesIn(element.name) : []))
-}
-
-function exportsOf(module: BuiltModule): Exports {
-  const { named, stars }: Exports = { named: new Map(), stars: [] }
-  for (const statement of module.source.statements.filter((node) => !isErased(node))) {
-    if (ts.isExportAssignment(statement)) named.set('default', inner(statement.expression))
-    else if (ts.isExportDeclaration(statement)) {
-      const target = targetOf(module, statement.moduleSpecifier)
-      const list = statement.exportClause
-      if (!list && target !== undefined) stars.push(target)
-      for (const { name, propertyName = name, isTypeOnly } of list && ts.isNamedExports(list) ? list.elements : []) {
-        if (!isTypeOnly) named.set(name.text, target === undefined ? propertyName : { target, name: propertyName.text })
-      }
-    } else if (!hasModifier(statement, ts.SyntaxKind.ExportKeyword)) continue
-    else if (hasModifier(statement, ts.SyntaxKind.DefaultKeyword)) named.set('default', statement)
-    else if (ts.isVariableStatement(statement)) {
-      const names = statement.declarationList.declarations.flatMap(({ name }) => namesIn(name))
-      for (const name of names) named.set(name.text, name)
-    } else if (ts.isFunctionDeclaration(statement) && statement.name) named.set(statement.name.text, statement.name)
-  }
-  return { named, stars }
+  return (
+    ts.isBinaryExpression(parent) && parent.left === name && parent.operatorToken.kind === ts.SyntaxKind.EqualsToken
+  )
 }

@@ -40,6 +40,7 @@ function useNext(node: TS.Node, tracker: Tracker): void {
   const { parent } = value
   if (ts.isPropertyAccessExpression(parent) && parent.name.text === 'to') return useSkip(node, tracker)
   if (ts.isElementAccessExpression(parent) && parent.expression === value) {
+    if ((stringOf(parent.argumentExpression) ?? 'to') !== 'to') return
     return tracker.refuse(node, 'NEXT_ALIASED', `A member of next is computed. ${SPELLING}`)
   }
   if (ts.isVariableDeclaration(parent) && !ts.isIdentifier(parent.name)) return takeApart(parent.name, tracker)

@@ -1,3 +1,4 @@
+import { closest } from 'fastest-levenshtein'
 import type TS from 'typescript'
 import type { ScannedHook } from '../graph.js'
 import { accessOn, callOf, hasModifier, inner, isFunction, keyOf, outer, stringOf } from '../syntax.js'
@@ -17,7 +18,8 @@ export const ON: Role = {
     if (call) return useRegistration(call, tracker)
     const callee = tracker.followArgument(node, ON)
     if (callee) return void tracker.registrars.add(callee)
-    const message = 'on can only be called, or passed to a function that is declared at the top of a file of the plugin.'
+    const message =
+      'on can only be called, or passed to a function that is declared at the top of a file of the plugin.'
     tracker.refuse(node, 'ON_ALIASED', message)
   },
 }
@@ -30,7 +32,8 @@ function useRegistration(call: TS.CallExpression, tracker: Tracker): void {
   const member = accessOn(call)
   const caught = member?.name.text === 'catch' ? callOf(member) : undefined
 
-  if (pattern === undefined) tracker.refuse(name ?? call, 'EVENT_NOT_LITERAL', 'The event name is not a string literal.')
+  if (pattern === undefined)
+    tracker.refuse(name ?? call, 'EVENT_NOT_LITERAL', 'The event name is not a string literal.')
   else {
     checkPattern(pattern, call, tracker)
     checkRepeat(pattern, matcher !== undefined, caught ?? call, tracker)
@@ -42,7 +45,8 @@ function useRegistration(call: TS.CallExpression, tracker: Tracker): void {
     const message = 'The value of on(...) is kept, passed or returned. It takes one .catch(handler), right at the call.'
     tracker.refuse(call, 'REGISTRATION_KEPT', message)
   }
-  if (caught && pattern === BUILDS_API) tracker.refuse(call, 'CATCH_REFUSED', `A hook on ${BUILDS_API} takes no .catch.`)
+  if (caught && pattern === BUILDS_API)
+    tracker.refuse(call, 'CATCH_REFUSED', `A hook on ${BUILDS_API} takes no .catch.`)
   if (caught) useHook(caught.arguments[0] ?? caught, pattern, tracker)
   useHook(hook ?? call, pattern, tracker)
 }
@@ -57,13 +61,13 @@ function checkPattern(pattern: string, call: TS.Node, tracker: Tracker): void {
   if (tracker.rules.events.includes(name)) return
   const match = PATTERN.exec(pattern)
   if (!match) {
-    const message = `"${pattern}" is not an event. Write "noun.event", "noun.*" or "*"; the first two may start with "!".`
+    const message = `"${pattern}" is not an event. Write "noun.event", "noun.*", one of those after "!", or "*".`
     return tracker.refuse(call, 'PATTERN_INVALID', message)
   }
   const noun = match.groups?.noun
   const siblings = name.endsWith('*') ? [] : tracker.rules.events.filter((event) => event.startsWith(`${noun}.`))
   if (siblings.length > 0) {
-    tracker.refuse(call, 'EVENT_UNKNOWN', `"${name}" is not an event. There are ${siblings.join(', ')}.`)
+    tracker.refuse(call, 'EVENT_UNKNOWN', `"${name}" is not an event. Did you mean "${closest(name, siblings)}"?`)
   }
 }
 
@@ -106,7 +110,11 @@ function useHook(node: TS.Node, pattern: string | undefined, tracker: Tracker): 
   const isGenerator = hook.asteriskToken !== undefined
   if (streamingEvents.includes(pattern)) {
     if (isGenerator && hasModifier(hook, ts.SyntaxKind.AsyncKeyword)) return
-    tracker.refuse(node, 'HOOK_WRONG_KIND', `"${pattern}" streams, so this must be an async generator (async function*).`)
+    tracker.refuse(
+      node,
+      'HOOK_WRONG_KIND',
+      `"${pattern}" streams, so this must be an async generator (async function*).`,
+    )
   } else if (isGenerator && (events.includes(pattern) || !isSingleEvent(pattern))) {
     tracker.refuse(node, 'HOOK_WRONG_KIND', `"${pattern}" does not stream, so this cannot be a generator.`)
   }

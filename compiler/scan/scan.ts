@@ -18,20 +18,25 @@ export function scan(
   const links = new Links(modules)
   const exported = links.exported(entry, 'register')
   if (!exported) {
-    const message = 'There is no export named register. Every file is an ES module: write `export function register(on)`.'
+    const message = 'There is no export named register. Write `export function register(on)`, in any kind of file.'
     return { footprint: emptyFootprint(), problems: [{ code: 'REGISTER_MISSING', message, at: { file: entry.key } }] }
   }
 
   const tracker = new Tracker(links, rules)
   const register = links.functionOf(exported)
   if (links.moduleOf(exported) !== entry) {
-    tracker.refuse(exported, 'REGISTER_REEXPORTED', `register must be declared in ${entry.key}, not re-exported from here.`)
+    tracker.refuse(
+      exported,
+      'REGISTER_REEXPORTED',
+      `register must be declared in ${entry.key}, not re-exported from here.`,
+    )
   }
   if (register) {
     tracker.registrars.add(register)
     tracker.followParameter(register, 0, ON)
     tracker.run()
-  } else tracker.refuse(exported, 'REGISTER_NOT_FUNCTION', 'register must be a function declaration or a const function.')
+  } else
+    tracker.refuse(exported, 'REGISTER_NOT_FUNCTION', 'register must be a function declaration or a const function.')
 
   const problems = rules.staticCheck ? [...tracker.problems.values()].toSorted(byPlace) : []
   return { footprint: tracker.findings.footprint(), problems }

@@ -25,7 +25,7 @@ interface Job {
   waiters: number
 }
 
-/** Compiles on workers that hold no sessions, behind a cache in memory and one on disk. Graphs are shared: read only. */
+/** Compiles on workers that hold no sessions, behind caches in memory and on disk. Callers share its graphs. */
 export class CompilePool {
   readonly #cache: string | false
   readonly #heapMb: number
@@ -99,7 +99,11 @@ export class CompilePool {
 
   #start(key: string, request: CompileRequest): Job {
     const abort = new AbortController()
-    const job: Job = { abort, waiters: 0, result: this.#run(key, request, abort.signal).finally(() => this.#finish(key, job)) }
+    const job: Job = {
+      abort,
+      waiters: 0,
+      result: this.#run(key, request, abort.signal).finally(() => this.#finish(key, job)),
+    }
     this.#jobs.set(key, job)
     return job
   }

@@ -36,3 +36,5 @@ export function graphOf(files, options = {}) {
 
 export const codesOf = (result) => result.errors?.map(({ code }) => code) ?? []
 export const REGISTER = 'export function register(on) {}\n'
+export const hook = (body, top = '') =>
+  `${top}\nexport function register(on) {\n  on('tool.call', async ($, e, next) => { ${body} })\n}`

@@ -1,0 +1,96 @@
+import { execFile } from 'node:child_process'
+import { mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join, resolve } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { promisify } from 'node:util'
+import { build } from 'esbuild'
+import { beforeAll, expect, onTestFinished, test } from 'vitest'
+import { codesOf, folder, REGISTER, request } from './support.js'
+
+let bundle
+let CompilePool
+
+// The pool is not public and finds its worker beside itself, so the two are bundled here as the build does it.
+beforeAll(async () => {
+  const outdir = mkdtempSync(join(tmpdir(), 'compile-pool-'))
+  symlinkSync(resolve('node_modules'), join(outdir, 'node_modules'))
+  writeFileSync(join(outdir, 'package.json'), '{ "type": "module" }')
+  const entryPoints = { pool: 'host/pool/compile-pool.ts', 'compile-worker': 'compiler/worker.ts' }
+  const define = { BUILD_ID: '"test"' }
+  await build({ entryPoints, outdir, define, bundle: true, format: 'esm', platform: 'node', packages: 'external' })
+  bundle = pathToFileURL(join(outdir, 'pool.js')).href
+  ;({ CompilePool } = await import(bundle))
+  return () => rmSync(outdir, { recursive: true })
+})
+
+function open(options) {
+  const pool = new CompilePool(options)
+  onTestFinished(() => pool.close())
+  return pool
+}
+
+const plugin = (source = '') => request(folder({ 'main.ts': `${source}\n${REGISTER}` }))
+
+test('a graph is reused until one of its files changes', async () => {
+  const pool = open({ cache: folder() })
+  const asked = plugin()
+  const { graph } = await pool.compile(asked)
+  expect((await pool.compile(asked)).graph).toBe(graph)
+  writeFileSync(join(asked.root, 'main.ts'), 'const = 1')
+  expect(codesOf(await pool.compile(asked))).toEqual(['SYNTAX_ERROR'])
+})
+
+test('without a cache only concurrent requests share their work, and one that aborts leaves the others', async () => {
+  const pool = open({ cache: false })
+  const asked = plugin()
+  const abort = new AbortController()
+  const [left, first, second] = [abort.signal, undefined, undefined].map((signal) => pool.compile(asked, signal))
+  abort.abort(new Error('gave up'))
+  await expect(left).rejects.toThrow('gave up')
+  expect((await first).graph).toBe((await second).graph)
+  const again = await pool.compile(asked)
+  expect(again.graph).toEqual((await first).graph)
+  expect(again.graph).not.toBe((await first).graph)
+})
+
+test('a request that was aborted can be made again, and closing rejects what is open', async () => {
+  const pool = open({ cache: false })
+  const asked = plugin()
+  await expect(pool.compile(asked, AbortSignal.timeout(1))).rejects.toMatchObject({ name: 'TimeoutError' })
+  expect(codesOf(await pool.compile(asked))).toEqual([])
+  const unfinished = expect(pool.compile(asked)).rejects.toMatchObject({ code: 'HOST_CLOSED' })
+  await pool.close()
+  await unfinished
+})
+
+test('processes share one cache, start no worker on a hit, and end without closing the pool', async () => {
+  const cache = folder()
+  const script = `
+    let workers = 0
+    process.on('worker', () => workers++)
+    const { CompilePool } = await import(${JSON.stringify(bundle)})
+    const { graph } = await new CompilePool({ cache: undefined }).compile(${JSON.stringify(plugin())})
+    console.log(graph.entry, workers)`
+  const env = { ...process.env, MOD_RUN_CACHE: cache }
+  const run = async () =>
+    (await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script], { env })).stdout
+  expect(await Promise.all([run(), run()])).toContain('main.ts 1\n')
+  expect(await run()).toBe('main.ts 0\n')
+  expect(readdirSync(join(cache, 'graphs'))).toHaveLength(1)
+})
+
+test('scopes nest 2,000 deep, and deeper nesting is refused by name', async () => {
+  const pool = open({ cache: false })
+  const nested = async (depth) => codesOf(await pool.compile(plugin('{'.repeat(depth) + '}'.repeat(depth))))
+  expect(await nested(2000)).toEqual([])
+  expect(await nested(2001)).toEqual(['SOURCE_TOO_DEEP'])
+  expect(await nested(400_000)).toEqual(['SOURCE_TOO_DEEP'])
+})
+
+test('running out of memory is a named error, and the pool goes on', async () => {
+  const pool = open({ cache: false, heapMb: 64 })
+  const { errors } = await pool.compile(plugin('a(b);'.repeat(200_000)))
+  expect(errors).toMatchObject([{ code: 'COMPILE_OUT_OF_MEMORY', plugin: 'demo' }])
+  expect(codesOf(await pool.compile(plugin()))).toEqual([])
+})
