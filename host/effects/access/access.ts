@@ -1,0 +1,99 @@
+import { ModError } from '../../../compiler/errors.js'
+import { flagFor, hasGrant, isScoped, scopeOf, type Grants, type ScopedGrant } from './names.js'
+import type { Need, Place } from './needs.js'
+import { isBareName, locateProgram } from './programs.js'
+import { SCOPE_RULES } from './scopes.js'
+
+export interface GrantedPlugin {
+  name: string
+  id: string
+  root: string
+  grants: Grants
+}
+
+export type ToolAliases = Record<string, string | readonly string[]>
+
+interface Holder {
+  grants: Grants
+  scopes: Partial<Record<ScopedGrant, Promise<string[]>>>
+  root: string
+}
+
+/** Decides what the plugins of one session are allowed. */
+export class Access implements Place {
+  readonly cwd: string
+  readonly heldPrograms = new Map<unknown, string>()
+  readonly #holders = new Map<string, Holder>()
+  /** Each program that was granted by name, with the file that the name stood for at that time. */
+  readonly #pinned = new Map<string, string>()
+  readonly #aliases: Map<string, string | readonly string[]>
+
+  constructor(cwd: string, plugins: readonly GrantedPlugin[], toolAliases: ToolAliases = {}) {
+    this.cwd = cwd
+    this.#aliases = new Map(Object.entries(toolAliases))
+    for (const { name, root, grants } of plugins) {
+      const holder: Holder = { grants, root, scopes: {} }
+      this.#holders.set(name, holder)
+      for (const program of scopeOf(grants, 'run').filter(isBareName)) {
+        this.#pinned.set(program, this.locate(program, cwd))
+      }
+      void this.#scope(holder, 'run')
+    }
+  }
+
+  locate(program: string, cwd: string): string {
+    return this.#pinned.get(program) ?? locateProgram(program, cwd)
+  }
+
+  /** Whether each of the plugins is allowed each of the needs. */
+  async allows(plugins: readonly string[], needs: readonly Need[]): Promise<boolean> {
+    return (await this.#firstMissing(plugins, needs)) === undefined
+  }
+
+  /** Throws unless the caller, which comes first, and each plugin that heard its call are allowed each need. */
+  async demand(event: string, plugins: readonly string[], needs: readonly Need[]): Promise<void> {
+    const missing = await this.#firstMissing(plugins, needs)
+    if (missing === undefined) return
+    const { plugin, need } = missing
+    const entry = need.entry ?? need.target
+    const flag = flagFor(need.grant, entry === undefined ? [] : [entry])
+    const who = plugin === plugins[0] ? 'it' : `it passed through ${plugin}, which`
+    const message = `$.${event} is not allowed: ${who} needs the grant "${need.grant}" (${flag}).`
+    throw new ModError('GRANT_MISSING', {
+      plugin: plugins[0],
+      message: need.because === undefined ? message : `${message} ${need.because}`,
+    })
+  }
+
+  async #firstMissing(
+    plugins: readonly string[],
+    needs: readonly Need[],
+  ): Promise<{ plugin: string; need: Need } | undefined> {
+    for (const plugin of plugins) {
+      for (const need of needs) if (!(await this.#holds(plugin, need))) return { plugin, need }
+    }
+    return undefined
+  }
+
+  async #holds(plugin: string, { grant, target, isAnyScope }: Need): Promise<boolean> {
+    const holder = this.#holders.get(plugin)
+    if (holder === undefined) return false
+    if (hasGrant(holder.grants, grant)) return true
+    if (isAnyScope) return scopeOf(holder.grants, grant).length > 0
+    if (target === undefined || !isScoped(grant)) return false
+    return (await this.#scope(holder, grant)).some((entry) => SCOPE_RULES[grant].covers(entry, target))
+  }
+
+  #scope(holder: Holder, grant: ScopedGrant): Promise<string[]> {
+    return (holder.scopes[grant] ??= Promise.all(
+      this.#entries(holder, grant).map((entry) => SCOPE_RULES[grant].settle(entry, this.cwd)),
+    ))
+  }
+
+  #entries({ grants, root }: Holder, grant: ScopedGrant): readonly string[] {
+    const entries = scopeOf(grants, grant)
+    if (grant === 'read') return [root, ...entries]
+    if (grant === 'tools') return entries.flatMap((tool) => [tool].concat(this.#aliases.get(tool) ?? []))
+    return entries
+  }
+}

@@ -1,0 +1,101 @@
+import { ModError } from '../../compiler/errors.js'
+import type { Fields } from '../../runtime/contract/row.js'
+import type { CallContext, Core } from '../session/calls.js'
+import { Access } from './access/access.js'
+import { needsOf } from './access/needs.js'
+import { Overlays } from './overlays.js'
+import type { Call, EffectsSetup, Noun, World } from './world.js'
+
+export type { EffectsSetup } from './world.js'
+
+type Loader = () => Promise<{ open(world: World): Noun }>
+
+/** The methods that have a real core. A noun's code is loaded at its first call, so that start-up pays for none. */
+const NOUNS: [noun: string, methods: string, load: Loader][] = [
+  ['fs', 'read write list exists stat ancestors remove rename copy', () => import('./files/files.js')],
+  ['process', 'run spawn hookEnv open send read signal end close', () => import('./processes/processes.js')],
+  ['http', 'fetch', () => import('./http.js')],
+  ['env', 'get set', () => import('./env.js')],
+  ['store', 'get set delete keys', () => import('./store/store.js')],
+  ['clock', 'now sleep after every', () => import('./clock.js')],
+  ['settings', 'read', () => import('./settings.js')],
+  ['session', 'cwd root id version surfaces surface repo machine waitUntil', () => import('./facts.js')],
+]
+
+const CORES = new Map<string, { method: string; load: Loader }>(
+  NOUNS.flatMap(([noun, methods, load]) => methods.split(' ').map((method) => [`${noun}.${method}`, { method, load }])),
+)
+
+/** What `$` reaches in one session, and who may reach it. */
+export class Effects {
+  readonly #world: World
+  readonly #nouns = new Map<Loader, Promise<Noun>>()
+  #isClosed = false
+
+  constructor(setup: EffectsSetup) {
+    const access = new Access(setup.cwd, setup.plugins, setup.toolAliases)
+    this.#world = { ...setup, access, overlays: new Overlays() }
+  }
+
+  /** Throws GRANT_MISSING unless each plugin holds what the call needs. The caller comes first. */
+  async authorize(event: string, input: Fields, plugins: readonly string[]): Promise<void> {
+    const { access } = this.#world
+    await access.demand(event, plugins, await needsOf(event, input, access))
+  }
+
+  /** Whether a plugin may hear this call of another. */
+  async holds(plugin: string, event: string, input: Fields): Promise<boolean> {
+    const { access } = this.#world
+    if (event.startsWith('store.')) return access.allows([plugin], [{ grant: 'intercept' }])
+    return access.allows([plugin], await needsOf(event, input, access))
+  }
+
+  core(event: string): Core | undefined {
+    const found = CORES.get(event)
+    if (found === undefined) return undefined
+    return async (input, context) => {
+      const { methods } = await this.#noun(found.load)
+      if (this.#isClosed) throw new ModError('SESSION_CLOSED', { message: `$.${event}: the session has ended` })
+      context.signal.throwIfAborted()
+      return methods[found.method]?.(input as never, this.#call(event, context))
+    }
+  }
+
+  /** Ends what a plugin left running, as it is reloaded or unloaded. */
+  release(plugin: string): void {
+    for (const noun of this.#nouns.values()) noun.then((opened) => opened.release?.(plugin), ignore)
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true
+    await Promise.all([...this.#nouns.values()].map((noun) => noun.then((opened) => opened.close?.(), ignore)))
+  }
+
+  #noun(load: Loader): Promise<Noun> {
+    const noun = this.#nouns.get(load) ?? load().then(({ open }) => open(this.#world))
+    this.#nouns.set(load, noun)
+    return noun
+  }
+
+  #call(event: string, context: CallContext): Call {
+    const { access, plugins } = this.#world
+    const { origin, signal, emit, listeners } = context
+    const plugin = plugins.find(({ name }) => name === origin.plugin)
+    if (plugin === undefined) {
+      throw new ModError('NO_CORE', { message: `${event} has a core only for a mod's call. Pass one to dispatch.` })
+    }
+    const parties = [plugin.name, ...listeners]
+    return {
+      plugin,
+      signal,
+      emit,
+      listeners,
+      dispatch: (...stage) => context.dispatch(...stage),
+      allows: (...needs) => access.allows(parties, needs),
+      demand: (...needs) => access.demand(event, parties, needs),
+    }
+  }
+}
+
+/** A noun that failed to load has told its callers so, and holds nothing. */
+function ignore(): void {}

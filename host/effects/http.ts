@@ -1,0 +1,152 @@
+import { request as requestHttp, type IncomingMessage } from 'node:http'
+import { request as requestHttps } from 'node:https'
+import { pipeline, type Readable, type Transform } from 'node:stream'
+import { StringDecoder } from 'node:string_decoder'
+import { createBrotliDecompress, createUnzip } from 'node:zlib'
+import type { ModError } from '../../compiler/errors.js'
+import { endpointOf } from './access/hosts.js'
+import { httpNeed, type HttpTarget } from './access/needs.js'
+import { inTime } from './deadline.js'
+import { Output } from './output.js'
+import { failed, overLimit, type Call, type Noun, type World } from './world.js'
+
+interface Init {
+  method?: string
+  headers?: Record<string, string>
+  body?: string | { base64: string }
+  auth?: unknown
+  socketPath?: string
+  timeoutMs?: number
+  redirect?: 'follow' | 'manual'
+}
+
+interface Hop extends HttpTarget {
+  method: string
+  headers: [name: string, value: string][]
+  body: Buffer | undefined
+}
+
+const REDIRECTS = new Set([301, 302, 303, 307, 308])
+const KEPT_ACROSS_ORIGINS = new Set(['accept', 'accept-language', 'content-type', 'user-agent'])
+/** With these a mod could address another site than the granted one, or hide a second request in the body. */
+const NEVER_SENT = new Set(['host', 'content-length', 'transfer-encoding', 'connection', 'upgrade'])
+const DECOMPRESSORS = new Map<unknown, () => Transform>([
+  ['gzip', createUnzip],
+  ['deflate', createUnzip],
+  ['br', createBrotliDecompress],
+])
+
+export function open({ access, limits }: World): Noun {
+  async function follow(first: Hop, isManual: boolean, call: Call, signal: AbortSignal): Promise<IncomingMessage> {
+    for (let hop = first, redirects = 0; ; redirects++) {
+      if (endpointOf(hop.url) === undefined) throw new Error(`${hop.url} is not an http or https URL`)
+      const need = await httpNeed(hop, access)
+      await call.demand(need)
+      const response = await send({ ...hop, socketPath: hop.socketPath && (need.target ?? hop.socketPath) }, signal)
+      const { statusCode = 0, headers } = response
+      if (isManual || !REDIRECTS.has(statusCode) || headers.location === undefined) return response
+      response.destroy()
+      if (redirects === limits.httpRedirects) {
+        throw overLimit(`$.http.fetch(${first.url}): the number of redirects`, 'httpRedirects', limits)
+      }
+      hop = redirected(hop, statusCode, new URL(headers.location, hop.url))
+    }
+  }
+
+  async function exchange(url: string, init: Init, call: Call, signal: AbortSignal): Promise<object> {
+    const first = firstHop(url, init)
+    const tooLarge = (what: string): ModError =>
+      overLimit(`$.http.fetch(${url}): the size of the ${what} in bytes`, 'httpBodyBytes', limits)
+    if ((first.body?.length ?? 0) > limits.httpBodyBytes) throw tooLarge('request')
+    const response = await follow(first, init.redirect === 'manual', call, signal)
+    try {
+      const status = response.statusCode ?? 0
+      const headers = Object.entries(response.headersDistinct).map(([name, values = []]) => [name, values.join(', ')])
+      const head = { status, ok: status >= 200 && status < 300, headers: Object.fromEntries(headers) as object }
+      if (first.method === 'HEAD' || status === 204 || status === 304) return { ...head, text: '' }
+      if (call.emit) return { ...head, text: await emitBody(bodyOf(response), call.emit) }
+      if (Number(response.headers['content-length']) > limits.httpBodyBytes) throw tooLarge('response')
+      return { ...head, text: await readBody(bodyOf(response), limits.httpBodyBytes) }
+    } finally {
+      response.destroy()
+    }
+  }
+
+  async function fetch({ url, init = {} }: { url: string; init?: Init }, call: Call): Promise<object> {
+    const what = `$.http.fetch(${url})`
+    try {
+      const timeoutMs = init.timeoutMs ?? limits.httpMs
+      return await inTime(what, timeoutMs, call.signal, (signal) => exchange(url, init, call, signal))
+    } catch (error) {
+      throw failed(what, error)
+    }
+  }
+
+  return { methods: { fetch } }
+}
+
+function firstHop(url: string, { method = 'GET', headers = {}, body, auth, socketPath }: Init): Hop {
+  if (auth !== undefined) throw new Error('only a handler of the host can use init.auth')
+  if (method.toUpperCase() === 'CONNECT') throw new Error('CONNECT is not supported')
+  return {
+    url,
+    socketPath,
+    method: method.toUpperCase(),
+    headers: Object.entries({ accept: '*/*', 'user-agent': 'mod-run', ...headers })
+      .map(([name, value]): [string, string] => [name.toLowerCase(), value])
+      .filter(([name]) => !NEVER_SENT.has(name)),
+    body: typeof body === 'string' ? Buffer.from(body) : body && Buffer.from(body.base64, 'base64'),
+  }
+}
+
+function redirected(hop: Hop, status: number, to: URL): Hop {
+  const isSameOrigin = to.origin === new URL(hop.url).origin
+  const becomesGet = status === 303 ? hop.method !== 'HEAD' : status <= 302 && hop.method === 'POST'
+  return {
+    url: to.href,
+    socketPath: isSameOrigin ? hop.socketPath : undefined,
+    method: becomesGet ? 'GET' : hop.method,
+    headers: hop.headers.filter(
+      ([name]) => (isSameOrigin || KEPT_ACROSS_ORIGINS.has(name)) && !(becomesGet && name.startsWith('content-')),
+    ),
+    body: becomesGet ? undefined : hop.body,
+  }
+}
+
+/** The built-in `fetch` cannot reach a Unix socket. */
+function send({ url, socketPath, method, headers, body }: Hop, signal: AbortSignal): Promise<IncomingMessage> {
+  const request = new URL(url).protocol === 'https:' ? requestHttps : requestHttp
+  const allHeaders = { ...Object.fromEntries(headers), ...(body && { 'content-length': body.length }) }
+  return new Promise((resolve, reject) => {
+    request(url, { method, headers: allHeaders, socketPath, signal }, resolve)
+      .on('error', reject)
+      .on('close', () => reject(new Error('the connection closed without a response')))
+      .end(body)
+  })
+}
+
+function bodyOf(response: IncomingMessage): Readable {
+  const decompress = DECOMPRESSORS.get(response.headers['content-encoding'])
+  // An error in either stream reaches whoever reads the last one.
+  return decompress ? pipeline(response, decompress(), () => {}) : response
+}
+
+async function readBody(body: AsyncIterable<Buffer>, maxBytes: number): Promise<string> {
+  const output = new Output(maxBytes)
+  for await (const chunk of body) {
+    output.add(chunk)
+    if (output.isTruncated) break
+  }
+  return output.text().replace(/^\uFEFF/, '')
+}
+
+async function emitBody(body: AsyncIterable<Buffer>, emit: (chunk: unknown) => Promise<void>): Promise<''> {
+  const decoder = new StringDecoder()
+  for await (const chunk of body) {
+    const text = decoder.write(chunk)
+    if (text !== '') await emit({ text })
+  }
+  const rest = decoder.end()
+  if (rest !== '') await emit({ text: rest })
+  return ''
+}

@@ -1,0 +1,95 @@
+import { mkdir, mkdtemp, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { inTime } from '../deadline.js'
+import { Output } from '../output.js'
+import { pluginFolder } from '../store/folder.js'
+import { failed, type Call, type Noun, type World } from '../world.js'
+import type { Child, Exit } from './child.js'
+import { Children } from './children.js'
+import { holdChildren } from './held.js'
+import type { LaunchRequest } from './launch.js'
+
+type Run = { argv: string[]; init?: Omit<LaunchRequest, 'argv'> & { stdin?: string; timeoutMs?: number } }
+
+export function open(world: World): Noun {
+  const { cwd, sessionId, store, limits } = world
+  const children = new Children(world)
+  const held = holdChildren(children, world)
+  let scratch: Promise<string> | undefined
+
+  async function run({ argv, init = {} }: Run, call: Call): Promise<object> {
+    const { child } = await children.start('run', { ...init, argv }, call)
+    try {
+      child.endInput(init.stdin)
+      return await inTime(`$.process.run(${argv[0]})`, init.timeoutMs ?? limits.processMs, call.signal, (signal) =>
+        collect(child, limits.processOutputBytes, signal),
+      )
+    } finally {
+      await children.stop(call.plugin.name, child)
+    }
+  }
+
+  async function spawn(request: LaunchRequest & { input?: string }, call: Call): Promise<Exit> {
+    const { child } = await children.start('spawn', request, call)
+    const stop = (): Promise<void> => children.stop(call.plugin.name, child)
+    // The reader may leave while a chunk waits for it.
+    call.signal.addEventListener('abort', stop)
+    try {
+      child.endInput(request.input)
+      for (;;) {
+        const piece = await child.nextText(call.signal)
+        if ('exit' in piece) return piece.exit
+        await call.emit?.(piece)
+      }
+    } finally {
+      call.signal.removeEventListener('abort', stop)
+      await stop()
+    }
+  }
+
+  async function hookEnv(_: unknown, { plugin }: Call): Promise<Record<string, string>> {
+    try {
+      const home = store ?? (await (scratch ??= mkdtemp(join(tmpdir(), 'mod-run-'))))
+      const data = join(pluginFolder(home, plugin.id), 'data')
+      await mkdir(data, { recursive: true, mode: 0o700 })
+      return {
+        CLAUDECODE: '1',
+        CLAUDE_CODE_SESSION_ID: sessionId,
+        CLAUDE_PID: String(process.pid),
+        CLAUDE_PROJECT_DIR: cwd,
+        CLAUDE_PLUGIN_ROOT: plugin.root,
+        CLAUDE_PLUGIN_DATA: data,
+      }
+    } catch (error) {
+      throw failed('$.process.hookEnv', error)
+    }
+  }
+
+  return {
+    methods: { run, spawn, hookEnv, ...held.methods },
+    release(plugin) {
+      held.release(plugin)
+      children.release(plugin)
+    },
+    async close() {
+      await children.close()
+      const folder = await scratch?.catch(() => undefined)
+      if (folder !== undefined) await rm(folder, { recursive: true, force: true })
+    },
+  }
+}
+
+async function collect(child: Child, maxBytes: number, signal: AbortSignal): Promise<object> {
+  const outputs = { stdout: new Output(maxBytes), stderr: new Output(maxBytes) }
+  let piece = await child.next(signal)
+  for (; !('exit' in piece); piece = await child.next(signal)) outputs[piece.stream].add(piece.bytes)
+  const { stdout, stderr } = outputs
+  return {
+    exitCode: piece.exit.code ?? 1,
+    stdout: stdout.text(),
+    stderr: stderr.text(),
+    isStdoutTruncated: stdout.isTruncated,
+    isStderrTruncated: stderr.isTruncated,
+  }
+}
