@@ -132,6 +132,9 @@ export class GraphBuilder {
       keepsUnusedImports: rules.staticCheck,
       prepare: (context) => (source) => {
         inspection = inspect(source, file, isEntry, this.#request)
+        if (inspection.refusals.some(({ code }) => code === 'SOURCE_TOO_DEEP')) {
+          return context.factory.updateSourceFile(source, [])
+        }
         const prepared = withClientKeys(source, this.#addClients(file, inspection.clients), context)
         return inspection.readsImportMeta ? withImportMeta(prepared, join(root, file)) : prepared
       },

@@ -8,6 +8,8 @@ import { childrenOf, isErased, walk } from './syntax.js'
 import { ts } from './typescript.js'
 
 const MAX_SCOPES = 2000
+/** The time that TypeScript takes for an expression grows with the square of its depth. */
+const MAX_LEVELS = 10_000
 
 /** What one pass over a file's source finds. */
 export interface Inspection {
@@ -60,8 +62,12 @@ export function inspect(source: TS.SourceFile, file: string, isEntry: boolean, r
     if (node) found.refusals.push({ code, message, node })
   }
 
+  const enclosingEnds: number[] = []
+  let tooDeep: TS.Node | undefined
   walk(source, (node) => {
-    if (isErased(node)) return []
+    if (tooDeep || isErased(node)) return []
+    while (node.end > (enclosingEnds.at(-1) ?? Infinity)) enclosingEnds.pop()
+    if (enclosingEnds.push(node.end) > MAX_LEVELS) tooDeep = node
     for (const { code, message, applies } of REFUSALS) if (applies(node, file, request)) refuse(node, code, message)
     if (ts.isMetaProperty(node) && node.keywordToken === ts.SyntaxKind.ImportKeyword) found.readsImportMeta = true
     const client = kind === 'mod' && rules.jsx ? clientModuleOf(node) : undefined
@@ -70,7 +76,8 @@ export function inspect(source: TS.SourceFile, file: string, isEntry: boolean, r
     return childrenOf(node)
   })
 
-  refuse(scopes.tooDeep, 'SOURCE_TOO_DEEP', `Scopes nest more than ${MAX_SCOPES} deep here.`)
+  const limits = `the limits are ${MAX_SCOPES} scopes and ${MAX_LEVELS} levels of syntax`
+  refuse(scopes.tooDeep ?? tooDeep, 'SOURCE_TOO_DEEP', `The code nests too deeply here: ${limits}.`)
   if (!rules.require) {
     const mention = scopes.globals.find(({ text }) => text === 'require')
     refuse(mention, 'REQUIRE_REFUSED', 'require is not available. Use an import statement.')

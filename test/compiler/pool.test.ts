@@ -85,6 +85,7 @@ test('scopes nest 2,000 deep, and deeper nesting is refused by name', async () =
   const nested = async (depth) => codesOf(await pool.compile(plugin('{'.repeat(depth) + '}'.repeat(depth))))
   expect(await nested(2000)).toEqual([])
   expect(await nested(2001)).toEqual(['SOURCE_TOO_DEEP'])
+  expect(codesOf(await pool.compile(plugin(`a${' + a'.repeat(10_000)}`)))).toEqual(['SOURCE_TOO_DEEP'])
   expect(await nested(400_000)).toEqual(['SOURCE_TOO_DEEP'])
 })
 
