@@ -1,5 +1,8 @@
 import { putOwn } from './define.js'
 
+/** Values that now lie behind getters, where the walk in `harden` does not look. */
+const hidden: unknown[] = []
+
 /**
  * A frozen prototype's property forbids `object.key = value` on everything that inherits it.
  * An accessor keeps the prototype's value fixed and lets such an assignment make an own property.
@@ -16,12 +19,9 @@ export function allowShadowing(prototype: object, keys: PropertyKey[]): void {
         putOwn(this, key, own)
       },
     })
-    // The walk in `harden` does not look behind getters.
     hidden.push(value)
   }
 }
-
-const hidden: unknown[] = []
 
 /** Freezes everything that `roots` lead to, and stops at what is closed already. */
 export function harden(roots: unknown[]): void {

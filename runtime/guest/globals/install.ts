@@ -38,6 +38,11 @@ const lazyMethods = (): [object, string, string, string[]][] => [
   [Uint8Array.prototype, 'bytes', 'methods', ['toBase64', 'toHex', 'setFromBase64', 'setFromHex']],
 ]
 
+/** A view would cross the bridge with the whole of its buffer. */
+function trimmed(value: unknown): unknown {
+  return value instanceof Uint8Array && value.length < value.buffer.byteLength ? new Uint8Array(value) : value
+}
+
 /** An error crosses the bridge as a name and a message; mods also ask `instanceof`. */
 function withErrorClasses(host: GlobalsHost): GlobalsHost {
   const classes = [TypeError, RangeError, SyntaxError]
@@ -45,7 +50,7 @@ function withErrorClasses(host: GlobalsHost): GlobalsHost {
     load: (name) => host.load(name),
     bridge(name, ...args) {
       try {
-        return host.bridge(name, ...args)
+        return host.bridge(name, ...args.map(trimmed))
       } catch (error) {
         const Class = error instanceof Error && classes.find((each) => each.name === error.name)
         throw Class ? new Class(error.message) : error

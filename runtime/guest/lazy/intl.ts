@@ -16,6 +16,7 @@ interface Recipe {
 type Method = (this: object, ...args: unknown[]) => unknown
 
 const CONVERT: Record<ArgumentKind, (value: unknown) => unknown> = {
+  name: (value) => `${value}`,
   text: (value) => `${value}`,
   texts: (value = []) => [...(value as Iterable<unknown>)],
   number: Number,

@@ -8,10 +8,12 @@ const LIMITS = {
   cachedFormatters: 64,
   locales: 32,
   options: 64,
-  /** Characters in a language tag, an option or a unit. */
+  /** Characters in a language tag, an option or a unit. ICU takes a minute over a tag of a megabyte. */
   nameLength: 256,
   digits: 1000,
   textLength: 1024 * 1024,
+  /** ICU orders a run of combining marks in time that grows with its square. */
+  marksInARow: 256,
   /** ICU copies the whole list for each item that it adds. */
   listItems: 2000,
   listLength: 65_536,
@@ -57,6 +59,14 @@ function decimal(value: unknown): unknown {
   return rounded === 0 || !Number.isFinite(rounded) ? rounded : digits
 }
 
+function prose(value: unknown): string {
+  const whole = text(value, 'The text', LIMITS.textLength)
+  if (whole.length > LIMITS.marksInARow) {
+    for (const [run] of whole.matchAll(/\p{M}+/gu)) text(run, 'A run of combining marks', LIMITS.marksInARow)
+  }
+  return whole
+}
+
 function texts(value: unknown): string[] {
   const items = list(value, 'The list', LIMITS.listItems).map((item) => text(item, 'An item', LIMITS.listLength))
   text(items.join(''), 'The text of the list', LIMITS.listLength)
@@ -64,7 +74,8 @@ function texts(value: unknown): string[] {
 }
 
 const CHECK: Record<ArgumentKind, (value: unknown) => unknown> = {
-  text: (value) => text(value, 'The text', LIMITS.textLength),
+  name: (value) => text(value, 'The name', LIMITS.nameLength),
+  text: prose,
   texts,
   number: (value) => number(value, 'The value'),
   decimal,
@@ -118,7 +129,7 @@ function localeInfo(tag: unknown, name: unknown): unknown {
 
 function changeCase(name: unknown, input: unknown, locales: unknown): string {
   const method = oneOf(name, 'The method', ['toLocaleLowerCase', 'toLocaleUpperCase'])
-  return text(input, 'The text')[method](localesOf(locales))
+  return prose(input)[method](localesOf(locales))
 }
 
 export const INTL_BRIDGES: Record<string, Bridge> = {

@@ -34,6 +34,8 @@ function set(href: unknown, name: unknown, value: unknown): UrlParts {
   // Node's setters parse `href` again and abort the process if that fails, so it has to be one that just parsed.
   if (url.href !== href) throw new TypeError('Invalid URL')
   url[part] = text(value, `The ${part} of the URL`, part.startsWith('host') ? MAX_AUTHORITY_LENGTH : MAX_URL_LENGTH)
+  // A new scheme can turn a path into a host, which `origin` would then parse.
+  urlText(url.href)
   return partsOf(url)
 }
 

@@ -1,5 +1,5 @@
 /** How an argument is converted before it crosses the bridge, and checked after. */
-export type ArgumentKind = 'text' | 'texts' | 'number' | 'decimal' | 'time'
+export type ArgumentKind = 'name' | 'text' | 'texts' | 'number' | 'decimal' | 'time'
 
 /** The Intl constructors that a mod may use, their methods, and the arguments of each. */
 export const INTL_SERVICES = {
@@ -10,7 +10,7 @@ export const INTL_SERVICES = {
     formatRange: ['time', 'time'],
     formatRangeToParts: ['time', 'time'],
   },
-  DisplayNames: { of: ['text'] },
+  DisplayNames: { of: ['name'] },
   ListFormat: { format: ['texts'], formatToParts: ['texts'] },
   NumberFormat: {
     format: ['decimal'],
@@ -19,7 +19,7 @@ export const INTL_SERVICES = {
     formatRangeToParts: ['decimal', 'decimal'],
   },
   PluralRules: { select: ['number'], selectRange: ['number', 'number'] },
-  RelativeTimeFormat: { format: ['number', 'text'], formatToParts: ['number', 'text'] },
+  RelativeTimeFormat: { format: ['number', 'name'], formatToParts: ['number', 'name'] },
   Segmenter: {},
 } satisfies Record<string, Record<string, ArgumentKind[]>>
 
