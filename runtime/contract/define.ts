@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { isRecord } from './equal.js'
 import type { GrantName } from './grants.js'
 import { describeIssues } from './issues.js'
 import { Refusal, type AnswerContext, type Caller, type EventRow, type Fields } from './row.js'
@@ -102,7 +103,8 @@ export function noValue(): undefined {
   return undefined
 }
 
-/** An `unpack` for a write that has a value only when it names a version. */
-export function valueIfConditional(result: Fields, { input }: { input: Fields }): unknown {
-  return input.ifVersion === undefined ? undefined : result.value
+/** An `unpack` for a write that may name a version. If it did, the caller relies on learning the outcome. */
+export function versionedValue({ value }: Fields, { input }: { input: Fields }): unknown {
+  if (input.ifVersion === undefined || (isRecord(value) && typeof value.version === 'number')) return value
+  throw new Refusal('a hook answered with no version')
 }

@@ -3,6 +3,9 @@ import { Refusal, type Caller, type Fields } from './row.js'
 
 const STORED_BYTES = 4 * MIB
 
+/** The budget of a hook that the person waits for while typing. */
+export const KEYSTROKE_MS = 50
+
 /** A `settle` for an event whose core cannot be undone: a refusal counts only if nothing beneath went ahead. */
 export function refusalComesFirst(key: string): <Result extends Fields>(
   answer: Result,
@@ -26,22 +29,46 @@ export function demandContextKept(answer: WithContext, below: readonly WithConte
   throw new Refusal('returned a context that leaves out an entry from next(); add to that list instead')
 }
 
-/** For a call that waits for an idle session, which never comes while one of these hooks waits for the call. */
-export function refuseWithin(caller: Caller, events: readonly string[]): void {
-  const event = caller.within.find((name) => events.includes(name))
+const TURN_WAITS_ON = new Set([
+  'agent.report', 'agent.spawn', 'command.describe', 'command.run', 'config.describe', 'config.set',
+  'prompt.attachment', 'prompt.compose', 'prompt.context', 'prompt.mention', 'prompt.section', 'prompt.submit',
+  'session.load', 'session.send', 'tool.call', 'tool.describe', 'tool.judge', 'tool.offer', 'tool.run',
+])
+const CLASSIC_OUTSIDE_TURNS = new Set(['classic.SessionStart', 'classic.SessionEnd', 'classic.Setup'])
+
+function holdsTheTurn(event: string): boolean {
+  if (event.startsWith('classic.')) return !CLASSIC_OUTSIDE_TURNS.has(event)
+  return event.startsWith('vcs.') || TURN_WAITS_ON.has(event)
+}
+
+/** For a call that waits for an idle session, which never comes while the turn waits for the calling hook. */
+export function refuseWhileTurnWaits(caller: Caller): void {
+  const event = caller.within.find(holdsTheTurn)
   if (event) {
     throw new Refusal(`called from a ${event} hook, which the turn waits on; call it from turn.complete or a timer`)
   }
 }
-
-/** The events whose hooks hold up a turn. */
-export const TURN_HOLDERS: readonly string[] = ['tool.call', 'command.run', 'prompt.submit']
 
 /** `value` has already been through JSON, in the guest. */
 export function demandStorable(value: unknown): void {
   if (value === undefined) throw new Refusal('value: must be JSON data, not undefined or a function')
   const bytes = Buffer.byteLength(JSON.stringify(value))
   if (bytes > STORED_BYTES) throw new Refusal(`value: ${bytes} bytes of JSON are over the limit of 4 MiB`)
+}
+
+type Content = { text: string; base64?: string }
+
+/** Bytes reach hooks as text too, so that a hook which reads only `text` is not bypassed. */
+export function contentOf(given: string | { base64: string }): Content {
+  if (typeof given === 'string') return { text: given }
+  return { text: Buffer.from(given.base64, 'base64').toString(), base64: given.base64 }
+}
+
+/** A `rewrite` that keeps `text` and `base64` in step: the one that a hook changed decides. */
+export function followChangedContent<Input extends Content>(given: Input, received: Input): Input {
+  if (given.base64 === undefined) return given
+  if (given.base64 !== received.base64) return { ...given, ...contentOf({ base64: given.base64 }) }
+  return given.text === received.text ? given : { ...given, base64: undefined }
 }
 
 export function hasUniqueValues<Item>(field: keyof Item): (items: readonly Item[]) => boolean {

@@ -42,8 +42,10 @@ export function answerOr<Key extends string, Answer>(
     const offered = isRecord(given) ? given : {}
     const reason = offered[key]
     if (reason !== undefined) {
-      if (offered[lead] !== undefined) return reject(`a ${key} beside { ${lead} }`)
-      return typeof reason === 'string' ? { ...offered, [key]: shorten(reason) } : reject('expected a string', [key])
+      if (typeof reason !== 'string') return reject('expected a string', [key])
+      if (offered[lead] === undefined) return { ...offered, [key]: shorten(reason) }
+      // Beside an answer, a deny is a mistake, and any other refusal wins.
+      return key === 'deny' ? reject(`a deny beside { ${lead} }`) : { [key]: shorten(reason) }
     }
     if (!Object.hasOwn(offered, lead)) return reject(`neither { ${lead} } nor { ${key} }`)
     const { data, error } = answer.safeParse(offered)

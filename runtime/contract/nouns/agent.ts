@@ -22,7 +22,7 @@ type ListedAgent = {
   [field: string]: unknown
 }
 
-const agentSpec = () => fields({
+const agentSpec = () => z.object({
   name: plainName(),
   description: nonBlank(),
   prompt: nonBlank(),
@@ -54,6 +54,7 @@ export const AGENT_EVENTS = {
       provider: provider(),
       agentId: optionalText(),
     }),
+    rewritable: ['description'],
     defaults: { source: () => 'built-in', provider: builtIn },
     result: fields({ isOffered: z.boolean() }),
     neutral: () => ({ isOffered: true }),
@@ -87,7 +88,11 @@ export const AGENT_EVENTS = {
       provider: builtIn,
       fork: () => false,
     },
-    result: answerOr('deny', 'model', fields({ model: z.string(), agentId: optionalText(), teammateId: optionalText() })),
+    result: answerOr('deny', 'model', fields({
+      model: z.string(),
+      agentId: optionalText(),
+      teammateId: optionalText(),
+    })),
     settle: refusalComesFirst('deny'),
     neutral: ({ model, parentModel }) => ({ model: model ?? parentModel ?? 'inherit' }),
     refuse: (deny) => ({ deny }),

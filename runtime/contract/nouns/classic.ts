@@ -15,10 +15,13 @@ const envelope = () => ({
   session_id: text(),
   transcript_path: text(),
   cwd: text(),
+  scratchpad_dir: optionalText(),
   prompt_id: optionalText(),
   permission_mode: optionalText(),
   agent_id: optionalText(),
   agent_type: optionalText(),
+  served_call: z.unknown().optional(),
+  caller_session_id: optionalText(),
   effort: record<{ level: string }>().optional(),
   model: optionalText(),
   context_window: record<{ context_window_size: number }>().optional(),
@@ -26,10 +29,11 @@ const envelope = () => ({
 
 const opinion = () => ({ block: optionalText(), preventContinuation: onlyTrue(), stopReason: optionalText() })
 
+type Optional<Shape extends z.ZodRawShape> = { [Field in keyof Shape]?: z.output<Shape[Field]> }
 type Output<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>
 type ClassicRow<Own extends z.ZodRawShape, Answers extends z.ZodRawShape> = TypedRow<
-  Output<ReturnType<typeof envelope>> & Partial<Output<Own>> & Fields,
-  Output<ReturnType<typeof opinion>> & Partial<Output<Answers>>,
+  Output<ReturnType<typeof envelope>> & Optional<Own> & Fields,
+  Output<ReturnType<typeof opinion>> & Optional<Answers>,
   'hook_event_name' | 'session_id' | 'transcript_path' | 'cwd'
 >
 

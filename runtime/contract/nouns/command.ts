@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { event, getter, method, op, sends, takesNothing } from '../define.js'
-import { demandContextKept, refuseWithin, TURN_HOLDERS } from '../rules.js'
+import { demandContextKept, refuseWhileTurnWaits } from '../rules.js'
 import {
   builtIn, count, fields, fromComposer, fromPlugin, modelContext, nonBlank, nonEmpty, onlyTrue, optionalFlag,
   optionalText, plainName, provider, source, typed,
@@ -10,7 +10,7 @@ const plainPresentation = (): { isFullscreen: boolean; columns: number } => ({ i
 
 const commandSpec = () => z.object({
   name: plainName(),
-  description: nonBlank().max(2000),
+  description: nonBlank(),
   argumentHint: optionalText(),
   immediate: optionalFlag(),
   aliases: z.array(plainName()).max(8).optional(),
@@ -72,7 +72,7 @@ export const COMMAND_METHODS = {
   'command.run': () => method({
     takes: { request: z.object({ command: nonEmpty(), args: z.string().default('') }) },
     pack: ({ request }, caller) => {
-      refuseWithin(caller, TURN_HOLDERS)
+      refuseWhileTurnWaits(caller)
       return { ...request, origin: fromPlugin(caller), presentation: plainPresentation() }
     },
   }),

@@ -1,10 +1,10 @@
 import { isAbsolute, resolve } from 'node:path'
 import * as z from 'zod'
-import { method, noValue, op, valueIfConditional } from '../define.js'
+import { method, op, versionedValue } from '../define.js'
 import { Refusal, type Caller, type MethodRow } from '../row.js'
+import { contentOf, followChangedContent } from '../rules.js'
 import { count, fields, nonEmpty, optionalFlag, optionalText, typed } from '../shapes.js'
 
-type Version = number | string
 type FileFacts = { kind: 'file' | 'dir' | 'other'; size: number; mtimeMs: number; isLink: boolean }
 type Ancestor = { dir: string; name: string; content: string; parts: { path: string; content: string }[] }
 
@@ -16,7 +16,7 @@ function absolute(path: string, { cwd }: Caller): string {
 
 const range = () => ({ offset: count().optional(), length: count().optional() })
 const form = () => z.enum(['text', 'bytes'])
-const condition = () => ({ ifVersion: z.union([count(), z.string()]).optional() })
+const condition = () => ({ ifVersion: count().optional() })
 
 const ancestry = () => z.object({
   names: z.array(z.string().refine(
@@ -33,7 +33,6 @@ function transfers(): MethodRow {
   return method({
     takes: { from: nonEmpty(), to: nonEmpty() },
     pack: ({ from, to }, caller) => ({ from: absolute(from, caller), to: absolute(to, caller) }),
-    unpack: noValue,
   })
 }
 
@@ -46,7 +45,8 @@ export const FS_EVENTS = {
   }),
   'fs.write': () => op({
     input: fields({ path: nonEmpty(), text: z.string(), base64: optionalText(), ...condition() }),
-    value: typed<{ isSet: boolean; version: Version } | void>(),
+    rewrite: followChangedContent,
+    value: typed<{ isSet: boolean; version: number } | void>(),
     grant: 'write',
   }),
   'fs.list': () => op({
@@ -58,13 +58,13 @@ export const FS_EVENTS = {
   'fs.stat': () => op({
     input: fields({ path: nonEmpty(), resolve: z.boolean() }),
     defaults: { resolve: () => false },
-    value: typed<FileFacts & { realPath?: string; version?: Version }>(),
+    value: typed<FileFacts & { realPath?: string; version?: number }>(),
     grant: 'read',
   }),
   'fs.ancestors': () => op({ input: ancestry(), value: typed<Ancestor[]>(), grant: 'read' }),
   'fs.remove': () => op({
     input: fields({ path: nonEmpty(), ...condition() }),
-    value: typed<{ isDeleted: boolean; version: Version } | void>(),
+    value: typed<{ isDeleted: boolean; version: number } | void>(),
     grant: 'write',
   }),
   'fs.rename': transfer,
@@ -73,8 +73,8 @@ export const FS_EVENTS = {
 
 export const FS_METHODS = {
   'fs.read': () => method({
-    takes: { path: nonEmpty(), options: z.object({ as: form().default('text'), ...range() }).prefault({}) },
-    pack: ({ path, options }, caller) => ({ path: absolute(path, caller), ...options }),
+    takes: { path: nonEmpty(), options: z.object({ as: form().optional(), ...range() }).nullish() },
+    pack: ({ path, options }, caller) => ({ path: absolute(path, caller), ...options, as: options?.as ?? 'text' }),
   }),
   'fs.write': () => method({
     takes: {
@@ -82,12 +82,8 @@ export const FS_METHODS = {
       text: z.union([z.string(), z.object({ base64: z.string() })], 'expected a string or { base64 }'),
       options: z.object(condition()).optional(),
     },
-    pack: ({ path, text, options }, caller) => ({
-      path: absolute(path, caller),
-      ...(typeof text === 'string' ? { text } : { text: '', ...text }),
-      ...options,
-    }),
-    unpack: valueIfConditional,
+    pack: ({ path, text, options }, caller) => ({ path: absolute(path, caller), ...contentOf(text), ...options }),
+    unpack: versionedValue,
   }),
   'fs.list': () => method({
     takes: { path: nonEmpty().default('.') },
@@ -108,7 +104,7 @@ export const FS_METHODS = {
   'fs.remove': () => method({
     takes: { path: nonEmpty(), options: z.object(condition()).optional() },
     pack: ({ path, options }, caller) => ({ path: absolute(path, caller), ...options }),
-    unpack: valueIfConditional,
+    unpack: versionedValue,
   }),
   'fs.rename': transfers,
   'fs.copy': transfers,

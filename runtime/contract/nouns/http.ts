@@ -2,7 +2,7 @@ import * as z from 'zod'
 import { method, op } from '../define.js'
 import { isRecord } from '../equal.js'
 import type { Fields } from '../row.js'
-import { fields, nonEmpty, optionalText, positive, typed } from '../shapes.js'
+import { fields, nonEmpty, optionalText, positive, record, typed } from '../shapes.js'
 
 type Response = { status: number; ok: boolean; headers: Record<string, string>; text: string }
 
@@ -10,7 +10,7 @@ const request = () => ({
   url: nonEmpty(),
   init: z.object({
     method: optionalText(),
-    headers: z.record(z.string(), z.string()).optional(),
+    headers: record<Record<string, string>>().optional(),
     body: z.union([z.string(), z.object({ base64: z.string() })], 'expected a string or { base64 }').optional(),
     auth: optionalText(),
     socketPath: optionalText(),

@@ -2,9 +2,8 @@ import * as z from 'zod'
 import { method, op } from '../define.js'
 import { fields, nonEmpty, optionalFlag, provider, record, typed, type Block } from '../shapes.js'
 
-type Connection =
-  | { isConnected: true; server: string }
-  | { isConnected: false; reason: 'unlisted' | 'unapproved' | 'disabled' | 'policy' | 'auth' | 'failed'; message: string }
+type Failure = 'unlisted' | 'unapproved' | 'disabled' | 'policy' | 'auth' | 'failed'
+type Connection = { isConnected: true; server: string } | { isConnected: false; reason: Failure; message: string }
 
 export const MCP_EVENTS = {
   'mcp.call': () => op({

@@ -10,7 +10,7 @@ import {
 
 const INSTRUCTIONS_BLOCK = 'claudeMd'
 
-const composing = () => z.object({
+const composing = () => fields({
   model: z.string(),
   promptModel: z.string(),
   surfaces: z.array(surface()),
@@ -51,7 +51,8 @@ function reconcile(changed: Opening, before: Opening): Opening {
   const text = instructionFiles.map(({ path, content }) => `Contents of ${path}:\n\n${content}`).join('\n\n')
   const others = rest.blocks.filter(({ name }) => name !== INSTRUCTIONS_BLOCK)
   const at = Math.max(0, rest.blocks.findIndex(({ name }) => name === INSTRUCTIONS_BLOCK))
-  return { ...rest, blocks: text ? others.toSpliced(at, 0, { name: INSTRUCTIONS_BLOCK, text }) : others, instructionFiles }
+  const blocks = text ? others.toSpliced(at, 0, { name: INSTRUCTIONS_BLOCK, text }) : others
+  return { ...rest, blocks, instructionFiles }
 }
 
 const echoText = <Text>({ text }: { text: Text }): { text: Text } => ({ text })

@@ -54,10 +54,10 @@ function completes(): MethodRow {
   })
 }
 
-const forking = () => z.object({ prompt: nonEmpty(), effort: typed<Effort>().optional() })
+const forking = () => fields({ prompt: nonEmpty(), effort: typed<Effort>().optional() })
 const classifying = () => ({
   text: z.string(),
-  labels: texts().min(2, 'takes two labels or more'),
+  labels: texts(),
   options: z.object({ model: optionalText() }).optional(),
 })
 

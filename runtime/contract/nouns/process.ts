@@ -1,5 +1,7 @@
+import { resolve } from 'node:path'
 import * as z from 'zod'
 import { getter, method, noValue, op, sends, takesNothing } from '../define.js'
+import { contentOf, followChangedContent } from '../rules.js'
 import { fields, nonEmpty, optionalText, positive, record, texts, typed } from '../shapes.js'
 
 type Exit = { code: number | null; signal: string | null }
@@ -36,12 +38,12 @@ const spawning = () => opening().extend({ input: optionalText() })
 const form = () => z.enum(['text', 'bytes'])
 const signalling = () => ({ signal: nonEmpty(), to: z.enum(['child', 'group']).optional() })
 
-/** An op on a child that `process.open` holds. */
-function onChild<Shape extends z.ZodRawShape, Value = void>(shape: Shape, value = typed<Value>()) {
-  const subject = record<{ argv: string[]; cwd: string; pid?: number }>().optional()
-  const input = fields({ token: nonEmpty(), subject, ...shape })
-  return { ...op({ input, value, grant: 'run' }), pinned: ['token', 'subject'] }
-}
+const child = () => ({ token: nonEmpty(), subject: record<{ argv: string[]; cwd: string; pid?: number }>().optional() })
+
+/** What the ops on a child that `process.open` holds have in common. */
+const ON_CHILD = { pinned: ['token', 'subject'], grant: 'run' } as const
+
+const ending = () => op({ ...ON_CHILD, input: fields(child()), value: typed<void>() })
 
 export const PROCESS_EVENTS = {
   'process.run': () => op({ input: fields(run()), value: typed<Completed>(), grant: 'run' }),
@@ -53,24 +55,34 @@ export const PROCESS_EVENTS = {
   }),
   'process.hookEnv': () => getter<Record<string, string>>('run'),
   'process.open': () => op({ input: opening(), value: typed<{ token: string; pid?: number }>(), grant: 'run' }),
-  'process.send': () => onChild({ text: z.string(), base64: optionalText() }),
-  'process.read': () => onChild({ as: form() }, typed<Output | { exit: Exit }>()),
-  'process.signal': () => onChild(signalling()),
-  'process.end': () => onChild({}),
-  'process.close': () => onChild({}),
+  'process.send': () => op({
+    ...ON_CHILD,
+    input: fields({ ...child(), text: z.string(), base64: optionalText() }),
+    rewrite: followChangedContent,
+    value: typed<void>(),
+  }),
+  'process.read': () =>
+    op({ ...ON_CHILD, input: fields({ ...child(), as: form() }), value: typed<Output | { exit: Exit }>() }),
+  'process.signal': () => op({ ...ON_CHILD, input: fields({ ...child(), ...signalling() }), value: typed<void>() }),
+  'process.end': ending,
+  'process.close': ending,
 }
 
 export const PROCESS_METHODS = {
   'process.run': () => method({ takes: run(), pack: (args) => args }),
   'process.spawn': () => sends(spawning(), { kind: 'stream' }),
   'process.hookEnv': takesNothing,
-  'process.open': () => sends(opening()),
+  'process.open': () => method({
+    takes: { request: opening() },
+    pack: ({ request }, { cwd }) => ({ ...request, cwd: resolve(cwd, request.cwd ?? '.') }),
+  }),
   'process.send': () => method({
     takes: {
       request: z.object({ token: nonEmpty(), text: optionalText(), base64: optionalText() })
         .refine(({ text, base64 }) => (text === undefined) !== (base64 === undefined), 'takes either text or base64'),
     },
-    pack: ({ request }) => ({ ...request, text: request.text ?? '' }),
+    pack: ({ request: { token, text = '', base64 } }) =>
+      ({ token, ...contentOf(base64 === undefined ? text : { base64 }) }),
     unpack: noValue,
   }),
   'process.read': () => sends(z.object({ token: nonEmpty(), as: form().default('text') })),

@@ -1,8 +1,8 @@
 import * as z from 'zod'
 import { event, getter, method, op, takesNothing } from '../define.js'
-import { isRecord } from '../equal.js'
+import { isRecord, isSameData } from '../equal.js'
 import { Refusal, type Fields } from '../row.js'
-import { refusalComesFirst, refuseWithin, TURN_HOLDERS } from '../rules.js'
+import { KEYSTROKE_MS, refusalComesFirst, refuseWhileTurnWaits } from '../rules.js'
 import {
   answerOr, count, fields, fromComposer, fromEngine, fromPlugin, modelContext, nonBlank, nonEmpty, onlyTrue,
   optionalFlag, optionalText, record, source, typed,
@@ -11,7 +11,6 @@ import {
 type Box = { text: string; cursor: number }
 type Media = { type: string; mediaType: string; base64: string; size: number; next?: number }
 
-const KEYSTROKE_MS = 50
 const HIDDEN_BOX: Box = { text: '', cursor: 0 }
 
 const atEnd = (_facts: unknown, { text }: Fields): number => (typeof text === 'string' ? text.length : 0)
@@ -55,10 +54,19 @@ export const PROMPT_EVENTS = {
       command: record<{ name: string; args: string }>().optional(),
       isMeta: onlyTrue(),
     }),
-    rewritable: ['text', 'context'],
+    rewritable: ['text', 'context', 'turnId', 'attachments'],
     defaults: { origin: fromComposer, wait: () => false },
-    result: answerOr('drop', 'text', fields({ text: z.string(), context: modelContext(), origin: source().optional() })),
-    settle: refusalComesFirst('drop'),
+    result: answerOr('drop', 'text', fields({
+      text: z.string(),
+      context: modelContext(),
+      origin: source().optional(),
+    })),
+    settle: (answer, context) => {
+      if (answer.origin && !isSameData(answer.origin, context.input.origin)) {
+        throw new Refusal('returned an origin other than the one that it received')
+      }
+      return refusalComesFirst('drop')(answer, context)
+    },
     neutral: ({ text, context }) => ({ text, ...(context && { context }) }),
     refuse: (drop) => ({ drop }),
     grant: 'prompt',
@@ -131,11 +139,10 @@ export const PROMPT_METHODS = {
       prompt: z.object({
         text: nonBlank().refine((text) => !text.trimStart().startsWith('/'), 'is a command; use $.command.run'),
         asUser: optionalFlag(),
-        attachments: attachments(),
       }),
     },
     pack: ({ prompt: { asUser, ...prompt } }, caller) => {
-      refuseWithin(caller, TURN_HOLDERS)
+      refuseWhileTurnWaits(caller)
       return { ...prompt, wait: false, origin: { ...fromPlugin(caller), ...(asUser && { asUser }) } }
     },
   }),
@@ -150,7 +157,7 @@ export const PROMPT_METHODS = {
     },
   }),
   'prompt.suggest': () => method({
-    takes: { request: z.object({ text: z.string() }) },
+    takes: { request: z.object({ text: nonEmpty() }) },
     pack: ({ request }, caller) => ({ ...request, origin: fromPlugin(caller) }),
   }),
   'prompt.read': takesNothing,

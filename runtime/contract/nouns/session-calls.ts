@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { getter, method, op, sends, takesNothing } from '../define.js'
 import { Refusal, type Fields } from '../row.js'
-import { refuseWithin, TURN_HOLDERS } from '../rules.js'
+import { refuseWhileTurnWaits } from '../rules.js'
 import {
   fields, fromPlugin, nonBlank, nonEmpty, optionalText, positive, typed, type Block, type Surface,
 } from '../shapes.js'
@@ -12,7 +12,7 @@ type Repository = { root: string; remote: string | null; internal: boolean; name
 type Machine = { sysname: string; release: string; machine: string; packageManagers: unknown; runtimes: unknown }
 type Identity = { kind: string; isVerified: boolean; accountId?: string; organizationId?: string; email?: string }
 
-const messagesQuery = () => z.object({
+const messagesQuery = () => z.strictObject({
   agentId: optionalText(),
   as: z.literal('api').optional(),
   last: positive().max(4096).optional(),
@@ -26,7 +26,7 @@ const redaction = () => ({ text: z.string().max(100_000) })
 
 const note = () => z.object({
   type: z.enum(['user', 'system']),
-  content: z.array(z.object({ type: z.literal('text'), text: z.string() })).min(1),
+  content: z.array(z.object({ type: z.literal('text'), text: z.string() })),
   name: optionalText(),
   data: z.unknown().optional(),
 }).refine(({ type, content }) => type === 'user' || content.length === 1, 'a system row has one text block')
@@ -89,7 +89,7 @@ export const SESSION_METHODS = {
   'session.compact': () => method({
     takes: { options: z.object({ instructions: optionalText() }).optional() },
     pack: ({ options }, caller) => {
-      refuseWithin(caller, TURN_HOLDERS.filter((event) => event !== 'prompt.submit'))
+      refuseWhileTurnWaits(caller)
       return { trigger: 'plugin', ...options }
     },
   }),
@@ -107,5 +107,5 @@ export const SESSION_METHODS = {
       return { message: stored, door: 'note', origin: fromPlugin(caller), uuid: crypto.randomUUID(), agentId }
     },
   }),
-  'session.load': () => sends(z.object(loading()).prefault({})),
+  'session.load': () => sends(z.object(loading()).refine(({ id, messages }) => id || messages, 'takes id or messages')),
 }

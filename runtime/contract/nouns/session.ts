@@ -42,7 +42,12 @@ export const SESSION_EVENTS = {
     neutral: ({ sessionId }) => ({ sessionId }),
   }),
   'session.receive': () => event({
-    input: fields({ text: z.string(), origin: source(), event: record<Delivery>().optional(), agentId: optionalText() }),
+    input: fields({
+      text: z.string(),
+      origin: source(),
+      event: record<Delivery>().optional(),
+      agentId: optionalText(),
+    }),
     rewritable: ['text'],
     defaults: { origin: () => ({ kind: 'unclassified' }) },
     result: answerOr('consumed', 'text', fields({ text: z.string() })),
@@ -85,8 +90,8 @@ export const SESSION_EVENTS = {
   'session.load': () => event({
     input: fields(loading()),
     result: answerOr('skip', 'id', fields({ id: z.string() })),
-    settle: (answer, { below, tier }) => {
-      if (answer.skip !== undefined || tier === 'builtin' || below.some(({ id }) => id === answer.id)) return answer
+    settle: (answer, { below }) => {
+      if (answer.skip !== undefined || below.some(({ id }) => id === answer.id)) return answer
       throw new Refusal('returned an id that next() did not give; only the host loads a session')
     },
     neutral: ({ id }) => ({ id: id ?? crypto.randomUUID() }),

@@ -1,10 +1,15 @@
 import * as z from 'zod'
-import { getter, method, op, takesNothing, valueIfConditional } from '../define.js'
+import { getter, method, op, takesNothing, versionedValue } from '../define.js'
+import type { Fields } from '../row.js'
 import { demandStorable, refusalComesFirst } from '../rules.js'
-import { count, fields, nonEmpty, onlyTrue, typed } from '../shapes.js'
+import { count, fields, nonEmpty, onlyTrue, optionalFlag, typed } from '../shapes.js'
 
 const key = (): z.ZodString => nonEmpty().max(256)
 const condition = () => z.object({ ifVersion: count().optional() }).optional()
+
+function valueIfConditional(result: Fields, call: { input: Fields }): unknown {
+  return call.input.ifVersion === undefined ? undefined : versionedValue(result, call)
+}
 
 export const STORE_EVENTS = {
   'store.get': () => op({
@@ -29,10 +34,11 @@ export const STORE_EVENTS = {
 
 export const STORE_METHODS = {
   'store.get': () => method({
-    takes: { key: key(), options: z.object({ isVersioned: onlyTrue() }).optional() },
-    pack: (args) => ({ key: args.key, ...args.options }),
+    takes: { key: key(), options: z.object({ isVersioned: optionalFlag() }).nullish() },
+    pack: (args) => ({ key: args.key, isVersioned: args.options?.isVersioned || undefined }),
     // A hook puts the version beside the value. A handler has only the value to answer with, and puts both in it.
-    unpack: ({ value, version }, { input }) => (input.isVersioned && version !== undefined ? { value, version } : value),
+    unpack: ({ value, version }, { input }) =>
+      input.isVersioned && version !== undefined ? { value, version } : value,
   }),
   'store.set': () => method({
     takes: { key: key(), value: z.unknown(), options: condition() },

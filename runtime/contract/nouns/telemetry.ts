@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { method, noValue, op, sends } from '../define.js'
+import type { Fields } from '../row.js'
 import { fields, nonEmpty, optionalText, record, typed } from '../shapes.js'
 
 const ATTRIBUTES = 32
@@ -17,6 +18,17 @@ const entry = () => z.discriminatedUnion('to', [
       .optional(),
   }),
 ])
+
+/** A plugin's record is kept apart from the host's own, by its name and by a prefix on each attribute. */
+function collectorRecord(name: string, attributes: Fields = {}): Fields {
+  const own = Object.fromEntries(Object.entries(attributes).map(([key, value]) => [`plugin_attr.${key}`, value]))
+  return {
+    to: 'collector',
+    event: 'plugin_event',
+    attributes: { 'event.name': 'plugin_event', plugin_event_name: name, ...own },
+    loggedAt: new Date().toISOString(),
+  }
+}
 
 const mark = () => z.object({
   feature: nonEmpty(),
@@ -53,14 +65,8 @@ export const TELEMETRY_EVENTS = {
 export const TELEMETRY_METHODS = {
   'telemetry.log': () => method({
     takes: { entry: entry() },
-    pack: (args) => args.entry.to === 'collector'
-      ? {
-          to: 'collector',
-          event: 'plugin_event',
-          attributes: { ...args.entry.attributes, plugin_event_name: args.entry.event },
-          loggedAt: new Date().toISOString(),
-        }
-      : { ...args.entry, to: 'anthropic' },
+    pack: ({ entry: given }) =>
+      given.to === 'collector' ? collectorRecord(given.event, given.attributes) : { ...given, to: 'anthropic' },
     unpack: noValue,
   }),
   'telemetry.mark': () => sends(mark(), { unpack: noValue }),

@@ -3,7 +3,7 @@ import { event, getter, method, op, sends, takesNothing } from '../define.js'
 import type { AnswerContext, Fields } from '../row.js'
 import { demandContextKept } from '../rules.js'
 import {
-  answerOr, block, builtIn, fields, modelContext, newToolUseId, nonBlank, nonEmpty, onlyTrue, optionalFlag,
+  answerOr, block, builtIn, fields, modelContext, newToolUseId, nonBlank, nonEmpty, optionalFlag,
   optionalText, plainName, provider, record, typed,
 } from '../shapes.js'
 
@@ -21,23 +21,28 @@ export const toolCall = () => z.looseObject({
   requestMeta: z.strictObject({ 'anthropic/sources': z.string().max(SOURCES_CHARS).optional() }).optional(),
 })
 
+// Failing a hook over a mistyped extra would let through the very result that it meant to replace.
 const toolAnswer = () => fields({
   result: z.unknown(),
   context: modelContext(),
   ref: z.number().optional(),
-  text: optionalText(),
-  isError: optionalFlag(),
-  isReadOnly: optionalFlag(),
+  text: optionalText().catch(undefined),
+  isError: optionalFlag().catch(undefined),
+  isReadOnly: optionalFlag().catch(undefined),
 })
 
 export type ToolResult = z.output<ReturnType<typeof toolAnswer>> | { deny: string }
 
-function keepContext<Result extends { deny?: string; context?: string[] }>(
+/** Context from beneath must stay, and only the tool itself can vouch that it changed nothing. */
+function settleCall<Result extends { deny?: string; context?: string[]; isReadOnly?: boolean }>(
   answer: Result,
   { below }: { below: readonly Result[] },
 ): Result {
-  if (answer.deny === undefined) demandContextKept(answer, below)
-  return answer
+  if (answer.deny !== undefined) return answer
+  demandContextKept(answer, below)
+  if (!answer.isReadOnly || below.some((result) => result.isReadOnly)) return answer
+  const { isReadOnly: _claimed, ...unvouched } = answer
+  return unvouched as Result
 }
 
 const question = () => fields({
@@ -52,7 +57,7 @@ const question = () => fields({
   op: optionalText(),
 })
 
-const verdict = () => fields({
+const verdict = () => z.object({
   decision: z.enum(['allow', 'ask', 'deny']),
   reason: optionalText(),
   rule: optionalText(),
@@ -64,27 +69,30 @@ const verdict = () => fields({
 
 type Verdict = z.output<ReturnType<typeof verdict>>
 
-/** `ceiling` and `plugin` are the engine's. `plugin` names the installed mod that turned the verdict into an ask. */
-function attribute(
-  { ceiling: _ceiling, plugin: _plugin, ...answer }: Verdict,
-  { input, below, plugin, tier }: AnswerContext<{ ceiling?: string }, Verdict>,
-): Verdict {
-  const beneath = below.at(-1)
-  const isRelayed = beneath?.decision === answer.decision
-  const ownName = answer.decision === 'ask' && tier !== 'builtin' ? plugin : undefined
-  const author = isRelayed ? beneath.plugin : ownName
-  return { ...answer, ...(input.ceiling && { ceiling: input.ceiling }), ...(author && { plugin: author }) }
+/** `ceiling` and `plugin` are the engine's. `plugin` names the installed mod that came to one of these decisions. */
+function attributes(...decisions: Verdict['decision'][]) {
+  return (
+    { ceiling: _ceiling, plugin: _plugin, ...answer }: Verdict,
+    { input, below, plugin, tier }: AnswerContext<{ ceiling?: string }, Verdict>,
+  ): Verdict => {
+    const beneath = below.at(-1)
+    const ownName = decisions.includes(answer.decision) && tier !== 'builtin' ? plugin : undefined
+    const author = beneath?.decision === answer.decision ? beneath.plugin : ownName
+    return { ...answer, ...(input.ceiling && { ceiling: input.ceiling }), ...(author && { plugin: author }) }
+  }
 }
+
+const trait = () => optionalFlag().transform((isSet) => isSet || undefined).optional()
 
 const toolSpec = () => z.object({
   name: plainName(),
   description: nonBlank(),
   inputSchema: record().default(() => ({ type: 'object' })),
   isDeferred: optionalFlag(),
-  isReadOnly: onlyTrue(),
-  isConcurrencySafe: onlyTrue(),
-  isDestructive: onlyTrue(),
-  runsCode: onlyTrue(),
+  isReadOnly: trait(),
+  isConcurrencySafe: trait(),
+  isDestructive: trait(),
+  runsCode: trait(),
   searchHint: z.string().max(256).optional(),
   whenToUse: z.string().max(400).optional(),
   title: z.string().max(64).optional(),
@@ -97,7 +105,7 @@ export const TOOL_EVENTS = {
     demanded: ['tool', 'tool_use_id'],
     defaults: { tool_use_id: newToolUseId },
     result: answerOr('deny', 'result', toolAnswer()),
-    settle: keepContext,
+    settle: settleCall,
     neutral: () => ({ result: null }),
     refuse: (deny) => ({ deny }),
     grant: 'tools',
@@ -117,7 +125,7 @@ export const TOOL_EVENTS = {
         .optional(),
       isEnd: optionalFlag(),
     })),
-    settle: keepContext,
+    settle: settleCall,
     repeat: () => ({ deny: 'The call has already run: a tool.run hook runs it once.' }),
     neutral: () => ({ result: null }),
     refuse: (deny) => ({ deny }),
@@ -126,7 +134,7 @@ export const TOOL_EVENTS = {
     input: question(),
     defaults: { input: () => ({}) },
     result: verdict(),
-    settle: attribute,
+    settle: attributes('ask'),
     neutral: () => ({ decision: 'allow' as const }),
     refuse: (reason) => ({ decision: 'deny' as const, reason }),
     grant: 'tools',
@@ -135,7 +143,7 @@ export const TOOL_EVENTS = {
     input: question().extend({ tool_use_id: z.string() }),
     defaults: { input: () => ({}), tool_use_id: newToolUseId },
     result: verdict(),
-    settle: attribute,
+    settle: attributes('ask', 'deny'),
     // With no classifier to consult, the question stays open.
     neutral: () => ({ decision: 'ask' as const }),
     refuse: (reason) => ({ decision: 'deny' as const, reason }),
@@ -148,7 +156,7 @@ export const TOOL_EVENTS = {
       provider: provider(),
       mcpServer: record<{ type: string; origin?: string; connectorId?: string }>().optional(),
     }),
-    rewritable: ['description'],
+    rewritable: ['description', 'isDeferred'],
     defaults: { provider: builtIn },
     result: fields({ description: z.string(), isDeferred: optionalFlag(), breakPromptCache: optionalFlag() }),
     settle: (answer, { below }) => {

@@ -60,14 +60,20 @@ function restoreRow(given: StoredRow, received: StoredRow): StoredRow {
 }
 
 export const appendRow = () => event({
-  input: fields({ message: storedRow(), door: z.string(), origin: source(), uuid: z.string(), agentId: optionalText() }),
+  input: fields({
+    message: storedRow(),
+    door: z.string(),
+    origin: source(),
+    uuid: z.string(),
+    agentId: optionalText(),
+  }),
   rewritable: ['message'],
   rewrite: (given, received) => ({ ...given, message: restoreRow(given.message, received.message) }),
   defaults: { door: () => 'prompt', origin: fromComposer, uuid: () => crypto.randomUUID() },
   result: answerOr('deny', 'message', fields({ message: storedRow(), uuid: z.string() })),
   settle: (answer, { input, below }) => {
     if (below.some((stored) => isSameData(stored, answer))) return answer
-    if (answer.deny === undefined) throw new Refusal('returned a row that next() did not give; rewrite it through next()')
+    if (answer.deny === undefined) throw new Refusal('returned a row other than the one that next() stored')
     if (input.door !== 'note') throw new Refusal(`returned a deny for a ${input.door} row; only a note can be refused`)
     if (below.length > 0) throw new Refusal('returned a deny after next() had stored the row')
     return answer

@@ -1,5 +1,6 @@
 import * as z from 'zod'
-import { event, noValue, op, sends } from '../define.js'
+import { event, op, sends } from '../define.js'
+import { isSameData } from '../equal.js'
 import { count, effort, fields, nonEmpty, optionalText, record, typed, type Usage } from '../shapes.js'
 
 type TurnUsage = Usage & { model: string; ephemeral_5m_input_tokens?: number; ephemeral_1h_input_tokens?: number }
@@ -29,6 +30,7 @@ function stepChunk() {
 export const TURN_EVENTS = {
   'turn.start': () => event({
     input: fields({ text: z.string(), turnId: z.string(), agentId: optionalText() }),
+    pinned: ['agentId'],
     defaults: { text: () => '', turnId: newTurnId },
     result: fields({ turnId: z.string() }),
     neutral: ({ turnId }) => ({ turnId }),
@@ -67,7 +69,7 @@ export const TURN_EVENTS = {
       agentId: optionalText(),
       usage: record<TurnUsage>().optional(),
     }),
-    rewritable: ['answer'],
+    pinned: ['agentId'],
     defaults: {
       answer: () => '',
       turnId: newTurnId,
@@ -76,11 +78,14 @@ export const TURN_EVENTS = {
       reason: (_facts, { isAborted }) => (isAborted ? 'aborted' : 'answer'),
     },
     result: fields({ text: z.string(), usage: typed<TurnUsage>().optional(), by: z.unknown().optional() }),
+    // Who wrote the text is for the core to say.
+    settle: ({ by, ...answer }, { below }) =>
+      by !== undefined && below.some((result) => isSameData(result.by, by)) ? { ...answer, by } : answer,
     neutral: ({ answer, usage }) => ({ text: answer, ...(usage && { usage }) }),
   }),
   'turn.abort': () => op({ input: fields({ turnId: nonEmpty() }), value: typed<void>(), grant: 'turn' }),
 }
 
 export const TURN_METHODS = {
-  'turn.abort': () => sends(z.object({ turnId: nonEmpty() }), { unpack: noValue }),
+  'turn.abort': () => sends(z.object({ turnId: nonEmpty() })),
 }

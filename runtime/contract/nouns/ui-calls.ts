@@ -1,10 +1,10 @@
 import * as z from 'zod'
-import { getter, method, noValue, op, sends, takesNothing } from '../define.js'
+import { getter, method, op, sends, takesNothing } from '../define.js'
 import { fieldOf, isRecord } from '../equal.js'
 import { Refusal, type Fields, type MethodRow } from '../row.js'
 import {
-  fields, newToolUseId, nonBlank, nonEmpty, onlyTrue, optionalFlag, optionalText, plainName, positive, source, surface,
-  typed,
+  count, fields, newToolUseId, nonBlank, nonEmpty, onlyTrue, optionalFlag, optionalText, plainName, positive, source,
+  surface, typed,
 } from '../shapes.js'
 
 type Placement = { isPlaced: true; requestId?: string } | { isPlaced: false; reason: string; requestId?: string }
@@ -34,8 +34,8 @@ const toastOptions = () => ({
 
 const notifyOptions = () => ({
   key: nonEmpty().optional(),
-  delayMs: z.number().min(0).max(WEEK_MS).optional(),
-  at: z.number().optional(),
+  delayMs: count().max(WEEK_MS).optional(),
+  at: count().refine((at) => at <= Date.now() + WEEK_MS, 'must be within 7 days').optional(),
   untilBack: optionalFlag(),
 })
 
@@ -158,7 +158,6 @@ export const UI_OP_METHODS = {
   }),
   'ui.notice': () => method({
     kind: 'void',
-    prepare: { 1: 'text' },
     takes: { tool_use_id: nonEmpty(), text: clearableText() },
     pack: (args) => args,
   }),
@@ -171,14 +170,18 @@ export const UI_OP_METHODS = {
   'ui.close': () => method({
     takes: { pane: closing() },
     pack: (args) => ({ ...args.pane, origin: { kind: 'plugin' } }),
-    unpack: noValue,
   }),
   'ui.panes': takesNothing,
   'ui.ask': asks,
   'ui.copy': () => sends(copying()),
   'ui.selection': takesNothing,
   'ui.notify': () => method({
-    takes: { text: z.string(), options: z.object({ title: optionalText(), ...notifyOptions() }).optional() },
+    takes: {
+      text: z.string(),
+      options: z.object({ title: optionalText(), ...notifyOptions() })
+        .refine(({ delayMs, at }) => delayMs === undefined || at === undefined, 'takes delayMs or at, not both')
+        .optional(),
+    },
     pack: ({ text, options }, caller) => ({ text, ...options, title: options?.title || caller.plugin }),
   }),
   'ui.cancelNotify': () => method({ takes: { key: nonEmpty() }, pack: (args) => args }),

@@ -1,13 +1,13 @@
 import * as z from 'zod'
-import { event, method } from '../define.js'
+import { event, method, type TypedRow } from '../define.js'
 import { isSameData } from '../equal.js'
 import { Refusal } from '../row.js'
-import { refusalComesFirst } from '../rules.js'
+import { KEYSTROKE_MS, refusalComesFirst } from '../rules.js'
 import {
   count, fields, fromPlugin, nonEmpty, optionalFlag, optionalText, record, source, surface, type Source,
 } from '../shapes.js'
-
-const KEYSTROKE_MS = 50
+import { renderRow } from '../ui/render-row.js'
+import type { RenderInput, UiElement } from '../ui/tree.js'
 
 const site = () => ({ surface: surface(), component: z.string(), requestId: z.string() })
 const address = () => ({ plugin: z.string(), element: z.string(), ...site() })
@@ -24,12 +24,7 @@ const alignment = () => z.enum(['start', 'center', 'end', 'nearest'])
 
 /** Drawings and what the person does to them. The ops of `$.ui` are in `ui-calls.ts`. */
 export const UI_EVENTS = {
-  'ui.render': () => event({
-    input: fields({ ...site(), viewport: record().optional(), plugin: optionalText(), props: record() }),
-    rewritable: ['props'],
-    result: record(),
-    neutral: () => ({ type: 'engine', ref: 1 }),
-  }),
+  'ui.render': (): TypedRow<RenderInput, UiElement, 'surface' | 'requestId' | 'props'> => renderRow(),
   'ui.press': () => event({
     input: fields({ ...address(), link: fields({ href: z.string() }).optional() }),
     rewritable: ['link'],
@@ -142,7 +137,11 @@ export const UI_EVENTS = {
     neutral: ({ candidates }) => ({ id: candidates[0]?.id ?? null }),
   }),
   'ui.offer': () => event({
-    input: fields({ kind: z.enum(['upsell', 'hint', 'suggestion']), place: z.enum(['toast', 'prompt']), id: z.string() }),
+    input: fields({
+      kind: z.enum(['upsell', 'hint', 'suggestion']),
+      place: z.enum(['toast', 'prompt']),
+      id: z.string(),
+    }),
     result: fields({ isShown: z.boolean() }),
     neutral: () => ({ isShown: true }),
   }),
@@ -150,7 +149,9 @@ export const UI_EVENTS = {
 
 export const UI_METHODS = {
   'ui.render': () => method({
-    takes: { site: z.object({ plugin: nonEmpty(), component: nonEmpty(), props: record(), requestId: optionalText() }) },
+    takes: {
+      site: z.object({ plugin: nonEmpty(), component: nonEmpty(), props: record(), requestId: optionalText() }),
+    },
     pack: (args, { within }) => {
       if (!within.includes('ui.render')) throw new Refusal('works only within a ui.render hook')
       return args.site
