@@ -15,10 +15,6 @@ export interface JsonSource {
 
 const STRICT_JSON: ParseOptions = { disallowComments: true }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
-}
-
 export function decodeText(bytes: Uint8Array, { file, code, plugin }: JsonSource): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes)

@@ -1,7 +1,8 @@
 import * as z from 'zod'
 import { ModError } from '../../compiler/errors.js'
 import { ENGINE_ORIGIN } from '../../runtime/contract/row.js'
-import { isRecord, JsonFile } from './json-file.js'
+import { isRecord } from './is-record.js'
+import { JsonFile } from './json-file.js'
 import type { PluginFolder } from './plugin-folder.js'
 
 export type PluginFormat = 'claude' | 'qwen'

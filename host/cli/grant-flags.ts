@@ -1,0 +1,39 @@
+import { parseArgs } from 'node:util'
+import { ModError } from '../../compiler/errors.js'
+import { GRANT_FLAGS, type Grants, mergeGrants, parseGrants } from '../effects/grants.js'
+import { didYouMean } from '../plugins/suggest.js'
+import { usageError } from './usage.js'
+
+const PREFIX = '--allow-'
+
+/** Takes every `--allow-NAME[=LIST]` out of `args`. A strict parseArgs has no flag whose value is optional. */
+export function takeGrantFlags(args: readonly string[]): { grants: Grants; rest: string[] } {
+  const { tokens } = parseArgs({ args: [...args], strict: false, tokens: true })
+  const flags = tokens.flatMap((token) => (token.kind === 'option' && token.rawName.startsWith(PREFIX) ? [token] : []))
+  return {
+    grants: flags.map(({ rawName, value }) => grantOf(rawName, value)).reduce(mergeGrants, {}),
+    rest: args.filter((_arg, position) => !flags.some(({ index }) => index === position)),
+  }
+}
+
+/** Each flag as it is written, with what it allows. */
+export function grantFlagHelp(): [flag: string, description: string][] {
+  return GRANT_FLAGS.map(({ name, scope, description }) => [`${PREFIX}${name}${scope ? `[=${scope}]` : ''}`, description])
+}
+
+function grantOf(flag: string, list: string | undefined): Grants {
+  const grant = GRANT_FLAGS.find(({ name }) => PREFIX + name === flag)
+  if (!grant) {
+    throw usageError(`There is no flag ${flag}.${didYouMean(flag, GRANT_FLAGS.map(({ name }) => PREFIX + name))}`)
+  }
+  if (list === undefined) return { [grant.name]: true }
+  if (!grant.isScoped) throw usageError(`${flag} takes no list.`)
+  // `--allow-read=$UNSET` must not turn into a grant of everything.
+  const entries = list.split(',').map((entry) => entry.trim())
+  if (entries.includes('')) throw usageError(`${flag}= has an empty entry. To grant it with no scope, leave out the "=".`)
+  try {
+    return parseGrants({ [grant.name]: entries }, flag)
+  } catch (error) {
+    throw error instanceof ModError ? usageError(error.message) : error
+  }
+}

@@ -1,0 +1,83 @@
+import { styleText } from 'node:util'
+import { formatLocation, ModError, messageOf } from '../../compiler/errors.js'
+import { isRecord } from '../plugins/is-record.js'
+import type { Notice } from '../session/events.js'
+
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan'
+
+/** What moves the cursor, starts an escape sequence or reorders text. Tabs and line feeds are left. */
+const UNSAFE = /[^\P{Cc}\t\n]|[\p{Bidi_Control}\u2028\u2029]/gu
+const MASK = '***'
+
+/** Writes control characters as `\uXXXX`, which also keeps JSON valid. */
+export function safeText(text: string): string {
+  return text.replaceAll('\r\n', '\n').replace(UNSAFE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+}
+
+/** A piece of a line. Only the CLI gives styles: whatever the text holds stays text. */
+export type Span = string | readonly [Style, string]
+
+/** An output stream that shows no secret and obeys no control character in what it is given. */
+export class Terminal {
+  readonly #stream: NodeJS.WriteStream
+  readonly #hasColours: boolean
+  #secrets: RegExp | undefined
+
+  constructor(stream: NodeJS.WriteStream) {
+    this.#stream = stream
+    this.#hasColours = stream.isTTY && stream.hasColors()
+  }
+
+  hide(secrets: readonly string[]): void {
+    // Previews and error messages quote values as JSON. The longest goes first, in case one holds another.
+    const spellings = secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])
+    const patterns = spellings.sort((a, b) => b.length - a.length).map((text) => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'))
+    this.#secrets = patterns.length > 0 ? new RegExp(patterns.join('|'), 'g') : undefined
+  }
+
+  /** Further lines of a span are indented, so that a mod's text cannot pass for a line of ours. */
+  line(...spans: readonly Span[]): void {
+    const [first] = spans
+    const margin = `\n${/^ */.exec(typeof first === 'string' ? first : '')?.[0]}    `
+    const painted = spans.map((span) => {
+      const [style, text] = typeof span === 'string' ? [undefined, span] : span
+      const safe = safeText(this.#mask(text)).replaceAll('\n', margin)
+      return style && this.#hasColours ? styleText(style, safe, { validateStream: false }) : safe
+    })
+    this.#stream.write(`${painted.join('')}\n`)
+  }
+
+  /** One line. A BigInt is written as its digits in a string; a cycle throws, and nothing is written. */
+  json(value: unknown): void {
+    this.#stream.write(`${safeText(this.stringify(value))}\n`)
+  }
+
+  stringify(value: unknown, indent?: number): string {
+    const text = JSON.stringify(value, (_key, item) => (typeof item === 'bigint' ? String(item) : item), indent) ?? 'null'
+    if (!this.#secrets) return text
+    // Masking the data, not its text, keeps the JSON valid whatever a secret looks like.
+    return JSON.stringify(JSON.parse(text, (_key, item) => this.#maskValue(item)), undefined, indent)
+  }
+
+  notice({ message, plugin, at }: Notice, indent: string = ''): void {
+    this.line(indent, ['yellow', 'warning'], ': ', [plugin, at && formatLocation(at), message].filter(Boolean).join(': '))
+  }
+
+  error(error: unknown, indent: string = ''): void {
+    this.line(indent, ['red', 'error'], `: ${messageOf(error)}`, ['dim', error instanceof ModError ? ` [${error.code}]` : ''])
+  }
+
+  #mask(text: string): string {
+    return this.#secrets ? text.replace(this.#secrets, MASK) : text
+  }
+
+  #maskValue(value: unknown): unknown {
+    if (typeof value === 'string') return this.#mask(value)
+    if (typeof value === 'number') return this.#mask(String(value)) === MASK ? MASK : value
+    if (!isRecord(value)) return value
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [this.#mask(key), item]))
+  }
+}
+
+export const stdout: Terminal = new Terminal(process.stdout)
+export const stderr: Terminal = new Terminal(process.stderr)
