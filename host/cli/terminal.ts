@@ -1,6 +1,6 @@
 import { styleText } from 'node:util'
 import { formatLocation, ModError, messageOf } from '../../compiler/errors.js'
-import { isRecord } from '../plugins/is-record.js'
+import { isRecord } from '../../runtime/contract/equal.js'
 import type { Notice } from '../session/events.js'
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan'

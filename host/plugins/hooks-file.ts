@@ -1,7 +1,7 @@
 import { posix, resolve } from 'node:path'
 import * as z from 'zod'
+import { isRecord } from '../../runtime/contract/equal.js'
 import type { Notice } from '../session/events.js'
-import { isRecord } from './is-record.js'
 import type { JsonFile, JsonPath } from './json-file.js'
 import { DEFAULT_HOOKS_FILE, type Manifest } from './manifest.js'
 import { type PluginFolder, pathInside } from './plugin-folder.js'

@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { ModError } from '../../compiler/errors.js'
 import type { Tier } from '../../runtime/contract/row.js'
+import type { Grants } from '../effects/grants.js'
 import type { Options } from './options.js'
 
 export type PluginTier = Exclude<Tier, 'core'>
@@ -13,7 +14,8 @@ export interface PluginDetails {
   /** These win over `pluginConfigs` in the settings. */
   options?: Options
   tier?: PluginTier
-  grants?: unknown
+  /** Added to those under `pluginConfigs.<id>.grants`. */
+  grants?: Grants
   /** Whether a failure of its hooks refuses the event. */
   failClosed?: boolean
   /** Whether its classic hooks run. They are not sandboxed. */

@@ -33,14 +33,14 @@ export type RegisteredKind = 'command' | 'tool' | 'agent'
 export interface RegistryOptions {
   builtinCommands?: readonly string[]
   disabledCommands?: readonly string[]
-  limits: Pick<RuntimeLimits, 'commands'>
+  limits: Pick<RuntimeLimits, 'commands'> & { commandDescriptionChars?: number }
 }
 
 /** The commands, tools and agents that the plugins of one session have registered. */
 export class Registry {
   readonly #builtins: ReadonlySet<string>
   readonly #disabled: ReadonlySet<string>
-  readonly #limit: number
+  readonly #limits: RegistryOptions['limits']
   /** By the name that users or the model know. */
   readonly #entries: Record<RegisteredKind, Map<string, Command>> = {
     command: new Map(),
@@ -59,7 +59,7 @@ export class Registry {
   constructor({ builtinCommands = [], disabledCommands = [], limits }: RegistryOptions) {
     this.#builtins = new Set(builtinCommands)
     this.#disabled = new Set(disabledCommands.map((name) => name.toLowerCase()))
-    this.#limit = limits.commands
+    this.#limits = limits
   }
 
   /** Without the disabled ones. */
@@ -108,6 +108,11 @@ export class Registry {
 
   #addCommand(plugin: string, input: Fields): string {
     const given = String(input.name)
+    const { commandDescriptionChars = Infinity } = this.#limits
+    if (String(input.description).length > commandDescriptionChars) {
+      const message = `The description of /${given} is over the limit commandDescriptionChars, ${commandDescriptionChars}.`
+      throw new ModError('DESCRIPTION_TOO_LONG', { message })
+    }
     const aliases = Array.isArray(input.aliases) ? input.aliases.filter((alias) => !this.#builtins.has(alias)) : undefined
     const wanted = [given, ...(aliases ?? [])]
     for (const other of this.#entries.command.values()) {
@@ -123,8 +128,8 @@ export class Registry {
     const entries = this.#entries[kind]
     const held = entries.get(name)
     if (held && held.plugin !== plugin) throw nameTaken(kind, name, held)
-    if (!held && entries.size >= this.#limit) {
-      const message = `Cannot register the ${kind} "${name}": the limit commands is ${this.#limit}.`
+    if (!held && entries.size >= this.#limits.commands) {
+      const message = `Cannot register the ${kind} "${name}": the limit commands is ${this.#limits.commands}.`
       throw new ModError('TOO_MANY_COMMANDS', { message })
     }
     entries.set(name, { ...input, name, registeredName: String(input.name), plugin, description: String(input.description) })

@@ -10,7 +10,7 @@ export function compileRequest(
   { fileBytes, graphInputBytes, graphOutputBytes, graphFiles }: RuntimeLimits,
 ): CompileRequest {
   const events: readonly string[] = profile.events ?? EVENT_NAMES
-  const streamingEvents = [...STREAMING_EVENTS].filter((event) => events.includes(event))
+  const streamingEvents = STREAMING_EVENTS.filter((event) => events.includes(event))
   return {
     plugin: name,
     root,

@@ -1,5 +1,5 @@
 import type { Footprint, ScannedHook } from '../../compiler/graph.js'
-import { EVENT_NAMES } from '../../runtime/contract/table.js'
+import { eventRow, isOpEvent } from '../../runtime/contract/table.js'
 import type { Notice } from '../session/events.js'
 import type { Plugin } from './discover.js'
 
@@ -22,7 +22,7 @@ const BUILTIN_TOOLS = `
 const TOOL_FIELDS = ['tool', 'tool_name']
 
 /** What the session raises by itself, whatever the host does. */
-const RAISED_BY_SESSION = ['session.start', 'session.end', 'engine.create', 'plugin.register']
+const RAISED_BY_SESSION = ['session.start', 'session.end', 'engine.create', 'plugin.register', 'ui.resolve']
 
 /** The stages that the gate raises for a host that raises `tool.call`. */
 const TOOL_STAGES = [
@@ -67,7 +67,7 @@ function neverRaised({ pattern }: ScannedHook, { raises }: HostFacts): Notice[] 
   return [{ code: 'EVENT_NEVER_RAISED', message: `This host never raises ${pattern}.` }]
 }
 
-/** Calls on `$` and the nouns of plugins are raised by mods, so the host cannot rule them out. */
+/** Ops and the nouns of plugins are raised by mods, so the host cannot rule them out. */
 function isHostEvent(pattern: string): boolean {
-  return (EVENT_NAMES as readonly string[]).includes(pattern)
+  return eventRow(pattern) !== undefined && !isOpEvent(pattern)
 }

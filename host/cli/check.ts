@@ -1,0 +1,25 @@
+import { CompilePool } from '../pool/compile-pool.js'
+import { type CheckReport, checkPlugins } from './check-plugins.js'
+import { showCheck } from './check-report.js'
+import { SESSION_FLAGS, sessionSetup } from './session-flags.js'
+import { stdout } from './terminal.js'
+import { EXIT, parseFlags, usageError } from './usage.js'
+
+export async function runCheckCommand(args: string[]): Promise<number> {
+  const { values, positionals } = parseFlags(args, { ...SESSION_FLAGS, json: { type: 'boolean' }, strict: { type: 'boolean' } })
+  if (positionals.length === 0) throw usageError('Name a plugin folder to check: mod-run check <plugin-dir>...')
+  const setup = sessionSetup(positionals, values, {})
+  const compiler = new CompilePool({ cache: undefined })
+  let reports: CheckReport[]
+  try {
+    reports = await checkPlugins(setup, compiler)
+  } finally {
+    await compiler.close()
+  }
+  for (const report of reports) {
+    if (values.json) stdout.json(report)
+    else showCheck(stdout, report)
+  }
+  if (reports.some(({ errors }) => errors.length > 0)) return EXIT.notLoaded
+  return values.strict && reports.some(({ warnings }) => warnings.length > 0) ? EXIT.failed : EXIT.ok
+}

@@ -1,0 +1,113 @@
+import { buffer } from 'node:stream/consumers'
+import { ModError, messageOf } from '../../compiler/errors.js'
+import { isRecord } from '../../runtime/contract/equal.js'
+import { describeIssues } from '../../runtime/contract/issues.js'
+import type { EventRow, Fields } from '../../runtime/contract/row.js'
+import { EVENT_NAMES, eventRow } from '../../runtime/contract/table.js'
+import { envelopeOf } from '../classic/envelope.js'
+import { isHookEvent } from '../classic/events.js'
+import { decodeText, JsonFile, type JsonPath, type JsonSource } from '../plugins/json-file.js'
+import { didYouMean } from '../plugins/suggest.js'
+import { readText } from './input-file.js'
+
+/** One event of an event file. */
+export interface FileEvent {
+  event: string
+  input: Fields
+  /** Whether it is a classic hook's own input, and `event` a classic name. */
+  isClassic: boolean
+  /** What the host answers at the end of the chain. */
+  core?: unknown
+  /** What the host streams before it answers. */
+  chunks?: unknown[]
+}
+
+type Fault = (path: JsonPath, message: string) => ModError
+
+const CODE = 'EVENT_FILE_INVALID'
+const SHAPE =
+  'An event is { "event": "tool.call", "input": { … } }, or a classic hook\'s input with its "hook_event_name".'
+const KEYS = ['event', 'input', 'core', 'chunks', 'comment']
+/** Stand-ins for what the session fills in, so that an input can be checked before there is a session. */
+const FACTS = { sessionId: 'session', cwd: '/' }
+
+/** Reads and checks the whole file, so that a fault in its last event is reported before the first one runs. */
+export async function readEventFile(path: string): Promise<FileEvent[]> {
+  const source = { file: path === '-' ? 'standard input' : path, code: CODE }
+  const text = path === '-' ? decodeText(await buffer(process.stdin), source) : readText(source)
+  if (text.trim() === '') throw new ModError(CODE, { at: { file: source.file }, message: `There is no event. ${SHAPE}` })
+  return documentsOf(text, source).flatMap((file) => {
+    const faultAt = (place: JsonPath): Fault => (inner, message) => file.fault([...place, ...inner], message)
+    const { value } = file
+    return Array.isArray(value) ? value.map((item, index) => toEvent(item, faultAt([index]))) : [toEvent(value, faultAt([]))]
+  })
+}
+
+/** A file is JSON Lines when its first line is a whole value. */
+function documentsOf(text: string, source: JsonSource): JsonFile[] {
+  const lines = text.split(/\r\n?|\n/).flatMap((line, index) => (line.trim() === '' ? [] : [{ line, firstLine: index + 1 }]))
+  try {
+    if (lines.length === 1 || !isJson(lines[0]?.line ?? '')) return [new JsonFile(text, source)]
+    return lines.map(({ line, firstLine }) => new JsonFile(line, { ...source, firstLine }))
+  } catch (error) {
+    if (!(error instanceof ModError)) throw error
+    const message = `${error.reason} The file holds one event, an array of events, or one event on each line. ${SHAPE}`
+    throw new ModError(CODE, { at: error.at, message })
+  }
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text)
+    return true
+  } catch {
+    return false
+  }
+}
+
+function toEvent(value: unknown, fault: Fault): FileEvent {
+  if (!isRecord(value)) throw fault([], `This is not an event. ${SHAPE}`)
+  if (value.hook_event_name !== undefined) return classicEvent(String(value.hook_event_name), value, fault)
+
+  const { event, input = {}, core, chunks } = value
+  const stray = Object.keys(value).find((key) => !KEYS.includes(key))
+  if (stray !== undefined) throw fault([stray], `An event has no key "${stray}".${didYouMean(stray, KEYS)} ${SHAPE}`)
+  if (typeof event !== 'string') throw fault(['event'], `"event" must name the event. ${SHAPE}`)
+  if (!isRecord(input)) throw fault(['input'], `"input" must be an object. ${SHAPE}`)
+  if (isHookEvent(event)) return classicEvent(event, input, fault)
+
+  const row = eventRow(event)
+  if (!row && !mayBePluginEvent(event)) throw fault(['event'], `"${event}" is not an event.${didYouMean(event, EVENT_NAMES)}`)
+  if (chunks !== undefined && !(row?.chunk && Array.isArray(chunks))) {
+    throw fault(['chunks'], '"chunks" is a list, and only for an event that streams.')
+  }
+  const checked = { event, input, core, chunks, isClassic: false }
+  if (row) checkAgainst(row, checked, fault)
+  return checked
+}
+
+/** Plugins can add nouns of their own. Whether one has is known only once they have loaded. */
+function mayBePluginEvent(event: string): boolean {
+  const noun = /^(\w+\.)\w+$/.exec(event)?.[1]
+  return noun !== undefined && !EVENT_NAMES.some((name) => name.startsWith(noun))
+}
+
+function classicEvent(event: string, input: Fields, fault: Fault): FileEvent {
+  try {
+    envelopeOf(event, input, { ...FACTS, options: {} })
+  } catch (error) {
+    throw fault(['hook_event_name'], messageOf(error))
+  }
+  return { event, input, isClassic: true }
+}
+
+function checkAgainst(row: EventRow, { event, input, core, chunks = [] }: FileEvent, fault: Fault): void {
+  const check = (schema: EventRow['input'] | undefined, value: unknown, path: JsonPath): void => {
+    const issues = schema?.safeParse(value).error?.issues
+    if (!issues) return
+    throw fault([...path, ...(issues[0]?.path ?? [])], `"${String(path[0])}" does not fit ${event}: ${describeIssues(issues)}.`)
+  }
+  check(row.input, row.fill?.(input, FACTS) ?? input, ['input'])
+  if (core !== undefined && !row.isOp) check(row.result, core, ['core'])
+  for (const [index, chunk] of chunks.entries()) check(row.chunk, chunk, ['chunks', index])
+}

@@ -1,0 +1,83 @@
+import { formatLocation } from '../../compiler/errors.js'
+import { isRecord } from '../../runtime/contract/equal.js'
+import type { Failure, Log, Trace } from '../../runtime/contract/reports.js'
+import type { Fields } from '../../runtime/contract/row.js'
+import type { HostCall } from './memory-host.js'
+import { showOutline } from './outline.js'
+import type { Terminal } from './terminal.js'
+import { showTrace } from './trace-tree.js'
+
+/** What mods did besides answering. */
+export interface Activity {
+  logs: Log[]
+  failures: Failure[]
+  calls?: HostCall[]
+  trace?: Trace[]
+}
+
+/** What became of one event of the file. As JSON, it is that event's line of output. */
+export interface EventReport extends Activity {
+  event: string
+  result?: unknown
+  error?: { code: string; message: string }
+  reached: Fields[]
+  chunks?: unknown[]
+  /** From the hooks around a tool call: text for the model, text for the person, and a request to end the turn. */
+  context?: string[]
+  systemMessages?: string[]
+  halt?: { reason?: string }
+}
+
+const INDENT = '  '
+/** Data up to this length stays on one line. */
+const LINE_CHARS = 100
+
+const CONSEQUENCES: Record<NonNullable<Failure['outcome']>, string> = {
+  caught: 'its catch answered',
+  skipped: 'it was skipped',
+  kept: 'the result of its next stands',
+  refused: 'the event was refused',
+}
+
+export function showReport(terminal: Terminal, report: EventReport, input: Fields): void {
+  const { event, result, error, reached, chunks = [], context = [], systemMessages = [], halt } = report
+  const subject = [input.command && event === 'command.run' ? `/${input.command}` : undefined, input.tool, input.tool_name, input.component]
+  terminal.line(['bold', event], ' ', subject.find((name) => typeof name === 'string') ?? '')
+  const row = (label: string, value: unknown): void => terminal.line(INDENT, ['dim', `${label} `], dataText(terminal, value))
+  for (const chunk of chunks) row('chunk', chunk)
+  for (const arrived of reached) row('reached', arrived)
+  showActivity(terminal, report, INDENT)
+  for (const text of context) row('context', text)
+  for (const text of systemMessages) row('message', text)
+  if (halt) row('halt', halt)
+
+  if (error) terminal.line(INDENT, ['red', 'error'], `: ${error.message}`, ['dim', ` [${error.code}]`])
+  else if (event === 'ui.render') showOutline(terminal, result, INDENT)
+  else if (isOnly(result, 'deny')) terminal.line(INDENT, ['red', 'denied '], result.deny)
+  else if (isOnly(result, 'text')) terminal.line(INDENT, ['green', 'text '], result.text)
+  else terminal.line(INDENT, ['green', 'result '], dataText(terminal, result))
+}
+
+export function showActivity(terminal: Terminal, { logs, failures, calls = [], trace = [] }: Activity, indent: string): void {
+  for (const { plugin, text, to } of logs) {
+    terminal.line(indent, ['dim', to === 'debug' ? 'debug ' : 'log '], ['cyan', plugin], `: ${text}`)
+  }
+  for (const { plugin, call, input } of calls) {
+    terminal.line(indent, ['dim', 'call '], ['cyan', plugin ?? 'a mod'], `: $.${call} ${dataText(terminal, input)}`)
+  }
+  for (const { plugin, kind, message, event, outcome, at } of failures) {
+    const facts = [event, kind, outcome && CONSEQUENCES[outcome]].filter(Boolean).join(', ')
+    const place = at ? `${formatLocation(at)}: ` : ''
+    terminal.line(indent, ['red', 'failed '], ['cyan', plugin], `: ${place}${message}`, ['dim', ` (${facts})`])
+  }
+  for (const dispatch of trace) showTrace(terminal, dispatch, indent)
+}
+
+function dataText(terminal: Terminal, value: unknown): string {
+  const compact = terminal.stringify(value)
+  return compact.length <= LINE_CHARS ? compact : terminal.stringify(value, 2)
+}
+
+function isOnly<Key extends string>(result: unknown, key: Key): result is Record<Key, string> {
+  return isRecord(result) && typeof result[key] === 'string' && Object.keys(result).length === 1
+}

@@ -1,0 +1,48 @@
+#!/usr/bin/env node
+import { ModError } from '../../compiler/errors.js'
+import { stderr, stdout } from './terminal.js'
+import { EXIT } from './usage.js'
+
+/** Resolves to the exit status. */
+type Command = (args: string[]) => Promise<number>
+
+/** Each is imported when it is asked for, so that no command pays for another's start-up. */
+const COMMANDS = new Map<string, () => Promise<Command>>([
+  ['run', async () => (await import('./run.js')).runEvents],
+  ['check', async () => (await import('./check.js')).runCheckCommand],
+])
+
+/** The faults of what the user typed or handed in. */
+const BAD_INPUT = new Set(['USAGE', 'EVENT_FILE_INVALID', 'SETTINGS_INVALID', 'GRANT_INVALID'])
+
+async function main(args: string[]): Promise<number> {
+  const flags = args.includes('--') ? args.slice(0, args.indexOf('--')) : args
+  if (flags.includes('--version') || flags.includes('-v')) {
+    stdout.line((await import('./help.js')).VERSION)
+    return EXIT.ok
+  }
+  if (args.length === 0 || flags.includes('--help') || flags.includes('-h')) {
+    const { helpLines } = await import('./help.js')
+    for (const line of helpLines()) (args.length === 0 ? stderr : stdout).line(line)
+    return args.length === 0 ? EXIT.badInput : EXIT.ok
+  }
+  const [name = '', ...rest] = args
+  const load = COMMANDS.get(name)
+  return load ? (await load())(rest) : main(['run', ...args])
+}
+
+function statusOf(error: unknown): number {
+  stderr.error(error)
+  if (!(error instanceof ModError)) return EXIT.failed
+  if (error.code === 'USAGE') stderr.line(['dim', 'See mod-run --help.'])
+  return BAD_INPUT.has(error.code) ? EXIT.badInput : EXIT.notLoaded
+}
+
+for (const stream of [process.stdout, process.stderr]) {
+  // A reader that has had enough, such as `head`, must not cut the session short of its `session.end`.
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error
+  })
+}
+
+process.exitCode = await main(process.argv.slice(2)).catch(statusOf)

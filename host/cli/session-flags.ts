@@ -1,0 +1,124 @@
+import { ModError } from '../../compiler/errors.js'
+import { PROFILES, type ProfileName } from '../../runtime/contract/profiles.js'
+import type { Grants } from '../effects/grants.js'
+import type { Manifest } from '../plugins/manifest.js'
+import { type OptionField, type OptionValue, readOptionFields } from '../plugins/options.js'
+import type { PluginDetails } from '../plugins/plugin-spec.js'
+import { type DiscoveryInput, findPlugin } from '../plugins/plugin.js'
+import { didYouMean } from '../plugins/suggest.js'
+import { readSettingsFile } from './input-file.js'
+import { oneOf, usageError } from './usage.js'
+
+/** The flags that say which plugins load, and how. */
+export const SESSION_FLAGS = {
+  profile: { type: 'string' },
+  option: { type: 'string', multiple: true },
+  settings: { type: 'string' },
+  'workspace-settings': { type: 'string' },
+  'trust-hooks': { type: 'boolean' },
+  'fail-closed': { type: 'string', multiple: true },
+} as const
+
+interface SessionFlags {
+  profile?: string
+  option?: string[]
+  settings?: string
+  'workspace-settings'?: string
+  'trust-hooks'?: boolean
+  'fail-closed'?: string[]
+}
+
+export interface SessionSetup extends DiscoveryInput {
+  profileName: ProfileName
+  plugins: PluginDetails[]
+}
+
+interface Named {
+  details: PluginDetails
+  /** Absent for a plugin that cannot be read, which is reported when it loads. */
+  manifest?: Manifest
+}
+
+export function sessionSetup(dirs: readonly string[], flags: SessionFlags, grants: Grants): SessionSetup {
+  const profileName = oneOf('profile', flags.profile, Object.keys(PROFILES) as ProfileName[]) ?? 'claude'
+  const profile = PROFILES[profileName]
+  const read = (file: string | undefined): unknown => (file === undefined ? undefined : readSettingsFile(file))
+  const setup: SessionSetup = {
+    profileName,
+    profile,
+    limits: profile.limits,
+    plugins: dirs.map((dir) => ({ dir, grants, trustHooks: flags['trust-hooks'] })),
+    settings: { user: read(flags.settings), workspace: read(flags['workspace-settings']) },
+    cwd: process.cwd(),
+    trustedWorkspace: true,
+    mode: 'normal',
+  }
+  const { option: options = [], 'fail-closed': guards = [] } = flags
+  if (options.length + guards.length === 0) return setup
+
+  const named = setup.plugins.map((details) => ({ details, manifest: unlessFaulty(() => findPlugin(details, setup).manifest) }))
+  for (const guard of guards) {
+    const meant = named.filter(({ details, manifest }) => [details.dir, manifest?.name, `${manifest?.name}@inline`].includes(guard))
+    if (meant.length === 0) refuseName('--fail-closed', guard, named)
+    for (const { details } of meant) details.failClosed = true
+  }
+  for (const option of options) setOption(option, named)
+  return setup
+}
+
+function unlessFaulty<Value>(read: () => Value): Value | undefined {
+  try {
+    return read()
+  } catch (error) {
+    if (error instanceof ModError) return undefined
+    throw error
+  }
+}
+
+function refuseName(flag: string, name: string, named: readonly Named[]): void {
+  const names = named.flatMap(({ manifest }) => manifest?.name ?? [])
+  // It may be the plugin that cannot be read, whose own fault is the one to report.
+  if (names.length < named.length) return
+  throw usageError(`${flag}: there is no plugin "${name}".${didYouMean(name, names) || ` There are: ${names.join(', ')}.`}`)
+}
+
+function setOption(assignment: string, named: readonly Named[]): void {
+  const [, name, key, text] = /^([^=]+)\.([^.=]+)=(.*)$/s.exec(assignment) ?? []
+  if (name === undefined || key === undefined || text === undefined) {
+    throw usageError('--option takes PLUGIN.KEY=VALUE, such as --option hello-mod.greeting=Welcome.')
+  }
+  const { details, manifest } = named.find((plugin) => plugin.manifest?.name === name.replace(/@inline$/, '')) ?? {}
+  if (!details || !manifest) return refuseName('--option', name, named)
+  const field = unlessFaulty(() => readOptionFields(manifest).get(key))
+  const value = field && text !== '' ? READERS[field.type](text, field) : text
+  if (value === undefined) throw usageError(`--option ${name}.${key} takes ${EXPECTED[field?.type ?? 'string']}.`)
+  const held = details.options?.[key]
+  details.options = { ...details.options, [key]: Array.isArray(held) && Array.isArray(value) ? [...held, ...value] : value }
+}
+
+type Reader = (text: string, field: OptionField) => OptionValue | undefined
+
+const BOOLEANS = new Map([['true', true], ['false', false]])
+
+const READERS: Record<OptionField['type'], Reader> = {
+  string: (text, { multiple }) => (multiple ? readList(text) : text),
+  number: (text) => (text.trim() !== '' && Number.isFinite(Number(text)) ? Number(text) : undefined),
+  boolean: (text) => BOOLEANS.get(text.toLowerCase()),
+  directory: (text) => text,
+  file: (text) => text,
+}
+
+const EXPECTED: Partial<Record<OptionField['type'], string>> = {
+  string: 'a list, as a,b or as ["a","b"]',
+  number: 'a number, such as 2.5',
+  boolean: 'true or false',
+}
+
+function readList(text: string): string[] | undefined {
+  if (!/^\[\s*["\]]/.test(text)) return text.split(',')
+  try {
+    return JSON.parse(text)
+  } catch {
+    return undefined
+  }
+}

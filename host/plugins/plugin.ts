@@ -1,0 +1,98 @@
+import { basename, resolve } from 'node:path'
+import type { RuntimeLimits } from '../../runtime/contract/limits.js'
+import type { Profile } from '../../runtime/contract/profiles.js'
+import { type Grants, mergeGrants, parseGrants } from '../effects/grants.js'
+import type { Notice } from '../session/events.js'
+import { INLINE, type Installed } from './dependencies.js'
+import { type PluginHooks, readHooks } from './hooks-file.js'
+import { type PluginFormat, readManifest } from './manifest.js'
+import { type Options, resolveOptions } from './options.js'
+import { PluginFolder } from './plugin-folder.js'
+import type { PluginDetails, PluginSpec, PluginTier } from './plugin-spec.js'
+import { isEnabledInSettings, pluginConfigs, type SettingsInput } from './settings.js'
+
+export interface DiscoveryInput extends SettingsInput {
+  plugins: readonly PluginSpec[]
+  profile: Profile
+  limits: RuntimeLimits
+  cwd: string
+}
+
+export interface Plugin {
+  /** Unique in a session. */
+  name: string
+  id: string
+  version?: string
+  /** Absolute, with no link in it. */
+  root: string
+  format: PluginFormat
+  tier: PluginTier
+  /** The module, from `root` with forward slashes. Absent when it has none or mods are switched off. */
+  entry?: string
+  options: Options
+  /** The values of its sensitive options, for masking. */
+  secrets: string[]
+  grants: Grants
+  failClosed: boolean
+  trustHooks: boolean
+  /** Its classic hooks by event, unchecked. */
+  hooks: unknown
+  /** Where they stand: from `root`, or absolute for a file outside it. */
+  hooksFile?: string
+  /** A hash of its manifest and hooks files. */
+  fingerprint: string
+}
+
+/** A plugin as its files describe it, before its options and dependencies are looked at. */
+export interface Found extends Installed {
+  details: PluginDetails
+  folder: PluginFolder
+  /** Its names in settings, the one that wins last. */
+  keys: string[]
+  declared: PluginHooks
+}
+
+export function openFolder({ dir }: PluginDetails, { cwd, limits }: DiscoveryInput): PluginFolder {
+  return new PluginFolder(resolve(cwd, dir), limits.fileBytes)
+}
+
+export function findPlugin(details: PluginDetails, input: DiscoveryInput): Found {
+  const folder = openFolder(details, input)
+  const manifest = readManifest(folder, basename(resolve(input.cwd, details.dir)))
+  const { marketplace = INLINE } = details
+  const id = `${manifest.name}@${marketplace}`
+  const keys = marketplace === INLINE ? [manifest.name, id] : [id]
+  const isEnabled = details.enabled !== false && isEnabledInSettings(input, keys)
+  const declared = isEnabled ? readHooks(folder, manifest) : { hooks: undefined, notices: [] }
+  return { details, folder, manifest, marketplace, id, keys, isEnabled, declared }
+}
+
+export function toPlugin(found: Found, isMod: boolean, { settings, profile }: DiscoveryInput, notices: Notice[]): Plugin {
+  const { details, folder, manifest, id, keys, declared } = found
+  const { name, version, format } = manifest
+  const layers = [...pluginConfigs(settings, keys, 'options'), details.options]
+  const resolved = isMod ? resolveOptions(manifest, layers, profile.sensitiveOptions) : undefined
+  notices.push(...declared.notices, ...(resolved?.notices ?? []))
+  const granted = [...pluginConfigs(settings, keys, 'grants'), details.grants]
+  const { tier = 'user', failClosed = false, trustHooks = false } = details
+  if (!profile.tiers && tier !== 'user') {
+    notices.push({ code: 'TIER_IGNORED', plugin: name, message: `This profile has no tiers, so "${tier}" is ignored.` })
+  }
+  return {
+    name,
+    id,
+    version,
+    root: folder.root,
+    format,
+    tier: profile.tiers ? tier : 'user',
+    entry: isMod ? declared.entry : undefined,
+    options: resolved?.options ?? {},
+    secrets: resolved?.secrets ?? [],
+    grants: granted.map((grants) => parseGrants(grants, name)).reduce(mergeGrants, {}),
+    failClosed,
+    trustHooks,
+    hooks: declared.hooks,
+    hooksFile: declared.hooksFile,
+    fingerprint: folder.fingerprint,
+  }
+}
