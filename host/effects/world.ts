@@ -1,6 +1,7 @@
 import { messageOf, ModError } from '../../compiler/errors.js'
+import type { ToolAliases } from '../gate/types.js'
 import type { CallContext } from '../session/calls.js'
-import type { Access, GrantedPlugin, ToolAliases } from './access/access.js'
+import type { Access, GrantedPlugin } from './access/access.js'
 import type { Need } from './access/needs.js'
 import type { EffectLimits } from './limits.js'
 import type { Overlays } from './overlays.js'

@@ -1,4 +1,5 @@
 import { ModError } from '../../../compiler/errors.js'
+import type { ToolAliases } from '../../gate/types.js'
 import { flagFor, hasGrant, isScoped, scopeOf, type Grants, type ScopedGrant } from './names.js'
 import type { Need, Place } from './needs.js'
 import { isBareName, locateProgram } from './programs.js'
@@ -10,8 +11,6 @@ export interface GrantedPlugin {
   root: string
   grants: Grants
 }
-
-export type ToolAliases = Record<string, string | readonly string[]>
 
 interface Holder {
   grants: Grants
@@ -26,11 +25,12 @@ export class Access implements Place {
   readonly #holders = new Map<string, Holder>()
   /** Each program that was granted by name, with the file that the name stood for at that time. */
   readonly #pinned = new Map<string, string>()
-  readonly #aliases: Map<string, string | readonly string[]>
+  /** For each of the host's tools, all of its names. */
+  readonly #toolNames: string[][]
 
   constructor(cwd: string, plugins: readonly GrantedPlugin[], toolAliases: ToolAliases = {}) {
     this.cwd = cwd
-    this.#aliases = new Map(Object.entries(toolAliases))
+    this.#toolNames = Object.entries(toolAliases).map(([tool, aliases]) => [tool].concat(aliases))
     for (const { name, root, grants } of plugins) {
       const holder: Holder = { grants, root, scopes: {} }
       this.#holders.set(name, holder)
@@ -93,7 +93,7 @@ export class Access implements Place {
   #entries({ grants, root }: Holder, grant: ScopedGrant): readonly string[] {
     const entries = scopeOf(grants, grant)
     if (grant === 'read') return [root, ...entries]
-    if (grant === 'tools') return entries.flatMap((tool) => [tool].concat(this.#aliases.get(tool) ?? []))
-    return entries
+    if (grant !== 'tools') return entries
+    return entries.concat(...this.#toolNames.filter((names) => names.some((name) => entries.includes(name))))
   }
 }

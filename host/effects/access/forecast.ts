@@ -35,7 +35,6 @@ const FIRST_ARGUMENT: Partial<Record<GrantName, Reading>> = {
 const EXCEPTIONS = new Map<string, Partial<Record<GrantName, Reading>>>([
   ['fs.copy', { read: asWritten, write: unknown }],
   ['fs.rename', { read: asWritten, write: unknown }],
-  ['agent.call', { agent: none, tools: unknown }],
   ['ui.ask', {}],
   ...['hookEnv', 'send', 'read', 'signal', 'end', 'close'].map((name) => [`process.${name}`, { run: none }] as const),
 ])

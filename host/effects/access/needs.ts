@@ -122,7 +122,6 @@ const RULES = new Map<string, Rule>(
     ],
     'env.get': variable,
     'env.set': variable,
-    'agent.call': (input, place) => [{ grant: 'agent' }, ...usesTool(input, place)],
     'audio.play': ({ clip }, place) => {
       const { url } = clip as Partial<HttpTarget>
       return [{ grant: 'audio' }, ...(url === undefined ? [] : [httpNeed({ url }, place)])]
