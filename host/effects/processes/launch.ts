@@ -28,7 +28,10 @@ export async function planLaunch(request: LaunchRequest, call: Call, world: Worl
   const cwd = resolve(world.cwd, request.cwd ?? '')
   const overlay = [...world.overlays.of(call.plugin.name)].filter(([, value]) => value !== undefined)
   const ownVariables = { ...(await granted(overlay, call)), ...request.env }
-  await call.demand(...variableNeeds(Object.keys(ownVariables)))
+  const names = Object.keys(ownVariables)
+  // Such a name would set another variable than the one that is checked.
+  if (names.some((name) => name.includes('='))) throw new Error('the name of a variable cannot hold "="')
+  await call.demand(...variableNeeds(names))
 
   const { PATH: searchPath } = ownVariables
   const file = searchPath === undefined ? world.access.locate(program, cwd) : locateProgram(program, cwd, searchPath)
