@@ -3,24 +3,20 @@ import { constants, type BigIntStats } from 'node:fs'
 import { lstat, mkdir, open, type FileHandle } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { buffer } from 'node:stream/consumers'
+import { systemError } from '../access/paths.js'
 
 const { O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_TRUNC, O_WRONLY } = constants
-
-export function systemError(code: string): Error {
-  return Object.assign(new Error(code), { code })
-}
 
 /** Opens a path that has been checked. It follows no link put there since, and never waits on a pipe or a device. */
 async function withFile<Result>(
   realPath: string,
   flags: number,
-  use: (file: FileHandle, size: number) => Promise<Result>,
+  use: (file: FileHandle) => Promise<Result>,
 ): Promise<Result> {
   const file = await open(realPath, flags | O_NOFOLLOW | O_NONBLOCK)
   try {
-    const stats = await file.stat()
-    assertRegular(stats)
-    return await use(file, stats.size)
+    assertRegular(await file.stat())
+    return await use(file)
   } finally {
     await file.close()
   }

@@ -18,7 +18,6 @@ process.on('exit', () => running.forEach((child) => child.kill()))
 export class Child {
   /** Rejects if the program could not be started. */
   readonly started: Promise<unknown>
-  readonly ended: Promise<void>
   readonly #process: ChildProcessWithoutNullStreams
   readonly #changes = new EventEmitter().setMaxListeners(0)
   readonly #decoders = { stdout: new StringDecoder(), stderr: new StringDecoder() }
@@ -30,12 +29,9 @@ export class Child {
     const child = spawn(file, args, { cwd, env, detached: HAS_GROUPS, windowsHide: true })
     this.#process = child
     this.started = once(child, 'spawn')
-    this.ended = new Promise((resolve) => {
-      child.on('close', (code, signal) => {
-        this.#exit = { code, signal }
-        this.#changes.emit('change')
-        resolve()
-      })
+    child.on('close', (code, signal) => {
+      this.#exit = { code, signal }
+      this.#changes.emit('change')
     })
     if (child.pid === undefined) return
     running.add(this)
@@ -93,6 +89,12 @@ export class Child {
       const text = this.#decoders[piece.stream].write(piece.bytes)
       if (text !== '') return { stream: piece.stream, text }
     }
+  }
+
+  /** Resolves when the program has ended, or after `waitMs` if it has not. */
+  async ended(waitMs: number): Promise<void> {
+    if (this.#exit) return
+    await once(this.#process, 'close', { signal: AbortSignal.timeout(waitMs) }).catch(() => this.#process.unref())
   }
 
   send(bytes: Buffer): Promise<void> {

@@ -2,6 +2,9 @@ import { failed, overLimit, type Call, type World } from '../world.js'
 import { Child } from './child.js'
 import { planLaunch, type Launch, type LaunchRequest } from './launch.js'
 
+/** A child that has become another user's, or is stuck in the kernel, does not die. It must not hang its caller. */
+const KILL_WAIT_MS = 2000
+
 /** The children of one session, by the plugin that started them. */
 export class Children {
   readonly #world: World
@@ -37,8 +40,9 @@ export class Children {
   stop(plugin: string, child: Child): Promise<void> {
     this.#byPlugin.get(plugin)?.delete(child)
     child.kill()
-    this.#ending.add(child.ended)
-    return child.ended.then(() => void this.#ending.delete(child.ended))
+    const ending: Promise<void> = child.ended(KILL_WAIT_MS).finally(() => this.#ending.delete(ending))
+    this.#ending.add(ending)
+    return ending
   }
 
   release(plugin: string): void {

@@ -1,8 +1,8 @@
 import { devNull } from 'node:os'
 import { parse, resolve } from 'node:path'
 import { variableNeeds } from '../access/needs.js'
+import { systemError } from '../access/paths.js'
 import { isBareName, locateProgram } from '../access/programs.js'
-import { systemError } from '../files/disk.js'
 import type { Call, World } from '../world.js'
 
 export interface LaunchRequest {

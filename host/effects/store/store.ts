@@ -21,6 +21,13 @@ function memoryTables(): Tables {
   return { read: async (call) => tableOf(call), change: async (call, edit) => edit(tableOf(call)) }
 }
 
+/** A hook may have put anything in the place of the value that the caller gave. */
+function asJson(value: unknown): unknown {
+  const json: string | undefined = JSON.stringify(value)
+  if (json === undefined) throw new Error('the value is not JSON data')
+  return JSON.parse(json)
+}
+
 export function open({ store, limits }: World): Noun {
   const tables =
     store === undefined
@@ -68,7 +75,7 @@ export function open({ store, limits }: World): Noun {
       keys,
       set: (input: Keyed & { value: unknown }, call: Call) =>
         change('set', input, call, (table) => {
-          if (table.set(input.key, input.value, limits.storeBytes)) return
+          if (table.set(input.key, asJson(input.value), limits.storeBytes)) return
           throw overLimit(`$.store.set(${input.key}): the size of the store in bytes`, 'storeBytes', limits)
         }),
       delete: (input: Keyed, call: Call) => change('delete', input, call, (table) => table.delete(input.key)),
