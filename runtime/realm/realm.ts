@@ -1,0 +1,247 @@
+import { messageOf } from '../../compiler/errors.js'
+import { MIB, type RuntimeLimits } from '../contract/limits.js'
+import { toWireError } from '../wire/errors.js'
+import { type CodecOptions, UNLIMITED } from '../wire/format.js'
+import { OP } from '../wire/ops.js'
+import { Heap, HeapFull, NOT_NATIVE } from './heap.js'
+import { HOST_FUNCTIONS } from './host-functions.js'
+import { trackRejections } from './rejections.js'
+import { QUANTUM_MS, type Runnable, schedule } from './scheduler.js'
+import { boot, type BootedLayout, guestScript, restore } from './snapshot.js'
+import { Supervisor, type Supervision, Unstoppable } from './supervisor.js'
+import { type Instance, instantiate } from './wasm.js'
+
+/** Promise jobs between two looks at the clock. An endless chain of short jobs never meets an interrupt poll. */
+const JOB_BATCH = 64
+/** The C stack has 5 MiB, and the engine must notice the limit before it runs out. */
+const LARGEST_STACK_BYTES = 4 * MIB
+/** A realm that cannot get this much after a collection is of no further use. */
+const HEADROOM_BYTES = MIB
+const WITH_BYTES: CodecOptions = { ...UNLIMITED, keepsBytes: true }
+
+export type Message = [op: number, id: number, value: unknown, bytes?: number]
+
+/** `stall` is a slice that held up the other sessions of a shared worker. */
+export type LossCause = 'timeout' | 'memory' | 'crash' | 'stall'
+
+export interface RealmOwner extends Supervision {
+  receive(message: Message): void
+  /** Answers the guest at once, from inside its slice. */
+  query(name: string, args: unknown[]): unknown
+  resolveImport(importer: string, specifier: string): string
+  moduleSource(name: string): string
+  /** Whether promise jobs may run although no message is waiting. */
+  mayRunJobs(): boolean
+  lost(cause: LossCause, message: string): void
+}
+
+export interface RealmOptions {
+  limits: RuntimeLimits
+  isShared: boolean
+  usesSnapshot: boolean
+}
+
+/** One QuickJS engine with a capped memory. Messages go in and out; nothing else does. */
+export class Realm implements Runnable {
+  readonly cutOffMs: number | undefined
+  readonly #owner: RealmOwner
+  readonly #limits: RuntimeLimits
+  readonly #layout: BootedLayout
+  readonly #supervisor: Supervisor
+  readonly #inbound: CodecOptions
+  /** Dropped, never disposed: freeing a runtime aborts once its memory has grown inside a job. */
+  #heap: Heap | undefined
+  #inbox: Message[] = []
+  #outbox: Message[] = []
+  #outboxBytes = 0
+  #isExhausted = false
+  #isEntered = false
+  #hasRejections = false
+  #loss: [LossCause, string] | undefined
+
+  static async create(options: RealmOptions, owner: RealmOwner): Promise<Realm> {
+    let realm: Realm | undefined
+    const instance = await instantiate(options.limits.memoryBytes, () => {
+      if (realm) realm.#onExhausted()
+    })
+    return (realm = new Realm(instance, options, owner))
+  }
+
+  private constructor(instance: Instance, { limits, isShared, usesSnapshot }: RealmOptions, owner: RealmOwner) {
+    this.#owner = owner
+    this.#limits = limits
+    this.#inbound = { payloadBytes: limits.payloadBytes, payloadDepth: limits.payloadDepth, envelopeDepth: 1 }
+    this.cutOffMs = isShared ? 2 * limits.sharedSliceMs + limits.abortGraceMs : undefined
+    const layout = (this.#layout = usesSnapshot ? restore(instance) : boot(instance))
+    const heap = (this.#heap = new Heap(instance, layout))
+    this.#supervisor = new Supervisor(limits, isShared, owner, () => this.#heap?.bytes.readInt32LE(layout.frameCell) ?? 0)
+    heap.engine._QTS_RuntimeSetMaxStackSize(layout.runtime, Math.min(limits.stackBytes, LARGEST_STACK_BYTES))
+    trackRejections(heap, instance.table, layout.entries.trackRejection, () => (this.#hasRejections = true))
+    heap.engine.callbacks = {
+      callFunction: (_, _context, _self, _count, args, id) => this.#callHost(heap, HOST_FUNCTIONS[id - 1], args),
+      shouldInterrupt: () => Number(this.#supervisor.poll()),
+      normalizeModule: (_, _runtime, _context, importer, name) => heap.allocateText(owner.resolveImport(importer, name))[0],
+      loadModuleSource: (_, _runtime, _context, name) => heap.allocateText(owner.moduleSource(name))[0],
+      freeHostRef() {},
+    }
+  }
+
+  post(op: number, id: number, value: unknown): void {
+    if (!this.#heap) return
+    this.#inbox.push([op, id, value])
+    schedule(this)
+  }
+
+  /** Asks the guest at once, from inside another realm's slice. That realm's code pays for the time. */
+  ask(name: string, payload: unknown): unknown {
+    const heap = this.#heap
+    if (!heap || this.#isEntered) throw new Error('the plugin cannot be asked now')
+    let answer: unknown = NOT_NATIVE
+    this.#enter(() => {
+      const question = heap.write([name, payload], UNLIMITED)
+      const pointer = heap.call(this.#layout.entries.answer, question)
+      if (!heap.isException(pointer)) answer = heap.read(pointer, this.#inbound)
+      heap.discard(pointer)
+      heap.free(question)
+    })
+    schedule(this)
+    if (answer === NOT_NATIVE) throw new Error('the plugin gave no answer')
+    return answer
+  }
+
+  drop(): void {
+    this.#heap = undefined
+    this.#inbox = []
+    this.#outbox = []
+  }
+
+  runSlice(): void {
+    const heap = this.#heap
+    if (!heap || this.#loss) return
+    this.#enter((until) => {
+      let taken = 0
+      do {
+        const message = this.#inbox[taken]
+        if (message) taken += 1
+        if (message) this.#deliver(heap, message)
+        this.#runJobs(heap, until)
+      } while (taken < this.#inbox.length && !this.#supervisor.hasStopped && performance.now() < until)
+      this.#inbox.splice(0, taken)
+    })
+  }
+
+  onCutOff(): void {
+    this.#supervisor.end()
+    this.#owner.lost('stall', `its code held a shared worker past limits.sharedSliceMs (${this.#limits.sharedSliceMs} ms)`)
+  }
+
+  flush(): void {
+    const heap = this.#heap
+    if (!heap) return
+    if (this.#loss) return this.#owner.lost(...this.#loss)
+    // A stopped frame must fail before its own late messages are heard, and its jobs must not run on.
+    for (const frame of this.#supervisor.report()) this.#inbox.unshift([OP.request, 0, ['kill', frame]])
+    const outbox = this.#outbox
+    this.#outbox = []
+    this.#outboxBytes = 0
+    for (const message of outbox) if (this.#heap) this.#owner.receive(message)
+    const hasJobs = (): boolean => heap.engine._QTS_IsJobPending(this.#layout.runtime) !== 0
+    if (this.#inbox.length > 0 || (hasJobs() && this.#owner.mayRunJobs())) schedule(this)
+  }
+
+  #enter(work: (until: number) => void): void {
+    this.#isEntered = true
+    try {
+      work(this.#supervisor.begin() + QUANTUM_MS)
+      if (this.#isExhausted) this.#checkHeadroom(this.#heap!)
+    } catch (error) {
+      // An exception of ours has unwound the engine's C frames, which leaves it in no known state.
+      const isFull = error instanceof HeapFull || this.#isExhausted
+      if (isFull) this.#loss = ['memory', `it filled its heap, limits.memoryBytes (${this.#limits.memoryBytes})`]
+      else this.#loss = [error instanceof Unstoppable ? error.kind : 'crash', messageOf(error)]
+    }
+    this.#supervisor.end()
+    this.#isEntered = false
+  }
+
+  #deliver(heap: Heap, message: Message): void {
+    // Reading and freezing an event is the time of the hook that gets it.
+    if (message[0] === OP.request) this.#setFrame(heap, message[1])
+    const pointer = heap.write(message, UNLIMITED)
+    heap.discard(heap.call(this.#layout.entries.receive, pointer))
+    heap.free(pointer)
+  }
+
+  #setFrame(heap: Heap, frame: number): void {
+    this.#supervisor.account()
+    heap.bytes.writeInt32LE(frame, this.#layout.frameCell)
+  }
+
+  #runJobs(heap: Heap, until: number): void {
+    const { runtime, scratch } = this.#layout
+    while (heap.engine._QTS_IsJobPending(runtime)) {
+      if (this.#supervisor.hasStopped) return
+      heap.free(heap.engine._QTS_ExecutePendingJob(runtime, JOB_BATCH, scratch))
+      if (heap.engine._QTS_IsJobPending(runtime) && this.#supervisor.account() > until) return
+    }
+    if (!this.#hasRejections || this.#supervisor.hasStopped) return
+    this.#hasRejections = false
+    this.#deliver(heap, [OP.request, 0, ['reportRejections']])
+  }
+
+  #onExhausted(): void {
+    this.#isExhausted = true
+    this.#supervisor.stopCurrent('memory')
+  }
+
+  #checkHeadroom(heap: Heap): void {
+    heap.requestCollection()
+    heap.free(heap.write({}, UNLIMITED))
+    heap.engine._free(heap.allocate(HEADROOM_BYTES))
+    this.#isExhausted = false
+  }
+
+  #callHost(heap: Heap, name: (typeof HOST_FUNCTIONS)[number] | undefined, args: number): number {
+    const argument = (index: number): number => heap.engine._QTS_ArgvGetJSValueConstPointer(args, index)
+    if (name === 'load') {
+      const script = String(heap.read(argument(0), this.#inbound))
+      return heap.evaluate(guestScript(script), 'mod-run')
+    }
+    if (name === 'query') return heap.write(this.#query(heap, argument(0)), WITH_BYTES)
+    const number = (index: number): number => heap.engine._QTS_GetFloat64(this.#layout.context, argument(index))
+    const problem = this.#send(heap, number(0), number(1), argument(2))
+    return problem === undefined ? 0 : heap.write(problem, UNLIMITED)
+  }
+
+  #send(heap: Heap, op: number, id: number, pointer: number): undefined | false | string {
+    // The outbox lies outside the heap's cap.
+    if (this.#outbox.length >= this.#limits.queuedMessages || this.#outboxBytes > this.#limits.memoryBytes) {
+      this.#supervisor.stopCurrent('limit')
+      return undefined
+    }
+    try {
+      const value = heap.read(pointer, op === OP.request ? { ...this.#inbound, envelopeDepth: 2 } : this.#inbound)
+      if (value === NOT_NATIVE) return false
+      this.#outbox.push([op, id, value, heap.lastReadBytes])
+      this.#outboxBytes += heap.lastReadBytes
+      return undefined
+    } catch (error) {
+      if (error instanceof HeapFull) throw error
+      return messageOf(error)
+    }
+  }
+
+  #query(heap: Heap, pointer: number): unknown {
+    try {
+      const question = heap.read(pointer, { ...this.#inbound, keepsBytes: true })
+      if (question === NOT_NATIVE) return false
+      const [name, ...args] = question as [string, ...unknown[]]
+      this.#supervisor.account()
+      return { value: this.#owner.query(name, args) }
+    } catch (error) {
+      if (error instanceof HeapFull) throw error
+      const { name, message } = toWireError(error)
+      return { error: { name, message } }
+    }
+  }
+}

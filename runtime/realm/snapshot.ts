@@ -1,0 +1,80 @@
+import { readFileSync } from 'node:fs'
+import { deserialize, serialize } from 'node:v8'
+import { CLAUDE_LIMITS } from '../contract/limits.js'
+import { UNLIMITED } from '../wire/format.js'
+import { Heap, type Layout } from './heap.js'
+import { GUEST_ENTRIES, type GuestEntries, HOST_FUNCTIONS } from './host-functions.js'
+import { type Instance, instantiate } from './wasm.js'
+
+const PAGE_BYTES = 4096
+
+/** A realm whose guest script has run. */
+export interface BootedLayout extends Layout {
+  entries: Record<keyof GuestEntries, number>
+  /** Four bytes in which the guest says whose code is running. */
+  frameCell: number
+}
+
+interface Snapshot {
+  layout: BootedLayout
+  /** Only the pages that booting changed, so that the others stay untouched and cost no memory. */
+  runs: { offset: number; bytes: Uint8Array }[]
+}
+
+const scripts = new Map<string, string>()
+
+/** A bundle of `runtime/guest/`, as an expression for its exports. */
+export function guestScript(name: string): string {
+  if (!/^[\w-]+$/.test(name)) throw new RangeError(`there is no guest script "${name}"`)
+  if (!scripts.has(name)) scripts.set(name, readFileSync(new URL(`./guest/${name}.js`, import.meta.url), 'utf8'))
+  return scripts.get(name)!
+}
+
+/** Runs the guest script in a new engine. */
+export function boot(instance: Instance): BootedLayout {
+  const heap = new Heap(instance)
+  const { engine } = instance
+  const { runtime, context } = heap.layout
+  const checked = (pointer: number): number => {
+    if (!heap.isException(pointer)) return pointer
+    const text = engine._QTS_Dump(context, engine._QTS_ResolveException(context, pointer))
+    throw new Error(`the guest script failed: ${heap.bytes.toString('utf8', text, heap.bytes.indexOf(0, text))}`)
+  }
+  const frameCell = heap.allocate(4)
+  const functions = HOST_FUNCTIONS.map((name, i) => engine._QTS_NewFunction(context, heap.allocateText(name)[0], 0, 0, i + 1))
+  const start = checked(heap.evaluate(guestScript('main'), 'mod-run'))
+  const handed = checked(heap.call(start, ...functions, engine._QTS_NewArrayBuffer(context, frameCell, 4)))
+  const entries = GUEST_ENTRIES.map((name) => [name, engine._QTS_GetProp(context, handed, heap.write(name, UNLIMITED))])
+  heap.free(start)
+  engine._QTS_RuntimeEnableModuleLoader(runtime, 1)
+  engine._QTS_RuntimeEnableInterruptHandler(runtime)
+  return { ...heap.layout, frameCell, entries: Object.fromEntries(entries) as BootedLayout['entries'] }
+}
+
+/** Run by the build. A copy of the whole memory holds no address of this process, so it is valid in any other. */
+export async function takeSnapshot(): Promise<Buffer> {
+  const instance = await instantiate(CLAUDE_LIMITS.memoryBytes, () => {})
+  const before = Buffer.from(instance.memory.buffer.slice(0))
+  const layout = boot(instance)
+  const after = Buffer.from(instance.memory.buffer)
+  const spans: [start: number, end: number][] = []
+  for (let offset = 0; offset < after.length; offset += PAGE_BYTES) {
+    const end = offset + PAGE_BYTES
+    if (after.compare(before, offset, end, offset, end) === 0) continue
+    const last = spans.at(-1)
+    if (last?.[1] === offset) last[1] = end
+    else spans.push([offset, end])
+  }
+  const runs = spans.map(([offset, end]) => ({ offset, bytes: new Uint8Array(after.subarray(offset, end)) }))
+  return serialize({ layout, runs } satisfies Snapshot)
+}
+
+let snapshot: Snapshot | undefined
+
+/** Makes a new engine what `boot` would make it, in a fraction of the time. */
+export function restore({ memory }: Instance): BootedLayout {
+  snapshot ??= deserialize(readFileSync(new URL('./guest/snapshot.bin', import.meta.url))) as Snapshot
+  const bytes = new Uint8Array(memory.buffer)
+  for (const run of snapshot.runs) bytes.set(run.bytes, run.offset)
+  return snapshot.layout
+}

@@ -1,0 +1,105 @@
+import { readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import loadEmscripten from '@jitl/quickjs-wasmfile-release-sync/emscripten-module'
+import { MIB } from '../contract/limits.js'
+
+const PAGE_BYTES = 65_536
+/** The least that the module accepts. */
+const INITIAL_PAGES = 256
+/** Static data and the C stack, which lie below the heap. */
+const FIXED_BYTES = 6 * MIB
+/** The allocator tries this many sizes before it gives up. */
+const GROWTH_ATTEMPTS = 3
+const EXPORT_SECTION = 7
+
+type NumberFunction = (...args: number[]) => number
+type FunctionName =
+  | 'malloc'
+  | 'free'
+  | `QTS_${'NewRuntime' | 'NewContext' | 'NewFunction' | 'NewArrayBuffer' | 'Eval' | 'Call' | 'GetProp'}`
+  | `QTS_${'GetUndefined' | 'GetFalse' | 'GetFloat64' | 'GetArrayBuffer' | 'GetArrayBufferLength'}`
+  | `QTS_${'FreeValuePointer' | 'ResolveException' | 'ArgvGetJSValueConstPointer' | 'Dump' | 'FreeCString'}`
+  | `QTS_${'IsJobPending' | 'ExecutePendingJob' | 'bjson_encode' | 'bjson_decode'}`
+  | `QTS_Runtime${'SetMaxStackSize' | 'EnableInterruptHandler' | 'EnableModuleLoader'}`
+
+/** What the C side calls. Each gets an unused first argument. */
+export interface EngineCallbacks {
+  callFunction(_: unknown, context: number, self: number, count: number, args: number, functionId: number): number
+  shouldInterrupt(): number
+  loadModuleSource(_: unknown, runtime: number, context: number, name: string): number
+  normalizeModule(_: unknown, runtime: number, context: number, importer: string, specifier: string): number
+  freeHostRef(): void
+}
+
+/** The raw C functions. The library's handle wrappers double the cost of a hop and misbehave once memory grows. */
+export type Engine = Record<`_${FunctionName}`, NumberFunction> & { callbacks: EngineCallbacks }
+
+export interface Instance {
+  engine: Engine
+  memory: WebAssembly.Memory
+  /** The engine's table of C function pointers. */
+  table: WebAssembly.Table
+}
+
+let compiled: WebAssembly.Module | undefined
+
+function engineModule(): WebAssembly.Module {
+  const path = (): string => createRequire(import.meta.url).resolve('@jitl/quickjs-wasmfile-release-sync/wasm')
+  return (compiled ??= new WebAssembly.Module(withTableExported(readFileSync(path()))))
+}
+
+/** The build offers no way to track unhandled rejections. With its table in reach, we can add that C callback. */
+function withTableExported(binary: Buffer): Buffer<ArrayBuffer> {
+  let at = 8
+  const varint = (): number => {
+    let value = 0
+    for (let shift = 0, byte = 0x80; byte & 0x80; shift += 7) value |= ((byte = binary[at++]!) & 0x7f) << shift
+    return value
+  }
+  while (binary[at++] !== EXPORT_SECTION) {
+    const size = varint()
+    at += size
+  }
+  const start = at
+  const end = varint() + at
+  const count = varint()
+  const twoByteVarint = (value: number): number[] => [value | 0x80, value >> 7]
+  const tableExport = [5, ...Buffer.from('table'), 1, 0]
+  const body = Buffer.from([...twoByteVarint(count + 1), ...binary.subarray(at, end), ...tableExport])
+  return Buffer.concat([binary.subarray(0, start), Buffer.from(twoByteVarint(body.length)), body, binary.subarray(end)])
+}
+
+/**
+ * One engine with a memory of its own. QuickJS's memory limit does not hold in this build, so the maximum of the
+ * WebAssembly memory is the cap. `onExhausted` hears of it even when the guest swallows the error.
+ */
+export async function instantiate(heapBytes: number, onExhausted: () => void): Promise<Instance> {
+  const maximum = Math.max(INITIAL_PAGES, Math.ceil((heapBytes + FIXED_BYTES) / PAGE_BYTES))
+  const memory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: Math.min(maximum, 32_768) })
+  let refusals = 0
+  memory.grow = (pages): number => {
+    try {
+      const before = WebAssembly.Memory.prototype.grow.call(memory, pages)
+      refusals = 0
+      return before
+    } catch (error) {
+      if (++refusals % GROWTH_ATTEMPTS === 0) onExhausted()
+      throw error
+    }
+  }
+  let table!: WebAssembly.Table
+  const load = loadEmscripten as unknown as (options: object) => Promise<Engine>
+  const engine = await load({
+    wasmMemory: memory,
+    thisProgram: 'mod-run',
+    // An assertion of the engine ends that realm, by name. It has no business on the host's terminal.
+    print() {},
+    printErr() {},
+    instantiateWasm(imports: WebAssembly.Imports, done: (instance: WebAssembly.Instance) => void) {
+      const instance = new WebAssembly.Instance(engineModule(), imports)
+      table = instance.exports.table as WebAssembly.Table
+      done(instance)
+    },
+  })
+  return { engine, memory, table }
+}

@@ -1,0 +1,150 @@
+import { types } from 'node:util'
+import { type CodecOptions, ENVELOPE_BYTES, FORMAT_VERSION, TAG, tooDeep, tooLarge, TYPED_ARRAYS } from './format.js'
+
+/** The table of keys precedes the values but is known last, so the values start behind a gap. */
+const HEADER_GAP = 4096
+const SCRATCH_BYTES = 256 * 1024
+const SHORT_STRING = 32
+const BEYOND_LATIN1 = /[\u0100-\uffff]/
+
+const scratch = Buffer.allocUnsafeSlow(SCRATCH_BYTES)
+
+/**
+ * Writes plain data: own enumerable string keys, dates as their ISO text, no functions or symbols.
+ * The bytes are valid until the next call.
+ */
+export function encode(value: unknown, options: CodecOptions): Buffer {
+  return new Encoder(options).finish(value)
+}
+
+class Encoder {
+  #bytes = scratch
+  #at = HEADER_GAP
+  #limit: number
+  readonly #options: CodecOptions
+  readonly #keys = new Map<string, number>()
+  readonly #objects = new Map<object, number>()
+
+  constructor(options: CodecOptions) {
+    this.#options = options
+    this.#limit = HEADER_GAP + options.payloadBytes + ENVELOPE_BYTES
+  }
+
+  finish(value: unknown): Buffer {
+    this.#value(value, this.#options.payloadDepth + this.#options.envelopeDepth)
+    const bodyEnd = this.#at
+    this.#reserve(6)
+    this.#bytes[this.#at++] = FORMAT_VERSION
+    this.#varint(this.#keys.size)
+    for (const key of this.#keys.keys()) this.#string(key)
+    if (this.#at > this.#limit) throw tooLarge(this.#options)
+
+    const bytes = this.#bytes
+    const start = HEADER_GAP - (this.#at - bodyEnd)
+    if (start < 0) return Buffer.concat([bytes.subarray(bodyEnd, this.#at), bytes.subarray(HEADER_GAP, bodyEnd)])
+    bytes.copyWithin(start, bodyEnd, this.#at)
+    return bytes.subarray(start, bodyEnd)
+  }
+
+  #reserve(size: number): void {
+    const needed = this.#at + size
+    if (needed > this.#limit + ENVELOPE_BYTES) throw tooLarge(this.#options)
+    if (needed <= this.#bytes.length) return
+    const larger = Buffer.allocUnsafe(Math.max(needed + HEADER_GAP, this.#bytes.length * 2))
+    this.#bytes.copy(larger, 0, 0, this.#at)
+    this.#bytes = larger
+  }
+
+  #varint(value: number): void {
+    let rest = value >>> 0
+    for (; rest > 0x7f; rest >>>= 7) this.#bytes[this.#at++] = rest | 0x80
+    this.#bytes[this.#at++] = rest
+  }
+
+  #tagged(tag: number, count: number): void {
+    this.#bytes[this.#at++] = tag
+    this.#varint(count)
+  }
+
+  #string(text: string): void {
+    const isWide = BEYOND_LATIN1.test(text)
+    this.#reserve(5 + text.length * (isWide ? 2 : 1))
+    this.#varint(text.length * 2 + Number(isWide))
+    if (isWide || text.length > SHORT_STRING) {
+      this.#at += this.#bytes.write(text, this.#at, isWide ? 'utf16le' : 'latin1')
+    } else {
+      for (let i = 0; i < text.length; i++) this.#bytes[this.#at++] = text.charCodeAt(i)
+    }
+  }
+
+  #value(value: unknown, depthLeft: number): void {
+    this.#reserve(16)
+    if (typeof value === 'string') {
+      this.#bytes[this.#at++] = TAG.string
+      this.#string(value)
+    } else if (typeof value === 'number') this.#number(value)
+    else if (typeof value === 'boolean') this.#bytes[this.#at++] = value ? TAG.true : TAG.false
+    else if (typeof value === 'bigint') this.#bigint(value)
+    else if (value === null) this.#bytes[this.#at++] = TAG.null
+    else if (typeof value === 'object') this.#object(value, depthLeft)
+    else this.#bytes[this.#at++] = TAG.undefined
+  }
+
+  #number(value: number): void {
+    if (Object.is(value, value | 0)) return this.#tagged(TAG.int, (value << 1) ^ (value >> 31))
+    this.#bytes[this.#at++] = TAG.float
+    this.#at = this.#bytes.writeDoubleLE(value, this.#at)
+  }
+
+  /** Two's complement, little-endian, in the fewest bytes. */
+  #bigint(value: bigint): void {
+    const magnitude = value < 0n ? ~value : value
+    const size = value === 0n ? 0 : (magnitude.toString(2).length >> 3) + 1
+    this.#reserve(6 + size)
+    this.#tagged(TAG.bigint, size)
+    if (size === 0) return
+    const digits = BigInt.asUintN(size * 8, value).toString(16).padStart(size * 2, '0')
+    this.#at += Buffer.from(digits, 'hex').reverse().copy(this.#bytes, this.#at)
+  }
+
+  #object(value: object, depthLeft: number): void {
+    const known = this.#objects.get(value)
+    if (known !== undefined) return this.#tagged(TAG.reference, known)
+    const isArray = Array.isArray(value)
+    if (!isArray && Object.getPrototypeOf(value) !== Object.prototype) {
+      if (types.isDate(value)) return this.#value(value.toJSON(), depthLeft)
+      if (types.isBoxedPrimitive(value)) return this.#value(value.valueOf(), depthLeft)
+      if (this.#options.keepsBytes && value instanceof Uint8Array) return this.#byteArray(value)
+    }
+    if (depthLeft === 0) throw tooDeep(this.#options)
+    this.#objects.set(value, this.#objects.size)
+    if (!isArray) return this.#fields(value as Record<string, unknown>, depthLeft - 1)
+    this.#tagged(TAG.array, value.length)
+    for (let i = 0; i < value.length; i++) this.#value(value[i], depthLeft - 1)
+  }
+
+  #fields(object: Record<string, unknown>, depthLeft: number): void {
+    const keys = Object.keys(object).filter((key) => typeof object[key] !== 'function')
+    this.#tagged(TAG.object, keys.length)
+    for (const key of keys) {
+      let index = this.#keys.get(key)
+      if (index === undefined) this.#keys.set(key, (index = this.#keys.size + 1))
+      this.#reserve(5)
+      this.#varint(index * 2)
+      this.#value(object[key], depthLeft)
+    }
+  }
+
+  #byteArray(value: Uint8Array): void {
+    // The view and its buffer each take a number among the objects.
+    this.#objects.set(value, this.#objects.size).set({}, this.#objects.size)
+    this.#reserve(24 + value.length)
+    this.#tagged(TAG.typedArray, TYPED_ARRAYS.indexOf(Uint8Array))
+    this.#varint(value.length)
+    this.#varint(0)
+    this.#tagged(TAG.arrayBuffer, value.length)
+    this.#varint(-1) // not resizable
+    this.#bytes.set(value, this.#at)
+    this.#at += value.length
+  }
+}

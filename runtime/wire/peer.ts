@@ -1,0 +1,146 @@
+import { Abandoned, Cancel } from '../chain/cancel.js'
+import { toWireError } from './errors.js'
+import { type Emit, OP, type WireError } from './ops.js'
+
+/** A request from the other side, while it is being answered. */
+export class Incoming {
+  readonly cancel = new Cancel()
+  /** Absent unless the other side reads chunks. */
+  emit: Emit | undefined
+  onPull: (() => void) | undefined
+}
+
+export interface Outgoing<Result = unknown> {
+  readonly id: number
+  readonly result: Promise<Result>
+}
+
+interface Waiter {
+  resolve(value: unknown): void
+  reject(error: unknown): void
+  emit: Emit | undefined
+}
+
+export interface PeerOptions {
+  /** Throws if the value cannot be sent. */
+  post(op: number, id: number, value: unknown): void
+  serve(name: string, payload: never, request: Incoming): unknown
+  revive(error: WireError): Error
+}
+
+/** One end of the protocol in `ops.ts`: requests, streams with back-pressure, and cancellation. */
+export class Peer {
+  readonly #options: PeerOptions
+  readonly #waiters = new Map<number, Waiter>()
+  readonly #served = new Map<number, Incoming>()
+  #lastId = 0
+  #failure: Error | undefined
+
+  constructor(options: PeerOptions) {
+    this.#options = options
+  }
+
+  get openRequests(): number {
+    return this.#waiters.size
+  }
+
+  request<Result>(name: string, payload: unknown, emit?: Emit): Outgoing<Result> {
+    // Ids stay positive 32-bit integers, which a realm can publish in its frame cell.
+    const id = (this.#lastId = (this.#lastId % 0x7fffffff) + 1)
+    const result = new Promise<unknown>((resolve, reject) => {
+      if (this.#failure) throw this.#failure
+      this.#options.post(OP.request, id, [name, payload, emit !== undefined])
+      this.#waiters.set(id, { resolve, reject, emit })
+    })
+    return { id, result: result as Promise<Result> }
+  }
+
+  notify(name: string, payload: unknown): void {
+    this.#post(OP.request, 0, [name, payload, false])
+  }
+
+  /** Tells the other side to stop. The request stays open until that side answers. */
+  cancel(id: number): void {
+    if (this.#waiters.has(id)) this.#post(OP.cancel, id)
+  }
+
+  /** Tells the other side to stop, and rejects the request now. A late answer lands nowhere. */
+  drop(id: number, error: unknown): void {
+    this.cancel(id)
+    this.#take(id)?.reject(error)
+  }
+
+  /** Ends everything that is open in both directions, and all that is asked later. */
+  fail(error: Error): void {
+    this.#failure ??= error
+    for (const id of this.#waiters.keys()) this.#take(id)?.reject(error)
+    for (const request of this.#served.values()) request.cancel.cancel(error)
+    this.#served.clear()
+  }
+
+  receive(op: number, id: number, value: unknown): void {
+    if (this.#failure) return
+    switch (op) {
+      case OP.request:
+        return this.#serve(id, value as [string, never, boolean])
+      case OP.resolve:
+        return this.#take(id)?.resolve(value)
+      case OP.reject:
+        return this.#take(id)?.reject(this.#options.revive(value as WireError))
+      case OP.chunk:
+        return void this.#forward(id, value)
+      case OP.pull:
+        return this.#served.get(id)?.onPull?.()
+      case OP.cancel:
+        return this.#served.get(id)?.cancel.cancel(new Abandoned())
+    }
+  }
+
+  #post(op: number, id: number, value?: unknown): void {
+    if (!this.#failure) this.#options.post(op, id, value)
+  }
+
+  #take(id: number): Waiter | undefined {
+    const waiter = this.#waiters.get(id)
+    this.#waiters.delete(id)
+    return waiter
+  }
+
+  async #forward(id: number, chunk: unknown): Promise<void> {
+    try {
+      await this.#waiters.get(id)?.emit?.(chunk)
+      if (this.#waiters.has(id)) this.#post(OP.pull, id)
+    } catch (error) {
+      this.drop(id, error)
+    }
+  }
+
+  #serve(id: number, [name, payload, readsChunks]: [string, never, boolean]): void {
+    const request = new Incoming()
+    if (id === 0) return void this.#options.serve(name, payload, request)
+    if (readsChunks) request.emit = (chunk): Promise<void> => this.#sendChunk(id, request, chunk)
+    this.#served.set(id, request)
+    void this.#answer(id, name, payload, request)
+  }
+
+  async #answer(id: number, name: string, payload: never, request: Incoming): Promise<void> {
+    try {
+      this.#post(OP.resolve, id, await this.#options.serve(name, payload, request))
+    } catch (error) {
+      this.#post(OP.reject, id, toWireError(error))
+    }
+    this.#served.delete(id)
+  }
+
+  #sendChunk(id: number, request: Incoming, chunk: unknown): Promise<void> {
+    return new Promise((resolve, reject) => {
+      request.cancel.throwIfCancelled()
+      this.#post(OP.chunk, id, chunk)
+      request.cancel.listen(reject)
+      request.onPull = (): void => {
+        request.cancel.unlisten(reject)
+        resolve()
+      }
+    })
+  }
+}
