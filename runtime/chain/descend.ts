@@ -1,0 +1,57 @@
+import type { Fields } from '../contract/row.js'
+import type { Descent } from './descent.js'
+import type { Dispatch, Link } from './link.js'
+import { select } from './selection.js'
+import { traceLink } from './tracing.js'
+import { PASS_ON, Visit } from './visit.js'
+
+/** Runs the links from `from` on, and the core if none of them answers. */
+export async function descend(dispatch: Dispatch, from: number, input: Fields, descent: Descent): Promise<unknown> {
+  const { links, event, trace } = dispatch
+  for (let at = from; at < links.length; at++) {
+    const link = links[at]!
+    const beneath = (rewritten: Fields, way = descent): Promise<unknown> => descend(dispatch, at + 1, rewritten, way)
+    if ('run' in link) {
+      if (link.event !== event || descent.bypassedBy(link.tier)) continue
+      return link.run(input, beneath, dispatch, descent)
+    }
+
+    const hooks = link.hooksOn(event)
+    if (hooks.length === 0) continue
+    const selection = select(dispatch, link, hooks, input)
+    if (typeof selection === 'string') {
+      traceLink(trace, link, 'unmatched', selection)
+      continue
+    }
+    const bypassedBy = descent.bypassedBy(link.tier)
+    if (bypassedBy !== undefined) {
+      const reason = `bypassed by ${bypassedBy}`
+      descent.steps.push({ step: { plugin: link.name, tier: link.tier, outcome: 'skipped', reason, ms: 0, received: input } })
+      traceLink(trace, link, 'skipped', reason)
+      continue
+    }
+    const isListener = needsGrant(dispatch, link)
+    const guarded = dispatch.stageOf ?? { event, input }
+    if (isListener && !(await dispatch.setting.holds(link.name, guarded.event, guarded.input))) {
+      traceLink(trace, link, 'skipped', 'it lacks the grant that this call needs')
+      continue
+    }
+
+    const result = await new Visit({ dispatch, link, input, descent, selection, isListener, beneath }).run()
+    if (result !== PASS_ON) return result
+  }
+  return reachCore(dispatch, input, descent)
+}
+
+function needsGrant({ isGuarded, origin }: Dispatch, link: Link): boolean {
+  return isGuarded && link.tier === 'user' && link.name !== origin.plugin
+}
+
+async function reachCore(dispatch: Dispatch, input: Fields, descent: Descent): Promise<unknown> {
+  descent.cancel.throwIfCancelled()
+  const step = descent.recordCore(input)
+  if (dispatch.trace) dispatch.trace.coreRuns += 1
+  step.returned = await dispatch.core(input, descent, dispatch)
+  step.outcome = 'returned'
+  return step.returned
+}

@@ -1,0 +1,73 @@
+import type { RuntimeLimits } from '../contract/limits.js'
+import type { MatchRules, Registration } from '../contract/matcher.js'
+import type { Profile } from '../contract/profiles.js'
+import type { Failure, Trace } from '../contract/reports.js'
+import type { EventRow, Fields, Origin, Tier } from '../contract/row.js'
+import type { Emit } from '../wire/ops.js'
+import type { Descent } from './descent.js'
+import type { Frame } from './frame.js'
+import type { Root } from './root.js'
+
+export interface IndexedRegistration extends Registration {
+  /** Its place among the plugin's calls of `on`. */
+  index: number
+}
+
+/** A plugin as the chain sees it: one link, however many hooks it has. */
+export interface Link {
+  readonly name: string
+  readonly tier: Tier
+  readonly failClosed: boolean
+  hooksOn(event: string): readonly IndexedRegistration[]
+  /** Runs guest code in `frame`. */
+  ask<Result>(name: string, payload: unknown, frame: Frame, emit?: Emit): Promise<Result>
+  tell(name: string, payload: unknown): void
+  /** Where a thrown error came from, in the author's files. */
+  locate(error: unknown): Pick<Failure, 'at' | 'stack'>
+}
+
+/** Work of the engine between two links, which hooks and `next.trace` do not see. */
+export interface Interlude {
+  readonly tier: Tier
+  readonly event: string
+  run(input: Fields, proceed: (input: Fields) => Promise<unknown>, dispatch: Dispatch, descent: Descent): Promise<unknown>
+}
+
+/** The running hook whose `$` call raised an event. */
+export interface Cause {
+  link: Link
+  /** The index of its registration, or -1 for other code, such as a method of a noun. */
+  hook: number
+  dispatch: Dispatch
+  depth: number
+}
+
+/** What all dispatches of a session share. */
+export interface ChainSetting {
+  readonly profile: Profile
+  readonly limits: RuntimeLimits
+  report(failure: Failure, error?: unknown): void
+  /** Hides the values of sensitive options. */
+  mask(text: string): string
+  /** Whether `plugin` holds the grant that another plugin's call needs. */
+  holds(plugin: string, event: string, input: Fields): Promise<boolean>
+}
+
+/** One event on its way through the links. */
+export interface Dispatch extends MatchRules {
+  readonly setting: ChainSetting
+  readonly event: string
+  readonly row: EventRow
+  readonly links: readonly (Link | Interlude)[]
+  readonly origin: Origin
+  readonly root: Root
+  readonly cause: Cause | undefined
+  /** The event whose core raised this one. */
+  readonly stageOf: { event: string; input: Fields } | undefined
+  /** Whether a user-tier plugin needs a grant to hear it. */
+  readonly isGuarded: boolean
+  readonly trace: Trace | undefined
+  /** Where asked for: the outermost plugin whose answer differed from what was beneath it. */
+  readonly authorship: { plugin?: string } | undefined
+  core(input: Fields, descent: Descent, dispatch: Dispatch): unknown
+}

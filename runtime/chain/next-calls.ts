@@ -1,0 +1,106 @@
+import { checkRewrite } from '../contract/check.js'
+import { type Fields, Refusal, type Tier, TIERS } from '../contract/row.js'
+import type { Emit } from '../wire/ops.js'
+import { Cancel } from './cancel.js'
+import { type Bypass, Descent, type Lineage } from './descent.js'
+import type { NextRequest } from './frame.js'
+import type { Dispatch, Link } from './link.js'
+import type { Selection } from './selection.js'
+
+/** Rules about an answer look back this far, so that a hook which calls `next` without end holds nothing more. */
+const RESULTS_KEPT = 64
+
+/** The tiers that `next.to` may name, by the tier of its caller. */
+export const JUMPS: Partial<Record<Tier, readonly Tier[]>> = {
+  prepend: ['user', 'append', 'builtin', 'core'],
+  append: ['core'],
+}
+
+/** An event as it reaches one plugin. */
+export interface Arrival {
+  dispatch: Dispatch
+  link: Link
+  input: Fields
+  descent: Descent
+  selection: Selection
+  /** Whether the plugin needed a grant to hear it. */
+  isListener: boolean
+  beneath(input: Fields, descent: Descent): Promise<unknown>
+}
+
+export interface NextCall {
+  input: Fields
+  descent: Descent
+  result: Promise<unknown>
+  ending?: { value: unknown } | { error: unknown }
+}
+
+/** The calls of `next` that left one plugin during one event. */
+export class NextCalls {
+  /** The one that was started last. It stands if the plugin fails. */
+  last: NextCall | undefined
+  readonly #arrival: Arrival
+  readonly #recent: NextCall[] = []
+  readonly #open = new Set<NextCall>()
+
+  constructor(arrival: Arrival) {
+    this.#arrival = arrival
+  }
+
+  get results(): unknown[] {
+    const results: unknown[] = []
+    for (const { ending } of this.#recent) if (ending && 'value' in ending) results.push(ending.value)
+    return results
+  }
+
+  get hasOpen(): boolean {
+    return this.#open.size > 0
+  }
+
+  /** Throws a `Refusal` before anything runs, which does not count as a call. */
+  start({ input: given, isUnchanged, to }: NextRequest, emit: Emit | undefined): NextCall {
+    const { dispatch, input: received, descent: above, beneath } = this.#arrival
+    const pinned = dispatch.setting.profile.alsoPinned[dispatch.event]
+    const input = isUnchanged ? received : checkRewrite(dispatch.row, given, received, pinned)
+    const descent = new Descent(new Cancel(), this.#lineage(to), emit)
+    if (above.cancel.reason) descent.cancel.cancel(above.cancel.reason)
+
+    const call: NextCall = { input, descent, result: beneath(input, descent) }
+    const end = (ending: NextCall['ending']): void => {
+      call.ending = ending
+      this.#open.delete(call)
+    }
+    call.result.then(
+      (value) => end({ value }),
+      (error: unknown) => end({ error }),
+    )
+    this.#open.add(call)
+    if (this.#recent.push(call) > RESULTS_KEPT) this.#recent.shift()
+    return (this.last = call)
+  }
+
+  cancel(reason: Error): void {
+    for (const call of this.#open) call.descent.cancel.cancel(reason)
+  }
+
+  async allEnded(): Promise<void> {
+    await Promise.allSettled([...this.#open].map((call) => call.result))
+  }
+
+  #lineage(to: Tier | undefined): Lineage {
+    const { link, descent, isListener } = this.#arrival
+    const { depth, bypass, listeners } = descent.lineage
+    return {
+      depth: depth + descent.steps.length,
+      bypass: to === undefined ? bypass : widened(bypass, link, to),
+      listeners: isListener ? [...listeners, link.name] : listeners,
+    }
+  }
+}
+
+function widened(outer: Bypass | undefined, { name, tier }: Link, to: Tier): Bypass {
+  if (!JUMPS[tier]?.includes(to)) throw new Refusal(`next.to("${to}") is not open to the ${tier} tier`)
+  // A jump spares the caller's peers, unless it goes only to the next tier, where they are all that there is to skip.
+  const own = { after: to === 'user' ? -1 : TIERS.indexOf(tier), before: TIERS.indexOf(to), by: name }
+  return outer && outer.before >= own.before ? outer : { ...own, after: Math.min(own.after, outer?.after ?? Infinity) }
+}

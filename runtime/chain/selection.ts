@@ -1,0 +1,46 @@
+import { missedField } from '../contract/matcher.js'
+import { selects } from '../contract/patterns.js'
+import type { Fields } from '../contract/row.js'
+import type { Dispatch, IndexedRegistration, Link } from './link.js'
+
+/** Which of a plugin's hooks are left out of one dispatch, by the index of their registration. */
+export interface Selection {
+  skipped?: number[]
+  /** Running hooks that the event came back to through other code. Their handlers are asked in their place. */
+  reentered?: number[]
+}
+
+const EVERY_HOOK: Selection = {}
+
+/** Returns why no hook of the plugin can run, or else which ones may not. */
+export function select(dispatch: Dispatch, link: Link, hooks: readonly IndexedRegistration[], input: Fields): Selection | string {
+  const selection = dispatch.cause || dispatch.stageOf ? leftOut(dispatch, link, hooks) : EVERY_HOOK
+  let reason = 'its hook raised this event'
+  for (const { index, matcher } of hooks) {
+    if (selection.skipped?.includes(index)) continue
+    const missed = missedField(matcher, dispatch.event, input, link.name, dispatch)
+    if (missed === undefined) return selection
+    reason = missed
+  }
+  return reason
+}
+
+function leftOut({ cause, stageOf, setting }: Dispatch, link: Link, hooks: readonly IndexedRegistration[]): Selection {
+  const skipped: number[] = []
+  const reentered: number[] = []
+  for (let above = cause; above; above = above.dispatch.cause) {
+    const index = above.link === link ? above.hook : -1
+    const hook = index < 0 ? undefined : hooks.find((candidate) => candidate.index === index)
+    if (!hook || skipped.includes(index)) continue
+    if (above !== cause && hook.hasCatch) reentered.push(index)
+    else skipped.push(index)
+  }
+  if (stageOf && !setting.profile.hearsOwnStages) {
+    const isHandling = ({ pattern, matcher }: IndexedRegistration): boolean =>
+      selects(pattern, stageOf.event, link.tier) &&
+      missedField(matcher, stageOf.event, stageOf.input, link.name, setting.profile) === undefined
+    skipped.push(...hooks.filter(isHandling).map(({ index }) => index))
+  }
+  if (reentered.length > 0) return { skipped, reentered }
+  return skipped.length > 0 ? { skipped } : EVERY_HOOK
+}

@@ -1,0 +1,25 @@
+import { inspect, isDeepStrictEqual } from 'node:util'
+import type { LinkTrace, Trace } from '../contract/reports.js'
+import type { Fields } from '../contract/row.js'
+import type { Link } from './link.js'
+
+const PREVIEW_CHARS = 200
+
+export function traceLink(trace: Trace | undefined, link: Link, outcome: LinkTrace['outcome'], reason?: string): LinkTrace | undefined {
+  if (!trace) return undefined
+  const entry: LinkTrace = { plugin: link.name, outcome, ...(reason && { reason }), ms: 0, rewrites: [], calls: [] }
+  trace.links.push(entry)
+  return entry
+}
+
+export function rewritesOf(before: Fields, after: Fields, mask: (text: string) => string): LinkTrace['rewrites'] {
+  // Masked before it is cut or quoted, since half of a secret would no longer be found.
+  const preview = (value: unknown): string => {
+    const whole = inspect(value, { depth: 4, breakLength: Infinity, maxStringLength: Infinity })
+    const text = mask(whole)
+    return text.length > PREVIEW_CHARS ? `${text.slice(0, PREVIEW_CHARS)}…` : text
+  }
+  return [...new Set([...Object.keys(before), ...Object.keys(after)])]
+    .filter((field) => !isDeepStrictEqual(before[field], after[field]))
+    .map((field) => ({ field, from: preview(before[field]), to: preview(after[field]) }))
+}

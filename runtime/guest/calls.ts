@@ -1,0 +1,80 @@
+import { pullStream } from '../chain/pull-stream.js'
+import type { CallRequest, MethodShape } from '../wire/guest-messages.js'
+import type { Emit } from '../wire/ops.js'
+import { ask, cancel, lastAskId, tell, withdraw } from './asks.js'
+import type { Frame } from './frames.js'
+import { AbortSignal } from './globals/abort.js'
+import { hooksError } from './host.js'
+import { self } from './self.js'
+
+/** These resolve to an answer of their own when they are aborted, so the worker has the last word. */
+const ANSWERS_ABORT = /^model\./
+
+const PREPARE = {
+  text: (value: unknown): unknown => (value === undefined || value === null ? undefined : String(value)),
+  json(value: unknown): unknown {
+    const text = JSON.stringify(value) as string | undefined
+    return text === undefined ? undefined : JSON.parse(text)
+  },
+}
+
+function isDead(frame: Frame): boolean {
+  return frame.isReentry === true || (!self.rules.worksBetweenEvents && (!frame.task || frame.task.isOver || frame.isOver === true))
+}
+
+/** Makes a request of the arguments. An `AbortSignal` among the options stays here. */
+function requestOf(method: string, { prepare }: MethodShape, args: unknown[], frame: Frame): [CallRequest, AbortSignal?] {
+  if (isDead(frame)) {
+    throw hooksError(`${self.name}: $.${method} was called ${frame.isReentry ? 'in a re-entry handler' : 'after its hook had ended'}`)
+  }
+  try {
+    for (const position in prepare) args[+position] = PREPARE[prepare[+position]!](args[+position])
+  } catch (error) {
+    throw hooksError(`${self.name}: $.${method}: ${(error as Error | undefined)?.message}`)
+  }
+  const request: CallRequest = { frame: frame.id, hook: frame.hook, method, args }
+  const options = args[args.length - 1] as { signal?: unknown } | undefined
+  const signal = typeof options === 'object' ? options?.signal : undefined
+  if (!(signal instanceof AbortSignal)) return [request]
+  args[args.length - 1] = { ...options, signal: true }
+  if (signal.aborted) request.isAborted = true
+  return [request, signal]
+}
+
+function start(method: string, shape: MethodShape, args: unknown[], frame: Frame, site: Error, emit?: Emit): Promise<unknown> {
+  const [request, signal] = requestOf(method, shape, args, frame)
+  if (!signal) return ask('call', request, emit, site)
+  const answersAbort = ANSWERS_ABORT.test(method)
+  if (!answersAbort) signal.throwIfAborted()
+  const result = ask('call', request, emit, site)
+  const id = lastAskId
+  const onAbort = (): void => (answersAbort ? cancel(id) : withdraw(id, signal.reason))
+  signal.addEventListener('abort', onAbort)
+  return result.finally(() => signal.removeEventListener('abort', onAbort))
+}
+
+/** Calls a method of `$` for the code that runs in `frame`. */
+export function call(method: string, shape: MethodShape, args: unknown[], frame: Frame): unknown {
+  if (shape.kind === 'void') {
+    try {
+      return tell('call', requestOf(method, shape, args, frame)[0])
+    } catch (error) {
+      return isDead(frame) ? undefined : tell('dropped', { method, message: String((error as Error | undefined)?.message) })
+    }
+  }
+  const site = new Error()
+  if (shape.kind === 'stream') {
+    let id = 0
+    const produce = (emit: Emit): Promise<unknown> => {
+      const result = start(method, shape, args, frame, site, emit)
+      id = lastAskId
+      return result
+    }
+    return pullStream(produce, () => withdraw(id))
+  }
+  try {
+    return start(method, shape, args, frame, site)
+  } catch (error) {
+    return Promise.reject(error)
+  }
+}

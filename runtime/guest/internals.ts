@@ -1,0 +1,32 @@
+import { pullStream } from '../chain/pull-stream.js'
+import { setApi } from './api.js'
+import { ask, tell, withdraw, lastAskId } from './asks.js'
+import { query } from './host.js'
+import { replaceRegistry } from './plugin.js'
+import { atom, derive, memberOf, read, update } from './state-library.js'
+import { describeError, services } from './tasks.js'
+
+/** What mods can import besides their own files. */
+export const packages: Record<string, () => object> = {
+  'claude-code': () => ({ atom, derive, memberOf, read, update }),
+}
+
+/** Synchronous questions of the worker. */
+export const answerers: Record<string, (payload: never) => unknown> = {}
+
+/** What a script of `lazy/` needs to extend the runtime. It is a bundle of its own, so it cannot import these. */
+export const INTERNALS = {
+  ask,
+  tell,
+  query,
+  withdraw,
+  lastAskId: (): number => lastAskId,
+  pullStream,
+  describeError,
+  setApi,
+  replaceRegistry,
+  services,
+  packages,
+}
+
+export type Internals = typeof INTERNALS

@@ -1,0 +1,170 @@
+import { pullStream } from '../chain/pull-stream.js'
+import { missedField } from '../contract/matcher.js'
+import type { Fields, Origin, Tier } from '../contract/row.js'
+import type { CatchRequest, HookReply, HookRequest } from '../wire/guest-messages.js'
+import type { Emit } from '../wire/ops.js'
+import { apiFor } from './api.js'
+import { ask } from './asks.js'
+import { current, enter, type Frame, nativeThen } from './frames.js'
+import { drive, isGeneratorFunction } from './generators.js'
+import { hooksError } from './host.js'
+import { createNext, type Occasion } from './next.js'
+import { deepFreeze } from './plain.js'
+import type { Hook, HookFunction } from './registry.js'
+import { self } from './self.js'
+import type { Task } from './tasks.js'
+
+/** For the events whose results hold functions: how they are written as data, and read back. */
+export interface ResultCodec {
+  read(data: unknown): unknown
+  write(result: unknown): unknown
+}
+
+export const resultCodecs = new Map<string, (request: HookRequest) => ResultCodec>()
+
+/** By request: the event that each hook with a handler got, where an outer hook of the plugin had rewritten it. */
+export const rewrittenInputs = new Map<number, Map<Hook, Fields>>()
+
+const ENGINE: Origin = Object.freeze({ plugin: 'engine', tier: 'core' })
+
+type Onward = (input: unknown, tier: Tier | undefined, emit: Emit | undefined) => Promise<unknown>
+type Failed = Pick<CatchRequest, 'error' | 'called'>
+
+/** A plugin's own hooks for one event. Between them nothing is copied or checked. */
+export class Layer implements Occasion {
+  readonly task: Task
+  readonly event: string
+  readonly origin: Origin
+  readonly matchesArrayItems = self.rules.matchesArrayItems
+  readonly aliases: readonly string[] | undefined
+  readonly #request: HookRequest
+  readonly #hooks: Hook[]
+  readonly #codec: ResultCodec | undefined
+  #remembers = false
+
+  constructor(request: HookRequest, task: Task, hooks: Hook[]) {
+    const { skipped } = request
+    this.task = task
+    this.event = request.event
+    this.origin = request.origin ? Object.freeze(request.origin) : ENGINE
+    this.aliases = request.aliases
+    this.#request = request
+    this.#hooks = skipped ? hooks.filter(({ index }) => !skipped.includes(index)) : hooks
+    this.#codec = resultCodecs.get(request.event)?.(request)
+    deepFreeze(request.input)
+  }
+
+  runHooks(): void {
+    const { input } = this.#request
+    const first = this.#firstMatch(0, input)
+    if (first < 0) return this.task.resolve({ missed: this.#missed(this.#hooks.at(-1), input) ?? 'pattern' })
+    this.task.settle(this.#runHook(first, input, undefined, this.task.emit), (answer) => this.#reply(answer))
+  }
+
+  runHandlers(request: CatchRequest): void {
+    this.task.settle(this.#firstAnswer(request), (answer) => this.#reply(answer))
+  }
+
+  #reply(answer: unknown): HookReply {
+    const reply: HookReply = { answer: this.#codec && answer ? this.#codec.write(answer) : answer }
+    if (this.#remembers) reply.remembers = true
+    return reply
+  }
+
+  #missed(hook: Hook | undefined, input: Fields): string | undefined {
+    return hook && missedField(hook.matcher, this.event, input, self.name, this)
+  }
+
+  #firstMatch(from: number, input: Fields): number {
+    for (let at = from; at < this.#hooks.length; at++) if (this.#missed(this.#hooks[at], input) === undefined) return at
+    return -1
+  }
+
+  #runHook(at: number, input: Fields, jump: Tier | undefined, emit: Emit | undefined): unknown {
+    const hook = this.#hooks[at]!
+    const onward: Onward = (given, tier, sink) => this.#runFrom(at + 1, given, tier ?? jump, sink)
+    if (this.#request.reentered?.includes(hook.index)) return this.#reenter(hook, input, onward, emit)
+    if (hook.handler && input !== this.#request.input) this.#remember(hook, input)
+    return this.#call(hook.run, { id: this.task.id, hook: hook.index, task: this.task }, input, onward, emit)
+  }
+
+  #runFrom(from: number, input: unknown, jump: Tier | undefined, emit: Emit | undefined): Promise<unknown> {
+    const isEvent = typeof input === 'object' && input !== null
+    const at = isEvent ? this.#firstMatch(from, input as Fields) : -1
+    if (at < 0) return this.#leave(input, jump, emit)
+    const outer = current
+    const answering = new Promise((resolve) => resolve(this.#runHook(at, input as Fields, jump, emit)))
+    const inner = current
+    enter(outer)
+    return nativeThen.call(answering, (answer) => {
+      if (inner.task === this.task && inner !== outer) inner.isOver = true
+      if (self.rules.checksInnerResults && !answer) throw hooksError('returned no result')
+      return answer
+    })
+  }
+
+  #leave(input: unknown, to: Tier | undefined, emit: Emit | undefined): Promise<unknown> {
+    const frame = this.task.id
+    const request = input === this.#request.input ? { frame, isUnchanged: true, to } : { frame, input: deepFreeze(input), to }
+    const result = ask('next', request, emit)
+    const codec = this.#codec
+    return codec ? nativeThen.call(result, (data) => codec.read(data)) : result
+  }
+
+  #call(run: HookFunction, frame: Frame, input: Fields, onward: Onward, emit: Emit | undefined, failed?: Failed): unknown {
+    const proceed = (given: unknown, tier?: Tier, sink = emit): Promise<unknown> => {
+      try {
+        if (this.task.isOver || frame.isOver) throw hooksError('next() was called after its hook had ended')
+        return onward(given, tier, sink)
+      } catch (error) {
+        return Promise.reject(error)
+      }
+    }
+    enter(frame)
+    // On a stream, a plain function lets the chunks flow past, and a generator reads them.
+    if (!emit || !isGeneratorFunction(run)) return run(apiFor(frame), input, createNext(this, proceed, failed))
+    const open = (given: unknown, tier?: Tier): unknown => pullStream((sink) => proceed(given, tier, sink))
+    return drive(run(apiFor(frame), input, createNext(this, open, failed)) as AsyncGenerator, frame, emit)
+  }
+
+  #remember(hook: Hook, input: Fields): void {
+    this.#remembers = true
+    rewrittenInputs.set(this.task.id, (rewrittenInputs.get(this.task.id) ?? new Map<Hook, Fields>()).set(hook, input))
+  }
+
+  async #reenter(hook: Hook, input: Fields, onward: Onward, emit: Emit | undefined): Promise<unknown> {
+    const frame: Frame = { id: this.task.id, hook: hook.index, task: this.task, isReentry: true }
+    const message = 'the event came back to a hook that is still running'
+    const failed: Failed = { error: { kind: 're-entry', message, budget: self.rules.catchMs }, called: false }
+    let result: Promise<unknown> | undefined
+    const once: Onward = (_given, _tier, sink) => (result ??= onward(input, undefined, sink))
+    const answer = await new Promise((resolve) => resolve(this.#call(hook.handler!, frame, input, once, emit, failed))).catch(() => {})
+    return answer ?? once(input, undefined, emit)
+  }
+
+  /** Handlers are tried in order until one answers or calls `next`. */
+  async #firstAnswer(request: CatchRequest): Promise<unknown> {
+    const inputs = rewrittenInputs.get(request.failedId)
+    let hasCalledNext = false
+    const onward: Onward = (given, tier, sink) => {
+      // A replay must not even read its argument.
+      const input = request.called || hasCalledNext ? request.input : given
+      hasCalledNext = true
+      return this.#leave(input, tier, sink)
+    }
+    for (const hook of this.#hooks) {
+      const input = inputs?.get(hook) ?? request.input
+      if (!hook.handler || request.reentered?.includes(hook.index) || this.#missed(hook, input) !== undefined) continue
+      const frame: Frame = { id: this.task.id, hook: hook.index, task: this.task }
+      let answer: unknown
+      try {
+        answer = await this.#call(hook.handler, frame, input, onward, this.task.emit, request)
+      } catch {
+        // A handler that fails is passed over like one that has no answer.
+      }
+      frame.isOver = true
+      if (answer !== undefined || hasCalledNext) return answer
+    }
+    return undefined
+  }
+}

@@ -1,0 +1,77 @@
+import type { GuestEntries, HostFunctions } from '../realm/host-functions.js'
+import type { Identity } from '../wire/guest-messages.js'
+import { OP } from '../wire/ops.js'
+import { hearAnswer } from './asks.js'
+import { installConsole } from './console.js'
+import { enter, installFrames, kill } from './frames.js'
+import { installGlobals } from './globals/install.js'
+import { lockdown } from './globals/lockdown.js'
+import { host, query } from './host.js'
+import { answerers, INTERNALS, packages } from './internals.js'
+import { installPluginServices } from './plugin.js'
+import { self } from './self.js'
+import { describeError, serve, services, tasks } from './tasks.js'
+import { installTimers, reportUncaught } from './timers.js'
+import { installDrawing } from './ui/resolve.js'
+
+const unhandled = new Map<object, unknown>()
+
+function receive(message: [op: number, id: number, value: unknown]): void {
+  const op = message[0]
+  const id = message[1]
+  if (op === OP.request) {
+    const request = message[2] as [string, unknown, boolean]
+    return serve(id, request[0], request[1], request[2])
+  }
+  if (op !== OP.pull && op !== OP.cancel) return hearAnswer(op, id, message[2])
+  const task = tasks.get(id)
+  if (!task) return
+  enter({ id, hook: -1, task })
+  if (op === OP.pull) return task.pull()
+  // The worker may have stopped waiting, and a hook that never settles must not be kept for ever.
+  tasks.delete(id)
+  task.abort()
+}
+
+/** Runs once, at build time. Every realm starts as a copy of what this leaves. */
+export default function start(
+  send: HostFunctions['send'],
+  ask: HostFunctions['query'],
+  load: HostFunctions['load'],
+  frameCell: ArrayBuffer,
+): GuestEntries {
+  Object.assign(host, { send, query: ask, load })
+  installFrames(frameCell)
+  installTimers()
+  installConsole()
+  installDrawing()
+  installPluginServices()
+  Object.assign(services, {
+    kill,
+    /** For a realm that is no mod: a test file, or a Client. */
+    extend({ script, ...identity }: Identity & { script: string }) {
+      Object.assign(self, identity)
+      ;(load(script) as (internals: typeof INTERNALS) => void)(INTERNALS)
+    },
+    reportRejections() {
+      const reasons = [...unhandled.values()]
+      unhandled.clear()
+      for (const reason of reasons) reportUncaught('a rejection nothing handled', reason)
+    },
+  })
+  Object.defineProperty(globalThis, '__package', { value: (name: string): unknown => packages[name]?.() })
+  installGlobals({ bridge: (name, ...args) => query('bridge', name, args), load })
+  lockdown()
+
+  return {
+    receive,
+    answer([name, payload]) {
+      try {
+        return { value: answerers[name]!(payload as never) }
+      } catch (error) {
+        return { error: describeError(error) }
+      }
+    },
+    trackRejection: (promise, reason, isHandled) => void (isHandled ? unhandled.delete(promise) : unhandled.set(promise, reason)),
+  }
+}

@@ -1,0 +1,52 @@
+import type { CatchRequest, HookRequest, LoadRequest } from '../wire/guest-messages.js'
+import { setApi } from './api.js'
+import { tell } from './asks.js'
+import { current } from './frames.js'
+import { hooksError } from './host.js'
+import { Layer, resultCodecs, rewrittenInputs } from './layer.js'
+import { nounCodec, runMethod } from './nouns.js'
+import { deepFreeze } from './plain.js'
+import { type On, Registry } from './registry.js'
+import { self } from './self.js'
+import { services, type Task } from './tasks.js'
+
+let registry = new Registry()
+/** The `session.start` hooks that are running. They may still call `on`. */
+const starting = new Set<Task>()
+
+/** The test kit gives each test a set of stubs of its own. */
+export function replaceRegistry(): Registry {
+  return (registry = new Registry())
+}
+
+async function load({ entry, options, ...identity }: LoadRequest): Promise<unknown> {
+  Object.assign(self, identity)
+  let isLoading = true
+  const announce = (): void => tell('registrations', registry.describe())
+  const on: On = (pattern, ...rest) => {
+    if (isLoading) return registry.add(pattern, rest)
+    const { task } = current
+    if (task && starting.has(task) && !task.isOver && self.rules.worksBetweenEvents) return registry.add(pattern, rest, announce)
+    throw hooksError(`on("${String(pattern)}") was called after the plugin had loaded`)
+  }
+  const { register } = (await import(entry)) as { register?: unknown }
+  if (typeof register !== 'function') throw hooksError('the module has no export named register that is a function')
+  await register(on, deepFreeze(options))
+  isLoading = false
+  return registry.describe()
+}
+
+export function installPluginServices(): void {
+  resultCodecs.set('engine.create', nounCodec)
+  Object.assign(services, {
+    load: (request: LoadRequest, task: Task) => task.settle(load(request)),
+    api: setApi,
+    hook(request: HookRequest, task: Task) {
+      if (request.event === 'session.start') starting.add(task)
+      new Layer(request, task, registry.hooksOn(request.event)).runHooks()
+    },
+    catch: (request: CatchRequest, task: Task) => new Layer(request, task, registry.hooksOn(request.event)).runHandlers(request),
+    forget: (id: number) => rewrittenInputs.delete(id),
+    method: runMethod,
+  })
+}
