@@ -25,6 +25,10 @@ export interface CallOptions {
   core: Core
   signal?: AbortSignal
   emit?: (chunk: unknown) => Promise<void>
+  /** Other names of the event's tool, which matchers also fit. */
+  aliases?: readonly string[]
+  /** Told the outermost plugin whose answer differed from what was beneath it, before the call resolves. */
+  onAnswer?(plugin: string | undefined): void
 }
 
 /** Runs an event through the mods as it is given. An event that the profile lacks is an empty chain. */

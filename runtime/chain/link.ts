@@ -62,6 +62,8 @@ export interface Dispatch extends MatchRules {
   readonly origin: Origin
   readonly root: Root
   readonly cause: Cause | undefined
+  /** The method of `$` that raised it. */
+  readonly method: string | undefined
   /** The event whose core raised this one. */
   readonly stageOf: { event: string; input: Fields } | undefined
   /** Whether a user-tier plugin needs a grant to hear it. */

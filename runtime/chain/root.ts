@@ -22,6 +22,7 @@ export class Root {
   isOver = false
   timeInModsMs = 0
   logChars = 0
+  toolAttempts = 0
   /** Run when the call has been answered. */
   readonly onEnd: (() => void)[] = []
   readonly #limits: RuntimeLimits

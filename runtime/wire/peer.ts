@@ -8,6 +8,8 @@ export class Incoming {
   /** Absent unless the other side reads chunks. */
   emit: Emit | undefined
   onPull: (() => void) | undefined
+  /** Whether nobody waits for an answer. */
+  isNotice = false
 }
 
 export interface Outgoing<Result = unknown> {
@@ -117,6 +119,7 @@ export class Peer {
 
   #serve(id: number, [name, payload, readsChunks]: [string, never, boolean]): void {
     const request = new Incoming()
+    request.isNotice = id === 0
     if (id === 0) return void this.#options.serve(name, payload, request)
     if (readsChunks) request.emit = (chunk): Promise<void> => this.#sendChunk(id, request, chunk)
     this.#served.set(id, request)

@@ -1,0 +1,126 @@
+import { messageOf } from '../../compiler/errors.js'
+import { Cancel } from '../chain/cancel.js'
+import type { Frame } from '../chain/frame.js'
+import type { Cause } from '../chain/link.js'
+import type { Root } from '../chain/root.js'
+import { type Caller, type Fields, type MethodRow, Refusal } from '../contract/row.js'
+import { eventRow, methodRow } from '../contract/table.js'
+import type { CallRequest } from '../wire/guest-messages.js'
+import type { Emit } from '../wire/ops.js'
+import type { Incoming } from '../wire/peer.js'
+import type { Plugin } from './plugin.js'
+
+/** Only a noun can call itself, since a hook is left out of what it raises. */
+const DEEPEST_CAUSE = 512
+
+/** These waits start work of their own, which neither the hook's end nor its abort takes back. */
+const TIMERS = new Set(['clock.after', 'clock.every'])
+
+/** One call of a method of `$`, from one place in a plugin's code. */
+class MethodCall {
+  readonly #plugin: Plugin
+  readonly #frame: Frame | undefined
+  readonly #cause: Cause | undefined
+  readonly root: Root
+
+  constructor(plugin: Plugin, { frame: id, hook }: CallRequest) {
+    const frame = (this.#frame = plugin.sandbox!.frame(id))
+    const dispatch = frame?.dispatch
+    this.#plugin = plugin
+    this.#cause = dispatch && { link: plugin, hook, dispatch, depth: (dispatch.cause?.depth ?? 0) + 1 }
+    this.root = dispatch && !dispatch.root.cancel.reason ? dispatch.root : plugin.backgroundRoot
+  }
+
+  /** A call that its hook waits for pauses that hook's budget, and ends with its abort. */
+  async awaited(method: string, row: MethodRow, args: unknown[], request: Incoming): Promise<unknown> {
+    const frame = this.#frame
+    const { cancel, emit } = request
+    if (!frame || frame.cancel.reason || TIMERS.has(method)) return this.raise(method, row, args, cancel, emit)
+    const abort = (reason: Error): void => cancel.cancel(reason)
+    frame.cancel.listen(abort)
+    try {
+      if (method === 'clock.sleep') return await this.raise(method, row, args, cancel, emit)
+      return await frame.paused((metered) => this.raise(method, row, args, cancel, metered), emit)
+    } finally {
+      frame.cancel.unlisten(abort)
+    }
+  }
+
+  async raise(method: string, row: MethodRow, args: unknown[], cancel: Cancel, emit?: Emit): Promise<unknown> {
+    const { engine, name, origin } = this.#plugin
+    const event = row.event ?? method
+    const refusal = (reason: string): Refusal => new Refusal(`${name}: $.${method}: ${reason}`)
+    const caller = this.#caller()
+    let input: Fields
+    try {
+      input = row.pack(args, caller)
+    } catch (error) {
+      throw refusal(messageOf(error))
+    }
+    if (event === 'ui.log' && !admitsLine(this.#plugin, this.root, input.text)) return undefined
+    if ((this.#cause?.depth ?? 0) > DEEPEST_CAUSE) throw refusal(`calls nest more than ${DEEPEST_CAUSE} deep`)
+    this.root.countChain(name)
+
+    let hasEmitted = false
+    const noting: Emit | undefined = emit && ((chunk): Promise<void> => ((hasEmitted = true), emit(chunk)))
+    const options = { root: this.root, origin, cause: this.#cause, cancel, emit: noting, method, traces: this.#frame?.scope?.trace?.calls }
+    const result = (await engine.raise(event, input, options)) as Fields
+    const isOp = eventRow(event)?.isOp ?? !eventRow(event)
+    if (isOp && result.deny !== undefined) throw refusal(String(result.deny))
+    if (emit && !hasEmitted) for (const chunk of row.chunksOf?.(result, args) ?? []) await emit(chunk)
+    if (!row.unpack) return isOp ? result.value : result
+    const invoke = (other: string, ...given: unknown[]): Promise<unknown> => this.raise(other, methodRow(other)!, given, cancel)
+    return row.unpack(result, { args, input, caller, invoke })
+  }
+
+  #caller(): Caller {
+    const { engine, name, source } = this.#plugin
+    const within: string[] = []
+    for (let cause = this.#cause; cause; cause = cause.dispatch.cause) {
+      within.push(cause.dispatch.event)
+      if (cause.dispatch.stageOf) within.push(cause.dispatch.stageOf.event)
+    }
+    return { ...engine.facts, plugin: name, root: source.root, within, calls: source.graph.footprint.uses.calls }
+  }
+}
+
+function rowOf({ engine, name, source }: Plugin, { method, hadFunctions }: CallRequest): MethodRow {
+  const refuse = (reason: string): never => {
+    throw new Refusal(`${name}: $.${method}: ${reason}`)
+  }
+  const allowed = engine.profile.methods ?? source.graph.footprint.uses.calls
+  if (!allowed.includes(method)) refuse('its hooks module does not call it')
+  const remover = engine.nouns.removerOf(method)
+  if (remover !== undefined) refuse(`removed by plugin ${remover}`)
+  const row = methodRow(method)
+  if (!row && hadFunctions) refuse('its input holds a function, which is not plain data')
+  return row ?? engine.nouns.methodRow(method) ?? refuse('no loaded plugin provides it')
+}
+
+export function callMethod(plugin: Plugin, call: CallRequest, request: Incoming): unknown {
+  const { method, args } = call
+  const sandbox = plugin.sandbox!
+  const site = new MethodCall(plugin, call)
+  if (request.isNotice) {
+    const raising = sandbox.counted(async () => site.raise(method, rowOf(plugin, call), args, new Cancel()))
+    return site.root.track(raising.then(undefined, (error) => reportDropped(plugin, method, error, site.root)) as Promise<void>)
+  }
+  const row = rowOf(plugin, call)
+  if (call.isAborted) return row.aborted
+  const raising = sandbox.counted(() => site.awaited(method, row, args, request))
+  return row.aborted === undefined ? raising : raising.catch((error) => (request.cancel.reason ? row.aborted : Promise.reject(error)))
+}
+
+export function reportDropped(plugin: Plugin, method: string, error: unknown, root = plugin.backgroundRoot): void {
+  const message = `$.${method} dropped: ${messageOf(error)}`.slice(0, plugin.engine.limits.errorChars)
+  if (admitsLine(plugin, root, message)) plugin.engine.report({ plugin: plugin.name, kind: 'dropped', message })
+}
+
+/** Whether a line fits the limits on logs. Only the first line past a call's allowance is reported. */
+export function admitsLine({ engine, name }: Plugin, root: Root, text: unknown): boolean {
+  const { logLineChars, logCharsPerCall } = engine.limits
+  if (typeof text !== 'string' || text.length > logLineChars || root.logChars > logCharsPerCall) return false
+  if ((root.logChars += text.length + 1) <= logCharsPerCall) return true
+  engine.report({ plugin: name, kind: 'limit', message: `logs past limits.logCharsPerCall (${logCharsPerCall}) are dropped` })
+  return false
+}

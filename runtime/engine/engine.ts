@@ -1,0 +1,180 @@
+import * as z from 'zod'
+import { ModError } from '../../compiler/errors.js'
+import type { Cancel } from '../chain/cancel.js'
+import { descend } from '../chain/descend.js'
+import { Descent, TOP } from '../chain/descent.js'
+import type { Cause, ChainSetting, Dispatch, Interlude, Link } from '../chain/link.js'
+import type { Root } from '../chain/root.js'
+import type { RuntimeLimits } from '../contract/limits.js'
+import type { Profile } from '../contract/profiles.js'
+import type { Failure, Log, Trace } from '../contract/reports.js'
+import { ENGINE_ORIGIN, type EventRow, type Fields, type Origin, type SessionFacts } from '../contract/row.js'
+import { eventRow, NOUN_EVENT } from '../contract/table.js'
+import type { Emit } from '../wire/ops.js'
+import type { LossReport, OpenRequest, StateEntry } from '../wire/session-messages.js'
+import { masker } from './mask.js'
+import { Nouns } from './nouns.js'
+import type { Plugin, Service } from './plugin.js'
+import type { SandboxSetting } from './sandbox.js'
+import { StateTable } from './state.js'
+
+export type EngineCore = Dispatch['core']
+
+/** What lies beyond the chain: the host's thread, or the test kit. */
+export interface EngineHost {
+  /** The core of an event that a mod raised. */
+  core: EngineCore
+  holds: ChainSetting['holds']
+  report: ChainSetting['report']
+  console(log: Log): void
+  trace(trace: Trace): void
+  hooksChanged(): void
+  stateWritten(entry: StateEntry): void
+  unregister(plugin: string, kind: string, name: string): unknown
+  lost(report: LossReport): void
+}
+
+export interface RaiseOptions {
+  root: Root
+  cancel: Cancel
+  core?: EngineCore
+  origin?: Origin
+  cause?: Cause | undefined
+  method?: string
+  emit?: Emit | undefined
+  stageOf?: Dispatch['stageOf']
+  /** For a stage: whether the event that it belongs to was guarded. */
+  isGuarded?: boolean
+  aliases?: readonly string[] | undefined
+  authorship?: Dispatch['authorship']
+  /** In place of all the plugins, and of the event's own row. */
+  links?: readonly (Link | Interlude)[] | undefined
+  row?: EventRow
+  /** Where its trace belongs. Without it, the trace goes to the host by itself. */
+  traces?: Trace[] | undefined
+}
+
+/** The mods of one session, and the one chain that every event takes through them. */
+export class Engine implements ChainSetting {
+  readonly setting: SandboxSetting
+  readonly profile: Profile
+  readonly limits: RuntimeLimits
+  readonly host: EngineHost
+  readonly facts: SessionFacts
+  readonly state: StateTable
+  /** The cores that the worker has itself, for events that mods raise. */
+  readonly cores = new Map<string, EngineCore>()
+  /** What realms may ask besides the requests of every plugin: by message, and synchronously. */
+  readonly services = new Map<string, Service>()
+  readonly queries = new Map<string, (plugin: Plugin, args: unknown[]) => unknown>()
+  nouns = new Nouns()
+  isTracing = false
+  mask = (text: string): string => text
+  #plugins: readonly Plugin[] = []
+  #links: readonly (Link | Interlude)[] = []
+
+  constructor(setting: SandboxSetting, { facts, state }: OpenRequest, host: EngineHost) {
+    this.setting = setting
+    this.profile = setting.profile
+    this.limits = setting.limits
+    this.host = host
+    this.facts = facts
+    this.state = new StateTable(setting.limits.stateBytes, state, (entry) => host.stateWritten(entry))
+    this.cores.set('state.get', (input, _, { root }) => ({ value: this.state.get(input, root) }))
+    this.cores.set('state.set', (input, _, { root }) => ({ value: this.state.set(input, root) }))
+  }
+
+  /** Outermost first. */
+  get plugins(): readonly Plugin[] {
+    return this.#plugins
+  }
+
+  /** Events that are on their way keep the plugins that they started with. */
+  install(plugins: readonly Plugin[], links: readonly (Link | Interlude)[] = plugins): void {
+    this.#plugins = plugins
+    this.#links = links
+    this.mask = masker(plugins.flatMap(({ source }) => source.secrets))
+  }
+
+  report(failure: Failure, error?: unknown): void {
+    this.host.report({ ...failure, message: this.mask(failure.message) }, error)
+  }
+
+  holds(plugin: string, event: string, input: Fields): Promise<boolean> {
+    return this.host.holds(plugin, event, input)
+  }
+
+  raise(event: string, input: Fields, options: RaiseOptions): Promise<unknown> {
+    const { root, origin = ENGINE_ORIGIN, method } = options
+    const row = options.row ?? eventRow(event) ?? this.#nounRow(event)
+    const trace: Trace | undefined = root.isTraced ? { event, origin, ms: 0, links: [], coreRuns: 0, stages: [] } : undefined
+    const dispatch: Dispatch = {
+      setting: this,
+      event,
+      row,
+      links: options.links ?? this.#links,
+      origin,
+      root,
+      cause: options.cause,
+      method,
+      stageOf: options.stageOf,
+      isGuarded: options.isGuarded ?? (method !== undefined && needsGrant(event, row, method)),
+      trace,
+      authorship: options.authorship,
+      aliases: options.aliases,
+      matchesArrayItems: this.profile.matchesArrayItems,
+      core: options.core ?? this.#coreOf(event),
+    }
+    const previous = event === 'state.set' && method ? this.state.latest(input).value : undefined
+    const whole = previous === undefined ? input : { ...input, previous }
+    const result = descend(dispatch, 0, whole, new Descent(options.cancel, TOP, options.emit))
+    return trace ? this.#traced(result, trace, options) : result
+  }
+
+  /** Raises an event for the host. It resolves once the calls that nobody waited for, such as logs, have arrived. */
+  raiseAsRoot(event: string, input: Fields, options: Omit<RaiseOptions, 'cancel'>): Promise<unknown> {
+    const { root } = options
+    return new Promise((resolve, reject) => {
+      const finish = (settle: (outcome: unknown) => void) => (outcome: unknown): unknown => {
+        if (root.hasUnawaited && !root.cancel.reason) return root.drain().then(() => finish(settle)(outcome))
+        root.end()
+        return settle(outcome)
+      }
+      root.cancel.listen(finish(reject))
+      this.raise(event, input, { ...options, cancel: root.cancel }).then(finish(resolve), finish(reject))
+    })
+  }
+
+  close(): void {
+    const reason = new ModError('SESSION_CLOSED', { message: 'the session has ended' })
+    const plugins = this.#plugins
+    this.install([])
+    for (const { sandbox } of plugins) sandbox?.close(reason)
+  }
+
+  #nounRow(event: string): EventRow {
+    return this.nouns.isStream(event) ? { ...NOUN_EVENT, chunk: z.unknown() } : NOUN_EVENT
+  }
+
+  #coreOf(event: string): EngineCore {
+    const { nouns } = this
+    return this.cores.get(event) ?? (eventRow(event) ? this.host.core : (...call): unknown => nouns.runMethod(...call))
+  }
+
+  #traced(result: Promise<unknown>, trace: Trace, { root, traces }: RaiseOptions): Promise<unknown> {
+    const startedAt = performance.now()
+    const send = (): void => this.host.trace(trace)
+    if (traces) traces.push(trace)
+    else if (!root.isOver) root.onEnd.push(send)
+    const sendsAtEnd = !traces && root.isOver
+    return result.finally(() => {
+      trace.ms = performance.now() - startedAt
+      if (sendsAtEnd) send()
+    })
+  }
+}
+
+/** A question to the user is a tool call only in form. A store needs no grant, yet is private to its plugin. */
+function needsGrant(event: string, row: EventRow, method: string): boolean {
+  return (row.grant !== undefined && method !== 'ui.ask') || event.startsWith('store.')
+}

@@ -1,0 +1,201 @@
+import { ModError } from '../../compiler/errors.js'
+import { Abandoned } from '../chain/cancel.js'
+import { type Frame, HookFailure } from '../chain/frame.js'
+import { Refusal } from '../contract/row.js'
+import { callBridge } from '../realm/bridges/bridges.js'
+import { type LossCause, type Message, Realm, type RealmOwner } from '../realm/realm.js'
+import type { StopCause } from '../realm/supervisor.js'
+import { fromRealm, RemoteError } from '../wire/errors.js'
+import type { Heartbeat } from '../wire/heartbeat.js'
+import { type Emit, OP, type WireError } from '../wire/ops.js'
+import { type Incoming, Peer } from '../wire/peer.js'
+import type { WorkerSetting } from '../wire/session-messages.js'
+import type { Modules } from './modules.js'
+import { Quota } from './quota.js'
+
+export interface SandboxSetting extends WorkerSetting {
+  heartbeat: Heartbeat
+}
+
+/** Who a sandbox works for. */
+export interface Tenant {
+  readonly name: string
+  readonly slot: number
+  serve(name: string, payload: never, request: Incoming): unknown
+  query(name: string, args: unknown[]): unknown
+  mayRunJobs(): boolean
+  /** Work between events was stopped. */
+  onStopped(failure: HookFailure): void
+  onLost(cause: LossCause, message: string): void
+}
+
+/** A realm with the bookkeeping around it: which frames are open, whose time runs, and how much it has asked for. */
+export class Sandbox implements RealmOwner {
+  tenant: Tenant
+  readonly modules: Modules
+  readonly #setting: SandboxSetting
+  readonly #frames = new Map<number, Frame>()
+  readonly #quota: Quota
+  readonly #peer: Peer
+  #realm!: Realm
+  #messageBytes = 0
+  #open = { requests: 0, bytes: 0 }
+  #onIdle: (() => void) | undefined
+
+  static async create(setting: SandboxSetting, modules: Modules, tenant: Tenant): Promise<Sandbox> {
+    const sandbox = new Sandbox(setting, modules, tenant)
+    sandbox.#realm = await Realm.create(setting, sandbox)
+    return sandbox
+  }
+
+  private constructor(setting: SandboxSetting, modules: Modules, tenant: Tenant) {
+    this.#setting = setting
+    this.modules = modules
+    this.tenant = tenant
+    this.#quota = new Quota(setting.limits)
+    this.#peer = new Peer({
+      post: (op, id, value) => this.#realm.post(op, id, op === OP.reject ? { ...(value as WireError), details: undefined } : value),
+      serve: (name, payload, request) => this.tenant.serve(name, payload, request),
+      revive: fromRealm,
+    })
+  }
+
+  /** The open frame that the guest means by `id`. */
+  frame(id: number): Frame | undefined {
+    return this.#frames.get(id)
+  }
+
+  async ask<Result>(name: string, payload: unknown, frame: Frame, emit?: Emit): Promise<Result> {
+    const { id, result } = this.#peer.request<Result>(name, payload, emit)
+    this.#frames.set((frame.id = id), frame)
+    frame.drop = (error): void => this.#peer.drop(id, error)
+    frame.cancel.listen((reason) => (reason instanceof Abandoned ? this.#peer.cancel(id) : this.#peer.drop(id, reason)))
+    try {
+      return await result
+    } finally {
+      this.#frames.delete(id)
+      frame.budget.end()
+      const root = frame.dispatch?.root
+      if (root) root.timeInModsMs += frame.budget.spentMs
+      if (root?.callId !== undefined && root.remainingMs(0) <= 0) root.expire(this.tenant.name)
+      if (this.#frames.size === 0) this.#onIdle?.()
+    }
+  }
+
+  /** Asks from inside another realm's slice, and gets the answer at once. */
+  askNow(name: string, payload: unknown): unknown {
+    const reply = this.#realm.ask(name, payload) as { value: unknown } | { error: WireError }
+    if ('error' in reply) throw new RemoteError(reply.error)
+    return reply.value
+  }
+
+  tell(name: string, payload: unknown): void {
+    this.#peer.notify(name, payload)
+  }
+
+  /** Counts the request that is being served while `work` lasts. What it holds lies outside the realm's cap. */
+  async counted<Result>(work: () => Promise<Result>): Promise<Result> {
+    const { openRequests, memoryBytes } = this.#setting.limits
+    const [open, bytes] = [this.#open, this.#messageBytes]
+    if (open.requests >= openRequests) throw new Refusal(`more requests are open than limits.openRequests (${openRequests})`)
+    if (open.bytes > memoryBytes) throw new Refusal(`the open requests hold more than limits.memoryBytes (${memoryBytes})`)
+    open.requests += 1
+    open.bytes += bytes
+    try {
+      return await work()
+    } finally {
+      open.requests -= 1
+      open.bytes -= bytes
+    }
+  }
+
+  close(reason: Error): void {
+    this.#realm.drop()
+    this.#peer.fail(reason)
+  }
+
+  /** Lets the hooks that are in flight finish first. */
+  closeWhenIdle(reason: Error): void {
+    this.#onIdle = (): void => this.close(reason)
+    if (this.#frames.size === 0) this.#onIdle()
+  }
+
+  receive([op, id, value, bytes = 0]: Message): void {
+    this.#messageBytes = bytes
+    try {
+      this.#peer.receive(op, id, value)
+    } catch {
+      this.lost('crash', 'it sent a malformed message')
+    }
+  }
+
+  query(name: string, args: unknown[]): unknown {
+    if (name === 'bridge') return callBridge(args[0] as string, args[1] as unknown[])
+    const frame = this.#frames.get(args[0] as number)
+    if (name === 'budget') return { ms: frame?.budget.ms ?? 0, remainingMs: frame?.budget.remainingMs ?? 0 }
+    if (name === 'trace') return frame?.scope?.traceBeneath() ?? []
+    return this.tenant.query(name, args)
+  }
+
+  resolveImport(importer: string, specifier: string): string {
+    return this.modules.resolve(importer, specifier)
+  }
+
+  moduleSource(name: string): string {
+    return this.modules.source(name)
+  }
+
+  mayRunJobs(): boolean {
+    return this.#frames.size > 0 || this.tenant.mayRunJobs()
+  }
+
+  beat(allowedMs: number | undefined): void {
+    this.#setting.heartbeat.beat(this.tenant.slot, allowedMs)
+  }
+
+  charge(id: number, ms: number): number {
+    const frame = this.#frames.get(id)
+    if (!frame) return this.#quota.spend(ms)
+    frame.budget.charge(ms)
+    const root = frame.dispatch?.root
+    if (!root) return frame.budget.remainingMs
+    if (root.callId === this.#setting.heartbeat.urgentAbort) return 0
+    return Math.min(frame.budget.remainingMs, root.remainingMs(frame.budget.spentMs))
+  }
+
+  stopped(id: number, cause: StopCause): void {
+    const frame = this.#frames.get(id)
+    const root = frame?.dispatch?.root
+    if (root?.callId === this.#setting.heartbeat.urgentAbort) {
+      root.cancel.cancel(new ModError('ABORTED', { message: 'the call was aborted' }))
+    } else if (root && root.remainingMs(frame!.budget.spentMs) <= 0) root.expire(this.tenant.name)
+
+    if (frame && cause === 'timeout') return frame.expire()
+    const failure = this.#failureOf(cause)
+    if (frame) frame.fail(failure)
+    // A frame can be ended, but timers would start the same work again.
+    else if (cause === 'timeout' && this.#setting.profile.worksBetweenEvents) this.lost('timeout', failure.message)
+    else this.tenant.onStopped(failure)
+  }
+
+  lost(cause: LossCause, message: string): void {
+    this.tenant.onLost(cause, message)
+    this.close(realmLost(this.tenant.name, cause, message))
+  }
+
+  #failureOf(cause: StopCause): HookFailure {
+    const { backgroundCpuMs, sliceMs, memoryBytes, queuedMessages } = this.#setting.limits
+    const failures: Record<StopCause, ConstructorParameters<typeof HookFailure>> = {
+      timeout: ['timeout', `its work between events used up limits.backgroundCpuMs (${backgroundCpuMs} ms)`],
+      slice: ['timeout', `its code ran without a pause past limits.sliceMs (${sliceMs} ms)`],
+      memory: ['memory', `it ran out of memory, limits.memoryBytes (${memoryBytes})`],
+      limit: ['limit', `it made more requests at once than limits.queuedMessages (${queuedMessages}) or its memory allow`],
+    }
+    return new HookFailure(...failures[cause])
+  }
+}
+
+export function realmLost(plugin: string, cause: LossCause, message: string): ModError {
+  const failure = new HookFailure(cause === 'stall' ? 'timeout' : cause, message)
+  return new ModError('REALM_LOST', { plugin, message: `its realm was discarded: ${message}`, cause: failure })
+}

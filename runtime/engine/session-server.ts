@@ -1,0 +1,152 @@
+import { messageOf, ModError } from '../../compiler/errors.js'
+import type { Descent } from '../chain/descent.js'
+import type { Dispatch } from '../chain/link.js'
+import { Root } from '../chain/root.js'
+import { Semaphore } from '../chain/semaphore.js'
+import { ENGINE_ORIGIN, type Fields, Refusal } from '../contract/row.js'
+import type { Incoming, Peer } from '../wire/peer.js'
+import type { CoreRequest, DispatchReply, DispatchRequest, HookSummary, LoadReport, OpenRequest, PluginSource } from '../wire/session-messages.js'
+import { Engine, type EngineCore, type EngineHost } from './engine.js'
+import { loadPlugins } from './loading.js'
+import type { SandboxSetting } from './sandbox.js'
+
+interface OpenCore {
+  dispatch: Dispatch
+  input: Fields
+}
+
+/** The worker's end of one session: it serves the host's requests, and asks the host for cores. */
+export class SessionServer {
+  readonly #setting: SandboxSetting
+  readonly #peer: Peer
+  readonly #openCores = new Map<number, OpenCore>()
+  readonly #attempts = new WeakMap<Dispatch, Semaphore>()
+  #engine!: Engine
+  #lastCoreId = 0
+
+  readonly #services: Record<string, (payload: never, request: Incoming) => unknown> = {
+    open: (request: OpenRequest) => void (this.#engine = new Engine(this.#setting, request, this.#engineHost())),
+    load: (sources: PluginSource[]) => this.#load(sources),
+    unload: (name: string) => this.#unload(name),
+    dispatch: (request: DispatchRequest, incoming) => this.#dispatch(request, incoming),
+    resetState: () => this.#engine.state.clear(),
+    tracing: (isOn: boolean) => void (this.#engine.isTracing = isOn),
+  }
+
+  constructor(setting: SandboxSetting, peer: Peer) {
+    this.#setting = setting
+    this.#peer = peer
+  }
+
+  serve(name: string, payload: never, request: Incoming): unknown {
+    return this.#services[name]!(payload, request)
+  }
+
+  close(): void {
+    this.#engine?.close()
+  }
+
+  #engineHost(): EngineHost {
+    const peer = this.#peer
+    return {
+      core: (input, descent, dispatch) => this.#coreForMod(input, descent, dispatch),
+      holds: (plugin, event, input) => peer.request<boolean>('holds', { plugin, event, input }).result,
+      report: (failure) => peer.notify('failure', failure),
+      console: (log) => peer.notify('console', log),
+      trace: (trace) => peer.notify('trace', trace),
+      hooksChanged: () => this.#announceHooks(),
+      stateWritten: (entry) => peer.notify('state', entry),
+      unregister: (plugin, kind, name) => peer.request('unregister', { plugin, kind, name }).result,
+      lost: (report) => peer.notify('lost', report),
+    }
+  }
+
+  #announceHooks(): void {
+    const summary: HookSummary = this.#engine.plugins.map(({ name, tier, registrations }) => ({
+      plugin: name,
+      tier,
+      registrations: registrations.map(({ pattern, matcher, hasCatch }) => ({ pattern, matcher, hasCatch })),
+    }))
+    this.#peer.notify('hooks', summary)
+  }
+
+  async #load(sources: PluginSource[]): Promise<LoadReport> {
+    const engine = this.#engine
+    const replaced = engine.plugins.filter(({ name }) => sources.some((source) => source.name === name))
+    const { plugins, refused } = await loadPlugins(engine, sources, engine.plugins.filter((plugin) => !replaced.includes(plugin)))
+    engine.install(plugins)
+    for (const { name, sandbox } of replaced) sandbox?.closeWhenIdle(new ModError('RELOADED', { plugin: name, message: 'it was reloaded' }))
+    this.#announceHooks()
+    return { refused }
+  }
+
+  async #unload(name: string): Promise<void> {
+    const engine = this.#engine
+    engine.install((await loadPlugins(engine, [], engine.plugins.filter((plugin) => plugin.name !== name))).plugins)
+    this.#announceHooks()
+  }
+
+  async #dispatch(request: DispatchRequest, { cancel, emit }: Incoming): Promise<DispatchReply> {
+    const engine = this.#engine
+    const { event, input, callId, only, aliases } = request
+    const core: EngineCore = (reached, descent, dispatch) =>
+      this.#askHost(reached, descent, dispatch, reached === input ? { callId } : { callId, input: reached })
+    const authorship: Dispatch['authorship'] = request.wantsAuthor ? {} : undefined
+    const links = only && engine.plugins.filter(({ name }) => only.includes(name))
+    const parent = request.parent === undefined ? undefined : this.#openCores.get(request.parent)
+    const root = parent?.dispatch.root ?? new Root(engine.limits, request)
+
+    let result: Promise<unknown>
+    if (parent) {
+      const { origin, cause, isGuarded, trace, stageOf = { event: parent.dispatch.event, input: parent.input } } = parent.dispatch
+      const options = { root, cancel, emit, core, aliases, authorship, origin, cause, isGuarded, stageOf, traces: trace?.stages }
+      result = engine.raise(event, input, options)
+    } else {
+      cancel.listen(() => root.cancel.cancel(new ModError('ABORTED', { message: 'the call was aborted' })))
+      result = engine.raiseAsRoot(event, input, { root, emit, core, aliases, authorship, links })
+    }
+    return { result: await result, author: authorship?.plugin }
+  }
+
+  async #coreForMod(input: Fields, descent: Descent, dispatch: Dispatch): Promise<unknown> {
+    const { plugin } = dispatch.origin
+    try {
+      return await this.#askHost(input, descent, dispatch, { input, method: dispatch.method })
+    } catch (error) {
+      throw new Refusal(`${plugin}: ${error instanceof ModError && error.plugin === plugin ? error.reason : messageOf(error)}`)
+    }
+  }
+
+  #askHost(input: Fields, descent: Descent, dispatch: Dispatch, fields: Partial<CoreRequest>): Promise<unknown> {
+    const ask = async (): Promise<unknown> => {
+      const coreId = ++this.#lastCoreId
+      const request: CoreRequest = { coreId, event: dispatch.event, ...fields }
+      if (dispatch.origin !== ENGINE_ORIGIN) Object.assign(request, { origin: dispatch.origin, listeners: descent.lineage.listeners })
+      const { id, result } = this.#peer.request('core', request, descent.emit)
+      const abort = (): void => this.#peer.cancel(id)
+      this.#openCores.set(coreId, { dispatch, input })
+      descent.cancel.listen(abort)
+      try {
+        return await result
+      } finally {
+        descent.cancel.unlisten(abort)
+        this.#openCores.delete(coreId)
+      }
+    }
+    // Stages and what their hooks call must not queue behind the tool attempts that wait for them.
+    if (dispatch.event === 'tool.call') return this.#attemptsOf(dispatch).run(descent.cancel, ask)
+    if (dispatch.stageOf || dispatch.event.startsWith('clock.')) return ask()
+    return dispatch.root.hostOperations.run(descent.cancel, ask)
+  }
+
+  #attemptsOf(dispatch: Dispatch): Semaphore {
+    const { profile, limits } = this.#setting
+    if (++dispatch.root.toolAttempts > limits.toolAttempts) {
+      const message = `one call ran its tool more often than limits.toolAttempts (${limits.toolAttempts})`
+      throw new ModError('TOO_MANY_ATTEMPTS', { message })
+    }
+    const attempts = this.#attempts.get(dispatch) ?? new Semaphore(profile.serialisesTools ? 1 : limits.pendingHostOperations)
+    this.#attempts.set(dispatch, attempts)
+    return attempts
+  }
+}

@@ -1,0 +1,69 @@
+import type { Root } from '../chain/root.js'
+import { type Fields, Refusal } from '../contract/row.js'
+import type { StateEntry } from '../wire/session-messages.js'
+
+type Reading = Pick<StateEntry, 'value' | 'version'>
+type Reference = Pick<StateEntry, 'plugin' | 'key' | 'id'>
+
+const UNWRITTEN: Reading = { value: undefined, version: 0 }
+
+export function stateKey({ plugin, key, id }: Reference): string {
+  return JSON.stringify([plugin, key, id])
+}
+
+/** `$.state`. It is read here, beside the realms; the host holds a copy, which outlives the worker. */
+export class StateTable {
+  readonly #limitBytes: number
+  readonly #onWrite: (entry: StateEntry) => void
+  readonly #entries = new Map<string, Reading & { bytes: number }>()
+  readonly #bytesByPlugin = new Map<string, number>()
+  /** For each open call that has read: what others have overwritten since, so that it keeps seeing one moment. */
+  readonly #moments = new Map<Root, Map<string, Reading>>()
+
+  constructor(limitBytes: number, entries: readonly StateEntry[], onWrite: (entry: StateEntry) => void) {
+    this.#limitBytes = limitBytes
+    this.#onWrite = onWrite
+    for (const entry of entries) this.#store(entry)
+  }
+
+  latest(reference: Fields): Reading {
+    return this.#entries.get(stateKey(reference as Reference)) ?? UNWRITTEN
+  }
+
+  get(reference: Fields, root: Root): Reading {
+    if (!root.isOver && !this.#moments.has(root)) {
+      this.#moments.set(root, new Map())
+      root.onEnd.push(() => this.#moments.delete(root))
+    }
+    const { value, version } = this.#moments.get(root)?.get(stateKey(reference as Reference)) ?? this.latest(reference)
+    return { value, version }
+  }
+
+  set(input: Fields, root: Root): { isSet: boolean; version: number } {
+    const { plugin, key, id, value, ifVersion } = input as unknown as StateEntry & { ifVersion?: number }
+    const name = stateKey({ plugin, key, id })
+    const held = this.latest(input)
+    // A writer sees the present from here on, or a retry after a missed version could never succeed.
+    this.#moments.get(root)?.delete(name)
+    if (ifVersion !== undefined && ifVersion !== held.version) return { isSet: false, version: held.version }
+    const entry = { plugin, key, id, value, version: held.version + 1 }
+    this.#store(entry)
+    for (const [reader, moment] of this.#moments) if (reader !== root && !moment.has(name)) moment.set(name, held)
+    this.#onWrite(entry)
+    return { isSet: true, version: entry.version }
+  }
+
+  clear(): void {
+    this.#entries.clear()
+    this.#bytesByPlugin.clear()
+  }
+
+  #store(entry: StateEntry): void {
+    const name = stateKey(entry)
+    const bytes = name.length + JSON.stringify(entry.value).length
+    const total = (this.#bytesByPlugin.get(entry.plugin) ?? 0) - (this.#entries.get(name)?.bytes ?? 0) + bytes
+    if (total > this.#limitBytes) throw new Refusal(`${entry.plugin}: its $.state would exceed limits.stateBytes (${this.#limitBytes})`)
+    this.#bytesByPlugin.set(entry.plugin, total)
+    this.#entries.set(name, { value: entry.value, version: entry.version, bytes })
+  }
+}

@@ -1,0 +1,96 @@
+import type { MessagePort } from 'node:worker_threads'
+import type { ModuleGraph } from '../../compiler/graph.js'
+import type { RootOptions } from '../chain/root.js'
+import type { RuntimeLimits } from '../contract/limits.js'
+import type { Registration } from '../contract/matcher.js'
+import type { Profile } from '../contract/profiles.js'
+import type { Fields, Origin, SessionFacts, Tier } from '../contract/row.js'
+import type { LossCause } from '../realm/realm.js'
+
+/** The payloads of the requests between the host's thread and a worker. */
+
+export interface WorkerSetting {
+  profile: Profile
+  limits: RuntimeLimits
+  isShared: boolean
+  usesSnapshot: boolean
+}
+
+/** A piscina task. It lasts until the host closes `port`. */
+export interface WorkerTask extends WorkerSetting {
+  job: 'session' | 'tests'
+  port: MessagePort
+  heartbeat: SharedArrayBuffer
+}
+
+export interface PluginSource {
+  name: string
+  id: string
+  version?: string | undefined
+  root: string
+  tier: Tier
+  options: Fields
+  secrets: readonly string[]
+  failClosed: boolean
+  /** Its place in the session's order. */
+  slot: number
+  graph: ModuleGraph
+  /** Set for a plugin that was unloaded: the events of these hooks are refused, and no code is run. */
+  remains?: Registration[] | undefined
+}
+
+export interface StateEntry {
+  plugin: string
+  key: string
+  id?: string | undefined
+  value: unknown
+  version: number
+}
+
+export interface OpenRequest {
+  facts: SessionFacts
+  state: StateEntry[]
+}
+
+export interface LoadReport {
+  /** The plugins that a `plugin.register` hook kept out. */
+  refused: { plugin: string; by: string; reason: string }[]
+}
+
+export interface DispatchRequest extends RootOptions {
+  callId: number
+  event: string
+  input: Fields
+  /** The number of the open core call whose stage this is. */
+  parent?: number | undefined
+  aliases?: readonly string[] | undefined
+  /** The only plugins that hear it. */
+  only?: readonly string[] | undefined
+  wantsAuthor?: boolean
+}
+
+export interface DispatchReply {
+  result: unknown
+  author?: string | undefined
+}
+
+export interface CoreRequest {
+  coreId: number
+  event: string
+  /** Absent where the host's own event arrives unchanged. */
+  input?: Fields
+  /** The host's call whose `core` is meant. Absent for an event that a mod raised. */
+  callId?: number
+  origin?: Origin
+  listeners?: readonly string[]
+  method?: string | undefined
+}
+
+export interface LossReport {
+  plugin: string
+  cause: LossCause
+  message: string
+}
+
+/** The hooks of every loaded plugin, so that the host can spare the trip for an event that none of them matches. */
+export type HookSummary = { plugin: string; tier: Tier; registrations: Registration[] }[]
