@@ -1,5 +1,3 @@
-import { once } from 'node:events'
-import { threadId } from 'node:worker_threads'
 import type { SandboxSetting } from './engine/sandbox.js'
 import { SessionServer } from './engine/session-server.js'
 import { Heartbeat } from './wire/heartbeat.js'
@@ -14,14 +12,13 @@ interface Server {
 
 type ServerClass = new (setting: SandboxSetting, peer: Peer) => Server
 
-/** A piscina task. It holds its port for as long as the session lives, which keeps the session on one thread. */
-export default async function serve({ job, port, heartbeat, ...setting }: WorkerTask): Promise<void> {
-  const closed = once(port, 'close')
+/** The task ends at once and the session goes on on its port, because a running task would keep the process alive. */
+export default async function attach({ job, port, heartbeat, ...setting }: WorkerTask): Promise<void> {
   const Class: ServerClass = job === 'session' ? SessionServer : (await import('./kit/test-server.js')).TestServer
   const peer = portPeer(port, (name, payload, request) => server.serve(name, payload, request))
   const server = new Class({ ...setting, heartbeat: new Heartbeat(heartbeat) }, peer)
-  peer.notify('started', threadId)
-  await closed
-  peer.fail(new Error('the session has ended'))
-  server.close()
+  port.once('close', () => {
+    peer.fail(new Error('the session has ended'))
+    server.close()
+  })
 }

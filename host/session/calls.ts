@@ -18,7 +18,7 @@ export interface CallContext extends CoreContext {
   readonly dispatch: Dispatch
 }
 
-/** The end of a chain. It returns the event's result, or for an op the bare value. */
+/** The end of a chain. It returns the event's result. The built-in answer to a mod's op returns the bare value. */
 export type Core = (input: Fields, context: CallContext) => unknown
 
 export interface CallOptions {

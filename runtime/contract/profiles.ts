@@ -32,6 +32,8 @@ export interface Profile {
   /** Whether an inner hook's `undefined`, `null` or `false` fails before an outer hook of its plugin sees it. */
   checksInnerResults: boolean
   sensitiveOptions: boolean
+  /** Whether mods hear the host's built-in commands. */
+  interceptsBuiltinCommands: boolean
   /** Whether a plugin whose realm was discarded is loaded afresh. Otherwise the session ends. */
   recovers: boolean
   /** The dialect of classic hooks where the host names none. */
@@ -59,6 +61,7 @@ export const PROFILES: Record<ProfileName, Profile> = {
     matchesArrayItems: true,
     checksInnerResults: false,
     sensitiveOptions: true,
+    interceptsBuiltinCommands: true,
     recovers: true,
     dialect: 'claude',
     limits: CLAUDE_LIMITS,
@@ -79,6 +82,7 @@ export const PROFILES: Record<ProfileName, Profile> = {
     matchesArrayItems: false,
     checksInnerResults: true,
     sensitiveOptions: false,
+    interceptsBuiltinCommands: false,
     recovers: false,
     dialect: 'qwen',
     limits: QWEN_LIMITS,

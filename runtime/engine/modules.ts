@@ -1,5 +1,3 @@
-import { dirname, join } from 'node:path'
-import { pathToFileURL } from 'node:url'
 import { formatLocation, type SourceLocation } from '../../compiler/errors.js'
 import type { ModuleGraph } from '../../compiler/graph.js'
 import { locate } from '../../compiler/locate.js'
@@ -28,18 +26,13 @@ export class Modules {
   }
 
   source(name: string): string {
-    const { modules, root } = this.#graph
+    const { modules } = this.#graph
     if (name.startsWith(PACKAGE)) {
       const names = this.#packages[name.slice(1)] ?? []
       return `export const { ${names.join(', ')} } = __package(${JSON.stringify(name.slice(1))})`
     }
     if (!Object.hasOwn(modules, name)) return `throw new Error(${JSON.stringify(`there is no module ${name}`)})`
-    const { code } = modules[name]!
-    if (!code.includes('import.meta')) return code
-    const file = join(root, name)
-    const meta = { url: pathToFileURL(file).href, dir: dirname(file), file }
-    // On the first line, so that the source map still holds.
-    return `Object.assign(import.meta, ${JSON.stringify(meta)});${code.replace(/^#!.*/, '')}`
+    return modules[name]!.code
   }
 
   /** A guest's stack in the author's files and lines, without the frames of the runtime. */

@@ -100,7 +100,9 @@ export class SessionServer {
     if (parent) {
       const { origin, cause, isGuarded, trace, stageOf = { event: parent.dispatch.event, input: parent.input } } = parent.dispatch
       const options = { root, cancel, emit, core, aliases, authorship, origin, cause, isGuarded, stageOf, traces: trace?.stages }
-      result = engine.raise(event, input, options)
+      const abort = (reason: Error): void => cancel.cancel(reason)
+      root.cancel.listen(abort)
+      result = engine.raise(event, input, options).finally(() => root.cancel.unlisten(abort))
     } else {
       cancel.listen(() => root.cancel.cancel(new ModError('ABORTED', { message: 'the call was aborted' })))
       result = engine.raiseAsRoot(event, input, { root, emit, core, aliases, authorship, links })
@@ -111,7 +113,7 @@ export class SessionServer {
   async #coreForMod(input: Fields, descent: Descent, dispatch: Dispatch): Promise<unknown> {
     const { plugin } = dispatch.origin
     try {
-      return await this.#askHost(input, descent, dispatch, { input, method: dispatch.method })
+      return await this.#askHost(input, descent, dispatch, { input, method: dispatch.method, rootId: dispatch.root.callId })
     } catch (error) {
       throw new Refusal(`${plugin}: ${error instanceof ModError && error.plugin === plugin ? error.reason : messageOf(error)}`)
     }

@@ -16,7 +16,7 @@ export interface WorkerSetting {
   usesSnapshot: boolean
 }
 
-/** A piscina task. It lasts until the host closes `port`. */
+/** A piscina task: it hands a worker the port on which a session lives until the host closes it. */
 export interface WorkerTask extends WorkerSetting {
   job: 'session' | 'tests'
   port: MessagePort
@@ -84,6 +84,8 @@ export interface CoreRequest {
   origin?: Origin
   listeners?: readonly string[]
   method?: string | undefined
+  /** For an event that a mod raised: the host's call that led to it. */
+  rootId?: number | undefined
 }
 
 export interface LossReport {

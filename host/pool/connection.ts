@@ -1,0 +1,105 @@
+import type { CodecOptions } from '../../runtime/wire/format.js'
+import { UNLIMITED } from '../../runtime/wire/format.js'
+import { type Emit, OP } from '../../runtime/wire/ops.js'
+import type { Outgoing, Peer, PeerOptions } from '../../runtime/wire/peer.js'
+import { portPeer } from '../../runtime/wire/port-peer.js'
+import type { WorkerSetting, WorkerTask } from '../../runtime/wire/session-messages.js'
+import { watch } from './watchdog.js'
+import type { Seat, WorkerPool } from './worker-pool.js'
+
+export interface WorkerLoss {
+  reason: string
+  /** The slot of the plugin that was running, where one was. */
+  slot: number | undefined
+}
+
+export interface ConnectionOptions extends WorkerSetting {
+  job: WorkerTask['job']
+  serve: PeerOptions['serve']
+  /** Returns the error with which everything in flight fails. */
+  onLost(loss: WorkerLoss): Error
+}
+
+/** The host's line to one session on a worker. It keeps the process alive only while it waits for an answer. */
+export class Connection {
+  readonly isShared: boolean
+  /** Why it has ended, once it has. */
+  failure: Error | undefined
+  readonly #options: ConnectionOptions
+  readonly #seat: Seat
+  readonly #peer: Peer
+  readonly #stopWatching: (() => void) | undefined
+
+  constructor(pool: WorkerPool, options: ConnectionOptions) {
+    const { job, profile, limits, isShared, usesSnapshot } = options
+    const { payloadBytes, payloadDepth, abortGraceMs } = limits
+    const bounded = (envelopeDepth: number): CodecOptions => ({ payloadBytes, payloadDepth, envelopeDepth })
+    const [ofEvent, ofAnswer] = [bounded(3), bounded(1)]
+    const limitsOf = (op: number, name: string | undefined): CodecOptions => {
+      if (op === OP.request) return name === 'dispatch' ? ofEvent : UNLIMITED
+      return op === OP.reject || job !== 'session' ? UNLIMITED : ofAnswer
+    }
+    this.isShared = isShared
+    this.#options = options
+    this.#seat = pool.seat({ job, profile, limits, isShared, usesSnapshot })
+    this.#peer = portPeer(this.#seat.port, options.serve, limitsOf)
+    this.#seat.port.unref()
+    this.#seat.port.once('close', () => this.#lose('the worker ended'))
+    // A shared worker cuts off a stuck built-in by itself, and its neighbours live.
+    if (!isShared) this.#stopWatching = watch(this.#seat.heartbeat, abortGraceMs, () => this.#lose('its code was stuck past its budget'))
+  }
+
+  request<Result>(name: string, payload: unknown, emit?: Emit): Outgoing<Result> {
+    const { port } = this.#seat
+    const outgoing = this.#peer.request<Result>(name, payload, emit)
+    const onEnd = (): unknown => this.#peer.openRequests === 0 && port.unref()
+    port.ref()
+    outgoing.result.then(onEnd, onEnd)
+    return outgoing
+  }
+
+  notify(name: string, payload?: unknown): void {
+    this.#peer.notify(name, payload)
+  }
+
+  cancel({ id }: Outgoing): void {
+    this.#peer.cancel(id)
+  }
+
+  /** Cancels a call, then has its code interrupted, and at last ends a worker that still does not answer. */
+  abort(outgoing: Outgoing, callId: number): void {
+    const { abortGraceMs } = this.#options.limits
+    const { heartbeat } = this.#seat
+    let looks = 0
+    const timer = setInterval(() => {
+      heartbeat.urgentAbort = callId
+      // A worker that is late but runs no guest code is only short of CPU.
+      if (++looks >= 2 && !this.isShared && heartbeat.read()) {
+        this.#lose(`it did not acknowledge an abort within limits.abortGraceMs (${abortGraceMs} ms)`)
+      }
+    }, abortGraceMs / 2).unref()
+    const acknowledged = (): void => clearInterval(timer)
+    outgoing.result.then(acknowledged, acknowledged)
+    this.cancel(outgoing)
+  }
+
+  /** Fails what is in flight with `reason`. A dedicated worker that is busy is ended instead of being reused. */
+  close(reason: Error): void {
+    if (this.failure) return
+    this.#fail(reason)
+    if (!this.isShared && this.#seat.heartbeat.read()) this.#seat.terminate()
+    else this.#seat.release()
+  }
+
+  #lose(reason: string): void {
+    if (this.failure) return
+    this.#fail(this.#options.onLost({ reason, slot: this.#seat.heartbeat.read()?.slot }))
+    this.#seat.terminate()
+  }
+
+  #fail(error: Error): void {
+    this.failure = error
+    this.#stopWatching?.()
+    this.#peer.fail(error)
+  }
+}

@@ -1,0 +1,125 @@
+import { availableParallelism } from 'node:os'
+import { MessageChannel, type MessagePort } from 'node:worker_threads'
+import { Piscina } from 'piscina'
+import { ModError } from '../../compiler/errors.js'
+import { Heartbeat } from '../../runtime/wire/heartbeat.js'
+import type { WorkerTask } from '../../runtime/wire/session-messages.js'
+
+/** Deeply nested source and JSON need this much before QuickJS notices its own, smaller limit. */
+const STACK_MB = 64
+/** A dedicated worker whose session has ended stays warm this long for the next. */
+const SPARE_MS = 30_000
+const MOST_SPARES = 2
+
+/** A session's place on a worker. The port closes if the worker dies. */
+export interface Seat {
+  port: MessagePort
+  heartbeat: Heartbeat
+  /** Leaves the worker to others. */
+  release(): void
+  /** Ends the worker, and every session on it. */
+  terminate(): void
+}
+
+/** One thread. A piscina pool of several could not send a session's second message where its first went. */
+class Thread {
+  sessions = 0
+  spareTimer: NodeJS.Timeout | undefined
+  readonly piscina = new Piscina<WorkerTask, void>({
+    filename: new URL('./session-worker.js', import.meta.url).href,
+    minThreads: 1,
+    maxThreads: 1,
+    concurrentTasksPerWorker: 1024,
+    // Otherwise an idle worker blocks, and neither its ports nor its timers are served.
+    atomics: 'disabled',
+    recordTiming: false,
+    // The embedder's flags, such as loaders and --input-type, are not meant for this worker.
+    execArgv: [],
+    resourceLimits: { stackSizeMb: STACK_MB },
+  })
+}
+
+export class WorkerPool {
+  readonly #sharedThreads: number
+  readonly #shared = new Set<Thread>()
+  readonly #spares = new Set<Thread>()
+  readonly #all = new Set<Thread>()
+  readonly #ending = new Set<Promise<unknown>>()
+  #isClosed = false
+
+  constructor(sharedThreads = availableParallelism()) {
+    this.#sharedThreads = sharedThreads
+  }
+
+  get threads(): number {
+    return this.#all.size
+  }
+
+  seat(task: Omit<WorkerTask, 'port' | 'heartbeat'>): Seat {
+    if (this.#isClosed) throw new ModError('HOST_CLOSED', { message: 'The host is closed.' })
+    const thread = task.isShared ? this.#leastLoaded() : this.#alone()
+    const { port1: port, port2: far } = new MessageChannel()
+    const heartbeat = new Heartbeat()
+    let isSeated = true
+    const leave = (then: (thread: Thread) => void) => (): void => {
+      if (!isSeated) return
+      isSeated = false
+      thread.sessions -= 1
+      port.close()
+      then(thread)
+    }
+    const terminate = leave(() => this.#end(thread))
+    thread.sessions += 1
+    port.once('close', terminate)
+    thread.piscina.run({ ...task, port: far, heartbeat: heartbeat.buffer }, { transferList: [far as never] }).catch(terminate)
+    return { port, heartbeat, terminate, release: leave(() => task.isShared || this.#keepWarm(thread)) }
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true
+    for (const thread of this.#all) this.#end(thread)
+    await Promise.all(this.#ending)
+  }
+
+  #start(): Thread {
+    const thread = new Thread()
+    // Its sessions hear of it when their ports close.
+    thread.piscina.on('error', () => this.#end(thread))
+    this.#all.add(thread)
+    return thread
+  }
+
+  #leastLoaded(): Thread {
+    const [least] = [...this.#shared].sort((a, b) => a.sessions - b.sessions)
+    if (least && (least.sessions === 0 || this.#shared.size >= this.#sharedThreads)) return least
+    const thread = this.#start()
+    this.#shared.add(thread)
+    return thread
+  }
+
+  #alone(): Thread {
+    const [spare] = this.#spares
+    if (!spare) return this.#start()
+    this.#spares.delete(spare)
+    clearTimeout(spare.spareTimer)
+    return spare
+  }
+
+  #keepWarm(thread: Thread): void {
+    if (!this.#all.has(thread) || this.#spares.size >= MOST_SPARES) return this.#end(thread)
+    this.#spares.add(thread)
+    thread.spareTimer = setTimeout(() => this.#end(thread), SPARE_MS).unref()
+  }
+
+  #end(thread: Thread): void {
+    if (!this.#all.delete(thread)) return
+    this.#shared.delete(thread)
+    this.#spares.delete(thread)
+    clearTimeout(thread.spareTimer)
+    const ending: Promise<unknown> = thread.piscina.destroy().then(
+      () => this.#ending.delete(ending),
+      () => this.#ending.delete(ending),
+    )
+    this.#ending.add(ending)
+  }
+}

@@ -1,0 +1,98 @@
+import { ModError } from '../../compiler/errors.js'
+import type { Log } from '../../runtime/contract/reports.js'
+import type { Fields } from '../../runtime/contract/row.js'
+import { eventRow } from '../../runtime/contract/table.js'
+import type { CoreRequest } from '../../runtime/wire/session-messages.js'
+import type { Effects } from '../effects/effects.js'
+import type { ToolGate } from '../gate/tool-gate.js'
+import { toolEventOf } from '../gate/tool-event.js'
+import type { ToolHost, ToolOutput } from '../gate/types.js'
+import type { RegisteredKind, Registry } from '../plugins/registry.js'
+import { asCore } from './call-context.js'
+import type { CallContext, Core } from './calls.js'
+import type { SessionOptions } from './options.js'
+import type { Reporter } from './reporter.js'
+
+export interface AnswersSetup {
+  options: Pick<SessionOptions, 'handlers' | 'tools'>
+  registry: Registry
+  effects: Effects
+  reporter: Reporter
+  gate(): Promise<ToolGate>
+  mask(text: string): string
+}
+
+/** What stands at the end of a chain when its caller brought no core: a handler, or what is built in. */
+export class Answers {
+  readonly #setup: AnswersSetup
+
+  constructor(setup: AnswersSetup) {
+    this.#setup = setup
+  }
+
+  /** Grants are checked here, after every rewrite, and for handlers as for built-in effects. */
+  async answerMod({ event, input, method }: CoreRequest, context: CallContext): Promise<unknown> {
+    const row = eventRow(event)!
+    if (row.grant && method !== 'ui.ask') await this.#setup.effects.authorize(event, input!, [context.origin.plugin, ...context.listeners])
+    const core = event === 'tool.call' ? await this.#toolCore(context) : (this.#handler(event) ?? this.#builtIn(event))
+    if (!core) throw this.#unanswered(event, input!)
+    const answer = await core(input!, context)
+    return row.isOp ? { value: answer } : answer
+  }
+
+  coreForHost(event: string): Core {
+    const row = eventRow(event)!
+    const handler = this.#handler(event)
+    if (handler) return row.isOp ? async (input, context): Promise<Fields> => ({ value: await handler(input, context) }) : handler
+    return (input) => {
+      if (!row.neutral) throw this.#unanswered(event, input)
+      return row.neutral(input)
+    }
+  }
+
+  holds(plugin: string, event: string, input: Fields): Promise<boolean> {
+    return this.#setup.effects.holds(plugin, event, input)
+  }
+
+  unregister(plugin: string, kind: string, name: string): void {
+    if (['command', 'tool', 'agent'].includes(kind)) this.#setup.registry.unregister(plugin, kind as RegisteredKind, name)
+  }
+
+  log(log: Log): void {
+    this.#setup.reporter.emit('log', { ...log, text: this.#setup.mask(log.text) })
+  }
+
+  #handler(event: string): Core | undefined {
+    const handler = this.#setup.options.handlers?.[event as 'ui.log']
+    return handler && asCore(handler)
+  }
+
+  #builtIn(event: string): Core | undefined {
+    const { registry, effects, options } = this.#setup
+    const permission = options.tools?.permission?.bind(options.tools)
+    if (event === 'ui.log') return ({ text, to }, { origin }) => this.log({ plugin: origin.plugin, text, to } as Log)
+    if (event !== 'tool.check' || !permission) return registry.core(event) ?? effects.core(event)
+    return async ({ tool, input }, { signal }) => {
+      const verdict = await permission({ tool: tool as string, input: input as Fields }, { signal })
+      return typeof verdict === 'string' ? { decision: verdict } : { decision: verdict.decision, reason: verdict.reason }
+    }
+  }
+
+  /** A tool that a mod calls passes the same hooks and permissions as one that the model calls. */
+  async #toolCore(context: CallContext): Promise<Core | undefined> {
+    const { tools } = this.#setup.options
+    const handler = this.#handler('tool.call')
+    const execute: ToolHost['execute'] = (call) => handler!(toolEventOf(call), context) as ToolOutput
+    const host = handler ? { ...tools, execute } : tools
+    return host && (await this.#setup.gate()).core(host)
+  }
+
+  #unanswered(event: string, { command }: Fields): ModError {
+    if (event !== 'command.run') {
+      return new ModError('NO_IMPLEMENTATION', { message: `no implementation for ${event}: the host has no handler for it` })
+    }
+    const owner = this.#setup.registry.commands.find(({ registeredName }) => registeredName === command)
+    const message = owner ? `it registered /${owner.name} but no command.run hook answered it` : `No command.run hook answered /${command}.`
+    return new ModError('COMMAND_UNANSWERED', { plugin: owner?.plugin, message })
+  }
+}

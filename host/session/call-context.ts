@@ -1,0 +1,46 @@
+import type { Cancel } from '../../runtime/chain/cancel.js'
+import type { Fields, Origin } from '../../runtime/contract/row.js'
+import type { Emit } from '../../runtime/wire/ops.js'
+import type { CallContext, Core, CoreContext, Dispatch } from './calls.js'
+
+/** A class, so that the signal is made only for a core that reads it. */
+export class LazyContext implements CallContext {
+  readonly origin: Origin
+  readonly listeners: readonly string[]
+  readonly emit: Emit | undefined
+  readonly dispatch: Dispatch
+  readonly #cancel: Pick<Cancel, 'signal'>
+
+  constructor(cancel: Pick<Cancel, 'signal'>, origin: Origin, listeners: readonly string[], emit: Emit | undefined, dispatch: Dispatch) {
+    this.#cancel = cancel
+    this.origin = origin
+    this.listeners = listeners
+    this.emit = emit
+    this.dispatch = dispatch
+  }
+
+  get signal(): AbortSignal {
+    return this.#cancel.signal
+  }
+}
+
+/** Makes a core of a host's function, which may be an async generator. */
+export function asCore(answer: (input: never, context: CoreContext) => unknown): Core {
+  return (input: Fields, context) => {
+    const given = answer(input as never, context)
+    const isGenerator = typeof (given as AsyncGenerator | undefined)?.[Symbol.asyncIterator] === 'function' && 'next' in (given as object)
+    return isGenerator ? pump(given as AsyncGenerator, context.emit) : given
+  }
+}
+
+async function pump(generator: AsyncGenerator, emit: Emit | undefined): Promise<unknown> {
+  try {
+    for (;;) {
+      const { done, value } = await generator.next()
+      if (done) return value
+      await emit?.(value)
+    }
+  } finally {
+    await generator.return(undefined)
+  }
+}

@@ -1,0 +1,153 @@
+import { ModError } from '../../compiler/errors.js'
+import { Cancel } from '../../runtime/chain/cancel.js'
+import type { Failure, Log, Trace } from '../../runtime/contract/reports.js'
+import { ENGINE_ORIGIN, type Fields, type SessionFacts } from '../../runtime/contract/row.js'
+import { eventRow } from '../../runtime/contract/table.js'
+import { stateKey } from '../../runtime/engine/state.js'
+import type { Incoming } from '../../runtime/wire/peer.js'
+import type { CoreRequest, HookSummary, LoadReport, LossReport, PluginSource, StateEntry, WorkerSetting } from '../../runtime/wire/session-messages.js'
+import { Connection, type WorkerLoss } from '../pool/connection.js'
+import type { WorkerPool } from '../pool/worker-pool.js'
+import type { Answers } from './answers.js'
+import { LazyContext } from './call-context.js'
+import type { Dispatch } from './calls.js'
+import { HookIndex } from './hook-index.js'
+import { aborted, OpenCalls, type RouteOptions } from './open-calls.js'
+import type { Reporter } from './reporter.js'
+
+export interface ModsSetup {
+  pool: WorkerPool
+  setting: WorkerSetting
+  facts: SessionFacts
+  reporter: Reporter
+  answers: Answers
+  onRealmLost(report: LossReport): void
+  onWorkerLost(loss: WorkerLoss): Error
+}
+
+export type Service = (payload: never, request: Incoming) => unknown
+
+/** The way from the host's thread to a session's mods, and back. */
+export class Mods {
+  hooks = new HookIndex()
+  /** While it is set, new calls wait for it: the plugins are being loaded afresh. */
+  pause: Promise<void> | undefined
+  /** Once it is set, every call fails with it. */
+  ending: Error | undefined
+  /** What the worker may ask of the host. */
+  readonly services: Record<string, Service>
+  readonly #setup: ModsSetup
+  readonly #calls: OpenCalls
+  /** The worker's `$.state`, which a new worker starts from. */
+  readonly #state = new Map<string, StateEntry>()
+  #connection: Connection | undefined
+
+  constructor(setup: ModsSetup) {
+    const { reporter, answers } = setup
+    this.#setup = setup
+    this.#calls = new OpenCalls({
+      stage: (parent) => (event, input, options) => this.dispatch(event, input, { ...options, parent }),
+      answer: (request, context) => answers.answerMod(request, context),
+    })
+    this.services = {
+      core: (request: CoreRequest, incoming) => this.#calls.runCore(request, incoming),
+      holds: ({ plugin, event, input }: { plugin: string; event: string; input: Fields }) => answers.holds(plugin, event, input),
+      unregister: ({ plugin, kind, name }: Record<'plugin' | 'kind' | 'name', string>) => answers.unregister(plugin, kind, name),
+      failure: (failure: Failure) => reporter.emit('failure', failure),
+      console: (log: Log) => answers.log(log),
+      trace: (trace: Trace) => reporter.emit('trace', trace),
+      hooks: (summary: HookSummary) => void (this.hooks = new HookIndex(summary)),
+      state: (entry: StateEntry) => void this.#state.set(stateKey(entry), entry),
+      lost: (report: LossReport) => setup.onRealmLost(report),
+    }
+  }
+
+  /** Absent for a session without mods, which needs no worker. */
+  get connection(): Connection | undefined {
+    return this.#connection
+  }
+
+  connect(isShared: boolean): void {
+    const { pool, setting, facts, onWorkerLost } = this.#setup
+    const serve = (name: string, payload: never, request: Incoming): unknown => this.services[name]!(payload, request)
+    this.#connection = new Connection(pool, { ...setting, isShared, job: 'session', serve, onLost: onWorkerLost })
+    this.#connection.notify('open', { facts, state: [...this.#state.values()] })
+    this.announceTracing()
+  }
+
+  /** Events that mods raise between the host's calls are traced too. */
+  announceTracing(): void {
+    this.#connection?.notify('tracing', this.#setup.reporter.has('trace'))
+  }
+
+  load(sources: readonly PluginSource[]): Promise<LoadReport> {
+    return this.#connection!.request<LoadReport>('load', sources).result
+  }
+
+  resetState(): void {
+    this.#state.clear()
+    this.#connection?.notify('resetState')
+  }
+
+  end(reason: Error): void {
+    this.ending ??= reason
+    this.#connection?.close(reason)
+  }
+
+  readonly dispatch = (event: string, input: Fields, options: RouteOptions): Promise<unknown> => {
+    if (this.pause && options.parent === undefined && !options.only) return this.#afterPause(event, input, options)
+    if (this.ending) return Promise.reject(this.ending)
+    if (options.signal?.aborted) return Promise.reject(aborted(event, options.signal))
+    const { profile, limits } = this.#setup.setting
+    const connection = this.#connection
+    const isTraced = this.#setup.reporter.has('trace')
+    const rules = options.aliases ? { matchesArrayItems: profile.matchesArrayItems, aliases: options.aliases } : profile
+    const hasEvent = profile.events?.includes(event) ?? true
+    if (!connection || !hasEvent || !(isTraced || this.hooks.mayMatch(event, input, rules))) return this.#runCore(event, input, options)
+
+    const isWalled = profile.rootCountsHostTime && !options.wall
+    const routed = isWalled ? { ...options, wall: { ms: limits.rootMs, limit: 'rootMs' } } : options
+    return this.#calls.dispatch(connection, event, input, routed, isTraced)
+  }
+
+  /** What an event comes to when the worker is lost under it, if one of its plugins must not fail open. */
+  refusalAfterLoss(error: unknown, event: string, input: Fields, failClosed: readonly string[]): unknown {
+    const isLoss = error instanceof ModError && (error.code === 'WORKER_LOST' || error.code === 'REALM_LOST')
+    const plugin = this.hooks.on(event).find((listener) => failClosed.includes(listener.plugin))?.plugin
+    const row = eventRow(event)
+    if (!isLoss || plugin === undefined || !row?.refuse) throw error
+    this.#setup.reporter.emit('failure', { plugin, kind: 'crash', message: error.message, event, outcome: 'refused' })
+    return row.refuse(`${plugin} failed (crash) and is set to fail closed`, input)
+  }
+
+  async #afterPause(event: string, input: Fields, options: RouteOptions): Promise<unknown> {
+    const { signal } = options
+    await new Promise<void>((resolve) => {
+      const done = (): void => {
+        signal?.removeEventListener('abort', done)
+        resolve()
+      }
+      if (signal?.aborted) return resolve()
+      signal?.addEventListener('abort', done)
+      void this.pause!.then(done)
+    })
+    if (signal?.aborted) throw aborted(event, signal)
+    return this.dispatch(event, input, options)
+  }
+
+  async #runCore(event: string, input: Fields, { core, signal, emit, onAnswer, parent }: RouteOptions): Promise<unknown> {
+    const stages: Dispatch = parent === undefined ? this.dispatch : (name, e, options) => this.dispatch(name, e, { ...options, parent })
+    const answering = core(input, new LazyContext(signal ? { signal } : new Cancel(), ENGINE_ORIGIN, [], emit, stages))
+    const result = await (signal ? untilAborted(answering, event, signal) : answering)
+    onAnswer?.(undefined)
+    return result
+  }
+}
+
+function untilAborted(work: unknown, event: string, signal: AbortSignal): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(new ModError('ABORTED', { ...aborted(event, signal).toJSON(), coreRan: true, cause: signal.reason }))
+    signal.addEventListener('abort', abort)
+    void Promise.resolve(work).then(resolve, reject).finally(() => signal.removeEventListener('abort', abort))
+  })
+}

@@ -1,0 +1,107 @@
+import { AsyncResource } from 'node:async_hooks'
+import { messageOf, ModError } from '../../compiler/errors.js'
+import type { Cancel } from '../../runtime/chain/cancel.js'
+import { ENGINE_ORIGIN, type Fields } from '../../runtime/contract/row.js'
+import type { Incoming } from '../../runtime/wire/peer.js'
+import type { CoreRequest, DispatchReply, DispatchRequest } from '../../runtime/wire/session-messages.js'
+import type { Connection } from '../pool/connection.js'
+import { LazyContext } from './call-context.js'
+import type { CallContext, CallOptions, Core, Dispatch } from './calls.js'
+
+export type RouteOptions = CallOptions & Pick<DispatchRequest, 'wall' | 'only' | 'parent'>
+
+export interface Router {
+  /** Raises a stage of the open core call `parent`. */
+  stage(parent: number): Dispatch
+  /** The core of an event that a mod raised. */
+  answer(request: CoreRequest, context: CallContext): unknown
+}
+
+interface OpenCall {
+  input: Fields
+  core: Core
+  /** The caller's async context. */
+  scope: AsyncResource
+  /** One for each run of the core that has been started. */
+  runs: Cancel[]
+  thrown?: { error: unknown }
+}
+
+export function aborted(event: string, signal: AbortSignal): ModError {
+  return new ModError('ABORTED', { message: `${event} was aborted.`, cause: signal.reason })
+}
+
+/** The host's calls that a worker is answering, each with the core that the worker may ask for. */
+export class OpenCalls {
+  readonly #router: Router
+  readonly #calls = new Map<number, OpenCall>()
+  #lastId = 0
+
+  constructor(router: Router) {
+    this.#router = router
+  }
+
+  dispatch(connection: Connection, event: string, input: Fields, options: RouteOptions, isTraced: boolean): Promise<unknown> {
+    const { core, signal, emit, aliases, onAnswer, wall, only, parent } = options
+    const callId = (this.#lastId = (this.#lastId % 0x7fffffff) + 1)
+    const call: OpenCall = { input, core, scope: new AsyncResource('mod-run'), runs: [] }
+    const request: DispatchRequest = { callId, event, input }
+    if (isTraced || aliases || onAnswer || wall || only || parent) {
+      Object.assign(request, { isTraced, aliases, wantsAuthor: onAnswer !== undefined, wall, only, parent })
+    }
+    this.#calls.set(callId, call)
+    const outgoing = connection.request<DispatchReply>('dispatch', request, emit)
+
+    return new Promise((resolve, reject) => {
+      const end = (): void => {
+        this.#calls.delete(callId)
+        signal?.removeEventListener('abort', abort)
+      }
+      // The caller hears at once, and no further core starts, however busy the worker is.
+      const abort = (): void => {
+        const error = aborted(event, signal!)
+        end()
+        for (const run of call.runs) run.cancel(error)
+        if (parent === undefined) connection.abort(outgoing, callId)
+        else connection.cancel(outgoing)
+        reject(withCoreRan(error, call))
+      }
+      signal?.addEventListener('abort', abort)
+      outgoing.result.then(
+        ({ result, author }) => {
+          end()
+          onAnswer?.(author)
+          resolve(result)
+        },
+        (error: unknown) => {
+          end()
+          // What the host's own core threw comes back as it was, if no mod caught it.
+          reject(call.thrown && messageOf(call.thrown.error) === messageOf(error) ? call.thrown.error : withCoreRan(error, call))
+        },
+      )
+    })
+  }
+
+  async runCore(request: CoreRequest, { cancel, emit }: Incoming): Promise<unknown> {
+    const { coreId, callId, rootId, origin = ENGINE_ORIGIN, listeners = [] } = request
+    const context = new LazyContext(cancel, origin, listeners, emit, this.#router.stage(coreId))
+    const call = this.#calls.get(callId ?? rootId ?? 0)
+    if (callId === undefined) {
+      const answer = (): unknown => this.#router.answer(request, context)
+      return call ? call.scope.runInAsyncScope(answer) : answer()
+    }
+    if (!call) throw new ModError('ABORTED', { message: `${request.event} is over.` })
+    call.runs.push(cancel)
+    try {
+      return await call.scope.runInAsyncScope(call.core, undefined, request.input ?? call.input, context)
+    } catch (error) {
+      call.thrown = { error }
+      throw error
+    }
+  }
+}
+
+function withCoreRan(error: unknown, { runs }: OpenCall): unknown {
+  if (!(error instanceof ModError)) return error
+  return new ModError(error.code, { ...error.toJSON(), coreRan: runs.length > 0, cause: error.cause })
+}

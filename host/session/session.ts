@@ -1,0 +1,117 @@
+import { ModError } from '../../compiler/errors.js'
+import { pullStream, type Stream } from '../../runtime/chain/pull-stream.js'
+import type { Fields } from '../../runtime/contract/row.js'
+import type { EventChunk, EventInput, EventName, EventPayload, EventResult } from '../../runtime/contract/types.js'
+import type { HookEventName, HookInput, HookOutcome } from '../classic/types.js'
+import type { ToolCall, ToolHost, ToolOutcome, ToolOutput } from '../gate/types.js'
+import type { Command, RegisteredAgent, RegisteredTool } from '../plugins/registry.js'
+import type { Assembly } from './assembly.js'
+import { asCore } from './call-context.js'
+import type { SessionEvents } from './events.js'
+import type { DispatchOptions } from './options.js'
+
+type EndReason = EventPayload<'session.end'>['reason']
+
+/** A set of loaded plugins, with their state. Open one with `host.openSession`. */
+export class Session implements AsyncDisposable {
+  readonly #parts: Assembly
+
+  /** @internal */
+  constructor(parts: Assembly) {
+    this.#parts = parts
+  }
+
+  get id(): string {
+    return this.#parts.facts.sessionId
+  }
+
+  /** What the plugins have registered. */
+  get commands(): readonly Command[] {
+    return this.#parts.registry.commands
+  }
+
+  get tools(): readonly RegisteredTool[] {
+    return this.#parts.registry.tools
+  }
+
+  get agents(): readonly RegisteredAgent[] {
+    return this.#parts.registry.agents
+  }
+
+  /** Returns a function that removes the listener. */
+  on<Name extends keyof SessionEvents>(name: Name, listener: (report: SessionEvents[Name]) => void): () => void {
+    const { reporter, mods } = this.#parts
+    const remove = reporter.on(name, listener)
+    if (name === 'trace') mods.announceTracing()
+    return () => {
+      remove()
+      if (name === 'trace') mods.announceTracing()
+    }
+  }
+
+  /** Runs an event through the mods, with `core` at the end of the chain. */
+  dispatch<Name extends EventName>(event: Name, input: EventInput<Name>, options?: DispatchOptions<Name>): Promise<EventResult<Name>> {
+    const core = options?.core && asCore(options.core)
+    return this.#parts.raise(event, input as Fields, { core, signal: options?.signal }) as Promise<EventResult<Name>>
+  }
+
+  /** `dispatch` for a streaming event. Nothing runs before the first pull, and nothing runs ahead of the reader. */
+  stream<Name extends EventName>(
+    event: Name,
+    input: EventInput<Name>,
+    { core, signal }: DispatchOptions<Name> = {},
+  ): Stream<EventChunk<Name>, EventResult<Name>> {
+    const closed = new AbortController()
+    const options = { core: core && asCore(core), signal: signal ? AbortSignal.any([signal, closed.signal]) : closed.signal }
+    return pullStream(
+      (emit) => this.#parts.raise(event, input as Fields, { ...options, emit }) as Promise<EventResult<Name>>,
+      () => closed.abort(),
+    )
+  }
+
+  /** Runs `/name args` as the user typed it. */
+  async runCommand(name: string, args = '', options: DispatchOptions<'command.run'> = {}): Promise<EventResult<'command.run'>> {
+    if (typeof name !== 'string') throw new ModError('EVENT_INVALID', { message: "A command's name is a string." })
+    const { registry, profile, options: { builtinCommands } } = this.#parts
+    const typed = name.replace(/^\//, '')
+    const command = registry.findCommand(typed)?.name
+    // A mod whose command was renamed still matches the bare name, which now means the host's own command.
+    const isRenamed = registry.commands.some(({ registeredName }) => registeredName === typed)
+    const isHostsOwn = command === undefined && builtinCommands?.includes(typed) && (isRenamed || !profile.interceptsBuiltinCommands)
+    const routing = { core: options.core && asCore(options.core), signal: options.signal, skipsMods: isHostsOwn }
+    return (await this.#parts.raise('command.run', { command: command ?? typed, args }, routing)) as EventResult<'command.run'>
+  }
+
+  /** The whole tool gate: hooks, mods and the host's permission in the right order, and then the tool. */
+  async callTool<Output extends ToolOutput>(
+    call: ToolCall,
+    host: ToolHost<Output>,
+    options?: { signal?: AbortSignal },
+  ): Promise<ToolOutcome<Output>> {
+    return (await this.#parts.gate()).call(call, host, options)
+  }
+
+  /** Fires a classic event, for settings hooks and mods alike, and merges what they say. */
+  async fireHook<Name extends HookEventName>(event: Name, input: HookInput<Name>, options?: { signal?: AbortSignal }): Promise<HookOutcome<Name>> {
+    return (await this.#parts.classic()).fire(event, input, { signal: options?.signal })
+  }
+
+  /** A clear or a resume: raises `session.end` and empties `$.state`. Modules and their variables stay. */
+  reset(reason: EndReason = 'clear'): Promise<void> {
+    return this.#parts.reset(reason)
+  }
+
+  /** Loads a plugin's changed code and raises `session.start` for it. If that fails, the old version goes on. */
+  reload(plugin: string): Promise<void> {
+    return this.#parts.lifecycle.reload(plugin)
+  }
+
+  /** Raises `session.end`, then ends everything that the session still runs. */
+  close(reason: EndReason = 'other'): Promise<void> {
+    return this.#parts.close(reason)
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close()
+  }
+}

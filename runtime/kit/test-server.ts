@@ -1,0 +1,1 @@
+export class TestServer { serve(): void {} close(): void {} }
