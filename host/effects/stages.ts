@@ -1,5 +1,5 @@
-import { isDeepStrictEqual } from 'node:util'
 import { ModError } from '../../compiler/errors.js'
+import { isSameData } from '../../runtime/contract/equal.js'
 import type { Fields } from '../../runtime/contract/row.js'
 import type { Call } from './world.js'
 
@@ -16,7 +16,7 @@ export async function passGuards(
 ): Promise<void> {
   let isPassed = false
   const core = (reached: Fields): unknown => {
-    isPassed = isDeepStrictEqual({ ...reached }, input)
+    isPassed = isSameData(reached, input)
     return value
   }
   const { deny } = Object(await call.dispatch(event, input, { core, signal: call.signal })) as { deny?: string }

@@ -87,10 +87,7 @@ const held: Rule = ({ token }, { heldPrograms }) => {
   return [target === undefined ? { grant: 'run', isAnyScope: true } : { grant: 'run', target }]
 }
 
-/** `$.ui.ask` travels as a call of this tool, and only shows a question. */
-const QUESTION_TOOL = 'AskUserQuestion'
-
-const usesTool: Rule = ({ tool }) => (tool === QUESTION_TOOL ? [] : [{ grant: 'tools', target: String(tool) }])
+const usesTool: Rule = ({ tool }) => [{ grant: 'tools', target: String(tool) }]
 
 /** The events whose needs depend on their input. Each other event needs the grant of its row. */
 const RULES = new Map<string, Rule>(
