@@ -77,7 +77,7 @@ function toEvent(value: unknown, fault: Fault): FileEvent {
   if (isHookEvent(event)) return classicEvent(event, input, fault)
 
   const row = eventRow(event)
-  if (!row && !mayBePluginEvent(event)) throw fault(['event'], `"${event}" is not an event.${didYouMean(event, EVENT_NAMES)}`)
+  if (!row && (core === undefined || !mayBePluginEvent(event))) throw fault(['event'], `"${event}" is not an event.${didYouMean(event, EVENT_NAMES)}`)
   if (chunks !== undefined && !(row?.chunk && Array.isArray(chunks))) {
     throw fault(['chunks'], '"chunks" is a list, and only for an event that streams.')
   }
