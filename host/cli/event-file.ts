@@ -77,19 +77,13 @@ function toEvent(value: unknown, fault: Fault): FileEvent {
   if (isHookEvent(event)) return classicEvent(event, input, fault)
 
   const row = eventRow(event)
-  if (!row && (core === undefined || !mayBePluginEvent(event))) throw fault(['event'], `"${event}" is not an event.${didYouMean(event, EVENT_NAMES)}`)
-  if (chunks !== undefined && !(row?.chunk && Array.isArray(chunks))) {
+  if (!row) throw fault(['event'], `"${event}" is not an event.${didYouMean(event, EVENT_NAMES)}`)
+  if (chunks !== undefined && !(row.chunk && Array.isArray(chunks))) {
     throw fault(['chunks'], '"chunks" is a list, and only for an event that streams.')
   }
   const checked = { event, input, core, chunks, isClassic: false }
-  if (row) checkAgainst(row, checked, fault)
+  checkAgainst(row, checked, fault)
   return checked
-}
-
-/** Plugins can add nouns of their own. Whether one has is known only once they have loaded. */
-function mayBePluginEvent(event: string): boolean {
-  const noun = /^(\w+\.)\w+$/.exec(event)?.[1]
-  return noun !== undefined && !EVENT_NAMES.some((name) => name.startsWith(noun))
 }
 
 function classicEvent(event: string, input: Fields, fault: Fault): FileEvent {
@@ -108,6 +102,6 @@ function checkAgainst(row: EventRow, { event, input, core, chunks = [] }: FileEv
     throw fault([...path, ...(issues[0]?.path ?? [])], `"${String(path[0])}" does not fit ${event}: ${describeIssues(issues)}.`)
   }
   check(row.input, row.fill?.(input, FACTS) ?? input, ['input'])
-  if (core !== undefined && !row.isOp) check(row.result, core, ['core'])
+  if (core !== undefined) check(row.result, core, ['core'])
   for (const [index, chunk] of chunks.entries()) check(row.chunk, chunk, ['chunks', index])
 }

@@ -2,6 +2,7 @@ import { ModError, messageOf } from '../../compiler/errors.js'
 import type { Failure } from '../../runtime/contract/reports.js'
 import type { Fields } from '../../runtime/contract/row.js'
 import { eventRow } from '../../runtime/contract/table.js'
+import type { EventName } from '../../runtime/contract/types.js'
 import type { HookEventName, HookInput, HookRun } from '../classic/types.js'
 import { argumentsOf, toolEventOf } from '../gate/tool-event.js'
 import type { ToolCall, ToolOutput } from '../gate/types.js'
@@ -11,6 +12,9 @@ import type { CoreContext } from '../session/calls.js'
 import type { FileEvent } from './event-file.js'
 import type { EventReport } from './event-report.js'
 import type { MemoryHost } from './memory-host.js'
+
+/** A command with no other fields is run as a user types it, so that aliases work. */
+const TYPED_FIELDS = ['command', 'args']
 
 /** Runs one event of the file through the session, and fills in its report. */
 export async function raise(session: Session, given: FileEvent, report: EventReport, memory: MemoryHost): Promise<void> {
@@ -49,39 +53,46 @@ async function callTool(session: Session, { event, input, core = { result: null 
 }
 
 async function dispatch(session: Session, given: FileEvent, report: EventReport, memory: MemoryHost): Promise<void> {
-  const { event, input, chunks = [] } = given
-  const core = (arrived: Fields, context: CoreContext): unknown => {
+  const { input, chunks = [] } = given
+  const event = given.event as EventName
+  const answer = (arrived: Fields, context: CoreContext): unknown => {
     report.reached.push(arrived)
     return given.core === undefined ? neutralAnswer(session, event, arrived, context, memory) : given.core
   }
-  if (!eventRow(event)?.chunk) {
-    report.result = await session.dispatch(event, input, { core })
-    return
+  async function* streamed(arrived: Fields, context: CoreContext): AsyncGenerator<unknown, unknown> {
+    const result = answer(arrived, context)
+    yield* chunks
+    return result
   }
-  const stream = session.stream(event, input, {
-    async *core(arrived: Fields, context: CoreContext) {
-      const answer = core(arrived, context)
-      yield* chunks
-      return answer
-    },
-  })
-  report.chunks = []
-  for await (const chunk of stream) report.chunks.push(chunk)
-  report.result = await stream.result
+  // The event file has checked the input and the core against the event's row, which the types cannot know.
+  if (eventRow(event)?.chunk) {
+    const stream = session.stream(event, input as never, { core: streamed as never })
+    report.chunks = []
+    for await (const chunk of stream) report.chunks.push(chunk)
+    report.result = await stream.result
+  } else if (event === 'command.run' && Object.keys(input).every((field) => TYPED_FIELDS.includes(field))) {
+    report.result = await session.runCommand(input.command as string, input.args as string, { core: answer as never })
+  } else {
+    report.result = await session.dispatch(event, input as never, { core: answer as never })
+  }
 }
 
 function neutralAnswer(session: Session, event: string, input: Fields, context: CoreContext, memory: MemoryHost): unknown {
   const row = eventRow(event)
-  if (row?.neutral) return row.isOp ? (row.neutral(input) as Fields).value : row.neutral(input)
-  if (Object.hasOwn(memory.handlers, event)) return memory.handlers[event]?.(input, context)
-  if (event !== 'command.run') {
-    throw new ModError('NO_CORE', { message: `No hook answered ${event}. Give the event a "core": the host's answer.` })
-  }
-  const name = String(input.command)
-  const { plugin } = session.commands.find((command) => command.name === name) ?? {}
-  const hint = plugin ? '' : didYouMean(name, session.commands.map((command) => command.name))
-  const message = plugin ? `It registered /${name} but no command.run hook answered it.` : `No plugin has the command /${name}.`
-  throw new ModError('COMMAND_UNANSWERED', { plugin, message: message + hint })
+  if (row?.neutral) return row.neutral(input)
+  const handler = memory.handlers[event]
+  if (handler) return { value: handler(input, context) }
+  if (event === 'ui.log') return { value: undefined }
+  if (event === 'command.run') throw unansweredCommand(String(input.command), session.commands)
+  throw new ModError('NO_IMPLEMENTATION', { message: `No hook answered ${event}. Give the host's answer as "core".` })
+}
+
+function unansweredCommand(name: string, commands: Session['commands']): ModError {
+  const { plugin } = commands.find((command) => command.name === name) ?? {}
+  const message = plugin
+    ? `it registered /${name} but no command.run hook answered it`
+    : `No command.run hook answered /${name}.${didYouMean(name, commands.map((command) => command.name))}`
+  return new ModError('COMMAND_UNANSWERED', { plugin, message })
 }
 
 function failuresOf(runs: readonly HookRun[], event: string): Failure[] {

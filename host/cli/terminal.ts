@@ -1,13 +1,13 @@
 import { styleText } from 'node:util'
 import { formatLocation, ModError, messageOf } from '../../compiler/errors.js'
 import { isRecord } from '../../runtime/contract/equal.js'
+import { masker } from '../../runtime/engine/mask.js'
 import type { Notice } from '../session/events.js'
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan'
 
 /** What moves the cursor, starts an escape sequence or reorders text. Tabs and line feeds are left. */
 const UNSAFE = /[^\P{Cc}\t\n]|[\p{Bidi_Control}\u2028\u2029]/gu
-const MASK = '***'
 
 /** Writes control characters as `\uXXXX`, which also keeps JSON valid. */
 export function safeText(text: string): string {
@@ -21,7 +21,8 @@ export type Span = string | readonly [Style, string]
 export class Terminal {
   readonly #stream: NodeJS.WriteStream
   readonly #hasColours: boolean
-  #secrets: RegExp | undefined
+  #mask: (text: string) => string = masker([])
+  #secrets: ReadonlySet<string> = new Set()
 
   constructor(stream: NodeJS.WriteStream) {
     this.#stream = stream
@@ -29,10 +30,8 @@ export class Terminal {
   }
 
   hide(secrets: readonly string[]): void {
-    // Previews and error messages quote values as JSON. The longest goes first, in case one holds another.
-    const spellings = secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)])
-    const patterns = spellings.sort((a, b) => b.length - a.length).map((text) => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'))
-    this.#secrets = patterns.length > 0 ? new RegExp(patterns.join('|'), 'g') : undefined
+    this.#mask = masker(secrets)
+    this.#secrets = new Set(secrets)
   }
 
   /** Further lines of a span are indented, so that a mod's text cannot pass for a line of ours. */
@@ -54,7 +53,7 @@ export class Terminal {
 
   stringify(value: unknown, indent?: number): string {
     const text = JSON.stringify(value, (_key, item) => (typeof item === 'bigint' ? String(item) : item), indent) ?? 'null'
-    if (!this.#secrets) return text
+    if (this.#secrets.size === 0) return text
     // Masking the data, not its text, keeps the JSON valid whatever a secret looks like.
     return JSON.stringify(JSON.parse(text, (_key, item) => this.#maskValue(item)), undefined, indent)
   }
@@ -67,13 +66,9 @@ export class Terminal {
     this.line(indent, ['red', 'error'], `: ${messageOf(error)}`, ['dim', error instanceof ModError ? ` [${error.code}]` : ''])
   }
 
-  #mask(text: string): string {
-    return this.#secrets ? text.replace(this.#secrets, MASK) : text
-  }
-
   #maskValue(value: unknown): unknown {
     if (typeof value === 'string') return this.#mask(value)
-    if (typeof value === 'number') return this.#mask(String(value)) === MASK ? MASK : value
+    if (typeof value === 'number' && this.#secrets.has(String(value))) return this.#mask(String(value))
     if (!isRecord(value)) return value
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [this.#mask(key), item]))
   }

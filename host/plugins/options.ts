@@ -98,7 +98,8 @@ export function resolveOptions(manifest: Manifest, layers: readonly unknown[], t
     const message = `options do not fit plugin.json userConfig: ${list}`
     throw manifest.file.fault(['userConfig', firstMisfit], message, 'OPTIONS_INVALID')
   }
-  const secrets = [...fields].flatMap(([key, field]) => (field.sensitive ? [values.get(key)].flat().map(String) : []))
+  // Masking a boolean would hide every "true" in the output, and so give it away.
+  const secrets = [...fields].flatMap(([key, field]) => (field.sensitive && field.type !== 'boolean' ? [values.get(key)].flat().map(String) : []))
   const options = structuredClone(Object.fromEntries(values)) as Options
   return { options, secrets: secrets.filter((secret) => secret !== ''), notices }
 }

@@ -156,8 +156,8 @@ test('no control character and no sensitive option of a mod reaches either strea
     run(mod('p', `${say} throw new Error(text)`, { userConfig }), events),
   ])
   for (const { stdout, stderr } of outcomes) {
-    expect(stderr).toContain('\\u001b[2J\\u009b\\u000d***')
+    expect(stderr).toContain('\\u001b[2J\\u009b\\u000d[hidden]')
     expect(stdout + stderr).not.toMatch(/hunter|[^\P{Cc}\n]/u)
   }
-  expect(outcomes[0].lines[1].result.text).toBe('\u001b[2J\u009b\r***')
+  expect(outcomes[0].lines[1].result.text).toBe('\u001b[2J\u009b\r[hidden]')
 })
