@@ -105,7 +105,9 @@ export function installGlobals(rawHost: GlobalsHost): void {
       Object.defineProperty(globalThis, name, {
         configurable: true,
         get: () => load(file)[name],
-        set: (value: unknown) => define(globalThis, { [name]: value }),
+        set(value: unknown) {
+          define(globalThis, { [name]: value })
+        },
       })
     }
   }

@@ -1,6 +1,9 @@
 type Source = Partial<AsyncIterable<unknown> & Iterable<unknown>> & ArrayLike<unknown>
 type Mapper = (value: unknown, index: number) => unknown
 
+/** Items travel in boxes, because what an async iterator yields is not awaited again. */
+const awaitedBox = (value: unknown): Promise<unknown[]> => Promise.resolve(value).then((settled) => [settled])
+
 // Written with `then`, which carries the calling hook's frame into the mapper; `await` in runtime code does not.
 function fromAsync(source: Source, map?: Mapper, thisArg?: unknown): Promise<unknown[]> {
   return new Promise((resolve, reject) => {
@@ -16,10 +19,9 @@ function fromAsync(source: Source, map?: Mapper, thisArg?: unknown): Promise<unk
 
     function take(step: IteratorResult<unknown>): void {
       if (step.done) return resolve(items)
-      // What an async iterator yields is not awaited again, so it travels in a box.
-      const boxed = asyncIterator ? Promise.resolve([step.value]) : Promise.all([step.value])
+      const boxed = asyncIterator ? Promise.resolve([step.value]) : awaitedBox(step.value)
       boxed
-        .then(([value]) => (map ? Promise.all([map.call(thisArg, value, items.length)]) : [value]))
+        .then(([value]) => (map ? awaitedBox(map.call(thisArg, value, items.length)) : [value]))
         .then(([item]) => {
           items.push(item)
           pull()
