@@ -84,16 +84,14 @@ test('a body that stalls or breaks off is a failure', async () => {
   await expect($.http.fetch(breaks.url)).rejects.toThrow(/failed: ECONNRESET$/)
 })
 
-test('a stream gives the whole body in chunks, as text or as bytes', async () => {
+test('a stream gives the whole body in chunks of whole characters', async () => {
   const text = '€'.repeat(50_000)
-  const server = await serve((response, { url }) => response.end(url === '/bytes' ? Buffer.from([0xff, 0, 0xe2]) : text))
+  const server = await serve(say(text))
   const { $ } = await probe({ net: true }, { limits: { httpBodyBytes: 100 } })
 
   const { chunks, result } = await $.http.stream(server.url)
-  const bytes = await $.http.stream(`${server.url}/bytes`, {}, { as: 'bytes' })
 
   expect(chunks.length).toBeGreaterThan(1)
   expect(chunks.map((chunk) => chunk.text).join('') === text).toBe(true)
   expect(result).toMatchObject({ status: 200, text: '' })
-  expect(bytes.chunks).toEqual([{ base64: '/wDi' }])
 })

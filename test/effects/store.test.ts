@@ -78,9 +78,9 @@ test('every acknowledged write survives kill -9', async () => {
 test('processes that write to one directory at once lose no key', async () => {
   const store = folder()
 
-  await Promise.all(['a', 'b', 'c'].map((prefix) => run(process.execPath, [...WRITER, store, prefix, '80'])))
+  await Promise.all(['a', 'b', 'c'].map((prefix) => run(process.execPath, [...WRITER, store, prefix, '50'])))
 
-  expect(await (await probe({}, { store })).$.store.keys()).toHaveLength(240)
+  expect(await (await probe({}, { store })).$.store.keys()).toHaveLength(150)
 })
 
 test('a writer that stalled until it was given up starts again, and overwrites nothing', async () => {

@@ -30,6 +30,8 @@ export async function commit(
 
 async function attempt(file: string, revise: () => Promise<string | undefined>): Promise<boolean> {
   const draft = join(dirname(file), randomUUID() + DRAFT)
+  // Looking first keeps those who wait from getting in each other's way.
+  if (!(await isAlone(draft))) return false
   const handle = await open(draft, 'wx', 0o600)
   try {
     if (!(await isAlone(draft))) return false
