@@ -1,1 +1,92 @@
-export class TestServer { serve(): void {} close(): void {} }
+import { messageOf, ModError } from '../../compiler/errors.js'
+import type { ModuleGraph } from '../../compiler/graph.js'
+import { Frame, HookFailure } from '../chain/frame.js'
+import { EVENT_NAMES, METHOD_NAMES, methodRow } from '../contract/table.js'
+import { Modules } from '../engine/modules.js'
+import { Sandbox, type SandboxSetting } from '../engine/sandbox.js'
+import { allQuiet } from '../realm/scheduler.js'
+import type { ApiShape } from '../wire/guest-messages.js'
+import type { Peer } from '../wire/peer.js'
+import { type DeclaredTest, type TestError, type TestFileRequest, TESTING_PACKAGE, type TestOutcome } from '../wire/test-messages.js'
+import { World } from './world.js'
+
+/** The worker's end of one test file. The file has one realm, and each of its tests a world of its own. */
+export class TestServer {
+  readonly #setting: SandboxSetting
+  readonly #peer: Peer
+  #graph!: ModuleGraph
+  #sandbox!: Sandbox
+  #world: World | undefined
+  #tests: DeclaredTest[] = []
+  /** Rejections from before the first test. */
+  #carried: TestOutcome['rejections'] = []
+
+  constructor(setting: SandboxSetting, peer: Peer) {
+    this.#setting = setting
+    this.#peer = peer
+  }
+
+  serve(name: string, payload: never): unknown {
+    return name === 'loadFile' ? this.#loadFile(payload) : this.#runTest(payload)
+  }
+
+  close(): void {
+    this.#world?.close()
+    this.#sandbox?.close(new Error('the test file has ended'))
+  }
+
+  #newWorld(): World {
+    this.#world?.close()
+    const world = (this.#world = new World(this.#setting, this.#peer, this.#graph))
+    world.stubs.sandbox = this.#sandbox
+    if (this.#sandbox) this.#sandbox.tenant = world.stubs
+    return world
+  }
+
+  async #loadFile({ graph }: TestFileRequest): Promise<DeclaredTest[]> {
+    const { profile, limits } = this.#setting
+    this.#graph = graph
+    const { stubs, rejections } = this.#newWorld()
+    const modules = new Modules(graph, { ...profile.source.packages, ...TESTING_PACKAGE })
+    stubs.sandbox = this.#sandbox = await Sandbox.create(this.#setting, modules, stubs)
+    this.#carried = rejections
+    stubs.tell('extend', { script: 'kit', ...stubs.identity })
+    stubs.tell('api', stubApi(graph))
+    const classicEvents = EVENT_NAMES.filter((event) => event.startsWith('classic.'))
+    try {
+      return (this.#tests = await stubs.ask('declare', { entry: graph.entry, classicEvents }, new Frame(limits.hookMs)))
+    } catch (error) {
+      throw new ModError('TEST_FILE_FAILED', { message: messageOf(error), at: stubs.locate(error).at })
+    }
+  }
+
+  /** Rejects only if the file's realm is lost. */
+  async #runTest(index: number): Promise<TestOutcome> {
+    const { timeoutMs } = this.#tests[index]!
+    const world = this.#newWorld()
+    const frame = new Frame(timeoutMs)
+    const timer = setTimeout(() => frame.expire(), timeoutMs)
+    world.endsAt = performance.now() + timeoutMs
+    let error: TestError | undefined
+    try {
+      await world.stubs.ask('runTest', index, frame)
+    } catch (thrown) {
+      if (thrown instanceof ModError) throw thrown
+      error = { name: thrown instanceof HookFailure ? 'Error' : (thrown as Error).name, message: messageOf(thrown), ...world.stubs.locate(thrown) }
+    } finally {
+      clearTimeout(timer)
+    }
+    if (performance.now() >= world.endsAt) error = { name: 'Error', message: `timed out after ${timeoutMs} ms` }
+    // What the test left running may still fail. It may also never end, so it gets one turn.
+    await Promise.race([allQuiet(), new Promise((resolve) => setTimeout(resolve, 20))])
+    const outcome = { error: world.breach ?? error, failures: [...world.failures], rejections: [...this.#carried.splice(0), ...world.rejections] }
+    this.#carried = this.#newWorld().rejections
+    return outcome
+  }
+}
+
+/** A stub's `$` has the methods that the file mentions, so that a call is refused by name. */
+function stubApi({ modules }: ModuleGraph): ApiShape {
+  const isMentioned = (method: string): boolean => Object.values(modules).some(({ code }) => code.includes(`.${method}(`))
+  return Object.fromEntries(METHOD_NAMES.filter(isMentioned).map((method) => [method, { kind: methodRow(method)!.kind }]))
+}

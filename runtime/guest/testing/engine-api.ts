@@ -1,0 +1,51 @@
+import type { Emit } from '../../wire/ops.js'
+import type { Internals } from '../internals.js'
+
+/** The events that a test may raise, by noun. */
+const RAISED = {
+  tool: 'call check describe judge run offer',
+  command: 'run describe',
+  config: 'set describe',
+  prompt: 'submit fill suggest section context attachment mention compose edit autocomplete change',
+  skill: 'prompt',
+  attribution: 'text',
+  agent: 'offer spawn report',
+  session: 'start end receive append send compact attach detach measure load stop state',
+  turn: 'start complete',
+  telemetry: 'log mark',
+  vcs: 'detect diff isolate list status release',
+  ui: 'render scroll focus tip offer',
+}
+
+/** Asks the worker on the test's behalf, once the plugins have been told to load. */
+export type KitRequest = <Result>(name: string, payload: unknown, emit?: Emit) => Promise<Result>
+
+/** The test's `$`, which plays the engine. `load` is called before each request, and throws if a stub was faulty. */
+export function createTestApi({ ask, pullStream, withdraw, lastAskId }: Internals, load: () => void, classicEvents: string[]): unknown {
+  const request: KitRequest = (name, payload, emit) => {
+    try {
+      load()
+      return ask(name, payload, emit, new Error())
+    } catch (error) {
+      return Promise.reject(error)
+    }
+  }
+  const api: Record<string, Record<string, unknown>> = {}
+  const events = Object.entries(RAISED).flatMap(([noun, names]) => names.split(' ').map((name) => `${noun}.${name}`))
+  for (const event of [...events, ...classicEvents.filter((name) => name !== 'classic.PreToolUse')]) {
+    const [noun, name] = event.split('.') as [string, string]
+    ;(api[noun] ??= {})[name] = (input: unknown = {}): Promise<unknown> => request('kit.raise', { event, input })
+  }
+
+  api.turn!.step = (input: unknown): unknown => {
+    let id = 0
+    const produce = (emit: Emit): Promise<unknown> => {
+      const result = request('kit.raise', { event: 'turn.step', input }, emit)
+      id = lastAskId()
+      return result
+    }
+    const { result: _result, ...stream } = pullStream(produce, () => withdraw(id))
+    return stream
+  }
+  return api
+}

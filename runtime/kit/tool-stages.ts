@@ -1,0 +1,56 @@
+import type { Descent } from '../chain/descent.js'
+import type { Dispatch, Interlude } from '../chain/link.js'
+import { CALL_IDENTITY } from '../contract/nouns/tool.js'
+import type { Fields } from '../contract/row.js'
+import { eventRow } from '../contract/table.js'
+import type { Engine } from '../engine/engine.js'
+
+const STAGES = ['classic.PreToolUse', 'tool.check', 'tool.run']
+
+function split(call: Fields): [identity: Fields, args: Fields] {
+  const entries = Object.entries(call)
+  const part = (isIdentity: boolean): Fields => Object.fromEntries(entries.filter(([key]) => CALL_IDENTITY.includes(key) === isIdentity))
+  return [part(true), part(false)]
+}
+
+/** Under test, the stages of a tool call lie between the plugins and the stub, which plays the tool. */
+export function toolStages(engine: Engine): Interlude {
+  let lastRef = 0
+  const refused = (text: string): Fields => ({ ref: ++lastRef, isError: true, text, result: `Error: ${text}` })
+
+  async function run(given: Fields, proceed: (input: Fields) => Promise<unknown>, dispatch: Dispatch, { cancel }: Descent): Promise<unknown> {
+    const { root, origin, cause } = dispatch
+    const stage = async (event: string, input: Fields, core: (input: Fields) => unknown, authorship?: Dispatch['authorship']): Promise<Fields> =>
+      (await engine.raise(event, input, { root, origin, cause, cancel, core, authorship })) as Fields
+
+    const before = await stage('classic.PreToolUse', given, () => ({}))
+    if (before.deny !== undefined) return refused(String(before.deny))
+    const [identity, written] = split(given)
+    const input = (before.updatedInput as Fields | undefined) ?? written
+    const { tool, tool_use_id, agentId } = identity
+
+    const by: { plugin?: string } = {}
+    const question = { tool, input, tool_use_id, ...(agentId !== undefined && { agentId }) }
+    const beneath = before.ask === undefined ? { decision: 'allow' } : { decision: 'ask', reason: before.ask }
+    const { decision, reason } = await stage('tool.check', question, () => beneath, by)
+    const because = reason === undefined ? '' : `: ${String(reason)}`
+    if (decision === 'deny') return refused(`Permission to use ${String(tool)} denied by plugin ${by.plugin}${because}`)
+
+    let call = before.updatedInput ? { ...input, ...identity } : given
+    if (decision === 'ask') {
+      const event = 'classic.PermissionRequest'
+      const request = eventRow(event)!.fill!({ tool_name: tool, tool_input: input }, engine.facts)
+      const answer = (await stage(event, request, () => ({}))).decision as Fields | undefined
+      if (answer?.behavior !== 'allow') return refused(String(answer?.message ?? `Permission to use ${String(tool)} was not given${because}`))
+      if (answer.updatedInput) call = { ...(answer.updatedInput as Fields), ...identity }
+    }
+    return stage('tool.run', call, proceed)
+  }
+
+  const isHeard = (event: string): boolean => engine.plugins.some((plugin) => plugin.hooksOn(event).length > 0)
+  return {
+    tier: 'builtin',
+    event: 'tool.call',
+    run: (input, proceed, ...rest) => (STAGES.some(isHeard) ? run(input, proceed, ...rest) : proceed(input)),
+  }
+}

@@ -1,0 +1,140 @@
+import { randomUUID } from 'node:crypto'
+import { ModError } from '../../compiler/errors.js'
+import type { ModuleGraph } from '../../compiler/graph.js'
+import { Root } from '../chain/root.js'
+import type { Failure } from '../contract/reports.js'
+import { type Fields, Refusal } from '../contract/row.js'
+import { eventRow } from '../contract/table.js'
+import { Engine, type EngineCore } from '../engine/engine.js'
+import { loadPlugins } from '../engine/loading.js'
+import { type PlacedRegistration, Plugin } from '../engine/plugin.js'
+import type { SandboxSetting } from '../engine/sandbox.js'
+import { allQuiet } from '../realm/scheduler.js'
+import type { Emit } from '../wire/ops.js'
+import type { Peer } from '../wire/peer.js'
+import type { PluginSource } from '../wire/session-messages.js'
+import type { Cast, TestError } from '../wire/test-messages.js'
+import { toolStages } from './tool-stages.js'
+
+const STUBS = 'test'
+const UNHANDLED = 'a rejection nothing handled'
+
+/** The test's own events are raised as written, but for these. */
+const isFilledIn = (event: string): boolean => event === 'tool.call' || event === 'skill.prompt' || event.startsWith('classic.')
+
+/** What the kit answers beneath every stub. All else is unanswered, so that a test touches nothing real. */
+const kitCore: EngineCore = (input, _descent, { event, row }) => {
+  if (event === 'session.append' || event === 'ui.render') return row.neutral!(input)
+  throw new Refusal(`no implementation for ${event}`)
+}
+
+/** All that one test sees: freshly loaded plugins, empty state, and its stubs as the innermost plugin. */
+export class World {
+  readonly engine: Engine
+  /** The test file's realm as a plugin. */
+  readonly stubs: Plugin
+  readonly failures: Failure[] = []
+  readonly rejections: Failure[] = []
+  /** What fails the test even if its body swallowed it. */
+  breach: TestError | undefined
+  endsAt = Infinity
+  readonly #host: Peer
+  #loading: Promise<void> | undefined
+  #isLoaded = false
+  #isClosed = false
+
+  constructor(setting: SandboxSetting, host: Peer, graph: ModuleGraph) {
+    const ignore = (): void => {}
+    const facts = { sessionId: randomUUID(), cwd: graph.root }
+    this.#host = host
+    this.engine = new Engine(setting, { facts, state: [] }, {
+      core: kitCore,
+      holds: () => Promise.resolve(true),
+      report: (failure, error) => this.#record(failure, error),
+      console: (log) => host.notify('console', log),
+      lost: ({ plugin, message }) => this.#record({ plugin, kind: 'crash', message }),
+      trace: ignore,
+      hooksChanged: ignore,
+      stateWritten: ignore,
+      unregister: ignore,
+    })
+    const source: PluginSource = {
+      name: STUBS, id: `${STUBS}@claude-plugin-test`, root: graph.root, tier: 'builtin', slot: 2 ** 30,
+      options: {}, secrets: [], failClosed: false, graph,
+    }
+    this.stubs = new Plugin(this.engine, source)
+    this.#offer('kit.load', ({ cast, stubs }: { cast: Cast; stubs: PlacedRegistration[] }) => void this.#load(cast, stubs))
+    this.#offer('kit.raise', ({ event, input }: { event: string; input: Fields }, emit) => this.raise(event, input, emit))
+    this.#offer('kit.quiet', () => this.quiet())
+  }
+
+  /** Rejects if a plugin did not load, or was refused. */
+  get loaded(): Promise<void> {
+    return this.#loading ?? Promise.resolve()
+  }
+
+  async raise(event: string, given: Fields, emit?: Emit): Promise<unknown> {
+    if (!this.#isLoaded) await this.loaded
+    const { engine } = this
+    const input = isFilledIn(event) ? eventRow(event)!.fill!(given, engine.facts) : given
+    // A hook that spins keeps the test's own timer from firing, so each call carries the test's deadline.
+    const root = new Root(engine.limits, { callId: -1, wall: { ms: Math.max(this.endsAt - performance.now(), 1), limit: 'timeoutMs' } })
+    try {
+      return await engine.raiseAsRoot(event, input, { root, emit, core: kitCore })
+    } catch (error) {
+      if (error instanceof ModError && error.code === 'CALL_TIMEOUT' && error.plugin !== undefined) {
+        this.#record({ plugin: error.plugin, kind: 'timeout', event, message: 'it was still running when the test ran out of time' })
+      }
+      throw error
+    }
+  }
+
+  /** Resolves when nothing runs but what sleeps. */
+  async quiet(): Promise<void> {
+    await this.loaded.catch(() => {})
+    await allQuiet()
+  }
+
+  /** The test file's realm lives on, for the next test. */
+  close(): void {
+    this.#isClosed = true
+    this.engine.install(this.engine.plugins.filter((plugin) => plugin !== this.stubs))
+    this.engine.close()
+  }
+
+  /** Only the test file may play the engine. */
+  #offer<Payload>(name: string, service: (payload: Payload, emit: Emit | undefined) => unknown): void {
+    this.engine.services.set(name, (plugin, payload, { emit }) => {
+      if (plugin !== this.stubs) throw new Refusal(`there is no service "${name}"`)
+      return service(payload, emit)
+    })
+  }
+
+  #load(cast: Cast, stubs: PlacedRegistration[]): void {
+    const load = async (): Promise<void> => {
+      const { engine } = this
+      this.stubs.registrations = stubs
+      const sources = await this.#host.request<PluginSource[]>('cast', cast).result
+      const { plugins, refused: [refusal] } = await loadPlugins(engine, sources, [this.stubs])
+      engine.install(plugins, [...plugins.slice(0, -1), toolStages(engine), this.stubs])
+      if (this.#isClosed) this.close()
+      if (refusal) throw new ModError('PLUGIN_REFUSED', { plugin: refusal.plugin, message: `refused by ${refusal.by}: ${refusal.reason}` })
+      this.#isLoaded = true
+    }
+    // Each call of the test hears of a failure.
+    void (this.#loading = load()).catch(() => {})
+  }
+
+  #record(failure: Failure, error?: unknown): void {
+    const { plugin, kind, event, message, outcome, at, stack } = failure
+    if (message.startsWith(UNHANDLED)) return void this.rejections.push(failure)
+    this.failures.push(failure)
+    if (event === undefined || outcome === 'caught') return
+    const name = error instanceof Error ? error.name : 'Error'
+    if (plugin === STUBS && (kind === 'shape' || name === 'AssertionError')) {
+      this.breach ??= { name, message: `${message}\n\nin the test's ${event} hook`, at, stack }
+    } else if (plugin !== STUBS && event === 'ui.render' && !/^returned a tree .* refuses:/.test(message)) {
+      this.breach ??= { name, message: `${plugin}: ${message}\n\nin ${plugin}'s ${event} hook`, at, stack }
+    }
+  }
+}

@@ -1,0 +1,36 @@
+import type { ModuleGraph } from '../../compiler/graph.js'
+import type { Failure } from '../contract/reports.js'
+import type { Fields, Tier } from '../contract/row.js'
+
+/** The payloads of the requests between the test runner and the worker that runs one test file. */
+
+export const TESTING_PACKAGE = { 'claude-code/testing': ['describe', 'expect', 'mock', 'test', 'tier'] }
+
+export interface TestFileRequest {
+  graph: ModuleGraph
+}
+
+export interface DeclaredTest {
+  title: string
+  timeoutMs: number
+}
+
+/** What a test asks to have loaded, at its first call on `$`. */
+export interface Cast {
+  tier: Tier
+  options: Fields | undefined
+  inline: { name: string; tier: Tier | undefined; source: string }[]
+}
+
+export interface TestError extends Pick<Failure, 'at' | 'stack'> {
+  name: string
+  message: string
+}
+
+export interface TestOutcome {
+  error?: TestError | undefined
+  /** All that went wrong in hooks and stubs, whether or not the test minded. */
+  failures: Failure[]
+  /** Rejections that nothing handled. They fail the file, not the test. */
+  rejections: Failure[]
+}
