@@ -29,7 +29,7 @@ export function discoverPlugins(input: DiscoveryInput): Discovery {
     const message = `There are ${mods.length} mods, and the limit plugins is ${input.limits.plugins}.`
     throw new ModError('TOO_MANY_PLUGINS', { message })
   }
-  const providersOf = resolveDependencies(mods, all)
+  const providersOf = resolveDependencies(input.ignoresDependencies ? [] : mods, all)
   const needs = new Map(mods.map((mod) => [mod.manifest.name, providersOf.get(mod)]))
   const dependsOn = (consumer: Plugin, { name, entry }: Plugin): boolean =>
     entry !== undefined && needs.get(consumer.name)?.includes(name) === true

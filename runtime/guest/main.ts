@@ -8,6 +8,7 @@ import { installGlobals } from './globals/install.js'
 import { lockdown } from './globals/lockdown.js'
 import { host, query } from './host.js'
 import { answerers, INTERNALS, packages } from './internals.js'
+import { relink } from './plain.js'
 import { installPluginServices } from './plugin.js'
 import { self } from './self.js'
 import { describeError, serve, services, tasks } from './tasks.js'
@@ -65,6 +66,7 @@ export default function start(
 
   return {
     receive,
+    relink,
     answer([name, payload]) {
       try {
         return { value: answerers[name]!(payload as never) }

@@ -35,6 +35,21 @@ export function toPlain(value: unknown, mostDepth: number): { copy: unknown; had
   return { copy, hadFunctions }
 }
 
+/** No date arrives as a date, so one stands for an earlier object: the one with that number, in order of arrival. */
+export function relink(root: object): void {
+  const objects: unknown[] = []
+  function visit(object: Record<string, unknown>): void {
+    objects.push(object)
+    if (ArrayBuffer.isView(object)) return void objects.push(object.buffer)
+    for (const key of Object.keys(object)) {
+      const field = object[key]
+      if (field instanceof Date) Object.defineProperty(object, key, { value: objects[field.getTime()] })
+      else if (typeof field === 'object' && field !== null) visit(field as Record<string, unknown>)
+    }
+  }
+  visit(root as Record<string, unknown>)
+}
+
 const { freeze, isFrozen, values } = Object
 
 /** A frozen object is taken to be frozen throughout, which ends cycles and spares what an event already holds. */

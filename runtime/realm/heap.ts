@@ -2,6 +2,7 @@ import { MIB } from '../contract/limits.js'
 import { decode } from '../wire/decode.js'
 import { encode } from '../wire/encode.js'
 import type { CodecOptions } from '../wire/format.js'
+import type { GuestEntries } from './host-functions.js'
 import type { Engine, Instance } from './wasm.js'
 
 /** Byte offsets in the pinned engine's `JSRuntime`. */
@@ -20,6 +21,8 @@ export interface Layout {
   context: number
   /** Room for the argument pointers of one call. */
   scratch: number
+  /** The guest's functions, once its script has run. */
+  entries?: Record<keyof GuestEntries, number>
 }
 
 export class HeapFull extends Error {}
@@ -88,7 +91,8 @@ export class Heap {
   }
 
   write(value: unknown, options: CodecOptions): number {
-    const encoded = encode(value, options)
+    let hasStandIns = false
+    const encoded = encode(value, { ...options, onStandIn: () => (hasStandIns = true) })
     // The collector counts allocations, not bytes, so a few cycles that hold large events would fill the heap.
     if ((this.#uncollectedBytes += encoded.length) > COLLECT_EVERY_BYTES) this.requestCollection()
     const address = this.allocate(encoded.length)
@@ -98,6 +102,7 @@ export class Heap {
     const pointer = this.engine._QTS_bjson_decode(this.layout.context, buffer)
     this.free(buffer)
     if (this.isException(pointer)) throw new HeapFull()
+    if (hasStandIns) this.discard(this.call(this.layout.entries!.relink, pointer))
     return pointer
   }
 

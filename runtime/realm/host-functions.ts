@@ -15,7 +15,9 @@ export interface GuestEntries {
   receive(message: [op: number, id: number, value: unknown]): void
   /** Answers a synchronous question of the host. */
   answer(question: [name: string, payload: unknown]): unknown
+  /** Puts shared references and cycles back into a value that has just arrived. */
+  relink(value: object): void
   trackRejection(promise: object, reason: unknown, isHandled: boolean): void
 }
 
-export const GUEST_ENTRIES = ['receive', 'answer', 'trackRejection'] as const
+export const GUEST_ENTRIES = ['receive', 'answer', 'relink', 'trackRejection'] as const

@@ -109,7 +109,7 @@ class Encoder {
 
   #object(value: object, depthLeft: number): void {
     const known = this.#objects.get(value)
-    if (known !== undefined) return this.#tagged(TAG.reference, known)
+    if (known !== undefined) return this.#reference(known)
     const isArray = Array.isArray(value)
     if (!isArray && Object.getPrototypeOf(value) !== Object.prototype) {
       if (types.isDate(value)) return this.#value(value.toJSON(), depthLeft)
@@ -121,6 +121,13 @@ class Encoder {
     if (!isArray) return this.#fields(value as Record<string, unknown>, depthLeft - 1)
     this.#tagged(TAG.array, value.length)
     for (let i = 0; i < value.length; i++) this.#value(value[i], depthLeft - 1)
+  }
+
+  #reference(index: number): void {
+    if (!this.#options.onStandIn) return this.#tagged(TAG.reference, index)
+    this.#options.onStandIn()
+    this.#bytes[this.#at++] = TAG.date
+    this.#number(index)
   }
 
   #fields(object: Record<string, unknown>, depthLeft: number): void {
