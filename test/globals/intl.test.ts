@@ -77,6 +77,7 @@ const cases = {
   ...likeNode,
   segment: ([text, granularity]: any[]) =>
     Array.from(new Intl.Segmenter('en', { granularity }).segment(text), (each) => `${each.index} ${each.isWordLike}`),
+  compare: (texts: string[]) => texts.flatMap((a) => texts.map((b) => a.localeCompare(b, 'en'))),
   zones: () => [
     Temporal.ZonedDateTime.from('2024-03-30T12:00[Europe/Berlin]').add({ days: 1 }).toString(),
     (new Date(0) as any).toTemporalInstant().toZonedDateTimeISO('Asia/Kolkata').toPlainTime().toString(),
@@ -104,6 +105,12 @@ test('long texts split into the same segments as in Node', () => {
     }),
     { seed: 1, numRuns: 15 },
   )
+})
+
+test('localeCompare orders every pair of ASCII characters, and texts of them, as in Node', async () => {
+  const characters = Array.from({ length: 97 }, (_, index) => String.fromCharCode(31 + index))
+  const texts = fc.sample(fc.string({ unit: fc.constantFrom(...'aAbB1 _é'), maxLength: 4 }), { seed: 1, numRuns: 80 })
+  for (const list of [characters, texts]) expect(await mod.run('compare', list)).toEqual(cases.compare(list))
 })
 
 test('Temporal knows time zones and calendars', async () => {

@@ -23,23 +23,28 @@ export function allowShadowing(prototype: object, keys: PropertyKey[]): void {
   }
 }
 
-/** Freezes everything that `roots` lead to, and stops at what is closed already. */
+/** Closes one object and returns what it leads to. */
+function close(value: object): unknown[] {
+  const keys = Reflect.ownKeys(value)
+  // A method's name and length are read-only as they are. Freezing it would give it a shape of its own in QuickJS.
+  if (typeof value === 'function' && keys.every((key) => key === 'name' || key === 'length')) {
+    Object.preventExtensions(value)
+    return []
+  }
+  const reached: unknown[] = [Object.getPrototypeOf(Object.freeze(value))]
+  for (const key of keys) {
+    const descriptor = Object.getOwnPropertyDescriptor(value, key) as Record<string, unknown>
+    reached.push(descriptor.value, descriptor.get, descriptor.set)
+  }
+  return reached
+}
+
+/** Freezes everything that `roots` lead to. Beyond the roots, an object that is closed already counts as done. */
 export function harden(roots: unknown[]): void {
-  const pending = [...roots, ...hidden.splice(0)]
+  const objects = [...roots, ...hidden.splice(0)].filter((root): root is object => Object(root) === root)
+  const pending = objects.flatMap((root) => (root === globalThis ? [] : close(root)))
   while (pending.length > 0) {
     const value = pending.pop() as object
-    if (!Object.isExtensible(value) || value === globalThis) continue
-    const keys = Reflect.ownKeys(value)
-    // A method's name and length are read-only as they are. Freezing it would give it a shape of its own in QuickJS.
-    if (typeof value === 'function' && keys.every((key) => key === 'name' || key === 'length')) {
-      Object.preventExtensions(value)
-      continue
-    }
-    Object.freeze(value)
-    pending.push(Object.getPrototypeOf(value))
-    for (const key of keys) {
-      const descriptor = Object.getOwnPropertyDescriptor(value, key) as Record<string, unknown>
-      pending.push(descriptor.value, descriptor.get, descriptor.set)
-    }
+    if (Object.isExtensible(value) && value !== globalThis) pending.push(...close(value))
   }
 }

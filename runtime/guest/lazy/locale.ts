@@ -1,6 +1,8 @@
 import type { GlobalsHost } from '../globals/host.js'
+import { compareAscii } from './intl/ascii-order.js'
 import { localeList, plainOptions, type Options } from './shared/locales.js'
 
+const ENGLISH: unknown[] = ['en', 'en-US', 'en-GB']
 const DATE_FIELDS = ['weekday', 'year', 'month', 'day']
 const TIME_FIELDS = ['dayPeriod', 'hour', 'minute', 'second', 'fractionalSecondDigits']
 const DATE = { year: 'numeric', month: 'numeric', day: 'numeric' }
@@ -33,6 +35,12 @@ export default (host: GlobalsHost): object => {
       return host.bridge('intl.case', method, `${this}`, localeList(locales))
     }
 
+  let defaultLocale: unknown
+  function isEnglish(locales: unknown): boolean {
+    defaultLocale ??= (call('Collator', undefined, {}, 'resolvedOptions') as Options).locale
+    return ENGLISH.includes(locales === undefined ? defaultLocale : locales)
+  }
+
   return {
     number: numberMethods(Number.prototype.valueOf),
     bigint: numberMethods(BigInt.prototype.valueOf),
@@ -45,7 +53,10 @@ export default (host: GlobalsHost): object => {
       toLocaleLowerCase: caseMethod('toLocaleLowerCase'),
       toLocaleUpperCase: caseMethod('toLocaleUpperCase'),
       localeCompare(this: unknown, other: unknown, locales?: unknown, options?: unknown): unknown {
-        return call('Collator', locales, plainOptions(options), 'compare', `${this}`, `${other}`)
+        const left = `${this}`
+        const right = `${other}`
+        const quick = options === undefined && isEnglish(locales) ? compareAscii(left, right) : undefined
+        return quick ?? call('Collator', locales, plainOptions(options), 'compare', left, right)
       },
     },
     list: {

@@ -2,7 +2,7 @@
 
 export type Bridge = (...args: unknown[]) => unknown
 
-/** Work that takes time in proportion to its input is capped at half of a realm's default heap. */
+/** For work that grows only with its input. What crosses the bridge is also held to `limits.payloadBytes`. */
 const MAX_BULK_LENGTH = 32 * 1024 * 1024
 
 export function namedError(name: string, message: string): Error {
