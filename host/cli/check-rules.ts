@@ -1,6 +1,6 @@
 import type { ModErrorData } from '../../compiler/errors.js'
 import type { Footprint, ScannedHook } from '../../compiler/graph.js'
-import { selects } from '../../runtime/contract/patterns.js'
+import { covers, selects } from '../../runtime/contract/patterns.js'
 import type { Profile } from '../../runtime/contract/profiles.js'
 import { EVENT_NAMES, eventRow, METHOD_NAMES } from '../../runtime/contract/table.js'
 import { didYouMean } from '../plugins/suggest.js'
@@ -19,7 +19,7 @@ export function certainFaults({ hooks, skipsTo }: Footprint, facts: Facts): ModE
   return [
     ...skipsTo.map(({ tier, file, line }) => {
       const message = `next.to(e, "${tier}") is for plugins that the host puts in the prepend or append tier. Call next(e).`
-      return { code: 'TIER_FORBIDDEN', plugin, at: { file, line }, message }
+      return { code: 'TIER_NOT_ALLOWED', plugin, at: { file, line }, message }
     }),
     ...hooks.flatMap((hook) => hookFault(hook, facts).map((fault) => ({ ...fault, plugin, at: { file: hook.file, line: hook.line } }))),
   ]
@@ -28,7 +28,7 @@ export function certainFaults({ hooks, skipsTo }: Footprint, facts: Facts): ModE
 function hookFault({ pattern, matcher }: ScannedHook, { profile, addsNouns }: Facts): ModErrorData[] {
   const events = profile.events ?? EVENT_NAMES
   const name = pattern.replace(/^!/, '')
-  const isKnown = events.some((event) => (name.endsWith('*') ? event.startsWith(name.slice(0, -1)) : event === name))
+  const isKnown = events.some((event) => covers(name, event))
   if (!isKnown && !addsNouns) {
     const message = `"${name}" is no event of this profile, and no plugin here adds it.${didYouMean(name, events)}`
     return [{ code: 'EVENT_UNKNOWN', message }]

@@ -1,4 +1,5 @@
 import type { Footprint, ScannedHook } from '../../compiler/graph.js'
+import { covers } from '../../runtime/contract/patterns.js'
 import { eventRow, isOpEvent } from '../../runtime/contract/table.js'
 import type { Notice } from '../session/events.js'
 import type { Plugin } from './discover.js'
@@ -60,8 +61,7 @@ function wrongCase({ matcher }: ScannedHook, { knownTools = [] }: HostFacts): No
 
 function neverRaised({ pattern }: ScannedHook, { raises }: HostFacts): Notice[] {
   if (!raises || !isHostEvent(pattern)) return []
-  const isRaised = (event: string): boolean =>
-    raises.some((raised) => (raised.endsWith('*') ? event.startsWith(raised.slice(0, -1)) : raised === event))
+  const isRaised = (event: string): boolean => raises.some((raised) => covers(raised, event))
   if (RAISED_BY_SESSION.includes(pattern) || isRaised(pattern)) return []
   if (TOOL_STAGES.includes(pattern) && isRaised('tool.call')) return []
   return [{ code: 'EVENT_NEVER_RAISED', message: `This host never raises ${pattern}.` }]

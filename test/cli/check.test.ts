@@ -35,7 +35,7 @@ test('a mod with nothing to warn of passes --strict in both profiles', async () 
 test('each plugin that would not load is reported with all of its faults, and the status is 3', async () => {
   const faulty = [
     [mod('a', '', {}, { [MANIFEST]: '{' }), 'MANIFEST_INVALID'],
-    [mod('b', `on('tool.call', ($, e, next) => next.to(e, 'core'))`), 'TIER_FORBIDDEN'],
+    [mod('b', `on('tool.call', ($, e, next) => next.to(e, 'core'))`), 'TIER_NOT_ALLOWED'],
     [mod('c', `on('weather.read', ($, e, next) => next(e))`), 'EVENT_UNKNOWN'],
     [mod('d', `on('telemetry.log', ($, e, next) => next(e))`), 'TELEMETRY_MATCHER'],
     [mod('e', '', { dependencies: ['absent'], userConfig: { key: field('string', { required: true }) } }), 'OPTIONS_INVALID', 'DEPENDENCY_MISSING'],
