@@ -62,7 +62,7 @@ export interface Uses {
   calls: string[]
   env?: { reads: string[]; writes: string[] }
   state?: { reads: StateReference[]; writes: StateReference[]; kept?: StateReference[] }
-  hosts?: { named: string[]; unread: number }
+  hosts?: { named: string[]; unread: string[] }
   registers?: { command: string[]; tool: string[]; agent: string[]; unread: string[] }
 }
 

@@ -58,13 +58,13 @@ function registered(kind: Registrable): Reader {
   }
 }
 
-function host({ args }: Call, tracker: Tracker): void {
+function host({ method, args }: Call, tracker: Tracker): void {
   const value = valueOf(args[0], tracker)
   // The start of a template names the host only if the host ends in it.
   const url =
     value && ts.isTemplateExpression(value) ? /^\w+:\/\/[^/?#]+[/?#]/.exec(value.head.text)?.[0] : stringOf(value)
   const name = url !== undefined && URL.canParse(url) ? new URL(url).host : ''
-  if (name === '') tracker.findings.hosts.unread += 1
+  if (name === '') tracker.findings.hosts.unread.push(method)
   else tracker.findings.hosts.named.push(name)
 }
 

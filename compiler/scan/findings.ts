@@ -22,7 +22,7 @@ export class Findings {
   readonly skipsTo: Footprint['skipsTo'] = []
   readonly env: Record<'reads' | 'writes', string[]> = { reads: [], writes: [] }
   readonly state: Record<'reads' | 'writes' | 'kept', StateReference[]> = { reads: [], writes: [], kept: [] }
-  readonly hosts: NonNullable<Uses['hosts']> = { named: [], unread: 0 }
+  readonly hosts: NonNullable<Uses['hosts']> = { named: [], unread: [] }
   readonly registers: Record<Registrable | 'unread', string[]> = { command: [], tool: [], agent: [], unread: [] }
 
   footprint(): Footprint {
@@ -36,7 +36,7 @@ export class Findings {
       uses.state = { reads: sortedReferences(state.reads), writes: sortedReferences(state.writes) }
       if (state.kept.length > 0) uses.state.kept = sortedReferences(state.kept)
     }
-    if (hosts.named.length + hosts.unread > 0) uses.hosts = { ...hosts, named: sorted(hosts.named) }
+    if (hosts.named.length + hosts.unread.length > 0) uses.hosts = { named: sorted(hosts.named), unread: sorted(hosts.unread) }
     if (Object.values(registers).some((names) => names.length > 0)) {
       const { command, tool, agent, unread } = registers
       uses.registers = { command: sorted(command), tool: sorted(tool), agent: sorted(agent), unread: sorted(unread) }

@@ -142,11 +142,7 @@ async function readBody(body: AsyncIterable<Buffer>, maxBytes: number): Promise<
 
 async function emitBody(body: AsyncIterable<Buffer>, emit: (chunk: unknown) => Promise<void>): Promise<''> {
   const decoder = new StringDecoder()
-  for await (const chunk of body) {
-    const text = decoder.write(chunk)
-    if (text !== '') await emit({ text })
-  }
-  const rest = decoder.end()
-  if (rest !== '') await emit({ text: rest })
+  for await (const chunk of body) await emit({ text: decoder.write(chunk), base64: chunk.toString('base64') })
+  await emit({ text: decoder.end(), base64: '' })
   return ''
 }

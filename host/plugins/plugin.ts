@@ -16,6 +16,8 @@ export interface DiscoveryInput extends SettingsInput {
   profile: Profile
   limits: RuntimeLimits
   cwd: string
+  /** For `mod-run test`, where a test stands in for what the mod depends on. */
+  ignoresDependencies?: boolean
 }
 
 export interface Plugin {

@@ -33,7 +33,7 @@ export type RegisteredKind = 'command' | 'tool' | 'agent'
 export interface RegistryOptions {
   builtinCommands?: readonly string[]
   disabledCommands?: readonly string[]
-  limits: Pick<RuntimeLimits, 'commands'> & { commandDescriptionChars?: number }
+  limits: Pick<RuntimeLimits, 'commands' | 'commandDescriptionChars'>
 }
 
 /** The commands, tools and agents that the plugins of one session have registered. */
@@ -108,7 +108,7 @@ export class Registry {
 
   #addCommand(plugin: string, input: Fields): string {
     const given = String(input.name)
-    const { commandDescriptionChars = Infinity } = this.#limits
+    const { commandDescriptionChars } = this.#limits
     if (String(input.description).length > commandDescriptionChars) {
       const message = `The description of /${given} is over the limit commandDescriptionChars, ${commandDescriptionChars}.`
       throw new ModError('DESCRIPTION_TOO_LONG', { message })

@@ -24,6 +24,8 @@ export interface AnswersSetup {
 
 /** What stands at the end of a chain when its caller brought no core: a handler, or what is built in. */
 export class Answers {
+  /** Whether a mod has called `$.session.waitUntil`. */
+  isAskedToWait = false
   readonly #setup: AnswersSetup
 
   constructor(setup: AnswersSetup) {
@@ -33,6 +35,7 @@ export class Answers {
   /** Grants are checked here, after every rewrite, and for handlers as for built-in effects. */
   async answerMod({ event, input, method }: CoreRequest, context: CallContext): Promise<unknown> {
     const row = eventRow(event)!
+    if (event === 'session.waitUntil') this.isAskedToWait = true
     if (row.grant && method !== 'ui.ask') await this.#setup.effects.authorize(event, input!, [context.origin.plugin, ...context.listeners])
     const core = event === 'tool.call' ? await this.#toolCore(context) : (this.#handler(event) ?? this.#builtIn(event))
     if (!core) throw this.#unanswered(event, input!)

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { resolve } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf, ModError } from '../../compiler/errors.js'
 import { checkInput } from '../../runtime/contract/check.js'
 import { isRecord } from '../../runtime/contract/equal.js'
@@ -164,7 +165,7 @@ export class Assembly {
   }
 
   close(reason: string): Promise<void> {
-    return (this.#closing ??= this.#end(reason).finally(() => this.#shutDown()))
+    return (this.#closing ??= this.#finishWork().then(() => this.#end(reason)).finally(() => this.#shutDown()))
   }
 
   #stageParts(): { dispatch: Dispatch; canApprove(plugin: string): boolean; notify(notice: Notice): void } {
@@ -187,6 +188,12 @@ export class Assembly {
     const { surface = null, isInteractive = false } = this.options
     const wall = { ms: this.limits.startupMs, limit: 'startupMs' }
     return this.raise('session.start', { cwd: this.facts.cwd, surface, isInteractive }, { ...routing, wall })
+  }
+
+  async #finishWork(): Promise<void> {
+    if (!this.#answers.isAskedToWait) return
+    const finished = this.mods.connection?.request('finish', undefined).result.catch(() => {})
+    await Promise.race([finished, sleep(this.limits.waitUntilMs, undefined, { ref: false })])
   }
 
   /** A `session.end` that fails is reported, and stops nothing. */

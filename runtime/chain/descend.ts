@@ -31,7 +31,8 @@ export async function descend(dispatch: Dispatch, from: number, input: Fields, d
       continue
     }
     const isListener = needsGrant(dispatch, link)
-    const guarded = dispatch.stageOf ?? { event, input }
+    // A stage shows what its parent holds, unless it is a call of its own, like the write beneath a rename.
+    const guarded = dispatch.stageOf && !dispatch.row.isOp ? dispatch.stageOf : { event, input }
     if (isListener && !(await dispatch.setting.holds(link.name, guarded.event, guarded.input))) {
       traceLink(trace, link, 'skipped', 'it lacks the grant that this call needs')
       continue

@@ -11,6 +11,7 @@ export interface RuntimeLimits extends GraphLimits {
   /** `on` calls of one plugin. */
   registrations: number
   commands: number
+  commandDescriptionChars: number
   /** Events raised under one call of the host, which ends runaway recursion. */
   chainsPerCall: number
   /** Runs of the tool under one `tool.call`. */
@@ -29,6 +30,8 @@ export interface RuntimeLimits extends GraphLimits {
   /** One call of the host, with everything that it raises. */
   rootMs: number
   sessionEndMs: number
+  /** How long closing waits for the promises that mods handed to `$.session.waitUntil`. */
+  waitUntilMs: number
   startupMs: number
   /** How long a worker may take to acknowledge an abort before it is terminated. */
   abortGraceMs: number
@@ -62,6 +65,7 @@ export const CLAUDE_LIMITS: RuntimeLimits = {
   plugins: 128,
   registrations: 1024,
   commands: 1024,
+  commandDescriptionChars: 100_000,
   chainsPerCall: 65_536,
   toolAttempts: 1024,
   pendingHostOperations: 256,
@@ -72,6 +76,7 @@ export const CLAUDE_LIMITS: RuntimeLimits = {
   sharedSliceMs: 250,
   rootMs: 60_000,
   sessionEndMs: 1500,
+  waitUntilMs: 30_000,
   startupMs: 60_000,
   abortGraceMs: 250,
   memoryBytes: 64 * MIB,
@@ -97,6 +102,7 @@ export const QWEN_LIMITS: RuntimeLimits = {
   plugins: 32,
   registrations: 128,
   commands: 64,
+  commandDescriptionChars: 2000,
   chainsPerCall: 4096,
   toolAttempts: 64,
   pendingHostOperations: 32,

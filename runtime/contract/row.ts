@@ -71,6 +71,8 @@ export interface EventRow<Input extends z.ZodType = z.ZodType, Result extends z.
 /** The plugin that calls a method of `$`, and the place that it calls from. */
 export interface Caller extends SessionFacts {
   plugin: string
+  pluginId: string
+  tier: Tier
   /** The plugin's folder. */
   root: string
   /** The events whose running hooks led to this call, nearest first. Empty in a timer or a callback. */
@@ -93,6 +95,8 @@ export interface MethodRow {
   unpack?(result: Fields, call: { args: readonly unknown[]; input: Fields; caller: Caller; invoke: InvokeMethod }): unknown
   /** What the call resolves to when its signal was aborted before it began. Without it, the call rejects. */
   aborted?: unknown
+  /** Makes the caller's chunk of the core's, or drops it with `undefined`. */
+  chunkFor?(chunk: Fields, args: readonly unknown[]): unknown
   /** For a stream whose event does not stream: the chunks that the result stands for, if the core sent none. */
   chunksOf?(result: Fields, args: readonly unknown[]): unknown[]
 }

@@ -1,5 +1,5 @@
 import { messageOf } from '../../compiler/errors.js'
-import { Cancel } from '../chain/cancel.js'
+import { Abandoned, Cancel } from '../chain/cancel.js'
 import type { Frame } from '../chain/frame.js'
 import type { Cause } from '../chain/link.js'
 import type { Root } from '../chain/root.js'
@@ -62,8 +62,12 @@ class MethodCall {
     this.root.countChain(name)
 
     let hasEmitted = false
-    const noting: Emit | undefined = emit && ((chunk): Promise<void> => ((hasEmitted = true), emit(chunk)))
-    const options = { root: this.root, origin, cause: this.#cause, cancel, emit: noting, method, traces: this.#frame?.scope?.trace?.calls }
+    const relay: Emit = async (given) => {
+      const chunk = row.chunkFor ? row.chunkFor(given as Fields, args) : given
+      hasEmitted = true
+      if (chunk !== undefined || !row.chunkFor) await emit!(chunk)
+    }
+    const options = { root: this.root, origin, cause: this.#cause, cancel, emit: emit && relay, method, traces: this.#frame?.scope?.trace?.calls }
     const result = (await engine.raise(event, input, options)) as Fields
     const isOp = eventRow(event)?.isOp ?? !eventRow(event)
     if (isOp && result.deny !== undefined) throw refusal(String(result.deny))
@@ -80,7 +84,7 @@ class MethodCall {
       within.push(cause.dispatch.event)
       if (cause.dispatch.stageOf) within.push(cause.dispatch.stageOf.event)
     }
-    return { ...engine.facts, plugin: name, root: source.root, within, calls: source.graph.footprint.uses.calls }
+    return { ...engine.facts, plugin: name, pluginId: source.id, tier: source.tier, root: source.root, within, calls: source.graph.footprint.uses.calls }
   }
 }
 
@@ -106,7 +110,7 @@ export function callMethod(plugin: Plugin, call: CallRequest, request: Incoming)
     return site.root.track(raising.then(undefined, (error) => reportDropped(plugin, method, error, site.root)) as Promise<void>)
   }
   const row = rowOf(plugin, call)
-  if (call.isAborted) return row.aborted
+  if (call.isAborted) return row.aborted ?? Promise.reject(new Abandoned())
   const raising = sandbox.counted(() => site.awaited(method, row, args, request))
   return row.aborted === undefined ? raising : raising.catch((error) => (request.cancel.reason ? row.aborted : Promise.reject(error)))
 }

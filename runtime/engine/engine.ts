@@ -67,6 +67,8 @@ export class Engine implements ChainSetting {
   /** What realms may ask besides the requests of every plugin: by message, and synchronously. */
   readonly services = new Map<string, Service>()
   readonly queries = new Map<string, (plugin: Plugin, args: unknown[]) => unknown>()
+  /** What mods have asked the session to wait for before it closes. */
+  readonly unfinished = new Set<Promise<unknown>>()
   nouns = new Nouns()
   isTracing = false
   mask = (text: string): string => text

@@ -14,6 +14,9 @@ import { Nouns } from './nouns.js'
 import { type PlacedRegistration, Plugin } from './plugin.js'
 import { Sandbox } from './sandbox.js'
 
+/** What else a plugin can bring to Claude Code. Admission here is about its module alone. */
+const OTHER_PARTS = 'hooks mcpServers lspServers monitors skills commands agents outputStyles themes workflows bin'.split(' ')
+
 export interface Loaded extends LoadReport {
   /** Outermost first. */
   plugins: Plugin[]
@@ -96,7 +99,7 @@ async function admit(engine: Engine, all: readonly Plugin[], fresh: readonly Plu
 function candidacy({ name, tier, root, version, id, graph }: PluginSource): Fields {
   const { uses } = graph.footprint
   const named = uses.hosts?.named.map((host) => ({ host, sources: ['modules'] })) ?? []
-  const provides = { modules: [{ path: graph.entry }] }
+  const provides = { ...Object.fromEntries(OTHER_PARTS.map((kind) => [kind, []])), modules: [{ path: graph.entry }] }
   return { name, tier, root, ...(version && { version }), provenance: id, uses, provides, unread: [], hosts: { named, unread: [] } }
 }
 

@@ -9,8 +9,8 @@ import type { Plugin } from './plugin.js'
 
 const nounOf = (method: string): string => method.slice(0, method.indexOf('.'))
 
-function shapeOf({ kind, prepare }: MethodRow): MethodShape {
-  return { kind, prepare }
+function shapeOf({ kind, prepare, aborted }: MethodRow): MethodShape {
+  return { kind, prepare, answersAbort: aborted !== undefined }
 }
 
 /** The nouns that plugins added to `$` or withheld from it, as one fold of `engine.create` left them. */
@@ -56,8 +56,9 @@ export class Nouns {
   apiOf({ engine, source }: Plugin): ApiShape {
     const api: ApiShape = {}
     for (const method of engine.profile.methods ?? source.graph.footprint.uses.calls) {
-      const row = methodRow(method) ?? this.methodRow(method)
+      const [row, added] = [methodRow(method), this.#methods.get(method)]
       if (row) api[method] = shapeOf(row)
+      else if (added) api[method] = { kind: added.kind, answersAbort: true }
       else if (this.removerOf(method) !== undefined) api[method] = { kind: 'promise' }
     }
     return api

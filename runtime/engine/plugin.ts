@@ -148,6 +148,13 @@ const SERVICES = new Map<string, Service>(
           }),
       ),
 
+    /** Stays open until the guest withdraws it. */
+    holdOpen({ sandbox, engine }: Plugin, _: undefined, { cancel }: Incoming): Promise<unknown> {
+      const held = sandbox!.counted(() => new Promise((resolve) => cancel.listen(resolve))).finally(() => engine.unfinished.delete(held))
+      engine.unfinished.add(held)
+      return held
+    },
+
     console(plugin: Plugin, { frame, text }: { frame: number; text: string }): void {
       const root = plugin.sandbox!.frame(frame)?.dispatch?.root ?? plugin.backgroundRoot
       if (admitsLine(plugin, root, text)) plugin.engine.host.console({ plugin: plugin.name, text, to: 'debug' })

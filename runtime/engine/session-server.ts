@@ -29,6 +29,7 @@ export class SessionServer {
     load: (sources: PluginSource[]) => this.#load(sources),
     unload: (name: string) => this.#unload(name),
     dispatch: (request: DispatchRequest, incoming) => this.#dispatch(request, incoming),
+    finish: async () => void (await Promise.allSettled(this.#engine.unfinished)),
     resetState: () => this.#engine.state.clear(),
     tracing: (isOn: boolean) => void (this.#engine.isTracing = isOn),
   }

@@ -1,5 +1,5 @@
 import type { ApiShape, MethodShape } from '../wire/guest-messages.js'
-import { ask } from './asks.js'
+import { ask, lastAskId, withdraw } from './asks.js'
 import { call } from './calls.js'
 import { current, type Frame } from './frames.js'
 import { self } from './self.js'
@@ -25,7 +25,13 @@ const disposable =
 const LOCAL_PARTS: Record<string, (raise: Method) => Method> = {
   'clock.after': (raise) => (ms, callback) => startClockTimer('after', raise, ms, callback),
   'clock.every': (raise) => (ms, callback) => startClockTimer('every', raise, ms, callback),
-  'session.waitUntil': (raise) => (_work, options) => raise(undefined, options),
+  'session.waitUntil': (raise) => (work, options) => {
+    ask('holdOpen', undefined)
+    const id = lastAskId
+    const release = (): void => withdraw(id)
+    Promise.resolve(work).then(release, release)
+    return raise(undefined, options)
+  },
   'command.register': disposable('command'),
   'tool.register': disposable('tool'),
   'agent.register': disposable('agent'),

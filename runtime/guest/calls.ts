@@ -7,9 +7,6 @@ import { AbortSignal } from './globals/abort.js'
 import { hooksError } from './host.js'
 import { self } from './self.js'
 
-/** These resolve to an answer of their own when they are aborted, so the worker has the last word. */
-const ANSWERS_ABORT = /^model\./
-
 const PREPARE = {
   text: (value: unknown): unknown => (value === undefined || value === null ? undefined : String(value)),
   json(value: unknown): unknown {
@@ -44,7 +41,7 @@ function requestOf(method: string, { prepare }: MethodShape, args: unknown[], fr
 function start(method: string, shape: MethodShape, args: unknown[], frame: Frame, site: Error, emit?: Emit): Promise<unknown> {
   const [request, signal] = requestOf(method, shape, args, frame)
   if (!signal) return ask('call', request, emit, site)
-  const answersAbort = ANSWERS_ABORT.test(method)
+  const { answersAbort } = shape
   if (!answersAbort) signal.throwIfAborted()
   const result = ask('call', request, emit, site)
   const id = lastAskId

@@ -21,7 +21,10 @@ export interface LoadRequest extends Identity {
   options: Fields
 }
 
-export type MethodShape = Pick<MethodRow, 'kind' | 'prepare'>
+export interface MethodShape extends Pick<MethodRow, 'kind' | 'prepare'> {
+  /** Whether an aborted call still waits for its answer. Otherwise it rejects at once. */
+  answersAbort?: boolean
+}
 
 /** The methods of `$`, by `noun.method`. */
 export type ApiShape = Record<string, MethodShape>

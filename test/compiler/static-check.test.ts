@@ -181,7 +181,7 @@ describe('the footprint', () => {
     expect(calls[0]).toEqual({ method: 'process.run', literal: 'git', file: 'main.tsx', line: 3 })
     expect(uses).toMatchObject({
       env: { reads: ['A', 'B'], writes: ['C'] },
-      hosts: { named: ['example.com'], unread: 1 },
+      hosts: { named: ['example.com'], unread: ['http.fetch'] },
       registers: { command: ['hello'], tool: [], agent: [], unread: ['tool.register'] },
     })
   })

@@ -19,11 +19,17 @@ const request = () => ({
   }).optional(),
 })
 
+/** The core does not know which form the caller wants, so its chunks may hold both. */
+function chunkFor({ text = '', base64 }: Fields, [, , options]: readonly unknown[]): unknown {
+  if (typeof text !== 'string') return undefined
+  if (!isRecord(options) || options.as !== 'bytes') return text ? { text } : undefined
+  const bytes = base64 ?? Buffer.from(text).toString('base64')
+  return bytes ? { base64: bytes } : undefined
+}
+
 function bodyAsChunks({ value }: Fields, args: readonly unknown[]): unknown[] {
-  const text = isRecord(value) ? value.text : undefined
-  if (typeof text !== 'string' || text === '') return []
-  const wantsBytes = isRecord(args[2]) && args[2].as === 'bytes'
-  return [wantsBytes ? { base64: Buffer.from(text).toString('base64') } : { text }]
+  const chunk = isRecord(value) ? chunkFor({ text: value.text }, args) : undefined
+  return chunk ? [chunk] : []
 }
 
 export const HTTP_EVENTS = {
@@ -37,6 +43,7 @@ export const HTTP_METHODS = {
     event: 'http.fetch',
     takes: { ...request(), options: z.object({ as: z.enum(['text', 'bytes']).optional() }).optional() },
     pack: ({ url, init }) => ({ url, init }),
+    chunkFor,
     chunksOf: bodyAsChunks,
     unpack: ({ value }) => (isRecord(value) ? { ...value, text: '' } : value),
   }),

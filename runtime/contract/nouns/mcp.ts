@@ -30,5 +30,5 @@ export const MCP_METHODS = {
     },
     pack: ({ options, ...call }) => ({ ...call, ...options }),
   }),
-  'mcp.connect': () => method({ takes: { server: nonEmpty() }, pack: (args) => args }),
+  'mcp.connect': () => method({ takes: { server: nonEmpty() }, pack: ({ server }, { pluginId, tier }) => ({ server, provider: { plugin: pluginId, tier } }) }),
 }

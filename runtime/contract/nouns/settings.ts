@@ -20,7 +20,8 @@ export const SETTINGS_EVENTS = {
 export const SETTINGS_METHODS = {
   'settings.read': () => method({
     takes: { options: z.object({ source: settingsSource().optional(), key: nonEmpty().optional() }).optional() },
-    pack: ({ options }) => ({ source: options?.source }),
+    // The settings files stay with the host, so a hook sees only their merged result, from `next`.
+    pack: ({ options }) => ({ source: options?.source, layers: [] }),
     unpack: ({ value }, { args }) => {
       const key = (args[0] as Fields | undefined)?.key
       return typeof key === 'string' && isRecord(value) ? fieldOf(value, key) : value
