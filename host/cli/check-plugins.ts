@@ -51,7 +51,9 @@ export async function checkPlugins(setup: SessionSetup, compiler: CompilePool): 
   const all = readable.map(({ found }) => found)
 
   for (const [name, profile] of Object.entries(PROFILES)) {
-    const trials = await Promise.all(all.map((found) => tryOut(found, all, { ...setup, profile, limits: profile.limits }, compiler)))
+    const trials = await Promise.all(
+      all.map((found) => tryOut(found, all, { ...setup, profile, limits: profile.limits }, compiler)),
+    )
     const addsNouns = trials.some(({ footprint }) => footprint?.uses.events.includes('engine.create'))
     for (const [index, { found, report }] of readable.entries()) {
       const trial = trials[index] as Trial
@@ -60,7 +62,8 @@ export async function checkPlugins(setup: SessionSetup, compiler: CompilePool): 
       if (trial.footprint) trial.errors.push(...certainFaults(trial.footprint, facts))
       const problems = [...trial.errors, ...missing]
       report.profiles[name] = { fits: problems.length === 0, problems }
-      if (profile === setup.profile) Object.assign(report, describe(found, { ...trial, notices: [...trial.notices, ...missing] }, profile))
+      if (profile === setup.profile)
+        Object.assign(report, describe(found, { ...trial, notices: [...trial.notices, ...missing] }, profile))
     }
   }
   return reports

@@ -7,8 +7,13 @@ const INDENT = '  '
 const LABEL_CHARS = 15
 
 export function showCheck(terminal: Terminal, report: CheckReport): void {
-  const { dir, plugin, version, module, loads, errors, warnings, footprint, hooks, classicHooks, grants, profiles } = report
-  terminal.line(['bold', [plugin ?? dir, version].filter(Boolean).join(' ')], ' ', loads ? ['green', 'loads'] : ['red', 'does not load'])
+  const { dir, plugin, version, module, loads, errors, warnings, footprint, hooks, classicHooks, grants, profiles } =
+    report
+  terminal.line(
+    ['bold', [plugin ?? dir, version].filter(Boolean).join(' ')],
+    ' ',
+    loads ? ['green', 'loads'] : ['red', 'does not load'],
+  )
   const rows: [string, readonly string[] | undefined][] = [
     ['module', plugin === undefined ? [] : [module ?? 'none']],
     ['events', hooks.map(hookText)],
@@ -18,12 +23,22 @@ export function showCheck(terminal: Terminal, report: CheckReport): void {
     ['state reads', footprint?.state?.reads.map(stateText)],
     ['state writes', footprint?.state?.writes.map(stateText)],
     ['classic hooks', classicHooks],
-    ['grants', footprint && [[...grants.map(({ flag }) => flag), ...(classicHooks.length > 0 ? ['--trust-hooks'] : [])].join(' ') || 'none']],
+    [
+      'grants',
+      footprint && [
+        [...grants.map(({ flag }) => flag), ...(classicHooks.length > 0 ? ['--trust-hooks'] : [])].join(' ') || 'none',
+      ],
+    ],
   ]
   for (const [label, items = []] of rows) {
     if (items.length > 0) terminal.line(INDENT, ['dim', label.padEnd(LABEL_CHARS)], items.join(', '))
   }
-  for (const [name, { problems: [first, ...others] }] of Object.entries(profiles)) {
+  for (const [
+    name,
+    {
+      problems: [first, ...others],
+    },
+  ] of Object.entries(profiles)) {
     const label = ['dim', `profile ${name}`.padEnd(LABEL_CHARS)] as const
     if (!first) terminal.line(INDENT, label, ['green', 'fits'])
     else {

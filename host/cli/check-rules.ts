@@ -18,10 +18,12 @@ export function certainFaults({ hooks, skipsTo }: Footprint, facts: Facts): ModE
   const { plugin } = facts
   return [
     ...skipsTo.map(({ tier, file, line }) => {
-      const message = `next.to(e, "${tier}") is for plugins that the host puts in the prepend or append tier. Call next(e).`
+      const message = `next.to(e, "${tier}") is only for the prepend and append tiers. Call next(e).`
       return { code: 'TIER_NOT_ALLOWED', plugin, at: { file, line }, message }
     }),
-    ...hooks.flatMap((hook) => hookFault(hook, facts).map((fault) => ({ ...fault, plugin, at: { file: hook.file, line: hook.line } }))),
+    ...hooks.flatMap((hook) =>
+      hookFault(hook, facts).map((fault) => ({ ...fault, plugin, at: { file: hook.file, line: hook.line } })),
+    ),
   ]
 }
 
@@ -57,9 +59,11 @@ export function uncaughtGuards({ hooks }: Footprint, plugin: string): Notice[] {
     const row = eventRow(event)
     return row?.refuse !== undefined && (!row.isOp || row.grant !== undefined)
   })
-  const open = hooks.filter(({ pattern, hasCatch }) => !hasCatch && gates.some((gate) => selects(pattern, gate, 'user')))
+  const open = hooks.filter(
+    ({ pattern, hasCatch }) => !hasCatch && gates.some((gate) => selects(pattern, gate, 'user')),
+  )
   return open.map(({ pattern, file, line }) => {
-    const message = `The hook on ${pattern} has no .catch: if it fails, the event goes on. A guard needs one, or --fail-closed.`
+    const message = `If this hook on ${pattern} fails, the event goes on. A guard needs .catch, or --fail-closed.`
     return { code: 'GUARD_WITHOUT_CATCH', plugin, at: { file, line }, message }
   })
 }

@@ -6,7 +6,11 @@ import { stdout } from './terminal.js'
 import { EXIT, parseFlags, usageError } from './usage.js'
 
 export async function runCheckCommand(args: string[]): Promise<number> {
-  const { values, positionals } = parseFlags(args, { ...SESSION_FLAGS, json: { type: 'boolean' }, strict: { type: 'boolean' } })
+  const { values, positionals } = parseFlags(args, {
+    ...SESSION_FLAGS,
+    json: { type: 'boolean' },
+    strict: { type: 'boolean' },
+  })
   if (positionals.length === 0) throw usageError('Name a plugin folder to check: mod-run check <plugin-dir>...')
   const setup = sessionSetup(positionals, values, {})
   const compiler = new CompilePool({ cache: undefined })

@@ -35,17 +35,25 @@ const FACTS = { sessionId: 'session', cwd: '/' }
 export async function readEventFile(path: string): Promise<FileEvent[]> {
   const source = { file: path === '-' ? 'standard input' : path, code: CODE }
   const text = path === '-' ? decodeText(await buffer(process.stdin), source) : readText(source)
-  if (text.trim() === '') throw new ModError(CODE, { at: { file: source.file }, message: `There is no event. ${SHAPE}` })
+  if (text.trim() === '')
+    throw new ModError(CODE, { at: { file: source.file }, message: `There is no event. ${SHAPE}` })
   return documentsOf(text, source).flatMap((file) => {
-    const faultAt = (place: JsonPath): Fault => (inner, message) => file.fault([...place, ...inner], message)
+    const faultAt =
+      (place: JsonPath): Fault =>
+      (inner, message) =>
+        file.fault([...place, ...inner], message)
     const { value } = file
-    return Array.isArray(value) ? value.map((item, index) => toEvent(item, faultAt([index]))) : [toEvent(value, faultAt([]))]
+    return Array.isArray(value)
+      ? value.map((item, index) => toEvent(item, faultAt([index])))
+      : [toEvent(value, faultAt([]))]
   })
 }
 
 /** A file is JSON Lines when its first line is a whole value. */
 function documentsOf(text: string, source: JsonSource): JsonFile[] {
-  const lines = text.split(/\r\n?|\n/).flatMap((line, index) => (line.trim() === '' ? [] : [{ line, firstLine: index + 1 }]))
+  const lines = text
+    .split(/\r\n?|\n/)
+    .flatMap((line, index) => (line.trim() === '' ? [] : [{ line, firstLine: index + 1 }]))
   try {
     if (lines.length === 1 || !isJson(lines[0]?.line ?? '')) return [new JsonFile(text, source)]
     return lines.map(({ line, firstLine }) => new JsonFile(line, { ...source, firstLine }))
@@ -99,7 +107,10 @@ function checkAgainst(row: EventRow, { event, input, core, chunks = [] }: FileEv
   const check = (schema: EventRow['input'] | undefined, value: unknown, path: JsonPath): void => {
     const issues = schema?.safeParse(value).error?.issues
     if (!issues) return
-    throw fault([...path, ...(issues[0]?.path ?? [])], `"${String(path[0])}" does not fit ${event}: ${describeIssues(issues)}.`)
+    throw fault(
+      [...path, ...(issues[0]?.path ?? [])],
+      `"${String(path[0])}" does not fit ${event}: ${describeIssues(issues)}.`,
+    )
   }
   check(row.input, row.fill?.(input, FACTS) ?? input, ['input'])
   if (core !== undefined) check(row.result, core, ['core'])

@@ -41,9 +41,15 @@ const CONSEQUENCES: Record<NonNullable<Failure['outcome']>, string> = {
 
 export function showReport(terminal: Terminal, report: EventReport, input: Fields): void {
   const { event, result, error, reached, chunks = [], context = [], systemMessages = [], halt } = report
-  const subject = [input.command && event === 'command.run' ? `/${input.command}` : undefined, input.tool, input.tool_name, input.component]
+  const subject = [
+    input.command && event === 'command.run' ? `/${input.command}` : undefined,
+    input.tool,
+    input.tool_name,
+    input.component,
+  ]
   terminal.line(['bold', event], ' ', subject.find((name) => typeof name === 'string') ?? '')
-  const row = (label: string, value: unknown): void => terminal.line(INDENT, ['dim', `${label} `], dataText(terminal, value))
+  const row = (label: string, value: unknown): void =>
+    terminal.line(INDENT, ['dim', `${label} `], dataText(terminal, value))
   for (const chunk of chunks) row('chunk', chunk)
   for (const arrived of reached) row('reached', arrived)
   showActivity(terminal, report, INDENT)
@@ -58,7 +64,11 @@ export function showReport(terminal: Terminal, report: EventReport, input: Field
   else terminal.line(INDENT, ['green', 'result '], dataText(terminal, result))
 }
 
-export function showActivity(terminal: Terminal, { logs, failures, calls = [], trace = [] }: Activity, indent: string): void {
+export function showActivity(
+  terminal: Terminal,
+  { logs, failures, calls = [], trace = [] }: Activity,
+  indent: string,
+): void {
   for (const { plugin, text, to } of logs) {
     terminal.line(indent, ['dim', to === 'debug' ? 'debug ' : 'log '], ['cyan', plugin], `: ${text}`)
   }

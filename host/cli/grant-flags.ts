@@ -18,19 +18,28 @@ export function takeGrantFlags(args: readonly string[]): { grants: Grants; rest:
 
 /** Each flag as it is written, with what it allows. */
 export function grantFlagHelp(): [flag: string, description: string][] {
-  return GRANT_FLAGS.map(({ name, scope, description }) => [`${PREFIX}${name}${scope ? `[=${scope}]` : ''}`, description])
+  return GRANT_FLAGS.map(({ name, scope, description }) => [
+    `${PREFIX}${name}${scope ? `[=${scope}]` : ''}`,
+    description,
+  ])
 }
 
 function grantOf(flag: string, list: string | undefined): Grants {
   const grant = GRANT_FLAGS.find(({ name }) => PREFIX + name === flag)
   if (!grant) {
-    throw usageError(`There is no flag ${flag}.${didYouMean(flag, GRANT_FLAGS.map(({ name }) => PREFIX + name))}`)
+    throw usageError(
+      `There is no flag ${flag}.${didYouMean(
+        flag,
+        GRANT_FLAGS.map(({ name }) => PREFIX + name),
+      )}`,
+    )
   }
   if (list === undefined) return { [grant.name]: true }
   if (!grant.isScoped) throw usageError(`${flag} takes no list.`)
   // `--allow-read=$UNSET` must not turn into a grant of everything.
   const entries = list.split(',').map((entry) => entry.trim())
-  if (entries.includes('')) throw usageError(`${flag}= has an empty entry. To grant it with no scope, leave out the "=".`)
+  if (entries.includes(''))
+    throw usageError(`${flag}= has an empty entry. To grant it with no scope, leave out the "=".`)
   try {
     return parseGrants({ [grant.name]: entries }, flag)
   } catch (error) {

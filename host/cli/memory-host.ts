@@ -37,7 +37,9 @@ export class MemoryHost {
     'session.messages': ({ as, last }) =>
       this.#messages
         .slice(typeof last === 'number' ? -last : 0)
-        .map(({ role, text }) => (as === 'api' ? { role, content: [{ type: 'text', text }] } : { role, text, toolUses: [] })),
+        .map(({ role, text }) =>
+          as === 'api' ? { role, content: [{ type: 'text', text }] } : { role, text, toolUses: [] },
+        ),
     'session.usage': () => ({
       startedAt: this.#startedAt,
       context: { window: CONTEXT_WINDOW, tokens: 0, percent: 0 },

@@ -17,7 +17,12 @@ import type { MemoryHost } from './memory-host.js'
 const TYPED_FIELDS = ['command', 'args']
 
 /** Runs one event of the file through the session, and fills in its report. */
-export async function raise(session: Session, given: FileEvent, report: EventReport, memory: MemoryHost): Promise<void> {
+export async function raise(
+  session: Session,
+  given: FileEvent,
+  report: EventReport,
+  memory: MemoryHost,
+): Promise<void> {
   try {
     if (given.isClassic) await fireHook(session, given, report)
     else if (given.event === 'tool.call') await callTool(session, given, report)
@@ -37,7 +42,11 @@ async function fireHook(session: Session, { event, input }: FileEvent, report: E
   report.failures.push(...failuresOf(runs, event))
 }
 
-async function callTool(session: Session, { event, input, core = { result: null } }: FileEvent, report: EventReport): Promise<void> {
+async function callTool(
+  session: Session,
+  { event, input, core = { result: null } }: FileEvent,
+  report: EventReport,
+): Promise<void> {
   const { tool, tool_use_id: id, agentId } = input
   const { answer, attempts, context, systemMessages, halt } = await session.callTool(
     { tool, input: argumentsOf(input), id, agentId } as ToolCall,
@@ -48,7 +57,12 @@ async function callTool(session: Session, { event, input, core = { result: null 
       },
     },
   )
-  Object.assign(report, { result: answer, halt }, context.length > 0 && { context }, systemMessages.length > 0 && { systemMessages })
+  Object.assign(
+    report,
+    { result: answer, halt },
+    context.length > 0 && { context },
+    systemMessages.length > 0 && { systemMessages },
+  )
   report.failures.push(...attempts.flatMap(({ hooks }) => failuresOf(hooks, event)))
 }
 
@@ -77,7 +91,13 @@ async function dispatch(session: Session, given: FileEvent, report: EventReport,
   }
 }
 
-function neutralAnswer(session: Session, event: string, input: Fields, context: CoreContext, memory: MemoryHost): unknown {
+function neutralAnswer(
+  session: Session,
+  event: string,
+  input: Fields,
+  context: CoreContext,
+  memory: MemoryHost,
+): unknown {
   const row = eventRow(event)
   if (row?.neutral) return row.neutral(input)
   const handler = memory.handlers[event]
@@ -91,7 +111,10 @@ function unansweredCommand(name: string, commands: Session['commands']): ModErro
   const { plugin } = commands.find((command) => command.name === name) ?? {}
   const message = plugin
     ? `it registered /${name} but no command.run hook answered it`
-    : `No command.run hook answered /${name}.${didYouMean(name, commands.map((command) => command.name))}`
+    : `No command.run hook answered /${name}.${didYouMean(
+        name,
+        commands.map((command) => command.name),
+      )}`
   return new ModError('COMMAND_UNANSWERED', { plugin, message })
 }
 

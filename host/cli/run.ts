@@ -1,9 +1,12 @@
 import { statSync } from 'node:fs'
+import { constants } from 'node:os'
+import type { Profile } from '../../runtime/contract/profiles.js'
+import type { Fields } from '../../runtime/contract/row.js'
 import { DIALECTS } from '../classic/dialects.js'
 import type { DialectName } from '../classic/types.js'
-import { createHost } from '../index.js'
+import { createHost, type Host } from '../index.js'
 import { discoverPlugins } from '../plugins/discover.js'
-import { readEventFile } from './event-file.js'
+import { type FileEvent, readEventFile } from './event-file.js'
 import { type Activity, type EventReport, showActivity, showReport } from './event-report.js'
 import { takeGrantFlags } from './grant-flags.js'
 import { MemoryHost } from './memory-host.js'
@@ -29,6 +32,7 @@ export async function runEvents(args: string[]): Promise<number> {
   const { dirs, eventFile } = splitOperands(positionals, Boolean(flags.settings ?? flags['workspace-settings']))
   const setup = sessionSetup(dirs, flags, grants)
   const events = await readEventFile(eventFile)
+  warnOfAbsentEvents(events, setup.profile)
   // Known before any mod runs, because a load error or the first log may quote one.
   const secrets = discoverPlugins(setup).plugins.flatMap((plugin) => plugin.secrets)
   stdout.hide(secrets)
@@ -37,6 +41,7 @@ export async function runEvents(args: string[]): Promise<number> {
   const recorder = new Recorder()
   const memory = new MemoryHost((call) => recorder.note({ calls: [call] }))
   const host = createHost()
+  closeOnSignal(host)
   try {
     const session = await host.openSession({
       plugins: setup.plugins,
@@ -60,19 +65,40 @@ export async function runEvents(args: string[]): Promise<number> {
       const report = recorder.begin(event.event)
       await raise(session, event, report, memory)
       recorder.end()
-      const print = flags.json || !process.stdout.isTTY ? printJson : showReport.bind(undefined, stdout)
-      try {
-        print(report, event.input)
-      } catch (error) {
-        report.error = errorOf(error, 'NOT_JSON')
-        print({ ...report, result: undefined, reached: [], chunks: undefined, calls: undefined }, event.input)
-      }
-      hasFailed ||= report.error !== undefined
+      if (!print(report, event.input, flags.json || !process.stdout.isTTY)) hasFailed = true
     }
     await session.close()
     return hasFailed || (flags.strict && recorder.hasFailures) ? EXIT.failed : EXIT.ok
   } finally {
     await host.close()
+  }
+}
+
+/** Hooks and mods start programs in groups of their own, which a terminal's interrupt does not reach. */
+function closeOnSignal(host: Host): void {
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+    process.once(signal, () => void host.close().finally(() => process.exit(128 + constants.signals[signal])))
+  }
+}
+
+function warnOfAbsentEvents(events: readonly FileEvent[], { events: offered }: Profile): void {
+  const absent = events.filter(({ event, isClassic }) => !isClassic && offered?.includes(event) === false)
+  for (const event of new Set(absent.map((given) => given.event))) {
+    stderr.notice({ code: 'EVENT_NOT_IN_PROFILE', message: `No mod hears ${event}: this profile does not have it.` })
+  }
+}
+
+/** Returns whether the event was answered, in a form that can be shown. */
+function print(report: EventReport, input: Fields, asJson: boolean): boolean {
+  const { event, result = null, error, ...rest } = report
+  const line = { event, ...(error ? { error } : { result }), ...rest }
+  try {
+    if (asJson) stdout.json(line)
+    else showReport(stdout, report, input)
+    return error === undefined
+  } catch (fault) {
+    const { logs, failures } = report
+    return print({ event, error: errorOf(fault, 'NOT_JSON'), reached: [], logs, failures }, input, asJson)
   }
 }
 
@@ -92,10 +118,6 @@ function isFolder(path: string): boolean {
   } catch {
     return false
   }
-}
-
-function printJson({ event, result, error, ...rest }: EventReport): void {
-  stdout.json({ event, ...(error ? { error } : { result: result ?? null }), ...rest })
 }
 
 /** Puts what mods do into the report of the event that is running. Between events it goes to stderr. */

@@ -56,9 +56,14 @@ export function sessionSetup(dirs: readonly string[], flags: SessionFlags, grant
   const { option: options = [], 'fail-closed': guards = [] } = flags
   if (options.length + guards.length === 0) return setup
 
-  const named = setup.plugins.map((details) => ({ details, manifest: unlessFaulty(() => findPlugin(details, setup).manifest) }))
+  const named = setup.plugins.map((details) => ({
+    details,
+    manifest: unlessFaulty(() => findPlugin(details, setup).manifest),
+  }))
   for (const guard of guards) {
-    const meant = named.filter(({ details, manifest }) => [details.dir, manifest?.name, `${manifest?.name}@inline`].includes(guard))
+    const meant = named.filter(({ details, manifest }) =>
+      [details.dir, manifest?.name, `${manifest?.name}@inline`].includes(guard),
+    )
     if (meant.length === 0) refuseName('--fail-closed', guard, named)
     for (const { details } of meant) details.failClosed = true
   }
@@ -79,7 +84,9 @@ function refuseName(flag: string, name: string, named: readonly Named[]): void {
   const names = named.flatMap(({ manifest }) => manifest?.name ?? [])
   // It may be the plugin that cannot be read, whose own fault is the one to report.
   if (names.length < named.length) return
-  throw usageError(`${flag}: there is no plugin "${name}".${didYouMean(name, names) || ` There are: ${names.join(', ')}.`}`)
+  throw usageError(
+    `${flag}: there is no plugin "${name}".${didYouMean(name, names) || ` There are: ${names.join(', ')}.`}`,
+  )
 }
 
 function setOption(assignment: string, named: readonly Named[]): void {
@@ -93,12 +100,18 @@ function setOption(assignment: string, named: readonly Named[]): void {
   const value = field && text !== '' ? READERS[field.type](text, field) : text
   if (value === undefined) throw usageError(`--option ${name}.${key} takes ${EXPECTED[field?.type ?? 'string']}.`)
   const held = details.options?.[key]
-  details.options = { ...details.options, [key]: Array.isArray(held) && Array.isArray(value) ? [...held, ...value] : value }
+  details.options = {
+    ...details.options,
+    [key]: Array.isArray(held) && Array.isArray(value) ? [...held, ...value] : value,
+  }
 }
 
 type Reader = (text: string, field: OptionField) => OptionValue | undefined
 
-const BOOLEANS = new Map([['true', true], ['false', false]])
+const BOOLEANS = new Map([
+  ['true', true],
+  ['false', false],
+])
 
 const READERS: Record<OptionField['type'], Reader> = {
   string: (text, { multiple }) => (multiple ? readList(text) : text),

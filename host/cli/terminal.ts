@@ -11,7 +11,9 @@ const UNSAFE = /[^\P{Cc}\t\n]|[\p{Bidi_Control}\u2028\u2029]/gu
 
 /** Writes control characters as `\uXXXX`, which also keeps JSON valid. */
 export function safeText(text: string): string {
-  return text.replaceAll('\r\n', '\n').replace(UNSAFE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  return text
+    .replaceAll('\r\n', '\n')
+    .replace(UNSAFE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
 }
 
 /** A piece of a line. Only the CLI gives styles: whatever the text holds stays text. */
@@ -52,18 +54,31 @@ export class Terminal {
   }
 
   stringify(value: unknown, indent?: number): string {
-    const text = JSON.stringify(value, (_key, item) => (typeof item === 'bigint' ? String(item) : item), indent) ?? 'null'
+    const text =
+      JSON.stringify(value, (_key, item) => (typeof item === 'bigint' ? String(item) : item), indent) ?? 'null'
     if (this.#secrets.size === 0) return text
     // Masking the data, not its text, keeps the JSON valid whatever a secret looks like.
-    return JSON.stringify(JSON.parse(text, (_key, item) => this.#maskValue(item)), undefined, indent)
+    return JSON.stringify(
+      JSON.parse(text, (_key, item) => this.#maskValue(item)),
+      undefined,
+      indent,
+    )
   }
 
   notice({ message, plugin, at }: Notice, indent: string = ''): void {
-    this.line(indent, ['yellow', 'warning'], ': ', [plugin, at && formatLocation(at), message].filter(Boolean).join(': '))
+    this.line(
+      indent,
+      ['yellow', 'warning'],
+      ': ',
+      [plugin, at && formatLocation(at), message].filter(Boolean).join(': '),
+    )
   }
 
   error(error: unknown, indent: string = ''): void {
-    this.line(indent, ['red', 'error'], `: ${messageOf(error)}`, ['dim', error instanceof ModError ? ` [${error.code}]` : ''])
+    this.line(indent, ['red', 'error'], `: ${messageOf(error)}`, [
+      'dim',
+      error instanceof ModError ? ` [${error.code}]` : '',
+    ])
   }
 
   #maskValue(value: unknown): unknown {

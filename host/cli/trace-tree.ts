@@ -40,7 +40,10 @@ function dispatchBranch({ event, origin, ms, links, coreRuns, stages }: Trace): 
 }
 
 function linkBranch({ plugin, outcome, reason, ms, rewrites, calls }: LinkTrace): Branch {
-  const changes = rewrites.map(({ field, from, to }): Branch => ({ label: [`${field}: ${from} → ${to}`], children: [] }))
+  const changes = rewrites.map(({ field, from, to }): Branch => ({
+    label: [`${field}: ${from} → ${to}`],
+    children: [],
+  }))
   return {
     label: [`${plugin} `, [OUTCOME_STYLES[outcome], outcome], reason ? ` (${reason})` : '', duration(ms)],
     children: [...changes, ...calls.map(dispatchBranch)],

@@ -57,7 +57,10 @@ export function resolveDependencies(mods: readonly Installed[], all: readonly In
       if (path.includes(provider)) throw fault('DEPENDENCY_CYCLE', provider.id, 'The dependencies form a cycle')
       visit(provider, path)
     }
-    providersOf.set(consumer, declared.map(({ name }) => name))
+    providersOf.set(
+      consumer,
+      declared.map(({ name }) => name),
+    )
   }
 
   for (const mod of mods) visit(mod, [])

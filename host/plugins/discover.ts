@@ -18,7 +18,8 @@ export interface Discovery {
 export function discoverPlugins(input: DiscoveryInput): Discovery {
   const { hooksAreDisabled, whyNoMods } = readSwitches(input)
   const notices: Notice[] = []
-  if (whyNoMods && input.plugins.length > 0) notices.push({ code: 'MODS_OFF', message: `No mod is loaded: ${whyNoMods}.` })
+  if (whyNoMods && input.plugins.length > 0)
+    notices.push({ code: 'MODS_OFF', message: `No mod is loaded: ${whyNoMods}.` })
   // Safe mode is the way out of a broken plugin, so not even a manifest is read.
   if (hooksAreDisabled) return { plugins: [], notices, hooksAreDisabled }
 
@@ -68,7 +69,9 @@ function findAll(input: DiscoveryInput): Found[] {
   for (const details of input.plugins.map(detailsOf)) {
     try {
       const found = findPlugin(details, input)
-      const isRepeat = all.some(({ id, folder, isEnabled }) => isEnabled && id === found.id && folder.root === found.folder.root)
+      const isRepeat = all.some(
+        ({ id, folder, isEnabled }) => isEnabled && id === found.id && folder.root === found.folder.root,
+      )
       if (!isRepeat) all.push(found)
     } catch (error) {
       // Disabling a broken plugin must be enough to go on without it.

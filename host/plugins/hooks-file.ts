@@ -37,6 +37,10 @@ export function readHooks(folder: PluginFolder, manifest: Manifest): PluginHooks
   const entry = soleModule(declarations)
   const classic = declarations.filter((declaration) => classicHooks(declaration) !== undefined)
   const hooks = classic.map(classicHooks).reduce(mergeHooks, undefined)
+  if (entry === undefined && hooks === undefined && notices.length === 0 && folder.has('hooks')) {
+    const message = `No hooks are loaded. Write in ${DEFAULT_HOOKS_FILE}: { "modules": ["./register.js"] }.`
+    notices.push({ code: 'NO_HOOKS', plugin: manifest.name, message })
+  }
   return { entry, hooks, hooksFile: classic[0]?.file.source.file, notices }
 }
 

@@ -73,7 +73,7 @@ export class JsonFile {
     unlessTooDeep(() => parseTree(this.text, errors, STRICT_JSON))
     const [first] = errors
     // JSON.parse quotes the text, which may hold a secret, and on Node 20 often gives no position.
-    const problem = first ? inWords(printParseErrorCode(first.error)) : messageOf(cause)
+    const problem = first ? describe(first, this.text) : messageOf(cause)
     const { code, plugin } = this.source
     return new ModError(code, { plugin, at: this.#placeOf(first?.offset ?? 0), message: `Not valid JSON: ${problem}.` })
   }
@@ -85,7 +85,14 @@ export class JsonFile {
   }
 }
 
-function inWords(name: string): string {
+function describe({ error, offset }: ParseError, text: string): string {
+  const name = printParseErrorCode(error)
+  if (text.trim() === '') return 'the file is empty'
+  if (name === 'InvalidCommentToken') return 'this file takes no comments'
+  if (name === 'InvalidSymbol')
+    return `${JSON.stringify(text[offset])} is unexpected; keys and strings stand in straight double quotes`
+  if (/[\]}]/.test(text[offset] ?? '') && text.slice(0, offset).trimEnd().endsWith(','))
+    return 'remove the comma before this bracket'
   return name.replace(/\B[A-Z]/g, ' $&').toLowerCase()
 }
 

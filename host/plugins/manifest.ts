@@ -45,7 +45,7 @@ export function readManifest(folder: PluginFolder, folderName: string): Manifest
   if (atRoot && isAgentPlugin(atRoot.value)) return { ...toManifest(atRoot, 'claude'), isAgentPlugin: true }
 
   if (!PLUGIN_PARTS.some((part) => folder.has(part))) {
-    const message = `This folder is not a plugin: it has no ${CLAUDE_MANIFEST}, ${QWEN_MANIFEST} or ${DEFAULT_HOOKS_FILE}.`
+    const message = `This is no plugin: it has no ${CLAUDE_MANIFEST}, ${QWEN_MANIFEST} or ${DEFAULT_HOOKS_FILE}.`
     throw new ModError('PLUGIN_NOT_FOUND', { at: { file: folder.root }, message })
   }
   const name = folderName.replace(/[\s@:\\\p{Cc}\p{Bidi_Control}]+/gu, '-')

@@ -59,7 +59,11 @@ export function readOptionFields({ file, fields }: Manifest): Map<string, Option
 }
 
 /** `layers` are records of stored values, lowest precedence first. No message quotes a value: it may be a secret. */
-export function resolveOptions(manifest: Manifest, layers: readonly unknown[], takesSensitive: boolean): ResolvedOptions {
+export function resolveOptions(
+  manifest: Manifest,
+  layers: readonly unknown[],
+  takesSensitive: boolean,
+): ResolvedOptions {
   const fields = readOptionFields(manifest)
   const entries = layers.flatMap((layer): [string, unknown][] => Object.entries(layer ?? {}))
   const stored = new Map(entries.filter(([, value]) => value !== undefined))
@@ -99,7 +103,9 @@ export function resolveOptions(manifest: Manifest, layers: readonly unknown[], t
     throw manifest.file.fault(['userConfig', firstMisfit], message, 'OPTIONS_INVALID')
   }
   // Masking a boolean would hide every "true" in the output, and so give it away.
-  const secrets = [...fields].flatMap(([key, field]) => (field.sensitive && field.type !== 'boolean' ? [values.get(key)].flat().map(String) : []))
+  const secrets = [...fields].flatMap(([key, field]) =>
+    field.sensitive && field.type !== 'boolean' ? [values.get(key)].flat().map(String) : [],
+  )
   const options = structuredClone(Object.fromEntries(values)) as Options
   return { options, secrets: secrets.filter((secret) => secret !== ''), notices }
 }
@@ -117,7 +123,9 @@ const TYPE_RULES: Record<OptionField['type'], TypeRule> = {
   string(value, { multiple }) {
     if (typeof value === 'string') return undefined
     if (!multiple) return 'must be a string'
-    return Array.isArray(value) && value.every((item) => typeof item === 'string') ? undefined : 'must be a list of strings'
+    return Array.isArray(value) && value.every((item) => typeof item === 'string')
+      ? undefined
+      : 'must be a list of strings'
   },
   number(value, { min = -Infinity, max = Infinity }) {
     if (typeof value !== 'number' || !Number.isFinite(value)) return 'must be a number'

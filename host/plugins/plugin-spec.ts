@@ -31,7 +31,10 @@ export const PLUGIN_TIERS = ['prepend', 'user', 'append', 'builtin'] as const sa
 const detailsSchema = z.lazy(() =>
   z.strictObject({
     dir: z.string().min(1),
-    marketplace: z.string().regex(/^[^\s@]+$/, 'expected a name without spaces or "@"').optional(),
+    marketplace: z
+      .string()
+      .regex(/^[^\s@]+$/, 'expected a name without spaces or "@"')
+      .optional(),
     enabled: z.boolean().optional(),
     options: z.record(z.string(), z.unknown()).optional(),
     tier: z.enum(PLUGIN_TIERS).optional(),

@@ -51,9 +51,18 @@ export class Registry {
   readonly #cores = new Map<string, Core>([
     ['command.register', (input, { origin }) => ({ command: this.#addCommand(origin.plugin, input) })],
     ['command.list', () => this.#listCommands()],
-    ['tool.register', (input, { origin: { plugin } }) => ({ tool: this.#add('tool', plugin, `mcp__${plugin}__${input.name}`, input) })],
-    ['tool.list', () => this.tools.map(({ name, description, plugin }) => ({ name, description, mcp: true, registeredBy: plugin }))],
-    ['agent.register', (input, { origin: { plugin } }) => ({ agent: this.#add('agent', plugin, `${plugin}:${input.name}`, input) })],
+    [
+      'tool.register',
+      (input, { origin: { plugin } }) => ({ tool: this.#add('tool', plugin, `mcp__${plugin}__${input.name}`, input) }),
+    ],
+    [
+      'tool.list',
+      () => this.tools.map(({ name, description, plugin }) => ({ name, description, mcp: true, registeredBy: plugin })),
+    ],
+    [
+      'agent.register',
+      (input, { origin: { plugin } }) => ({ agent: this.#add('agent', plugin, `${plugin}:${input.name}`, input) }),
+    ],
   ])
 
   constructor({ builtinCommands = [], disabledCommands = [], limits }: RegistryOptions) {
@@ -82,7 +91,8 @@ export class Registry {
   /** The plugin's command that a user means by `typedName`, under the name that the plugin's hooks know. */
   findCommand(typedName: string): { plugin: string; name: string } | undefined {
     const commands = this.#entries.command
-    const command = commands.get(typedName) ?? [...commands.values()].find(({ aliases }) => aliases?.includes(typedName))
+    const command =
+      commands.get(typedName) ?? [...commands.values()].find(({ aliases }) => aliases?.includes(typedName))
     if (this.#isDisabled(typedName) || (command && this.#isDisabled(command.name))) {
       throw new ModError('COMMAND_DISABLED', { plugin: command?.plugin, message: `/${typedName} is disabled.` })
     }
@@ -110,10 +120,12 @@ export class Registry {
     const given = String(input.name)
     const { commandDescriptionChars } = this.#limits
     if (String(input.description).length > commandDescriptionChars) {
-      const message = `The description of /${given} is over the limit commandDescriptionChars, ${commandDescriptionChars}.`
+      const message = `The description is too long: the limit commandDescriptionChars is ${commandDescriptionChars}.`
       throw new ModError('DESCRIPTION_TOO_LONG', { message })
     }
-    const aliases = Array.isArray(input.aliases) ? input.aliases.filter((alias) => !this.#builtins.has(alias)) : undefined
+    const aliases = Array.isArray(input.aliases)
+      ? input.aliases.filter((alias) => !this.#builtins.has(alias))
+      : undefined
     const wanted = [given, ...(aliases ?? [])]
     for (const other of this.#entries.command.values()) {
       if (other.plugin === plugin) continue
@@ -132,7 +144,13 @@ export class Registry {
       const message = `Cannot register the ${kind} "${name}": the limit commands is ${this.#limits.commands}.`
       throw new ModError('TOO_MANY_COMMANDS', { message })
     }
-    entries.set(name, { ...input, name, registeredName: String(input.name), plugin, description: String(input.description) })
+    entries.set(name, {
+      ...input,
+      name,
+      registeredName: String(input.name),
+      plugin,
+      description: String(input.description),
+    })
     return name
   }
 

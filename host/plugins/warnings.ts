@@ -12,8 +12,8 @@ export interface HostFacts {
 }
 
 const BUILTIN_TOOLS = `
-  Agent AskUserQuestion Bash Edit EnterPlanMode ExitPlanMode Glob Grep LSP Monitor MultiEdit NotebookEdit PowerShell Read
-  Skill Task TodoWrite ToolSearch WebFetch WebSearch Write
+  Agent AskUserQuestion Bash Edit EnterPlanMode ExitPlanMode Glob Grep LSP Monitor MultiEdit NotebookEdit PowerShell
+  Read Skill Task TodoWrite ToolSearch WebFetch WebSearch Write
   agent ask_user_question edit exit_plan_mode glob grep_search list_directory lsp read_file read_many_files
   run_shell_command save_memory skill task todo_write tool_search web_fetch web_search write_file`
   .trim()
@@ -51,7 +51,9 @@ function wrongCase({ matcher }: ScannedHook, { knownTools = [] }: HostFacts): No
   const written = TOOL_FIELDS.flatMap((field) => matcher?.[field] ?? [])
   return written.flatMap((name) => {
     // The host's own spelling decides: `edit` is right in Qwen Code and wrong where the tool is `Edit`.
-    const lists = [knownTools, BUILTIN_TOOLS].map((tools) => tools.filter((tool) => tool.toLowerCase() === name.toLowerCase()))
+    const lists = [knownTools, BUILTIN_TOOLS].map((tools) =>
+      tools.filter((tool) => tool.toLowerCase() === name.toLowerCase()),
+    )
     const spellings = lists.find((list) => list.length > 0)
     if (!spellings || spellings.some((spelling) => written.includes(spelling))) return []
     const message = `The matcher "${name}" misses the tool "${spellings[0]}": names are case-sensitive.`

@@ -23,7 +23,9 @@ test('the footprint, the grants, the warnings and the profiles are reported with
     },
   ])
   const text = await cli(['check', dir, '--strict'])
-  expect(text.stdout).toMatch(/^guard 1.0.0 loads\n.*tool.call{tool=bash}.*--allow-env=HOME --allow-run=git.*warning: hooks\/register.js:3/s)
+  expect(text.stdout).toMatch(
+    /^guard 1.0.0 loads\n.*tool.call{tool=bash}.*--allow-env=HOME --allow-run=git.*warning: hooks\/register.js:3/s,
+  )
   expect([data.status, text.status]).toEqual([0, 1])
 })
 
@@ -38,7 +40,11 @@ test('each plugin that would not load is reported with all of its faults, and th
     [mod('b', `on('tool.call', ($, e, next) => next.to(e, 'core'))`), 'TIER_NOT_ALLOWED'],
     [mod('c', `on('weather.read', ($, e, next) => next(e))`), 'EVENT_UNKNOWN'],
     [mod('d', `on('telemetry.log', ($, e, next) => next(e))`), 'TELEMETRY_MATCHER'],
-    [mod('e', '', { dependencies: ['absent'], userConfig: { key: field('string', { required: true }) } }), 'OPTIONS_INVALID', 'DEPENDENCY_MISSING'],
+    [
+      mod('e', '', { dependencies: ['absent'], userConfig: { key: field('string', { required: true }) } }),
+      'OPTIONS_INVALID',
+      'DEPENDENCY_MISSING',
+    ],
     [mod('f', '', { dependencies: ['b'] })],
   ]
   const { status, lines } = await cli(['check', '--json', ...faulty.map(([dir]) => dir)])
@@ -47,12 +53,17 @@ test('each plugin that would not load is reported with all of its faults, and th
 })
 
 test('a noun is taken on trust when a plugin that is checked with it may add one', async () => {
-  const provider = mod('provider', `on('engine.create', async ($, e, next) => ({ ...(await next(e)), weather: { read: () => 1 } }))`)
+  const provider = mod(
+    'provider',
+    `on('engine.create', async ($, e, next) => ({ ...(await next(e)), weather: { read: () => 1 } }))`,
+  )
   const consumer = mod('consumer', `on('weather.read', ($, e, next) => next(e))`)
   expect((await cli(['check', consumer, provider])).status).toBe(0)
 })
 
 test('classic hooks are listed, and a malformed one is a warning', async () => {
   const dir = mod('p', '', {}, { [HOOKS]: { hooks: { Stop: [{ hooks: [{ type: 'command' }] }] } } })
-  expect((await cli(['check', dir, '--json'])).lines).toMatchObject([{ classicHooks: ['Stop'], warnings: [{ code: 'HOOK_CONFIG_INVALID' }] }])
+  expect((await cli(['check', dir, '--json'])).lines).toMatchObject([
+    { classicHooks: ['Stop'], warnings: [{ code: 'HOOK_CONFIG_INVALID' }] },
+  ])
 })

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { field, folder, HOOKS, mod } from '../plugins/support.js'
@@ -25,23 +26,32 @@ describe('in a pipe', () => {
 
   test('a failed dispatch has an error, the later events run, and the status is 1', async () => {
     const { status, lines } = await run('fixtures/hello-mod', [slash('helo'), slash('hello', 'you')])
-    expect(lines).toMatchObject([{ error: { message: expect.stringContaining('"hello"') } }, { result: { text: 'Hello you! Call 1.' } }])
+    expect(lines).toMatchObject([
+      { error: { message: expect.stringContaining('"hello"') } },
+      { result: { text: 'Hello you! Call 1.' } },
+    ])
     expect([status, 'result' in lines[0]]).toEqual([1, false])
   })
 
   test('each run of the tool is listed, a deny is an answer, and console.log is a debug log', async () => {
-    const dir = mod('p', `on('tool.call', async ($, e, next) => {
+    const dir = mod(
+      'p',
+      `on('tool.call', async ($, e, next) => {
       if (e.command === 'rm') return { deny: 'No' }
       console.log('twice', 2); $.ui.log('shown')
       await next(e)
       return next({ ...e, command: 'pwd' })
-    })`)
+    })`,
+    )
     const { status, lines } = await run(dir, [bash('ls'), bash('rm'), { event: 'tool.check', input: { tool: 'Bash' } }])
     expect(lines).toMatchObject([
       {
         result: { result: null },
         reached: [{ command: 'ls' }, { command: 'pwd' }],
-        logs: [{ plugin: 'p', text: 'twice 2', to: 'debug' }, { text: 'shown', to: 'transcript' }],
+        logs: [
+          { plugin: 'p', text: 'twice 2', to: 'debug' },
+          { text: 'shown', to: 'transcript' },
+        ],
       },
       { result: { deny: 'No' }, reached: [], logs: [] },
       { result: { decision: 'allow' }, reached: [{ tool: 'Bash' }] },
@@ -56,8 +66,12 @@ describe('in a pipe', () => {
 
   test('a failed hook is listed; --strict makes it status 1, and --fail-closed a refusal', async () => {
     const dir = mod('p', `on('tool.call', () => { throw new Error('oops') })`)
-    const [plain, strict, closed] = await Promise.all([[], ['--strict'], ['--fail-closed', 'p']].map((flags) => run(dir, bash('ls'), ...flags)))
-    expect(plain.lines).toMatchObject([{ reached: [{}], failures: [{ plugin: 'p', kind: 'throw', message: expect.stringContaining('oops') }] }])
+    const [plain, strict, closed] = await Promise.all(
+      [[], ['--strict'], ['--fail-closed', 'p']].map((flags) => run(dir, bash('ls'), ...flags)),
+    )
+    expect(plain.lines).toMatchObject([
+      { reached: [{}], failures: [{ plugin: 'p', kind: 'throw', message: expect.stringContaining('oops') }] },
+    ])
     expect(closed.lines).toMatchObject([{ result: { deny: expect.any(String) }, reached: [] }])
     expect([plain.status, strict.status, closed.status]).toEqual([0, 1, 0])
   })
@@ -68,29 +82,48 @@ describe('in a pipe', () => {
   })
 
   test('a BigInt is written as its digits, and a cycle is an error of that event alone', async () => {
-    const dir = mod('p', `on('turn.start', ($, e) => {
+    const dir = mod(
+      'p',
+      `on('turn.start', ($, e) => {
       const more = { big: 10n ** 20n, nan: NaN }
       if (e.text === 'cycle') more.self = more
       return { turnId: 't', more }
-    })`)
-    const { lines } = await run(dir, ['cycle', 'plain'].map((text) => ({ event: 'turn.start', input: { text } })))
-    expect(lines).toMatchObject([{ error: { code: 'NOT_JSON' } }, { result: { more: { big: '100000000000000000000', nan: null } } }])
+    })`,
+    )
+    const { lines } = await run(
+      dir,
+      ['cycle', 'plain'].map((text) => ({ event: 'turn.start', input: { text } })),
+    )
+    expect(lines).toMatchObject([
+      { error: { code: 'NOT_JSON' } },
+      { result: { more: { big: '100000000000000000000', nan: null } } },
+    ])
   })
 
   test('a streaming event lists its chunks', async () => {
-    const dir = mod('p', `on('turn.step', async function* ($, e, next) {
+    const dir = mod(
+      'p',
+      `on('turn.step', async function* ($, e, next) {
       for await (const chunk of next(e)) yield { ...chunk, text: chunk.text.toUpperCase() }
-    })`)
-    const { lines } = await run(dir, { event: 'turn.step', input: { model: 'm' }, chunks: [{ kind: 'text', index: 0, text: 'hi' }] })
+    })`,
+    )
+    const { lines } = await run(dir, {
+      event: 'turn.step',
+      input: { model: 'm' },
+      chunks: [{ kind: 'text', index: 0, text: 'hi' }],
+    })
     expect(lines).toMatchObject([{ chunks: [{ text: 'HI' }], result: { toolUses: [] }, reached: [{ model: 'm' }] }])
   })
 
   test('calls on the interface and the session are answered from memory, and reported', async () => {
-    const dir = mod('p', `on('command.run', async ($) => {
+    const dir = mod(
+      'p',
+      `on('command.run', async ($) => {
       $.ui.toast('Hi')
       await $.ui.open({ id: 'side' })
       return { text: JSON.stringify([(await $.ui.panes())[0].id, await $.session.turns()]) }
-    })`)
+    })`,
+    )
     const { lines } = await run(dir, [{ event: 'prompt.submit', input: { text: 'Go' } }, slash('any')])
     expect(lines[1]).toMatchObject({
       result: { text: '["side",1]' },
@@ -100,16 +133,27 @@ describe('in a pipe', () => {
 
   test('a file is read only with the grant, and the refusal names the flag', async () => {
     const cwd = folder({ 'notes.txt': 'Milk' })
-    const dir = mod('p', `on('command.run', async ($) => ({ text: await $.fs.read('notes.txt').catch((error) => error.message) }))`)
-    const read = async (...flags) => (await cli([dir, '-', ...flags], { input: slash('any'), cwd })).lines[0].result.text
-    expect(await Promise.all([read(), read('--allow-read=.')])).toEqual([expect.stringContaining('--allow-read'), 'Milk'])
+    const dir = mod(
+      'p',
+      `on('command.run', async ($) => ({ text: await $.fs.read('notes.txt').catch((error) => error.message) }))`,
+    )
+    const read = async (...flags) =>
+      (await cli([dir, '-', ...flags], { input: slash('any'), cwd })).lines[0].result.text
+    expect(await Promise.all([read(), read('--allow-read=.')])).toEqual([
+      expect.stringContaining('--allow-read'),
+      'Milk',
+    ])
   })
 
   test("classic hooks of settings run with no plugin, and a plugin's only with --trust-hooks", async () => {
     const hooks = { PreToolUse: [{ matcher: 'Bash', hooks: [{ type: 'command', command: 'echo No >&2; exit 2' }] }] }
     const input = { hook_event_name: 'PreToolUse', tool_name: 'Bash', tool_input: { command: 'ls' } }
     const [dir, settings] = [mod('p', '', {}, { [HOOKS]: { hooks } }), join(folder({ 's.json': { hooks } }), 's.json')]
-    const [alone, trusted, untrusted] = await Promise.all([cli(['-', '--settings', settings], { input }), run(dir, input, '--trust-hooks'), run(dir, input)])
+    const [alone, trusted, untrusted] = await Promise.all([
+      cli(['-', '--settings', settings], { input }),
+      run(dir, input, '--trust-hooks'),
+      run(dir, input),
+    ])
     for (const { lines } of [alone, trusted]) expect(lines[0].result.hookSpecificOutput.permissionDecision).toBe('deny')
     expect([untrusted.lines[0].result, untrusted.stderr]).toEqual([{}, expect.stringContaining('--trust-hooks')])
   })
@@ -122,10 +166,13 @@ describe('on a terminal', () => {
   })
 
   test('a drawing is an outline', async () => {
-    const dir = mod('p', `on('ui.render', ($, e) => {
+    const dir = mod(
+      'p',
+      `on('ui.render', ($, e) => {
       const { Box, Text } = $.ui.resolve(e)
       return Box({ gap: 1, children: [Text({ bold: true, children: ['Used ', 5] })] })
-    })`)
+    })`,
+    )
     const { stdout } = await shown(dir, { event: 'ui.render', input: { component: 'AbovePrompt' } })
     expect(stdout).toBe('ui.render AbovePrompt\n  Box gap=1\n    Text bold=true "Used 5"\n')
   })
@@ -137,18 +184,26 @@ describe('on a terminal', () => {
     ]
     const trace = (...flags) => cli([...plugins, '-', '--trace', ...flags], { input: bash('ls'), terminal: true })
     const [tree, data] = await Promise.all([trace(), trace('--json')])
-    expect(tree.stdout).toMatch(/├─ other unmatched \(.*tool.*\n.*├─ p ran.*\n.*└─ command: .ls. → .pwd.\n.*└─ core ran/)
-    expect(data.lines[0].trace).toMatchObject([{ event: 'tool.call', links: [{ outcome: 'unmatched' }, { outcome: 'ran' }] }])
+    expect(tree.stdout).toMatch(
+      /├─ other unmatched \(.*tool.*\n.*├─ p ran.*\n.*└─ command: .ls. → .pwd.\n.*└─ core ran/,
+    )
+    expect(data.lines[0].trace).toMatchObject([
+      { event: 'tool.call', links: [{ outcome: 'unmatched' }, { outcome: 'ran' }] },
+    ])
   })
 })
 
 test('no control character and no sensitive option of a mod reaches either stream', async () => {
   const userConfig = { token: field('string', { sensitive: true, default: 'hunter"2' }) }
   const say = `const text = '\\u001b[2J\\u009b\\r' + options.token;`
-  const dir = mod('p', `${say}
+  const dir = mod(
+    'p',
+    `${say}
     on('session.start', ($, e, next) => { $.ui.log(text); return next(e) })
     on('tool.call', async ($, e, next) => { $.ui.toast(text); await next({ ...e, [text]: text }); throw new Error(text) })
-    on('command.run', () => ({ text }))`, { userConfig })
+    on('command.run', () => ({ text }))`,
+    { userConfig },
+  )
   const events = [bash('ls'), slash('any')]
   const outcomes = await Promise.all([
     run(dir, events, '--trace'),
@@ -160,4 +215,12 @@ test('no control character and no sensitive option of a mod reaches either strea
     expect(stdout + stderr).not.toMatch(/hunter|[^\P{Cc}\n]/u)
   }
   expect(outcomes[0].lines[1].result.text).toBe('\u001b[2J\u009b\r[hidden]')
+})
+
+test('an interrupt ends the programs that hooks started', async () => {
+  const hooks = { Stop: [{ hooks: [{ type: 'command', command: 'echo $$ > pid; kill -INT $PPID; exec sleep 60' }] }] }
+  const cwd = folder({ 's.json': { hooks } })
+  const { status } = await cli(['-', '--settings', 's.json'], { input: { hook_event_name: 'Stop' }, cwd })
+  expect(status).toBe(130)
+  expect(() => process.kill(Number(readFileSync(join(cwd, 'pid'), 'utf8')), 0)).toThrow('ESRCH')
 })

@@ -14,7 +14,10 @@ export function cli(args, { input = '', terminal = false, cwd = PROJECT }: any =
         stdout,
         stderr,
         get lines() {
-          return stdout.split('\n').slice(0, -1).map((line) => JSON.parse(line))
+          return stdout
+            .split('\n')
+            .slice(0, -1)
+            .map((line) => JSON.parse(line))
         },
       }),
     )

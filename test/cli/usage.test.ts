@@ -29,19 +29,40 @@ test.each([
 })
 
 test('--option is read as the type that the manifest declares, and wins over a settings file with comments', async () => {
-  const userConfig = { n: field('number'), b: field('boolean'), s: field('string'), l: field('string', { multiple: true }), kept: field('string') }
+  const userConfig = {
+    n: field('number'),
+    b: field('boolean'),
+    s: field('string'),
+    l: field('string', { multiple: true }),
+    kept: field('string'),
+  }
   const dir = mod('my.mod', `on('tool.call', () => ({ result: options }))`, { userConfig })
-  const settings = join(folder({ 's.json': '// Mine\r\n{ "theme": 1, "pluginConfigs": { "my.mod": { "options": { "n": 1, "kept": "http://x" } } } }' }), 's.json')
-  const options = ['n=2.5', 'b=false', 's=a.b=3', 'l=a,b', 'l=["c,d"]'].flatMap((option) => ['--option', `my.mod.${option}`])
+  const settings = join(
+    folder({
+      's.json':
+        '// Mine\r\n{ "theme": 1, "pluginConfigs": { "my.mod": { "options": { "n": 1, "kept": "http://x" } } } }',
+    }),
+    's.json',
+  )
+  const options = ['n=2.5', 'b=false', 's=a.b=3', 'l=a,b', 'l=["c,d"]'].flatMap((option) => [
+    '--option',
+    `my.mod.${option}`,
+  ])
   const { lines } = await cli([dir, '-', '--settings', settings, ...options], { input: bash('ls') })
   expect(lines[0].result).toEqual({ result: { n: 2.5, b: false, s: 'a.b=3', l: ['a', 'b', 'c,d'], kept: 'http://x' } })
-  expect(await cli([dir, '-', '--option', 'my.mod.n=2,5'])).toMatchObject({ status: 2, stderr: expect.stringContaining('takes a number') })
+  expect(await cli([dir, '-', '--option', 'my.mod.n=2,5'])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('takes a number'),
+  })
 })
 
 describe('a grant flag', () => {
   test('takes a list after "=" and never the next argument', () => {
     const args = ['--allow-read=a,b', 'dir', '--allow-net', '-', '--allow-read=c', '--', '--allow-all']
-    expect(takeGrantFlags(args)).toEqual({ grants: { read: ['a', 'b', 'c'], net: true }, rest: ['dir', '-', '--', '--allow-all'] })
+    expect(takeGrantFlags(args)).toEqual({
+      grants: { read: ['a', 'b', 'c'], net: true },
+      rest: ['dir', '-', '--', '--allow-all'],
+    })
   })
 
   test.each([
@@ -57,16 +78,21 @@ describe('an event file', () => {
   const read = (text) => readEventFile(join(folder({ 'e.json': text }), 'e.json'))
   const [one, two] = [JSON.stringify(bash('one')), JSON.stringify(bash('two'))]
 
-  test.each([`[${one},${two}]`, `[\n${one},\n${two}\n]\n`, `${one}\n${two}`, `\ufeff\r\n${one}\r\n \r\n${two}\r\n\r\n`])(
-    'gives the same events when it is written as %j',
-    async (text) => {
-      expect((await read(text)).map(({ input }) => input.command)).toEqual(['one', 'two'])
-    },
-  )
+  test.each([
+    `[${one},${two}]`,
+    `[\n${one},\n${two}\n]\n`,
+    `${one}\n${two}`,
+    `\ufeff\r\n${one}\r\n \r\n${two}\r\n\r\n`,
+  ])('gives the same events when it is written as %j', async (text) => {
+    expect((await read(text)).map(({ input }) => input.command)).toEqual(['one', 'two'])
+  })
 
   test.each([
     [`${one}\n\n{"event": }`, 3, 'An event is { "event"'],
     [`[\n${one}\n${two}]`, 3, 'comma expected'],
+    [`[${one},\n]`, 2, 'remove the comma'],
+    [`// Mine\n${one}`, 1, 'takes no comments'],
+    ['{\n“event”: 1 }', 2, 'straight double quotes'],
     [`[${one},\n7]`, 2, 'not an event'],
     ['{\n"event": "tool.cal" }', 2, 'Did you mean "tool.call"?'],
     ['{\n"event": "tol.call" }', 2, 'Did you mean "tool.call"?'],
@@ -76,7 +102,11 @@ describe('an event file', () => {
     ['{"event": "tool.call", "input": { "tool": "A" },\n"core": "a.txt" }', 2, '"core" does not fit tool.call'],
     ['{"event": "turn.start",\n"chunks": [] }', 2, 'only for an event that streams'],
   ])('%j is refused at line %i', async (text, line, reason) => {
-    await expect(read(text)).rejects.toMatchObject({ code: 'EVENT_FILE_INVALID', at: { line }, message: expect.stringContaining(reason) })
+    await expect(read(text)).rejects.toMatchObject({
+      code: 'EVENT_FILE_INVALID',
+      at: { line },
+      message: expect.stringContaining(reason),
+    })
   })
 })
 

@@ -16,7 +16,10 @@ describe('a dependency', () => {
 
   test("with a bare name is looked for in the consumer's marketplace", () => {
     const error = refusal([from('other', mod('base')), from('team', needing('app', 'base'))])
-    expect(error).toMatchObject({ code: 'DEPENDENCY_MISSING', message: expect.stringContaining('app@team -> base@team') })
+    expect(error).toMatchObject({
+      code: 'DEPENDENCY_MISSING',
+      message: expect.stringContaining('app@team -> base@team'),
+    })
   })
 
   test('on a marketplace is met by an inline plugin of any version', () => {
@@ -24,10 +27,19 @@ describe('a dependency', () => {
     expect(order([mod('base'), from('team', mod('base')), app])).toEqual(['app', 'base'])
   })
 
-  test.each([['team'], [undefined]])('is otherwise checked against the version in the manifest (marketplace %s)', (marketplace) => {
-    const error = refusal([from(marketplace, mod('base')), from(marketplace, needing('app', { name: 'base', version: '^2' }))])
-    expect(error).toMatchObject({ code: 'DEPENDENCY_INCOMPATIBLE', message: expect.stringContaining('^2, and has 1.0.0') })
-  })
+  test.each([['team'], [undefined]])(
+    'is otherwise checked against the version in the manifest (marketplace %s)',
+    (marketplace) => {
+      const error = refusal([
+        from(marketplace, mod('base')),
+        from(marketplace, needing('app', { name: 'base', version: '^2' })),
+      ])
+      expect(error).toMatchObject({
+        code: 'DEPENDENCY_INCOMPATIBLE',
+        message: expect.stringContaining('^2, and has 1.0.0'),
+      })
+    },
+  )
 
   test('that is disabled is missing', () => {
     expect(refusal([{ dir: mod('base'), enabled: false }, needing('app', 'base')]).message).toContain('is disabled')
@@ -52,18 +64,28 @@ describe('a dependency', () => {
 
   test('in a cycle is refused with the path', () => {
     const error = refusal([needing('a', 'b'), withoutModule('b', { dependencies: ['a'] })])
-    expect(error).toMatchObject({ code: 'DEPENDENCY_CYCLE', message: expect.stringContaining('a@inline -> b@inline -> a@inline') })
+    expect(error).toMatchObject({
+      code: 'DEPENDENCY_CYCLE',
+      message: expect.stringContaining('a@inline -> b@inline -> a@inline'),
+    })
     expect(refusal([needing('self', 'self')]).code).toBe('DEPENDENCY_CYCLE')
   })
 
   test.each([7, '', 'a@b@c', { name: 'a', version: 'newest' }])('cannot be written as %j', (dependency) => {
-    expect(refusal([needing('app', dependency)])).toMatchObject({ code: 'MANIFEST_INVALID', at: { line: expect.any(Number) } })
+    expect(refusal([needing('app', dependency)])).toMatchObject({
+      code: 'MANIFEST_INVALID',
+      at: { line: expect.any(Number) },
+    })
   })
 })
 
 describe('the order of plugins', () => {
   test('is by tier first, in a profile that has tiers', () => {
-    const plugins = [{ dir: needing('last', 'first'), tier: 'append' }, mod('middle'), { dir: mod('first'), tier: 'prepend' }]
+    const plugins = [
+      { dir: needing('last', 'first'), tier: 'append' },
+      mod('middle'),
+      { dir: mod('first'), tier: 'prepend' },
+    ]
     expect(order(plugins)).toEqual(['first', 'middle', 'last'])
     expect(order(plugins, { profile: 'qwen' })).toEqual(['last', 'middle', 'first'])
   })

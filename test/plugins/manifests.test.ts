@@ -18,7 +18,9 @@ describe('a manifest', () => {
 
   test('may be left out: the plugin is then named after its folder', () => {
     const parent = folder({ [`my mod/${HOOKS}`]: MODULES })
-    expect(discover(['my mod'], { cwd: parent }).plugins).toMatchObject([{ name: 'my-mod', entry: 'hooks/register.js' }])
+    expect(discover(['my mod'], { cwd: parent }).plugins).toMatchObject([
+      { name: 'my-mod', entry: 'hooks/register.js' },
+    ])
   })
 
   test('may be a native Qwen one', () => {
@@ -27,7 +29,12 @@ describe('a manifest', () => {
   })
 
   test('reads the same with a byte order mark and CRLF', () => {
-    const dir = mod('x', '', {}, { [MANIFEST]: '\ufeff{\r\n"name": "saved"\r\n}\r\n', [HOOKS]: `\ufeff${JSON.stringify(MODULES)}\r\n` })
+    const dir = mod(
+      'x',
+      '',
+      {},
+      { [MANIFEST]: '\ufeff{\r\n"name": "saved"\r\n}\r\n', [HOOKS]: `\ufeff${JSON.stringify(MODULES)}\r\n` },
+    )
     expect(discover([dir]).plugins).toMatchObject([{ name: 'saved', entry: 'hooks/register.js' }])
   })
 
@@ -38,12 +45,19 @@ describe('a manifest', () => {
 
   test('that is not JSON is refused with the line', () => {
     const dir = mod('x', '', {}, { [MANIFEST]: '{\n  "name": "x"\n  "version": "1"\n}' })
-    expect(refusal([dir])).toMatchObject({ code: 'MANIFEST_INVALID', plugin: basename(dir), at: { file: MANIFEST, line: 3 } })
+    expect(refusal([dir])).toMatchObject({
+      code: 'MANIFEST_INVALID',
+      plugin: basename(dir),
+      at: { file: MANIFEST, line: 3 },
+    })
   })
 
-  test.each([undefined, '', 'a b', 'a@b', 'a:b', '../a', 'a\\b', 'a\u001b', 'a\u202e', 'engine', 7])('cannot have the name %j', (name) => {
-    expect(refusal([mod(name)])).toMatchObject({ code: 'MANIFEST_INVALID', reason: expect.stringContaining('name') })
-  })
+  test.each([undefined, '', 'a b', 'a@b', 'a:b', '../a', 'a\\b', 'a\u001b', 'a\u202e', 'engine', 7])(
+    'cannot have the name %j',
+    (name) => {
+      expect(refusal([mod(name)])).toMatchObject({ code: 'MANIFEST_INVALID', reason: expect.stringContaining('name') })
+    },
+  )
 
   test('is refused above the size limit, and not at it', () => {
     const dir = folder({ [MANIFEST]: '{"name":"x"}' })
@@ -71,7 +85,10 @@ describe('a plugin folder', () => {
 
   test('that is named twice loads once', () => {
     const dir = mod('twice')
-    expect(discover([dir, basename(dir)], { cwd: dirname(dir) })).toMatchObject({ plugins: [{ name: 'twice' }], notices: [] })
+    expect(discover([dir, basename(dir)], { cwd: dirname(dir) })).toMatchObject({
+      plugins: [{ name: 'twice' }],
+      notices: [],
+    })
   })
 
   test('gives way to an inline one of the same name, with a notice', () => {
@@ -97,8 +114,18 @@ describe('hooks.json', () => {
     expect(plugin).toMatchObject({ entry: undefined, hooks: STOP, hooksFile: HOOKS })
   })
 
+  test('that is missing or names nothing gets a notice, since the mod would do nothing', () => {
+    const dirs = [
+      folder({ [MANIFEST]: { name: 'x' }, 'hooks/register.js': '' }),
+      mod('y', '', {}, { [HOOKS]: { module: 'a.js' } }),
+    ]
+    expect(codes(discover(dirs))).toEqual(['NO_HOOKS', 'NO_HOOKS'])
+  })
+
   test('names its module from its own folder', () => {
-    expect(discover([mod('x', '', {}, { [HOOKS]: { modules: ['../src/main.ts'] } })]).plugins[0].entry).toBe('src/main.ts')
+    expect(discover([mod('x', '', {}, { [HOOKS]: { modules: ['../src/main.ts'] } })]).plugins[0].entry).toBe(
+      'src/main.ts',
+    )
   })
 
   test.each([
@@ -108,17 +135,28 @@ describe('hooks.json', () => {
     [['C:\\a.js'], 'MODULE_OUTSIDE_PLUGIN', 3],
     ['./a.js', 'HOOKS_FILE_INVALID', 2],
   ])('cannot list %j', (modules, code, line) => {
-    expect(refusal([mod('x', '', {}, { [HOOKS]: { modules } })])).toMatchObject({ code, plugin: 'x', at: { file: HOOKS, line } })
+    expect(refusal([mod('x', '', {}, { [HOOKS]: { modules } })])).toMatchObject({
+      code,
+      plugin: 'x',
+      at: { file: HOOKS, line },
+    })
   })
 
   test('is joined by the files and the hooks that a Claude manifest names', () => {
     const files = { [HOOKS]: { ...MODULES, hooks: STOP }, 'more.json': { hooks: STOP } }
     const [plugin] = discover([mod('x', '', { hooks: ['./hooks/hooks.json', './more.json', STOP] }, files)]).plugins
-    expect(plugin).toMatchObject({ entry: 'hooks/register.js', hooks: { Stop: [STOP.Stop[0], STOP.Stop[0], STOP.Stop[0]] } })
+    expect(plugin).toMatchObject({
+      entry: 'hooks/register.js',
+      hooks: { Stop: [STOP.Stop[0], STOP.Stop[0], STOP.Stop[0]] },
+    })
   })
 
   test('is replaced by the file that a Qwen manifest names', () => {
-    const dir = folder({ 'qwen-extension.json': { name: 'x', hooks: 'own/h.json' }, 'own/h.json': MODULES, [HOOKS]: MODULES })
+    const dir = folder({
+      'qwen-extension.json': { name: 'x', hooks: 'own/h.json' },
+      'own/h.json': MODULES,
+      [HOOKS]: MODULES,
+    })
     expect(discover([dir]).plugins[0].entry).toBe('own/register.js')
   })
 
@@ -137,7 +175,9 @@ describe('hooks.json', () => {
 
   test('of an Agent Plugins v1 package is ignored, with a notice', () => {
     const $schema = 'https://agent-plugins.org/schemas/1.0.0/plugin.schema.json'
-    const found = discover([folder({ 'plugin.json': { $schema, name: 'portable' }, [HOOKS]: { ...MODULES, hooks: STOP } })])
+    const found = discover([
+      folder({ 'plugin.json': { $schema, name: 'portable' }, [HOOKS]: { ...MODULES, hooks: STOP } }),
+    ])
     expect(found.plugins).toMatchObject([{ name: 'portable', entry: undefined, hooks: undefined }])
     expect(codes(found)).toEqual(['HOOKS_IGNORED'])
   })

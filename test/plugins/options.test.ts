@@ -55,7 +55,9 @@ describe('an option', () => {
     const userConfig = { greeting: field('string') }
     const { plugins, notices } = discover(configured(userConfig, { greetings: ['x'] }))
     expect(plugins[0].options).toEqual({ greeting: '', greetings: ['x'] })
-    expect(notices).toMatchObject([{ code: 'OPTION_UNKNOWN', message: expect.stringContaining('Did you mean "greeting"?') }])
+    expect(notices).toMatchObject([
+      { code: 'OPTION_UNKNOWN', message: expect.stringContaining('Did you mean "greeting"?') },
+    ])
     expect(refusal(configured(userConfig, { extra: { nested: 1 } })).code).toBe('OPTIONS_INVALID')
   })
 
@@ -65,7 +67,10 @@ describe('an option', () => {
 
   test('named __proto__ or constructor stays data', () => {
     const options = optionsOf(configured({ constructor: field('string') }, JSON.parse('{"__proto__":["x"]}')))
-    expect(Object.entries(options)).toEqual([['constructor', ''], ['__proto__', ['x']]])
+    expect(Object.entries(options)).toEqual([
+      ['constructor', ''],
+      ['__proto__', ['x']],
+    ])
   })
 
   test('that is sensitive is delivered and marked in one profile, and refused in the other', () => {
@@ -89,11 +94,19 @@ describe('pluginConfigs', () => {
       workspace: stored({ p: { a: 'workspace', b: 'workspace' } }),
       system: stored({ p: { c: 'system', d: 'system' } }),
     }
-    expect(optionsOf(configured(userConfig, { d: 'host' }), { settings })).toEqual({ a: 'defaults', b: 'user', c: 'system', d: 'host' })
+    expect(optionsOf(configured(userConfig, { d: 'host' }), { settings })).toEqual({
+      a: 'defaults',
+      b: 'user',
+      c: 'system',
+      d: 'host',
+    })
   })
 
   test('prefer name@inline to the name within a source, and a higher source to either', () => {
-    const settings = { user: stored({ 'p@inline': { a: 'id', b: 'id' }, p: { a: 'name', c: 'name' } }), system: stored({ p: { b: 'system' } }) }
+    const settings = {
+      user: stored({ 'p@inline': { a: 'id', b: 'id' }, p: { a: 'name', c: 'name' } }),
+      system: stored({ p: { b: 'system' } }),
+    }
     expect(optionsOf(configured(userConfig), { settings })).toMatchObject({ a: 'id', b: 'system', c: 'name' })
   })
 
@@ -112,6 +125,9 @@ describe('pluginConfigs', () => {
 
   test('of the wrong shape are refused by their path', () => {
     const { code, message } = refusal([mod('p')], { settings: { user: stored({ p: ['a'] }) } })
-    expect([code, message]).toEqual(['SETTINGS_INVALID', 'pluginConfigs.p.options in the user settings must be an object.'])
+    expect([code, message]).toEqual([
+      'SETTINGS_INVALID',
+      'pluginConfigs.p.options in the user settings must be an object.',
+    ])
   })
 })

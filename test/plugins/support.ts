@@ -40,7 +40,15 @@ export const field = (type, more = {}) => ({ type, title: 'Title', description: 
 
 export function inputOf(plugins, { profile = 'claude', limits = {}, ...more }: any = {}) {
   const rules = PROFILES[profile]
-  return { plugins, profile: rules, limits: { ...rules.limits, ...limits }, cwd: tmpdir(), trustedWorkspace: true, mode: 'normal', ...more }
+  return {
+    plugins,
+    profile: rules,
+    limits: { ...rules.limits, ...limits },
+    cwd: tmpdir(),
+    trustedWorkspace: true,
+    mode: 'normal',
+    ...more,
+  }
 }
 
 export const discover = (plugins, options?) => discoverPlugins(inputOf(plugins, options))

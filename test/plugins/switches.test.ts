@@ -10,15 +10,27 @@ describe('switches', () => {
   test.each([{ mode: 'safe' }, { mode: 'bare' }, { settings: { user: { disableAllHooks: true } } }])(
     '%j loads nothing, so a broken plugin stops nothing',
     (switches) => {
-      expect(discover([broken()], switches)).toMatchObject({ plugins: [], hooksAreDisabled: true, notices: [{ code: 'MODS_OFF' }] })
+      expect(discover([broken()], switches)).toMatchObject({
+        plugins: [],
+        hooksAreDisabled: true,
+        notices: [{ code: 'MODS_OFF' }],
+      })
     },
   )
 
   test.each([{ trustedWorkspace: false }, { settings: { user: { experimental: { mods: false } } } }])(
     '%j loads no mod and leaves classic hooks',
     (switches) => {
-      const dir = mod('p', '', { dependencies: ['absent'] }, { [HOOKS]: { modules: ['./register.js'], hooks: { Stop: [] } } })
-      expect(discover([dir], switches)).toMatchObject({ plugins: [{ entry: undefined, hooks: { Stop: [] } }], hooksAreDisabled: false })
+      const dir = mod(
+        'p',
+        '',
+        { dependencies: ['absent'] },
+        { [HOOKS]: { modules: ['./register.js'], hooks: { Stop: [] } } },
+      )
+      expect(discover([dir], switches)).toMatchObject({
+        plugins: [{ entry: undefined, hooks: { Stop: [] } }],
+        hooksAreDisabled: false,
+      })
     },
   )
 
@@ -35,7 +47,9 @@ describe('switches', () => {
 
   test('leave out a plugin that the host or the settings disable', () => {
     const settings = { user: { enabledPlugins: { 'off@inline': false, 'on@inline': true } } }
-    expect(discover([{ dir: broken(), enabled: false }, mod('off'), mod('on')], { settings }).plugins).toMatchObject([{ name: 'on' }])
+    expect(discover([{ dir: broken(), enabled: false }, mod('off'), mod('on')], { settings }).plugins).toMatchObject([
+      { name: 'on' },
+    ])
   })
 })
 
