@@ -32,11 +32,17 @@ function showBranches(terminal: Terminal, branches: readonly Branch[], indent: s
 
 function dispatchBranch({ event, origin, ms, links, coreRuns, stages }: Trace): Branch {
   const core = coreRuns === 0 ? 'not reached' : coreRuns === 1 ? 'ran' : `ran ${coreRuns} times`
+  const heard = stages.filter(isHeard)
   const name = origin.plugin === ENGINE_ORIGIN.plugin ? event : `$.${event}`
   return {
     label: [['bold', name], duration(ms)],
-    children: [...links.map(linkBranch), { label: [['dim', `core ${core}`]], children: stages.map(dispatchBranch) }],
+    children: [...links.map(linkBranch), { label: [['dim', `core ${core}`]], children: heard.map(dispatchBranch) }],
   }
+}
+
+/** A tool call has many stages, and those that no plugin hooks would bury the rest. */
+function isHeard({ links, stages }: Trace): boolean {
+  return links.length > 0 || stages.some(isHeard)
 }
 
 function linkBranch({ plugin, outcome, reason, ms, rewrites, calls }: LinkTrace): Branch {
