@@ -140,6 +140,7 @@ async function readBody(body: AsyncIterable<Buffer>, maxBytes: number): Promise<
   return output.text().replace(/^\uFEFF/, '')
 }
 
+/** Each chunk goes in both forms: only the caller's side knows which one it asked for. */
 async function emitBody(body: AsyncIterable<Buffer>, emit: (chunk: unknown) => Promise<void>): Promise<''> {
   const decoder = new StringDecoder()
   for await (const chunk of body) await emit({ text: decoder.write(chunk), base64: chunk.toString('base64') })

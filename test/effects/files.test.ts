@@ -147,10 +147,11 @@ test('a guard of fs.write also decides on removing, renaming and copying', async
   const dir = mod('guard', `export const register = (on) =>
     on('fs.write', ($, e, next) => (e.path.endsWith('.lock') ? { deny: 'locked' } : next(e)))`)
   const cwd = folder({ 'a.lock': '', b: '' })
-  const { $ } = await probe({ all: true }, { cwd, others: [{ dir, grants: { read: true, write: true } }] })
+  const { $ } = await probe({ all: true }, { cwd, others: [{ dir, grants: { write: ['a.lock'] } }] })
 
   await expect($.fs.remove('a.lock')).rejects.toThrow('locked')
   await expect($.fs.rename('a.lock', 'c')).rejects.toThrow('locked')
+  await expect($.fs.rename('b', 'a.lock')).rejects.toThrow('locked')
   await expect($.fs.copy('b', 'a.lock')).rejects.toThrow('locked')
   await $.fs.remove('b')
   expect([existsSync(join(cwd, 'a.lock')), existsSync(join(cwd, 'b'))]).toEqual([true, false])

@@ -95,3 +95,10 @@ test('a stream gives the whole body in chunks of whole characters', async () => 
   expect(chunks.map((chunk) => chunk.text).join('') === text).toBe(true)
   expect(result).toMatchObject({ status: 200, text: '' })
 })
+
+test('a stream of bytes is not taken for text', async () => {
+  const server = await serve(say(Buffer.from([0xff, 0, 0xe2])))
+  const { $ } = await probe({ net: true })
+
+  expect((await $.http.stream(server.url, {}, { as: 'bytes' })).chunks).toEqual([{ base64: '/wDi' }])
+})

@@ -121,6 +121,19 @@ test('a held child takes input and signals, from its own plugin alone', async ()
   await expect($.process.read(first)).rejects.toThrow('names no child')
 })
 
+test('a guard of process.spawn also decides on a held child, and on what is sent to it', async () => {
+  const dir = mod('guard', `export const register = (on) => on('process.spawn', async function* ($, e, next) {
+    return [...e.argv, e.input].includes('-bad') ? { deny: 'not that' } : yield* next(e)
+  })`)
+  const { $ } = await probe({ run: ['cat'] }, { others: [{ dir, grants: { run: ['cat'] } }] })
+
+  await expect($.process.open({ argv: ['cat', '-bad'] })).rejects.toThrow('not that')
+  const { token } = await $.process.open({ argv: ['cat'] })
+  await expect($.process.send({ token, text: '-bad' })).rejects.toThrow('not that')
+  await $.process.send({ token, text: 'good' })
+  expect(await $.process.read({ token })).toEqual({ stream: 'stdout', text: 'good' })
+})
+
 test("without a store, a plugin's data folder lasts as long as the session", async () => {
   const { $, session, cwd } = await probe(SHELL)
   const env = await $.process.hookEnv()
@@ -138,7 +151,7 @@ describe('what a child has started dies', () => {
     await eventually(() => existsSync(join(cwd, 'pid'))).toBe(true)
     const pid = readFileSync(join(cwd, 'pid'), 'utf8').trim()
     if (process.platform === 'linux') {
-      return () => existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'))
+      return () => /\) [^Z] /.test(spawnSync('cat', [`/proc/${pid}/stat`], { encoding: 'utf8' }).stdout)
     }
     return () => /^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid], { encoding: 'utf8' }).stdout)
   }
