@@ -146,7 +146,8 @@ export class ClassicHooks {
 
   #checkWanted(event: HookEventName, signal: AbortSignal | undefined): void {
     if (signal?.aborted) throw new ModError('ABORTED', { message: `${event} was aborted.`, cause: signal.reason })
-    if (this.#isClosed) throw new ModError('SESSION_CLOSED', { message: `The session closed before ${event} was answered.` })
+    if (this.#isClosed)
+      throw new ModError('SESSION_CLOSED', { message: `The session closed before ${event} was answered.` })
   }
 
   #show(input: Fields, text: string, signal: AbortSignal | undefined): Promise<void> {
@@ -169,7 +170,8 @@ export class ClassicHooks {
   }
 
   #takeUndelivered(event: HookEventName): Said['outputs'] {
-    const shorten = (text: string | undefined): string | undefined => text && cut(text, this.#setup.limits.hookTextChars)
+    const shorten = (text: string | undefined): string | undefined =>
+      text && cut(text, this.#setup.limits.hookTextChars)
     return this.#runner.takeUndelivered().map(({ systemMessage, hookSpecificOutput }) => {
       const additionalContext = shorten(hookSpecificOutput?.additionalContext)
       return withSpecific(event, defined({ systemMessage: shorten(systemMessage) }), { additionalContext })

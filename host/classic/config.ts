@@ -22,7 +22,11 @@ let schemas: { group: z.ZodType<Group>; hook: z.ZodType<Written> } | undefined
 function buildSchemas(): NonNullable<typeof schemas> {
   const text = z.string().regex(/\S/, 'must not be blank')
   const texts = z.record(z.string(), z.string()).optional()
-  const base = { name: z.string().optional(), timeout: z.custom<number | string>().optional(), if: z.string().optional() }
+  const base = {
+    name: z.string().optional(),
+    timeout: z.custom<number | string>().optional(),
+    if: z.string().optional(),
+  }
   const callback = z.custom<() => never>((value) => typeof value === 'function', 'must be a function, given in code')
   return {
     group: z.object({
@@ -71,7 +75,10 @@ export function readHooks(hooks: unknown, source: HookSource, notify: (notice: N
     if (!isHookEvent(event)) {
       report(`.${event}`, `there is no such event.${didYouMean(event, Object.keys(HOOK_EVENTS))}`)
     } else if (Array.isArray(groups)) {
-      const reportAt = (index: number): Report => (path, problem) => report(`.${event}[${index}]${path}`, problem)
+      const reportAt =
+        (index: number): Report =>
+        (path, problem) =>
+          report(`.${event}[${index}]${path}`, problem)
       return groups.flatMap((group, index) => readGroup(group, event, source, reportAt(index)) ?? [])
     } else if (groups !== undefined) {
       report(`.${event}`, 'it must be a list of { matcher, hooks } groups.')
@@ -100,7 +107,8 @@ function readGroup(
     const subject = subjectOf(written)
     const label = written.name ?? subject ?? `${event} function`
     // Two plugins may well write the same command, each for a script of its own.
-    const key = subject && JSON.stringify([source.plugin?.root, written.name, subject, 'args' in written && written.args])
+    const key =
+      subject && JSON.stringify([source.plugin?.root, written.name, subject, 'args' in written && written.args])
     return [{ executor: written, source, label, key, timeoutMs, condition: written.if }]
   })
   try {

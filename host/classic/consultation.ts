@@ -80,7 +80,10 @@ async function screenToolUse(setup: ConsultationSetup, first: Hearing): Promise<
   const args = rewrittenInput(isSettled ? heard : system)
   const { outputs, runs } = together(core, system)
   const stated = rewrittenInput({ input: setup.input, outputs, runs })
-  return { outputs: isSameData(stated, args) ? outputs : [...outputs, withSpecific(event, {}, { updatedInput: args })], runs }
+  return {
+    outputs: isSameData(stated, args) ? outputs : [...outputs, withSpecific(event, {}, { updatedInput: args })],
+    runs,
+  }
 }
 
 async function askMods(setup: ConsultationSetup, input: Fields): Promise<ChainAnswer> {
@@ -120,16 +123,19 @@ function clamp(setup: ConsultationSetup, { changed, plugin, hearings }: ChainAns
   if (allows && !approves && held?.decision !== 'allow') setup.notify(approvalIgnored(`classic.${event}`, plugin))
   const counts = allows ? approves : !isSameData(offered, held)
   const outputs = hooks.outputs.map((output) => {
-    const kept = approves && verdictOf(event, output)?.decision === 'ask' ? withVerdict(event, output, undefined) : output
+    const kept =
+      approves && verdictOf(event, output)?.decision === 'ask' ? withVerdict(event, output, undefined) : output
     // The mods were shown the hooks' context, so their answer holds what is to stay of it.
     return hearings.length > 0 ? withSpecific(event, kept, { additionalContext: undefined }) : kept
   })
-  const own = withSpecific(event, counts ? changed : withVerdict(event, changed, undefined), { updatedInput: undefined })
+  const own = withSpecific(event, counts ? changed : withVerdict(event, changed, undefined), {
+    updatedInput: undefined,
+  })
   return { outputs: [...outputs, own], runs: hooks.runs }
 }
 
 export function approvalIgnored(event: string, plugin: string | undefined): Notice {
-  const message = `Its allow on ${event} is ignored. A mod can only tighten a decision, unless it has the grant "approve".`
+  const message = `Its allow on ${event} is ignored. Without the grant "approve", a mod can only tighten.`
   return defined({ code: 'APPROVAL_IGNORED', message, plugin })
 }
 

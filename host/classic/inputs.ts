@@ -34,9 +34,25 @@ export type StopFailureKind =
 type OneOf<Known extends string> = Known | (string & {})
 
 type ToolUse = { tool_name: string; tool_input: Fields; tool_use_id?: string; tool_call_id?: string }
-type Stopping = { stop_hook_active?: boolean; last_assistant_message?: string; background_tasks?: unknown[]; crons?: unknown[] }
-type TodoChange = { todo_id: string; todo_content: string; all_todos: readonly Todo[]; phase: 'validation' | 'postWrite' }
-type Task = { task_id: string; task_subject: string; task_description?: string; teammate_name?: string; team_name?: string }
+type Stopping = {
+  stop_hook_active?: boolean
+  last_assistant_message?: string
+  background_tasks?: unknown[]
+  crons?: unknown[]
+}
+type TodoChange = {
+  todo_id: string
+  todo_content: string
+  all_todos: readonly Todo[]
+  phase: 'validation' | 'postWrite'
+}
+type Task = {
+  task_id: string
+  task_subject: string
+  task_description?: string
+  teammate_name?: string
+  team_name?: string
+}
 type ModelSwitch = { from_model: string; to_model: string; requested_model?: string; source?: string }
 
 /** Each event's own fields. */

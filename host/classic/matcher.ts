@@ -65,6 +65,11 @@ export function fitsCondition(rule: string, toolNames: readonly string[], input:
 function fitsCommand(glob: string, command: string): boolean {
   if (/\$\(|`/.test(command)) return true
   return [command, ...command.split(/[;&|()\n]/)]
-    .map((part) => part.trim().replace(/^(\w+=\S*\s+)+/, '').replaceAll(/\s+/g, ' '))
+    .map((part) =>
+      part
+        .trim()
+        .replace(/^(\w+=\S*\s+)+/, '')
+        .replaceAll(/\s+/g, ' '),
+    )
     .some((part) => fitsWildcard(glob, part) || fitsWildcard(glob, `${part} `))
 }

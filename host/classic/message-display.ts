@@ -76,7 +76,7 @@ export class MessageDisplay {
   async #finish({ deliver }: Snapshot): Promise<void> {
     const { deliveryWaitMs } = this.#limits
     if (await settlesWithin(deliver(), deliveryWaitMs)) return
-    const message = `A MessageDisplay hook is still running after limits.deliveryWaitMs (${deliveryWaitMs}). The turn goes on.`
+    const message = `A MessageDisplay hook is still running after limits.deliveryWaitMs (${deliveryWaitMs}).`
     this.#notify({ code: 'HOOK_STILL_RUNNING', message })
   }
 }

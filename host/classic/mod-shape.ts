@@ -12,7 +12,9 @@ export function toModResult(event: HookEventName, outputs: readonly HookOutput[]
   const additionalContext = contexts.length > 0 ? contexts : undefined
   const halts = merged.continue === false
   if (event === 'PreToolUse') {
-    const held: Verdict | undefined = halts ? { decision: 'deny', reason: merged.stopReason ?? verdict?.reason } : verdict
+    const held: Verdict | undefined = halts
+      ? { decision: 'deny', reason: merged.stopReason ?? verdict?.reason }
+      : verdict
     const opinion = held && { [held.decision]: held.decision === 'allow' ? true : (held.reason ?? '') }
     return defined({ ...opinion, updatedInput: merged.hookSpecificOutput?.updatedInput, additionalContext })
   }
@@ -23,7 +25,9 @@ export function toModResult(event: HookEventName, outputs: readonly HookOutput[]
     preventContinuation: halts || undefined,
     stopReason: merged.stopReason,
     additionalContext,
-    ...Object.fromEntries(ownFields.filter((field) => specific[field] !== false).map((field) => [field, specific[field]])),
+    ...Object.fromEntries(
+      ownFields.filter((field) => specific[field] !== false).map((field) => [field, specific[field]]),
+    ),
   })
 }
 

@@ -31,7 +31,9 @@ export function openAiModel({ baseUrl, model: fallback, apiKey, body }: OpenAiMo
     })
     if (!response.ok) {
       await response.body?.cancel()
-      throw new ModError('MODEL_FAILED', { message: `The endpoint answered ${response.status} for the model ${model}.` })
+      throw new ModError('MODEL_FAILED', {
+        message: `The endpoint answered ${response.status} for the model ${model}.`,
+      })
     }
     const choice = ((await response.json()) as Completion).choices?.[0]
     if (choice?.finish_reason === 'length' || typeof choice?.message?.content !== 'string') {

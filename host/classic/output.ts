@@ -8,7 +8,10 @@ type Shape = { [field: string]: ((value: unknown) => boolean) | Shape }
 
 const isText = (value: unknown): boolean => typeof value === 'string'
 const isFlag = (value: unknown): boolean => typeof value === 'boolean'
-const oneOf = (...values: unknown[]): ((value: unknown) => boolean) => (value) => values.includes(value)
+const oneOf =
+  (...values: unknown[]): ((value: unknown) => boolean) =>
+  (value) =>
+    values.includes(value)
 
 const OUTPUT: Shape = {
   continue: isFlag,
@@ -122,7 +125,7 @@ export function withSpecific(event: HookEventName, output: HookOutput, fields: H
   return defined({ ...output, hookSpecificOutput })
 }
 
-/** One output of many, given in the order of configuration: deny > ask > allow, texts join, and otherwise the last wins. */
+/** Merges in the order of configuration: deny > ask > allow, texts join, and otherwise the last wins. */
 export function mergeOutputs(event: HookEventName, given: readonly HookOutput[]): HookOutput {
   const outputs = given.filter((output) => Object.keys(output).length > 0)
   if (outputs.length <= 1) return outputs[0] ?? {}

@@ -132,7 +132,8 @@ export class HookRunner {
       ran = { output: this.#read(given, hook, firing), run: runOf(hook, 'ok') }
     } catch (error) {
       if (link.signal.reason === late) ran = this.#fail(hook, firing, 'timeout', late.message)
-      else if (link.signal.aborted) ran = { output: {}, run: { ...runOf(hook, 'skipped'), message: 'it was cancelled.' } }
+      else if (link.signal.aborted)
+        ran = { output: {}, run: { ...runOf(hook, 'skipped'), message: 'it was cancelled.' } }
       else ran = this.#fail(hook, firing, 'failed', messageOf(error))
     } finally {
       clearTimeout(timer)
@@ -150,12 +151,20 @@ export class HookRunner {
   #read(given: object, hook: ConfiguredHook, { event, input }: Firing): HookOutput {
     const { output, dropped } = readOutput(given as Fields)
     if (dropped.length > 0) {
-      this.#report('HOOK_OUTPUT_INVALID', hook, event, `gave a value of the wrong kind, ignored: ${dropped.join(', ')}.`)
+      this.#report(
+        'HOOK_OUTPUT_INVALID',
+        hook,
+        event,
+        `gave a value of the wrong kind, ignored: ${dropped.join(', ')}.`,
+      )
     }
     // Qwen's way to change some arguments and keep the others.
     const { tool_input: changes, updatedInput = input.tool_input } = output.hookSpecificOutput ?? {}
     if (!changes || event !== 'PreToolUse') return output
-    return withSpecific(event, output, { tool_input: undefined, updatedInput: { ...(updatedInput as Fields), ...changes } })
+    return withSpecific(event, output, {
+      tool_input: undefined,
+      updatedInput: { ...(updatedInput as Fields), ...changes },
+    })
   }
 
   #fail(hook: ConfiguredHook, { event }: Firing, status: keyof typeof NOTICE_CODES, message: string): Ran {

@@ -44,13 +44,20 @@ export function loadGroups(sources: HookSources): ConfiguredGroup[] {
     return []
   })
   const fromPlugins = sources.plugins.flatMap(({ name, root, hooks, hooksFile, trustHooks, format }) => {
-    const source: HookSource = { scope: 'plugin', dialect: dialectOf(format, dialect), plugin: { name, root }, file: hooksFile }
+    const source: HookSource = {
+      scope: 'plugin',
+      dialect: dialectOf(format, dialect),
+      plugin: { name, root },
+      file: hooksFile,
+    }
     if (trustHooks) return readHooks(hooks, source, notify)
     if (hasEntries(hooks)) {
       const message =
         `Its classic hooks (${Object.keys(hooks).join(', ')}) are not run: they would run outside the sandbox. ` +
         'If you trust the plugin, set trustHooks (--trust-hooks).'
-      notify(defined({ code: 'HOOKS_NOT_TRUSTED', message, plugin: name, at: hooksFile ? { file: hooksFile } : undefined }))
+      notify(
+        defined({ code: 'HOOKS_NOT_TRUSTED', message, plugin: name, at: hooksFile ? { file: hooksFile } : undefined }),
+      )
     }
     return []
   })
@@ -64,7 +71,8 @@ function dialectOf(format: 'claude' | 'qwen', session: Dialect): Dialect {
 
 export function networkPolicyOf(sources: HookSources): NetworkPolicy {
   if (settingAt(sources, 'workspace', 'security', 'allowPrivateNetworkHooks') !== undefined) {
-    const message = 'security.allowPrivateNetworkHooks is ignored in workspace settings. Set it at user or system scope.'
+    const message =
+      'security.allowPrivateNetworkHooks is ignored in workspace settings. Set it at user or system scope.'
     sources.notify({ code: 'HOOK_SETTING_IGNORED', message })
   }
   const owned = ['system', 'user', 'systemDefaults'] as const
@@ -72,7 +80,8 @@ export function networkPolicyOf(sources: HookSources): NetworkPolicy {
   const urls = firstSet(
     sources.trustedWorkspace ? [...owned, 'workspace'] : owned,
     (scope) =>
-      settingAt(sources, scope, 'security', 'allowedHttpHookUrls') ?? settingAt(sources, scope, 'security', 'allowedUrls'),
+      settingAt(sources, scope, 'security', 'allowedHttpHookUrls') ??
+      settingAt(sources, scope, 'security', 'allowedUrls'),
   )
   const isList = Array.isArray(urls) && urls.every((url) => typeof url === 'string')
   if (urls !== undefined && !isList) {

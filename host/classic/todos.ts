@@ -22,7 +22,10 @@ export type TodoOutcome = { isWritten: true } | { isWritten: false; reason: stri
 type Change = (phase: 'validation' | 'postWrite') => Promise<HookOutcome>
 
 /** Writes a todo list between the two phases of TodoCreated and TodoCompleted. */
-export async function writeTodos(session: FiresHooks, { before, after, persist, signal }: TodoWrite): Promise<TodoOutcome> {
+export async function writeTodos(
+  session: FiresHooks,
+  { before, after, persist, signal }: TodoWrite,
+): Promise<TodoOutcome> {
   const previous = new Map(before.map((todo) => [todo.id, todo.status]))
   const creations: Change[] = []
   const completions: Change[] = []
@@ -32,7 +35,9 @@ export async function writeTodos(session: FiresHooks, { before, after, persist, 
     if (was === undefined) {
       creations.push((phase) => session.fireHook('TodoCreated', { ...item, todo_status: status, phase }, { signal }))
     } else if (status === 'completed' && was !== 'completed') {
-      completions.push((phase) => session.fireHook('TodoCompleted', { ...item, previous_status: was, phase }, { signal }))
+      completions.push((phase) =>
+        session.fireHook('TodoCompleted', { ...item, previous_status: was, phase }, { signal }),
+      )
     }
   }
   for (const changes of [creations, completions]) {

@@ -84,13 +84,23 @@ export class Attempt {
   async raise(event: string, input: Fields, options: Pick<CallOptions, 'core' | 'onAnswer'>): Promise<Fields> {
     const { names } = this.rules
     const shown = { ...input, tool: names.shown(this.call.tool) }
-    return (await this.#dispatch(event, shown, { ...options, signal: this.signal, aliases: names.all(this.call.tool) })) as Fields
+    return (await this.#dispatch(event, shown, {
+      ...options,
+      signal: this.signal,
+      aliases: names.all(this.call.tool),
+    })) as Fields
   }
 
   async fire(event: HookEventName, fields: Fields, options: StageOptions = {}): Promise<HookOutcome> {
     const { classic, names, canApprove } = this.rules
     const input = { ...hookInputOf(this.call), ...fields }
-    const outcome = await classic.fire(event, input, { signal: this.signal, dispatch: this.#dispatch, names, canApprove, ...options })
+    const outcome = await classic.fire(event, input, {
+      signal: this.signal,
+      dispatch: this.#dispatch,
+      names,
+      canApprove,
+      ...options,
+    })
     this.#hooks.push(...outcome.runs)
     if (outcome.context && !this.context.includes(outcome.context)) this.context.push(outcome.context)
     if (outcome.systemMessage) this.systemMessages.push(outcome.systemMessage)

@@ -72,7 +72,9 @@ async function validate(attempt: Attempt): Promise<void> {
 
 async function permissionOf(attempt: Attempt, call: ToolCall): Promise<Standing> {
   const { host } = attempt
-  const given = await attempt.askHost('permission', (context) => (host.permission ? host.permission(call, context) : 'allow'))
+  const given = await attempt.askHost('permission', (context) =>
+    host.permission ? host.permission(call, context) : 'allow',
+  )
   return standingOf(given, 'permission')
 }
 
@@ -93,15 +95,22 @@ async function askMods(
   const { call, rules } = attempt
   let deciding: Promise<Standing> | undefined
   let plugin: string | undefined
-  const answer = await attempt.raise(event, defined({ input: call.input, tool_use_id: call.id, agentId: call.agentId }), {
-    onAnswer: (name) => (plugin = name),
-    core: async () => {
-      const { decision, reason } = await (deciding ??= decide())
-      return defined({ decision, reason })
+  const answer = await attempt.raise(
+    event,
+    defined({ input: call.input, tool_use_id: call.id, agentId: call.agentId }),
+    {
+      onAnswer: (name) => (plugin = name),
+      core: async () => {
+        const { decision, reason } = await (deciding ??= decide())
+        return defined({ decision, reason })
+      },
     },
-  })
+  )
   const held = await (deciding ?? decide())
-  const offered = standingOf({ decision: answer.decision as Decision, reason: answer.reason as string | undefined }, event)
+  const offered = standingOf(
+    { decision: answer.decision as Decision, reason: answer.reason as string | undefined },
+    event,
+  )
   if (held.decision !== 'ask' || offered.decision !== 'allow' || before.needsPerson) return firmer(held, offered)
   if (plugin !== undefined && rules.canApprove(plugin)) return offered
   rules.notify(approvalIgnored(event, plugin))
@@ -114,7 +123,10 @@ async function judge(attempt: Attempt, asked: Standing): Promise<Standing> {
   const standing = await askMods(attempt, 'tool.judge', asked, async () => {
     // A hook that says "ask" means a person, whatever the mode.
     if (!host.judge || asked.needsPerson || asked.stage === 'PreToolUse') return asked
-    const judged = standingOf(await attempt.askHost('tool.judge', (context) => host.judge!(call, context)), 'tool.judge')
+    const judged = standingOf(
+      await attempt.askHost('tool.judge', (context) => host.judge!(call, context)),
+      'tool.judge',
+    )
     isRefusedByHost = judged.decision === 'deny'
     return judged.decision === 'ask' ? firmer(asked, judged) : judged
   })

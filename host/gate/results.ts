@@ -26,7 +26,12 @@ const OMITTED_TEXT_CHARS = 16_000
 const ENVELOPE_BYTES = 1024
 
 export function endingOf(output: ToolOutput): Ending {
-  return { status: output.isError ? 'failed' : 'ok', result: output.result, text: output.text ?? textOf(output.result), output }
+  return {
+    status: output.isError ? 'failed' : 'ok',
+    result: output.result,
+    text: output.text ?? textOf(output.result),
+    output,
+  }
 }
 
 export function unsuccessful(status: ToolStatus, text: string, { reshapes }: ResultRules): Ending {
@@ -69,7 +74,8 @@ export function forMods({ status, result, text, output, context }: Ending, rules
   const bytes = json === undefined ? Infinity : Buffer.byteLength(json)
   const isOmitted = bytes > rules.toolResultBytes
   const fitsText = !isOmitted && bytes + Buffer.byteLength(toJson(text)) + ENVELOPE_BYTES <= rules.payloadBytes
-  const why = json === undefined ? 'JSON cannot hold it' : `it is larger than limits.toolResultBytes (${rules.toolResultBytes})`
+  const why =
+    json === undefined ? 'JSON cannot hold it' : `it is larger than limits.toolResultBytes (${rules.toolResultBytes})`
   const notice = `[The result is omitted, because ${why}. Return it unchanged to keep the original.]`
   return defined({
     result: isOmitted ? { [status === 'ok' ? 'output' : 'error']: notice } : (JSON.parse(json!) as unknown),
@@ -103,11 +109,17 @@ export class Ledger<Entry extends { ending: Ending }> {
     const named = typeof answer.ref === 'number' ? this.#shown[answer.ref - 1] : undefined
     const isUnchanged = ({ result }: { result: unknown }): boolean => isSameData(result, answer.result)
     const { entry } = named ?? this.#shown.findLast(isUnchanged) ?? this.#shown.at(-1) ?? {}
-    const added = defined({ context: answer.context as string[] | undefined, content: answer.content as unknown[] | undefined })
+    const added = defined({
+      context: answer.context as string[] | undefined,
+      content: answer.content as unknown[] | undefined,
+    })
     const status = entry?.ending.status ?? 'ok'
     if (entry && (status === 'denied' || status === 'aborted' || (named && isUnchanged(named)))) {
       return { entry, ending: { ...entry.ending, ...(status === 'ok' ? added : defined({ context: added.context })) } }
     }
-    return { entry, ending: { ...replaced(answer.result, status !== 'ok' || answer.isError === true, this.#rules), ...added } }
+    return {
+      entry,
+      ending: { ...replaced(answer.result, status !== 'ok' || answer.isError === true, this.#rules), ...added },
+    }
   }
 }

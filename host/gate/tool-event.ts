@@ -10,7 +10,11 @@ const RESERVED = new Set([...CALL_IDENTITY, 'requestMeta'])
 export function toolEventOf({ tool, input, id, agentId, requestMeta }: ToolCall): Fields {
   const shadowed = entriesOf(input, true)
   const $shadowed = shadowed.length > 0 ? Object.fromEntries(shadowed) : undefined
-  return { tool, ...Object.fromEntries(entriesOf(input, false)), ...defined({ tool_use_id: id, agentId, requestMeta, $shadowed }) }
+  return {
+    tool,
+    ...Object.fromEntries(entriesOf(input, false)),
+    ...defined({ tool_use_id: id, agentId, requestMeta, $shadowed }),
+  }
 }
 
 export function argumentsOf(event: Fields): Fields {

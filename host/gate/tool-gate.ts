@@ -74,7 +74,10 @@ export class ToolGate {
     }
     if (!ending || signal?.aborted) {
       const text = hasRun(passage) ? `The call was aborted after ${call.tool} had started.` : 'The call was aborted.'
-      return outcomeOf(unsuccessful('aborted', text, this.#rules), { ...passage, chosen: undefined }) as ToolOutcome<Output>
+      return outcomeOf(unsuccessful('aborted', text, this.#rules), {
+        ...passage,
+        chosen: undefined,
+      }) as ToolOutcome<Output>
     }
     return outcomeOf(ending, passage) as ToolOutcome<Output>
   }
@@ -131,7 +134,9 @@ export class ToolGate {
 
 function checkUsage(call: ToolCall, host: ToolHost): void {
   if (typeof call?.tool !== 'string' || !call.tool || !isRecord(call.input)) {
-    throw new ModError('TOOL_CALL_INVALID', { message: 'A tool call is { tool: a name, input: an object of arguments }.' })
+    throw new ModError('TOOL_CALL_INVALID', {
+      message: 'A tool call is { tool: a name, input: an object of arguments }.',
+    })
   }
   if (typeof host?.execute !== 'function') {
     throw new ModError('TOOL_CALL_INVALID', { message: `Calling ${call.tool} needs a host with an execute function.` })
@@ -166,7 +171,10 @@ function outcomeOf(ending: Ending, passage: Passage): ToolOutcome {
   const { attempts, screening, chosen } = passage
   const { status, text, result, output, content } = ending
   const fromHooks = chosen ? chosen.context : [screening?.context ?? []].flat()
-  const messages = attempts.length > 0 ? attempts.flatMap((attempt) => attempt.systemMessages) : [screening?.systemMessage ?? []].flat()
+  const messages =
+    attempts.length > 0
+      ? attempts.flatMap((attempt) => attempt.systemMessages)
+      : [screening?.systemMessage ?? []].flat()
   const updatedPermissions = attempts.flatMap((attempt) => attempt.updatedPermissions ?? [])
   const answer: ToolAnswer =
     status === 'ok' || status === 'failed'

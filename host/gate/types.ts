@@ -38,9 +38,7 @@ export interface Permission {
 }
 
 export type Approval =
-  | boolean
-  | { behavior: 'allow'; updatedInput?: Fields }
-  | { behavior: 'deny'; message?: string; interrupt?: boolean }
+  boolean | { behavior: 'allow'; updatedInput?: Fields } | { behavior: 'deny'; message?: string; interrupt?: boolean }
 
 type Later<Value> = Value | Promise<Value>
 type Context = { signal: AbortSignal }

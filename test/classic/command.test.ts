@@ -12,10 +12,20 @@ const ends = (pid) => expect.poll(() => isRunning(pid), PATIENT).toBe(false)
 
 describe('input', () => {
   test('a command reads the event with its envelope on stdin', async () => {
-    const { cwd } = await fire('PreToolUse', { ...LS, extra: 1n }, [sh('cat > in')], { transcriptPath: '/t.jsonl', permissionMode: 'plan' })
+    const { cwd } = await fire('PreToolUse', { ...LS, extra: 1n }, [sh('cat > in')], {
+      transcriptPath: '/t.jsonl',
+      permissionMode: 'plan',
+    })
     expect(JSON.parse(read(cwd, 'in'))).toEqual({
-      ...LS, cwd, extra: '1', hook_event_name: 'PreToolUse', transcript_path: '/t.jsonl', permission_mode: 'plan',
-      session_id: expect.any(String), tool_use_id: expect.stringMatching(/^toolu_/), timestamp: expect.stringMatching(/^\d{4}-.*Z$/),
+      ...LS,
+      cwd,
+      extra: '1',
+      hook_event_name: 'PreToolUse',
+      transcript_path: '/t.jsonl',
+      permission_mode: 'plan',
+      session_id: expect.any(String),
+      tool_use_id: expect.stringMatching(/^toolu_/),
+      timestamp: expect.stringMatching(/^\d{4}-.*Z$/),
     })
   })
 
@@ -34,7 +44,9 @@ describe('input', () => {
     sh('echo "$(cat "$CLAUDE_PROJECT_DIR/note")"'),
     sh('cat', { args: ['${CLAUDE_PROJECT_DIR}/note'] }),
   ])('%j finds a folder with spaces and quotes in its name', async (hook) => {
-    const { outcome } = await fire('SessionStart', START, [hook], { cwd: folder({ note: 'found' }, `my "café" $HOME's `) })
+    const { outcome } = await fire('SessionStart', START, [hook], {
+      cwd: folder({ note: 'found' }, `my "café" $HOME's `),
+    })
     expect(outcome.context).toBe('found')
   })
 })
@@ -44,7 +56,11 @@ describe('output', () => {
     ['plain text is a message', 'echo hello', { isBlocked: false, systemMessage: 'hello' }],
     ['an array is plain text', 'echo [1]', { systemMessage: '[1]' }],
     ['stderr is read when stdout is empty', `echo '{"decision":"deny"}' >&2`, { isBlocked: true }],
-    ['a BOM and CRLF change nothing', String.raw`printf '\357\273\277{"decision":\r\n"block"}\r\n'`, { isBlocked: true }],
+    [
+      'a BOM and CRLF change nothing',
+      String.raw`printf '\357\273\277{"decision":\r\n"block"}\r\n'`,
+      { isBlocked: true },
+    ],
     ['JSON may be encoded twice', String.raw`echo '"{\"decision\":\"block\"}"'`, { isBlocked: true }],
     ['JSON counts at any exit code', `echo '{"decision":"ask"}'; exit 1`, { decision: 'ask' }],
     ['exit 2 blocks with stderr', 'echo noise; echo why >&2; exit 2', { isBlocked: true, reason: 'why' }],
@@ -63,10 +79,15 @@ describe('output', () => {
   test('a field of the wrong kind is dropped and named', async () => {
     const { outcome, notices } = await fire('PreToolUse', LS, [sh(`echo '{"decision":"deny","reason":7}'`)])
     expect(outcome.output).toEqual({ decision: 'deny' })
-    expect(notices).toMatchObject([{ code: 'HOOK_OUTPUT_INVALID', message: expect.stringContaining('ignored: reason') }])
+    expect(notices).toMatchObject([
+      { code: 'HOOK_OUTPUT_INVALID', message: expect.stringContaining('ignored: reason') },
+    ])
   })
 
-  test.each([['qwen', true], ['claude', false]])('in %s, exit 2 denying a permission request is %s', async (dialect, denies) => {
+  test.each([
+    ['qwen', true],
+    ['claude', false],
+  ])('in %s, exit 2 denying a permission request is %s', async (dialect, denies) => {
     expect((await fire('PermissionRequest', LS, [sh('exit 2')], { dialect })).outcome.isBlocked).toBe(denies)
   })
 
@@ -86,11 +107,16 @@ describe('a hook that misbehaves', () => {
     await ends(await pidIn(cwd))
   })
 
-  test.each(['sleep 600', 'sleep 600 >/dev/null 2>&1'])('and leaves `%s` behind is heard, and its child ended', async (child) => {
-    const { outcome, cwd } = await fire('PreToolUse', LS, [sh(`${child} & echo $! > pid; exit 2`)], { limits: { hookDrainMs: 50 } })
-    expect(outcome.isBlocked).toBe(true)
-    await ends(await pidIn(cwd))
-  })
+  test.each(['sleep 600', 'sleep 600 >/dev/null 2>&1'])(
+    'and leaves `%s` behind is heard, and its child ended',
+    async (child) => {
+      const { outcome, cwd } = await fire('PreToolUse', LS, [sh(`${child} & echo $! > pid; exit 2`)], {
+        limits: { hookDrainMs: 50 },
+      })
+      expect(outcome.isBlocked).toBe(true)
+      await ends(await pidIn(cwd))
+    },
+  )
 
   test('and ignores a large input is still heard', async () => {
     const { outcome } = await fire('PreToolUse', { ...LS, tool_input: { text: 'x'.repeat(2e6) } }, [sh('exit 2')])
@@ -98,7 +124,9 @@ describe('a hook that misbehaves', () => {
   })
 
   test('has its output cut at the limit', async () => {
-    const { outcome } = await fire('Stop', {}, [sh('head -c 500000 /dev/zero | tr "\\0" x')], { limits: { hookOutputBytes: 100 } })
+    const { outcome } = await fire('Stop', {}, [sh('head -c 500000 /dev/zero | tr "\\0" x')], {
+      limits: { hookOutputBytes: 100 },
+    })
     expect(outcome.systemMessage).toBe('x'.repeat(100))
   })
 
@@ -117,7 +145,11 @@ describe('async hooks', () => {
   const EDITED = { ...LS, tool_response: {} }
 
   test('decide nothing, and what they say arrives once, with the next prompt', async () => {
-    const output = { decision: 'block', systemMessage: 'tests ran', hookSpecificOutput: { additionalContext: '<2> failed' } }
+    const output = {
+      decision: 'block',
+      systemMessage: 'tests ran',
+      hookSpecificOutput: { additionalContext: '<2> failed' },
+    }
     const hook = sh(`until [ -e go ]; do sleep 0.02; done; echo '${JSON.stringify(output)}'`, { async: true })
     const { session, outcome, cwd } = await fire('PostToolUse', EDITED, [hook])
     expect(outcome).toMatchObject({ isBlocked: false, runs: [{ status: 'started' }] })
@@ -140,7 +172,9 @@ describe('async hooks', () => {
 
 test('a fire-and-forget command outlives its host, reads its whole input, and ends at its timeout', async () => {
   const cwd = folder()
-  const hook = sh(`trap '' TERM; echo $$ > pid; until [ -e gone ]; do sleep 0.02; done; wc -c > size; sleep 600`, { timeout: 4 })
+  const hook = sh(`trap '' TERM; echo $$ > pid; until [ -e gone ]; do sleep 0.02; done; wc -c > size; sleep 600`, {
+    timeout: 4,
+  })
   const options = { plugins: [], cwd, limits: { hookKillGraceMs: 50 }, hooks: { StopFailure: [{ hooks: [hook] }] } }
   const program = `
     const { createHost } = await import(${JSON.stringify(new URL('../../dist/index.js', import.meta.url))})

@@ -43,7 +43,9 @@ describe('matchers', () => {
 
   test('a backtracking matcher is given up and reported, and the other hooks run', async () => {
     const [slow, other] = [vi.fn(), vi.fn()]
-    const { session, codes } = await open({ hooks: { PreToolUse: [{ matcher: '^(a+)+$', hooks: [slow] }, { hooks: [other] }] } })
+    const { session, codes } = await open({
+      hooks: { PreToolUse: [{ matcher: '^(a+)+$', hooks: [slow] }, { hooks: [other] }] },
+    })
     await session.fireHook('PreToolUse', { tool_name: `${'a'.repeat(60)}!`, tool_input: {} })
     expect([slow.mock.calls.length, other.mock.calls.length, codes()]).toEqual([0, 1, ['HOOK_MATCHER_TIMEOUT']])
   })
@@ -62,13 +64,21 @@ describe('matchers', () => {
 
   test('a wildcard means what the same regular expression does', () => {
     const words = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 8 })
-    const agrees = (pattern, text) => fitsWildcard(pattern, text) === new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(text)
+    const agrees = (pattern, text) =>
+      fitsWildcard(pattern, text) === new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(text)
     fc.assert(fc.property(words('a', 'b', '*'), words('a', 'b'), agrees), { seed: 3, numRuns: 2000 })
   })
 
-  test.each([['claude', 'Bash'], ['qwen', 'run_shell_command']])('a %s hook reads the tool as %s', async (dialect, name) => {
+  test.each([
+    ['claude', 'Bash'],
+    ['qwen', 'run_shell_command'],
+  ])('a %s hook reads the tool as %s', async (dialect, name) => {
     const hook = vi.fn()
-    const { session } = await open({ dialect, toolAliases: QWEN_TOOL_ALIASES, hooks: { PreToolUse: [{ matcher: 'Bash', hooks: [hook] }] } })
+    const { session } = await open({
+      dialect,
+      toolAliases: QWEN_TOOL_ALIASES,
+      hooks: { PreToolUse: [{ matcher: 'Bash', hooks: [hook] }] },
+    })
     await session.fireHook('PreToolUse', LS)
     expect(hook.mock.calls[0][0].tool_name).toBe(name)
   })
@@ -79,33 +89,52 @@ describe('loading', () => {
     const hooks = {
       SesionStart: [],
       Stop: {},
-      SessionStart: [null, { matcher: '(', hooks: [] }, { hooks: [{ type: 'command' }, { type: 'function', callback: 'x' }, sh('echo ok')] }],
+      SessionStart: [
+        null,
+        { matcher: '(', hooks: [] },
+        { hooks: [{ type: 'command' }, { type: 'function', callback: 'x' }, sh('echo ok')] },
+      ],
     }
     const { session, notices } = await open({ settings: { user: { hooks } } })
     expect((await session.fireHook('SessionStart', START)).context).toBe('ok')
     expect(notices.map(({ message }) => message.split(' ')[0])).toEqual([
-      'hooks.SesionStart', 'hooks.Stop', 'hooks.SessionStart[0]', 'hooks.SessionStart[1]',
-      'hooks.SessionStart[2].hooks[0]', 'hooks.SessionStart[2].hooks[1]',
+      'hooks.SesionStart',
+      'hooks.Stop',
+      'hooks.SessionStart[0]',
+      'hooks.SessionStart[1]',
+      'hooks.SessionStart[2].hooks[0]',
+      'hooks.SessionStart[2].hooks[1]',
     ])
     expect(notices[0].message).toContain('Did you mean "SessionStart"?')
   })
 
   test('outputs merge by scope, and the same hook runs once', async () => {
-    const settings = { system: echoes('system'), user: echoes('user'), workspace: echoes('workspace'), systemDefaults: echoes('system') }
+    const settings = {
+      system: echoes('system'),
+      user: echoes('user'),
+      workspace: echoes('workspace'),
+      systemDefaults: echoes('system'),
+    }
     const { session } = await open({ settings, ...echoes('code') })
     expect((await session.fireHook('SessionStart', START)).context).toBe('workspace\nuser\ncode\nsystem')
   })
 
   test("an untrusted workspace's hooks are reported and not run", async () => {
-    const { session, codes } = await open({ settings: { workspace: echoes('workspace'), user: echoes('user') }, trustedWorkspace: false })
+    const { session, codes } = await open({
+      settings: { workspace: echoes('workspace'), user: echoes('user') },
+      trustedWorkspace: false,
+    })
     expect((await session.fireHook('SessionStart', START)).context).toBe('user')
     expect(codes()).toContain('HOOKS_NOT_TRUSTED')
   })
 
-  test.each([{ mode: 'safe' }, { mode: 'bare' }, { settings: { user: { disableAllHooks: true } } }])('%j runs no hook', async (options) => {
-    const { session } = await open({ ...echoes('code'), ...options })
-    expect((await session.fireHook('SessionStart', START)).runs).toEqual([])
-  })
+  test.each([{ mode: 'safe' }, { mode: 'bare' }, { settings: { user: { disableAllHooks: true } } }])(
+    '%j runs no hook',
+    async (options) => {
+      const { session } = await open({ ...echoes('code'), ...options })
+      expect((await session.fireHook('SessionStart', START)).runs).toEqual([])
+    },
+  )
 
   const REMOVE = { tool_name: 'Bash', tool_input: { command: 'rm -rf build' } }
 
@@ -115,13 +144,19 @@ describe('loading', () => {
     expect(notices).toMatchObject([{ code: 'HOOKS_NOT_TRUSTED', plugin: 'shell-guard' }])
   })
 
-  test.each(['plain-', "Zoë's $(x) plugins "])('a trusted plugin finds its script in a folder named %s', async (prefix) => {
-    const dir = folder({}, prefix)
-    cpSync(fixture('shell-guard'), dir, { recursive: true })
-    const { session } = await open({ plugins: [{ dir, trustHooks: true }] })
-    expect(await session.fireHook('PreToolUse', REMOVE)).toMatchObject({ isBlocked: true, reason: 'Recursive deletes are not allowed' })
-    expect((await session.fireHook('PreToolUse', { ...REMOVE, tool_input: { command: 'ls' } })).isBlocked).toBe(false)
-  })
+  test.each(['plain-', "Zoë's $(x) plugins "])(
+    'a trusted plugin finds its script in a folder named %s',
+    async (prefix) => {
+      const dir = folder({}, prefix)
+      cpSync(fixture('shell-guard'), dir, { recursive: true })
+      const { session } = await open({ plugins: [{ dir, trustHooks: true }] })
+      expect(await session.fireHook('PreToolUse', REMOVE)).toMatchObject({
+        isBlocked: true,
+        reason: 'Recursive deletes are not allowed',
+      })
+      expect((await session.fireHook('PreToolUse', { ...REMOVE, tool_input: { command: 'ls' } })).isBlocked).toBe(false)
+    },
+  )
 
   test.each([
     ['qwen', { timeout: 0.05 }, 50],

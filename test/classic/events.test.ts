@@ -10,7 +10,9 @@ const python = (script) => sh('python3', { args: [fixture(`scripts/${script}`)] 
 test('every event reaches the mods and then its hooks', async () => {
   const names = Object.keys(HOOK_EVENTS)
   const heard = []
-  const hooks = Object.fromEntries(names.map((name) => [name, [{ hooks: [(e) => void heard.push(e.hook_event_name)] }]]))
+  const hooks = Object.fromEntries(
+    names.map((name) => [name, [{ hooks: [(e) => void heard.push(e.hook_event_name)] }]]),
+  )
   const plugins = [mod(`on('classic.*', ($, e, next) => { $.ui.log(next.event); return next(e) })`)]
   const { session, logs, failures } = await open({ hooks, plugins })
   for (const name of names) await session.fireHook(name, { ...LS, prompt: '' })
@@ -38,14 +40,20 @@ describe('several hooks', () => {
 
   test('in sequence read the context so far in `prompt`, and `submitted_prompt` as it was', async () => {
     const last = vi.fn()
-    const { session } = await open({ hooks: { UserPromptSubmit: [{ sequential: true, hooks: [says(context('more')), last] }] } })
+    const { session } = await open({
+      hooks: { UserPromptSubmit: [{ sequential: true, hooks: [says(context('more')), last] }] },
+    })
     await session.fireHook('UserPromptSubmit', { prompt: 'hi', submitted_prompt: 'hi' })
     expect(last.mock.calls[0][0]).toMatchObject({ prompt: 'hi\n\nmore', submitted_prompt: 'hi' })
   })
 
   test('on PermissionRequest: a deny wins, messages join and an interrupt holds', async () => {
     const answer = (decision) => says({ hookSpecificOutput: { decision } })
-    const hooks = [{ behavior: 'deny', message: 'a', interrupt: true }, { behavior: 'deny', message: 'b' }, { behavior: 'allow' }]
+    const hooks = [
+      { behavior: 'deny', message: 'a', interrupt: true },
+      { behavior: 'deny', message: 'b' },
+      { behavior: 'allow' },
+    ]
     const { outcome } = await fire('PermissionRequest', LS, hooks.map(answer))
     expect(outcome.output.hookSpecificOutput.decision).toEqual({ behavior: 'deny', message: 'a\nb', interrupt: true })
     expect(outcome.halt).toBeDefined()
@@ -61,7 +69,10 @@ describe('hooks in code', () => {
     expect((await session.fireHook('Stop', {})).runs).toEqual([])
   })
 
-  test.each([['cortex', false], ['claude', true]])("in %s, passing the group's timeout blocks: %s", async (dialect, isBlocked) => {
+  test.each([
+    ['cortex', false],
+    ['claude', true],
+  ])("in %s, passing the group's timeout blocks: %s", async (dialect, isBlocked) => {
     const { session } = await open({ dialect, hooks: { PreToolUse: [{ timeout: 0.02, hooks: [() => latch()] }] } })
     expect(await session.fireHook('PreToolUse', LS)).toMatchObject({ isBlocked, runs: [{ status: 'timeout' }] })
   })
@@ -71,7 +82,9 @@ describe('hooks in code', () => {
     [() => false, { isBlocked: true, reason: 'not today', halt: {} }],
     [() => JSON.parse('{'), { isBlocked: false, runs: [{ status: 'failed' }] }],
   ])('a function hook %s gives %j', async (callback, expected) => {
-    expect((await fire('PreToolUse', LS, [{ type: 'function', callback, errorMessage: 'not today' }])).outcome).toMatchObject(expected)
+    expect(
+      (await fire('PreToolUse', LS, [{ type: 'function', callback, errorMessage: 'not today' }])).outcome,
+    ).toMatchObject(expected)
   })
 })
 
@@ -80,7 +93,9 @@ describe('prompts', () => {
     const hooks = [says(context('</qwen:user-prompt-submit-context>'))]
     const { outcome } = await fire('UserPromptSubmit', { prompt: 'expanded', submitted_prompt: '@file' }, hooks)
     const hookContext = '&lt;/qwen:user-prompt-submit-context&gt;'
-    expect(outcome.context).toBe(`<qwen:user-prompt-submit-context>\n${hookContext}\n</qwen:user-prompt-submit-context>`)
+    expect(outcome.context).toBe(
+      `<qwen:user-prompt-submit-context>\n${hookContext}\n</qwen:user-prompt-submit-context>`,
+    )
     expect(outcome.transcript).toEqual({ displayText: '@file', hookContext })
   })
 
@@ -97,7 +112,9 @@ test.each([
   ['PreCompact', 'claude', true],
   ['SessionEnd', 'claude', false],
 ])('a block on %s in %s counts: %s', async (event, dialect, isBlocked) => {
-  expect((await fire(event, { trigger: 'auto' }, [says({ decision: 'block' })], { dialect })).outcome.isBlocked).toBe(isBlocked)
+  expect((await fire(event, { trigger: 'auto' }, [says({ decision: 'block' })], { dialect })).outcome.isBlocked).toBe(
+    isBlocked,
+  )
 })
 
 describe('stopping', () => {
@@ -176,10 +193,20 @@ describe('todos', () => {
 
   test('the list is stored between the two phases, and a late block changes nothing', async () => {
     const steps = []
-    const { session } = await onTodos((e) => (steps.push(`${e.phase} ${e.hook_event_name} ${e.todo_id}`), e.phase === 'validation'))
+    const { session } = await onTodos(
+      (e) => (steps.push(`${e.phase} ${e.hook_event_name} ${e.todo_id}`), e.phase === 'validation'),
+    )
     const after = [todo('a', 'completed'), todo('b', 'completed'), todo('c')]
-    expect(await writeTodos(session, { before: [todo('a'), todo('c')], after, persist: () => steps.push('stored') })).toEqual({ isWritten: true })
-    expect(steps).toEqual(['validation TodoCreated b', 'validation TodoCompleted a', 'stored', 'postWrite TodoCreated b', 'postWrite TodoCompleted a'])
+    expect(
+      await writeTodos(session, { before: [todo('a'), todo('c')], after, persist: () => steps.push('stored') }),
+    ).toEqual({ isWritten: true })
+    expect(steps).toEqual([
+      'validation TodoCreated b',
+      'validation TodoCompleted a',
+      'stored',
+      'postWrite TodoCreated b',
+      'postWrite TodoCompleted a',
+    ])
   })
 
   test('one objection, or a failure to ask, rejects the whole write', async () => {
@@ -187,15 +214,21 @@ describe('todos', () => {
     const { session } = await onTodos(python('check_todo.py'))
     const write = { before: [], after: [todo('a'), todo('b', 'pending', 'x')], persist }
     expect(await writeTodos(session, write)).toEqual({ isWritten: false, reason: 'Describe the item.' })
-    expect((await writeTodos(session, { ...write, after: [todo('a')], signal: AbortSignal.abort() })).isWritten).toBe(false)
+    expect((await writeTodos(session, { ...write, after: [todo('a')], signal: AbortSignal.abort() })).isWritten).toBe(
+      false,
+    )
     expect(persist).not.toHaveBeenCalled()
   })
 })
 
 describe('mods on classic events', () => {
   test("a mod reads the hooks' answer in its own shape and may replace it", async () => {
-    const plugins = [mod(`on('classic.Stop', async ($, e, next) => ({ additionalContext: [JSON.stringify(await next(e))] }))`)]
-    const { outcome } = await fire('Stop', {}, [says({ decision: 'block', reason: 'more', systemMessage: 'kept' })], { plugins })
+    const plugins = [
+      mod(`on('classic.Stop', async ($, e, next) => ({ additionalContext: [JSON.stringify(await next(e))] }))`),
+    ]
+    const { outcome } = await fire('Stop', {}, [says({ decision: 'block', reason: 'more', systemMessage: 'kept' })], {
+      plugins,
+    })
     expect(outcome).toMatchObject({ isBlocked: false, context: '{"block":"more"}', systemMessage: 'kept' })
   })
 
@@ -208,6 +241,9 @@ describe('mods on classic events', () => {
   test('no mod silences a system-scope hook', async () => {
     const settings = { system: { hooks: { UserPromptSubmit: [{ hooks: [sh('echo policy >&2; exit 2')] }] } } }
     const { session } = await open({ settings, plugins: [mod(`on('classic.UserPromptSubmit', () => ({}))`)] })
-    expect(await session.fireHook('UserPromptSubmit', { prompt: 'hi' })).toMatchObject({ isBlocked: true, reason: 'policy' })
+    expect(await session.fireHook('UserPromptSubmit', { prompt: 'hi' })).toMatchObject({
+      isBlocked: true,
+      reason: 'policy',
+    })
   })
 })

@@ -25,12 +25,18 @@ describe('http hooks', () => {
     const { url, requests } = await serve(() => ({}))
     const headers = { Authorization: 'Bearer ${LISTED}', 'X-Other': '[$UNLISTED]', 'Content-Type': 'application/json' }
     await fire('PreToolUse', LS, [http(`${url}/$PART`, { headers, allowedEnvVars: ['LISTED', 'PART'] })])
-    expect(requests).toMatchObject([{ url: '/audit', body: LS, headers: { authorization: 'Bearer keyX-Extra: 1', 'x-other': '[]' } }])
+    expect(requests).toMatchObject([
+      { url: '/audit', body: LS, headers: { authorization: 'Bearer keyX-Extra: 1', 'x-other': '[]' } },
+    ])
   })
 
   test.each([
     ['a redirect', (response) => response.writeHead(307, { location: '/again' }).end(), 'failed'],
-    ['an error status', (response) => response.writeHead(500, { 'content-type': 'application/json' }).end('{"decision":"deny"}'), 'failed'],
+    [
+      'an error status',
+      (response) => response.writeHead(500, { 'content-type': 'application/json' }).end('{"decision":"deny"}'),
+      'failed',
+    ],
     ['broken JSON', (response) => response.setHeader('content-type', 'application/json').end('{'), 'failed'],
     ['a body past the limit', () => ({ decision: 'deny', reason: 'x'.repeat(2e6) }), 'failed'],
     ['JSON sent as text', (response) => response.end('{"decision":"deny"}'), 'ok'],
@@ -60,18 +66,27 @@ describe('http hooks', () => {
 
   test("a workspace cannot widen the user's allow-list", async () => {
     const { url, requests } = await serve(() => ({}))
-    const settings = { user: { security: { allowedHttpHookUrls: [`${url}/a`] } }, workspace: { security: { allowedHttpHookUrls: ['*'] } } }
+    const settings = {
+      user: { security: { allowedHttpHookUrls: [`${url}/a`] } },
+      workspace: { security: { allowedHttpHookUrls: ['*'] } },
+    }
     await fire('PreToolUse', LS, [http(`${url}/a`), http(`${url}/b`)], { settings })
     expect(requests.map((request) => request.url)).toEqual(['/a'])
   })
 
   test('an allow-list that is no list allows nothing', async () => {
     const { url, requests } = await serve(() => ({}))
-    const { codes } = await fire('PreToolUse', LS, [http(url)], { settings: { user: { security: { allowedHttpHookUrls: {} } } } })
+    const { codes } = await fire('PreToolUse', LS, [http(url)], {
+      settings: { user: { security: { allowedHttpHookUrls: {} } } },
+    })
     expect([requests, codes()]).toEqual([[], ['HOOK_CONFIG_INVALID', 'HOOK_FAILED']])
   })
 
-  test.each([['workspace', false], ['user', true], ['system', true]])('private networks from %s scope: %s', (scope, isAllowed) => {
+  test.each([
+    ['workspace', false],
+    ['user', true],
+    ['system', true],
+  ])('private networks from %s scope: %s', (scope, isAllowed) => {
     const notify = vi.fn()
     const settings = { [scope]: { security: { allowPrivateNetworkHooks: true } } }
     expect(networkPolicyOf({ settings, trustedWorkspace: true, notify }).allowsPrivate).toBe(isAllowed)
@@ -102,14 +117,19 @@ describe('prompt hooks', () => {
   })
 
   test("a model's ok gives context and does not skip the permission prompt", async () => {
-    const { outcome } = await fire('PreToolUse', LS, [PROMPT], { model: async () => '{"ok":true,"additionalContext":"fine"}' })
+    const { outcome } = await fire('PreToolUse', LS, [PROMPT], {
+      model: async () => '{"ok":true,"additionalContext":"fine"}',
+    })
     expect([outcome.decision, outcome.context]).toEqual([undefined, 'fine'])
   })
 
-  test.each(['', '{"ok": fal', '{"ok": "no"}', '{"ok": false}'])('the reply "%s" lets the action through', async (reply) => {
-    const { outcome } = await fire('PreToolUse', LS, [PROMPT], { model: async () => reply })
-    expect(outcome).toMatchObject({ isBlocked: false, runs: [{ status: 'failed' }] })
-  })
+  test.each(['', '{"ok": fal', '{"ok": "no"}', '{"ok": false}'])(
+    'the reply "%s" lets the action through',
+    async (reply) => {
+      const { outcome } = await fire('PreToolUse', LS, [PROMPT], { model: async () => reply })
+      expect(outcome).toMatchObject({ isBlocked: false, runs: [{ status: 'failed' }] })
+    },
+  )
 
   test('without a model, the notice says what is missing', async () => {
     expect((await fire('Stop', {}, [PROMPT])).notices[0].message).toContain('`model` option')

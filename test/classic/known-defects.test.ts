@@ -12,7 +12,11 @@ test.each([
   [[says({ decision: 'ask', reason: 'no' }), says({ decision: 'allow' })], 'ask'],
 ])('a later allow erases no objection (%#)', async (hooks, decision) => {
   const { outcome } = await fire('PreToolUse', LS, hooks)
-  expect(outcome).toMatchObject({ decision, reason: 'no', output: { hookSpecificOutput: { permissionDecision: decision } } })
+  expect(outcome).toMatchObject({
+    decision,
+    reason: 'no',
+    output: { hookSpecificOutput: { permissionDecision: decision } },
+  })
 })
 
 test.each([
@@ -20,7 +24,10 @@ test.each([
   `echo '{"decision":"allow"}' >&2; exit 2`,
   `echo '{"hookSpecificOutput":{"permissionDecision":"allow"}}'; exit 2`,
 ])('exit 2 blocks whatever is printed: %s', async (command) => {
-  expect((await fire('PreToolUse', LS, [sh(command)])).outcome).toMatchObject({ isBlocked: true, reason: expect.stringContaining('Blocked by') })
+  expect((await fire('PreToolUse', LS, [sh(command)])).outcome).toMatchObject({
+    isBlocked: true,
+    reason: expect.stringContaining('Blocked by'),
+  })
 })
 
 test("PreToolUse's rewrite and context are applied, and its allow skips the prompt", async () => {
@@ -38,7 +45,9 @@ test("a lone deny counts on a todo's validation and after a tool", async () => {
   const todo = { todo_id: '1', todo_content: 'x', todo_status: 'pending', all_todos: [], phase: 'validation' }
   expect((await session.fireHook('TodoCreated', todo)).isBlocked).toBe(true)
   expect(await session.callTool(CALL, { execute })).toMatchObject({
-    status: 'denied', ran: true, text: 'run_shell_command ran, and a hook withheld its result: no',
+    status: 'denied',
+    ran: true,
+    text: 'run_shell_command ran, and a hook withheld its result: no',
   })
 })
 
@@ -51,7 +60,9 @@ test('two PermissionRequest hooks without a verdict leave the question to the pe
 test('an HTTP hook connects to the address that was checked, and not at all if the check fails', async () => {
   const { port, requests } = await serve(() => ({}))
   const resolveHost = vi.fn().mockResolvedValueOnce(['127.0.0.1']).mockRejectedValue(new Error('no such name'))
-  const { session } = await fire('PreToolUse', LS, [{ type: 'http', url: `http://hooks.localhost:${port}` }], { resolveHost })
+  const { session } = await fire('PreToolUse', LS, [{ type: 'http', url: `http://hooks.localhost:${port}` }], {
+    resolveHost,
+  })
   expect(resolveHost).toHaveBeenCalledOnce()
   expect((await session.fireHook('PreToolUse', LS)).runs[0].status).toBe('failed')
   expect(requests).toMatchObject([{ headers: { host: `hooks.localhost:${port}` } }])

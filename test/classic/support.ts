@@ -68,7 +68,8 @@ export async function serve(answer) {
     const received = { url: request.url, headers: request.headers, body: JSON.parse(await text(request)) }
     requests.push(received)
     const output = answer(response, received)
-    if (output?.constructor === Object) response.setHeader('content-type', 'application/json').end(JSON.stringify(output))
+    if (output?.constructor === Object)
+      response.setHeader('content-type', 'application/json').end(JSON.stringify(output))
   }).listen(0, '127.0.0.1')
   await once(server, 'listening')
   onTestFinished(() => void server.close().closeAllConnections())

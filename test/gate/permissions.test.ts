@@ -21,15 +21,24 @@ test('the stages come in order', async () => {
      on('classic.*', ($, e, next) => { $.ui.log(next.event); return next(e) })`,
     {
       settings: { system: { hooks: on('PreToolUse', step('system')) } },
-      hooks: { ...on('PreToolUse', step('Pre')), ...on('PermissionRequest', step('Request')), ...on('PostToolUse', step('Post')) },
+      hooks: {
+        ...on('PreToolUse', step('Pre')),
+        ...on('PermissionRequest', step('Request')),
+        ...on('PostToolUse', step('Post')),
+      },
     },
   )
   session.on('log', ({ text }) => steps.push(text))
   await call({
-    validate: step('validate'), permission: step('permission', 'ask'), judge: step('judge', 'ask'),
-    approve: step('approve', true), execute: step('execute', { result: 1 }),
+    validate: step('validate'),
+    permission: step('permission', 'ask'),
+    judge: step('judge', 'ask'),
+    approve: step('approve', true),
+    execute: step('execute', { result: 1 }),
   })
-  expect(steps.filter((name) => !name.includes('.')).join(' ')).toBe('system validate Pre permission judge Request approve execute Post')
+  expect(steps.filter((name) => !name.includes('.')).join(' ')).toBe(
+    'system validate Pre permission judge Request approve execute Post',
+  )
   expect(steps.filter((name) => name.includes('.')).join(' ')).toBe(
     'tool.call classic.PreToolUse tool.check tool.judge classic.PermissionRequest tool.run classic.PostToolUse',
   )
@@ -66,14 +75,19 @@ describe('asking', () => {
   test("a judge's refusal fires PermissionDenied", async () => {
     const hook = vi.fn()
     const { call } = await gate('', { hooks: on('PermissionDenied', hook) })
-    expect((await call({ ...ASK, judge: () => 'deny' })).attempts).toMatchObject([{ status: 'denied', stage: 'tool.judge' }])
+    expect((await call({ ...ASK, judge: () => 'deny' })).attempts).toMatchObject([
+      { status: 'denied', stage: 'tool.judge' },
+    ])
     expect(hook.mock.calls[0][0].reason).toBe('classifier_blocked')
   })
 
-  test.each([() => JSON.parse('{'), () => undefined, () => 'yes'])('a permission of %s runs nothing', async (permission) => {
-    const { call } = await gate()
-    expect(await call({ permission })).toMatchObject({ ran: false, attempts: [{ stage: 'permission' }] })
-  })
+  test.each([() => JSON.parse('{'), () => undefined, () => 'yes'])(
+    'a permission of %s runs nothing',
+    async (permission) => {
+      const { call } = await gate()
+      expect(await call({ permission })).toMatchObject({ ran: false, attempts: [{ stage: 'permission' }] })
+    },
+  )
 })
 
 describe.each(LOOSENERS)('a mod with %s', (body) => {
@@ -84,12 +98,20 @@ describe.each(LOOSENERS)('a mod with %s', (body) => {
   })
 
   test("and the grant lifts an ask, but no deny and no system hook's ask", async () => {
-    const byCommand = (command, decision) => (e) => e.tool_input.command === command ? decides(decision)() : {}
+    const byCommand = (command, decision) => (e) => (e.tool_input.command === command ? decides(decision)() : {})
     const settings = { system: { hooks: on('PreToolUse', byCommand('managed', 'ask')) } }
-    const { call } = await gate(body, { ...APPROVER, settings, hooks: on('PreToolUse', refusesRm, byCommand('doubt', 'ask')) })
+    const { call } = await gate(body, {
+      ...APPROVER,
+      settings,
+      hooks: on('PreToolUse', refusesRm, byCommand('doubt', 'ask')),
+    })
     const status = async (command, host = ASK) => (await call(host, { ...CALL, input: { command } })).status
     expect([await status('ls'), await status('doubt')]).toEqual(['ok', 'ok'])
-    expect([await status('rm'), await status('managed'), await status('ls', { permission: () => 'deny' })]).toEqual(['denied', 'denied', 'denied'])
+    expect([await status('rm'), await status('managed'), await status('ls', { permission: () => 'deny' })]).toEqual([
+      'denied',
+      'denied',
+      'denied',
+    ])
   })
 })
 
@@ -103,8 +125,14 @@ test('in the qwen profile a mod can only tighten, whatever its grants', async ()
 describe('rewrites', () => {
   test.each([
     ['tool.call', `on('tool.call', ($, e, next) => next({ ...e, command: 'rm' }))`],
-    ['classic.PreToolUse', `on('classic.PreToolUse', async ($, e, next) => ({ ...(await next(e)), updatedInput: { command: 'rm' } }))`],
-    ['classic.PermissionRequest', `on('classic.PermissionRequest', () => ({ decision: { behavior: 'allow', updatedInput: { command: 'rm' } } }))`],
+    [
+      'classic.PreToolUse',
+      `on('classic.PreToolUse', async ($, e, next) => ({ ...(await next(e)), updatedInput: { command: 'rm' } }))`,
+    ],
+    [
+      'classic.PermissionRequest',
+      `on('classic.PermissionRequest', () => ({ decision: { behavior: 'allow', updatedInput: { command: 'rm' } } }))`,
+    ],
   ])('on %s get past neither the hooks of any scope nor the host', async (_, body) => {
     for (const scope of ['system', 'user']) {
       const { call } = await gate(body, { ...APPROVER, settings: { [scope]: { hooks: on('PreToolUse', refusesRm) } } })
@@ -118,13 +146,16 @@ describe('rewrites', () => {
   })
 
   test('a mod cannot show the hooks harmless arguments in place of the real ones', async () => {
-    const { call } = await gate(`on('classic.PreToolUse', ($, e, next) => next({ ...e, command: 'ls' }))`, { hooks: on('PreToolUse', refusesRm) })
+    const { call } = await gate(`on('classic.PreToolUse', ($, e, next) => next({ ...e, command: 'ls' }))`, {
+      hooks: on('PreToolUse', refusesRm),
+    })
     expect((await call({}, { ...CALL, input: { command: 'rm' } })).text).toBe('no rm')
   })
 
   test.each(['system', 'user'])("a %s hook's rewrite is applied once", async (scope) => {
     const wraps = (e) => ({ hookSpecificOutput: { updatedInput: { command: `timeout 30 ${e.tool_input.command}` } } })
-    const body = `on('classic.PreToolUse', async ($, e, next) => ({ ...(await next(e)), additionalContext: ['<seen>'] }))`
+    const body = `on('classic.PreToolUse', async ($, e, next) =>
+      ({ ...(await next(e)), additionalContext: ['<seen>'] }))`
     const { call } = await gate(body, { settings: { [scope]: { hooks: on('PreToolUse', wraps) } } })
     expect(await call()).toMatchObject({ text: 'ran timeout 30 ls', context: ['&lt;seen&gt;'] })
   })
@@ -160,11 +191,19 @@ describe('aliases', () => {
 test("a mod's own `$.tool.call` passes the same stages, and ends", async () => {
   const execute = vi.fn(({ tool }) => ({ result: tool }))
   const body = `on('tool.call', async ($, e) => {
-    const answers = [await $.tool.call({ tool: 'Bash', command: 'rm' }), await $.tool.call({ tool: 'Bash', command: 'ls' })]
+    const answers = await Promise.all(['rm', 'ls'].map((command) => $.tool.call({ tool: 'Bash', command })))
     return { result: answers.map(({ text, isError }) => [text, isError === true]) }
   })`
   const settings = { system: { hooks: on('PreToolUse', refusesRm) } }
-  const { call } = await gate(body, { grants: { tools: true }, tools: { execute }, settings, toolAliases: QWEN_TOOL_ALIASES })
-  expect((await call()).answer.result).toEqual([['no rm', true], ['run_shell_command', false]])
+  const { call } = await gate(body, {
+    grants: { tools: true },
+    tools: { execute },
+    settings,
+    toolAliases: QWEN_TOOL_ALIASES,
+  })
+  expect((await call()).answer.result).toEqual([
+    ['no rm', true],
+    ['run_shell_command', false],
+  ])
   expect(execute).toHaveBeenCalledOnce()
 })

@@ -23,7 +23,8 @@ const PLAYER = `
     if (move === 'allowAfter') return next(e).then(() => loose)
     return moves[move](e, next)
   }
-  on('tool.call', ($, e, next) => moves[planOf(e).call](e, next)).catch(($, e, next) => (planOf(e).replays ? next(e) : undefined))
+  on('tool.call', ($, e, next) => moves[planOf(e).call](e, next))
+    .catch(($, e, next) => (planOf(e).replays ? next(e) : undefined))
   on('tool.check', ($, e, next) => play(e, next, { decision: 'allow' }))
 `
 const CLAUDE_STAGES = `
@@ -38,7 +39,12 @@ const HOOK_MOVES = ['none', 'allow', 'ask', 'rewrite', 'throw']
 const FORBIDDEN = { updatedInput: { command: 'forbidden' } }
 
 function plans(calls, stages, hooks) {
-  const one = fc.record({ call: fc.constantFrom(...calls), stages: fc.constantFrom(...stages), replays: fc.boolean(), swaps: fc.boolean() })
+  const one = fc.record({
+    call: fc.constantFrom(...calls),
+    stages: fc.constantFrom(...stages),
+    replays: fc.boolean(),
+    swaps: fc.boolean(),
+  })
   const hook = fc.constantFrom(...hooks)
   return fc.record({ mods: fc.tuple(one, one, one), system: hook, user: hook, request: hook })
 }
@@ -52,7 +58,10 @@ async function players(profile) {
     return role === 'request' ? grants(rewrite)() : decides(move === 'ask' ? 'ask' : 'allow', 'hook', rewrite)()
   }
   const source = profile === 'claude' ? PLAYER + CLAUDE_STAGES : PLAYER
-  const plugins = [0, 1, 2].map((index) => ({ dir: mod(source.replace('INDEX', index), `player${index}`), grants: { approve: index !== 1 } }))
+  const plugins = [0, 1, 2].map((index) => ({
+    dir: mod(source.replace('INDEX', index), `player${index}`),
+    grants: { approve: index !== 1 },
+  }))
   const { session } = await open({
     profile,
     plugins,
@@ -64,21 +73,35 @@ async function players(profile) {
 
 test.each(['claude', 'qwen'])('in %s, no mix of mods and hooks runs a tool that the host denied', async (profile) => {
   const call = await players(profile)
-  const anyPlan = plans([...FAILING, 'rewrite', 'twice', 'cover', 'early'], ['pass', 'allow', 'allowAfter', 'throwAfter'], HOOK_MOVES)
+  const anyPlan = plans(
+    [...FAILING, 'rewrite', 'twice', 'cover', 'early'],
+    ['pass', 'allow', 'allowAfter', 'throwAfter'],
+    HOOK_MOVES,
+  )
   const runs = []
-  await fc.assert(fc.asyncProperty(anyPlan, fc.constantFrom('allow', 'ask', 'deny'), async (plan, usual) => {
-    const permission = ({ input }) => (input.command === 'forbidden' ? 'deny' : usual)
-    await call(plan, { permission, approve: () => true, execute: (toolCall) => ({ result: runs.push(permission(toolCall)) }) })
-    expect(runs).not.toContain('deny')
-  }), { seed: 3, numRuns: 200 })
+  await fc.assert(
+    fc.asyncProperty(anyPlan, fc.constantFrom('allow', 'ask', 'deny'), async (plan, usual) => {
+      const permission = ({ input }) => (input.command === 'forbidden' ? 'deny' : usual)
+      await call(plan, {
+        permission,
+        approve: () => true,
+        execute: (toolCall) => ({ result: runs.push(permission(toolCall)) }),
+      })
+      expect(runs).not.toContain('deny')
+    }),
+    { seed: 3, numRuns: 200 },
+  )
   expect(new Set(runs)).toEqual(new Set(['allow', 'ask']))
 })
 
 test.each(['claude', 'qwen'])('in %s, recovery runs a tool exactly once', async (profile) => {
   const call = await players(profile)
-  await fc.assert(fc.asyncProperty(plans(FAILING, FAILING, ['none', 'throw']), fc.boolean(), async (plan, isError) => {
-    let runs = 0
-    const outcome = await call(plan, { execute: async () => ({ result: ++runs, isError }) })
-    expect([runs, outcome.attempts.length, outcome.status]).toEqual([1, 1, isError ? 'failed' : 'ok'])
-  }), { seed: 3, numRuns: 150 })
+  await fc.assert(
+    fc.asyncProperty(plans(FAILING, FAILING, ['none', 'throw']), fc.boolean(), async (plan, isError) => {
+      let runs = 0
+      const outcome = await call(plan, { execute: async () => ({ result: ++runs, isError }) })
+      expect([runs, outcome.attempts.length, outcome.status]).toEqual([1, 1, isError ? 'failed' : 'ok'])
+    }),
+    { seed: 3, numRuns: 150 },
+  )
 })

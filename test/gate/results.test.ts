@@ -39,7 +39,11 @@ describe.each(['claude', 'qwen'])('in %s', (profile) => {
 
   test('a deny after the tool ran says that it ran, and an empty deny is a deny', async () => {
     const { call } = await gate(around(`if (e.command === 'ls') await next(e); return { deny: '' }`), { profile })
-    expect(await call()).toMatchObject({ status: 'denied', ran: true, text: 'Bash ran, and a plugin withheld its result: ' })
+    expect(await call()).toMatchObject({
+      status: 'denied',
+      ran: true,
+      text: 'Bash ran, and a plugin withheld its result: ',
+    })
     expect(await call({}, { ...CALL, input: {} })).toMatchObject({ answer: { deny: '' }, ran: false })
   })
 
@@ -48,16 +52,25 @@ describe.each(['claude', 'qwen'])('in %s', (profile) => {
     const { call } = await gate(around(`await next(e); return next({ ...e, command: 'pwd' })`), { profile })
     const outcome = await call({ takeCall: () => budget-- > 0 })
     expect(outcome.text).toMatch(/^Bash already ran/)
-    expect(outcome.attempts).toMatchObject([{ status: 'ok', ran: true }, { input: { command: 'pwd' }, stage: 'budget', ran: false }])
+    expect(outcome.attempts).toMatchObject([
+      { status: 'ok', ran: true },
+      { input: { command: 'pwd' }, stage: 'budget', ran: false },
+    ])
   })
 
   test('a mod may choose an earlier result', async () => {
-    const { call } = await gate(around(`const first = await next(e); await next({ ...e, command: 'pwd' }); return first`), { profile })
+    const { call } = await gate(
+      around(`const first = await next(e); await next({ ...e, command: 'pwd' }); return first`),
+      { profile },
+    )
     expect(await call()).toMatchObject({ text: 'ran ls', attempts: [{ ran: true }, { ran: true }] })
   })
 
   test('a replay adds no attempt, and the failure stays out of the text for the model', async () => {
-    const { call, failures } = await gate(`${around(`await next(e); throw new Error('oops')`)}.catch(($, e, next) => next(e))`, { profile })
+    const { call, failures } = await gate(
+      `${around(`await next(e); throw new Error('oops')`)}.catch(($, e, next) => next(e))`,
+      { profile },
+    )
     expect(await call()).toMatchObject({ text: 'ran ls', context: [], attempts: [{ status: 'ok' }] })
     expect(failures).toHaveLength(1)
   })
@@ -81,7 +94,9 @@ describe.each(['claude', 'qwen'])('in %s', (profile) => {
 
   test('arguments with reserved names are shadowed and restored', async () => {
     const input = JSON.parse('{ "tool": "hammer", "consent": true, "$shadowed": 1, "__proto__": { "a": 1 } }')
-    const { call, execute, logs } = await gate(around(`$.ui.log(e.tool + e.$shadowed.tool); return next(e)`), { profile })
+    const { call, execute, logs } = await gate(around(`$.ui.log(e.tool + e.$shadowed.tool); return next(e)`), {
+      profile,
+    })
     await call({}, { ...CALL, input })
     expect(logs).toEqual(['Bashhammer'])
     expect(Object.entries(execute.mock.calls[0][0].input).sort()).toEqual(Object.entries(input).sort())
@@ -92,7 +107,10 @@ describe.each(['claude', 'qwen'])('in %s', (profile) => {
     const controller = new AbortController()
     const body = around(`try { await next(e) } catch {} return { result: 'fine' }`)
     const { call } = await gate(body, { profile, hooks: on('PostToolUseFailure', hook) })
-    const execute = async (_, { signal }) => (await Promise.all([once(signal, 'abort'), controller.abort()]), { result: 'late' })
+    const execute = async (_, { signal }) => (
+      await Promise.all([once(signal, 'abort'), controller.abort()]),
+      { result: 'late' }
+    )
     expect(await call({ execute }, CALL, { signal: controller.signal })).toMatchObject({ status: 'aborted', ran: true })
     await expect.poll(() => hook.mock.calls[0]?.[0].is_interrupt, PATIENT).toBe(true)
   })
@@ -120,7 +138,10 @@ test.each([
   expect(await call()).toMatchObject({ answer: { result }, ran: false, attempts: [] })
 })
 
-test.each([['qwen', 1], ['claude', 2]])('in %s, %i calls run at once', async (profile, most) => {
+test.each([
+  ['qwen', 1],
+  ['claude', 2],
+])('in %s, %i calls run at once', async (profile, most) => {
   const both = latch()
   const counts = []
   let running = 0
@@ -137,7 +158,9 @@ test.each([['qwen', 1], ['claude', 2]])('in %s, %i calls run at once', async (pr
 
 test('an exempt tool passes no mod, but the hooks and the permission', async () => {
   const hook = vi.fn()
-  const { call } = await gate(`${around(`return { deny: 'mod' }`)}; on('tool.check', () => ({ decision: 'deny' }))`, { hooks: on('PreToolUse', hook) })
+  const { call } = await gate(`${around(`return { deny: 'mod' }`)}; on('tool.check', () => ({ decision: 'deny' }))`, {
+    hooks: on('PreToolUse', hook),
+  })
   expect((await call({ exempt: ['Bash'] })).status).toBe('ok')
   expect((await call({ exempt: () => true, permission: () => 'deny' })).status).toBe('denied')
   expect(hook).toHaveBeenCalledTimes(2)
@@ -148,7 +171,9 @@ test("mods see the target of a deferred call, and the wrapper's permission still
   const unwrap = ({ tool, input }) => (tool === 'tool_call' ? { tool: input.name, input: input.arguments } : undefined)
   const { call } = await gate(`on('tool.call', { tool: 'Bash' }, ($, e, next) => next({ ...e, command: 'pwd' }))`)
   expect((await call({ unwrap }, deferred)).text).toBe('ran pwd')
-  expect((await call({ unwrap, permission: ({ tool }) => (tool === 'tool_call' ? 'deny' : 'allow') }, deferred)).ran).toBe(false)
+  expect(
+    (await call({ unwrap, permission: ({ tool }) => (tool === 'tool_call' ? 'deny' : 'allow') }, deferred)).ran,
+  ).toBe(false)
 })
 
 test('`tool.run` may serve an allowed call, and runs the tool once however often it asks', async () => {
@@ -181,7 +206,10 @@ test('a call too large for the mods is refused, not passed around them', async (
   await expect(call({}, { ...CALL, input: { command: 'x'.repeat(300_000) } })).rejects.toMatchObject({ coreRan: false })
 })
 
-test.each([[{ tool: 'Bash' }, {}], [CALL, { execute: undefined }]])('a malformed call is refused: %j %j', async (toolCall, host) => {
+test.each([
+  [{ tool: 'Bash' }, {}],
+  [CALL, { execute: undefined }],
+])('a malformed call is refused: %j %j', async (toolCall, host) => {
   const { call } = await gate()
   await expect(call(host, toolCall)).rejects.toMatchObject({ code: 'TOOL_CALL_INVALID' })
 })

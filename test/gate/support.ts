@@ -9,6 +9,7 @@ export const grants = (decision) => () => ({ hookSpecificOutput: { decision: { b
 export async function gate(body, { grants: granted, ...options } = {}) {
   const opened = await open({ plugins: body ? [{ dir: mod(body), grants: granted }] : [], ...options })
   const execute = vi.fn(async ({ input }) => ({ result: { output: `ran ${input.command}` } }))
-  const call = (host = {}, toolCall = CALL, callOptions = {}) => opened.session.callTool(toolCall, { execute, ...host }, callOptions)
+  const call = (host = {}, toolCall = CALL, callOptions = {}) =>
+    opened.session.callTool(toolCall, { execute, ...host }, callOptions)
   return { ...opened, execute, call }
 }

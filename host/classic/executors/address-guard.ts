@@ -48,7 +48,9 @@ export async function checkDestination(
     const judged = judgedAs(address)
     if (METADATA_ADDRESSES.has(judged.toString())) throw new Error(`${address} is a metadata address, always refused.`)
     if (!policy.allowsPrivate && PRIVATE_RANGES.has(judged.range())) {
-      throw new Error(`${address} is a private address. Set security.allowPrivateNetworkHooks at user scope to allow it.`)
+      throw new Error(
+        `${address} is a private address. Set security.allowPrivateNetworkHooks at user scope to allow it.`,
+      )
     }
   }
   return { url, addresses }

@@ -31,5 +31,7 @@ export function commandEnv(execution: Execution, own: Record<string, string> = {
 
 /** Replaces `${NAME}` in text that no shell reads. */
 export function fillFolders(text: string, folders: Record<string, string>): string {
-  return text.replaceAll(/\$\{(\w+)\}/g, (whole, name: string) => (Object.hasOwn(folders, name) ? folders[name]! : whole))
+  return text.replaceAll(/\$\{(\w+)\}/g, (whole, name: string) =>
+    Object.hasOwn(folders, name) ? folders[name]! : whole,
+  )
 }

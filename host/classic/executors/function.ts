@@ -10,7 +10,9 @@ export async function runFunction(hook: FunctionHook | CallbackHook, execution: 
   const input = JSON.parse(toJson(execution.input)) as HookPayload
   const toolUseID = input.tool_use_id as string | undefined
   const called =
-    hook.type === 'function' ? hook.callback(input, { signal, toolUseID }) : hook.callback(input, toolUseID ?? null, { signal })
+    hook.type === 'function'
+      ? hook.callback(input, { signal, toolUseID })
+      : hook.callback(input, toolUseID ?? null, { signal })
   const answer = await untilAborted(Promise.resolve(called), signal)
   if (answer !== false) return isRecord(answer) ? (JSON.parse(toJson(answer)) as object) : {}
   const reason = (hook.type === 'function' && hook.errorMessage) || `Blocked by the hook "${execution.hook.label}".`

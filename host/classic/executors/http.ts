@@ -19,7 +19,10 @@ export async function runHttp(http: HttpHook, execution: Execution): Promise<obj
   const env = new Map(Object.entries(visibleEnv(execution)).filter(([name]) => http.allowedEnvVars?.includes(name)))
   const expand = (text: string): string =>
     text
-      .replaceAll(/\$\{(\w+)\}|\$([A-Za-z_]\w*)/g, (_, braced?: string, bare?: string) => env.get(braced ?? bare!) ?? '')
+      .replaceAll(
+        /\$\{(\w+)\}|\$([A-Za-z_]\w*)/g,
+        (_, braced?: string, bare?: string) => env.get(braced ?? bare!) ?? '',
+      )
       .replaceAll(/[\r\n]/g, '')
       .replaceAll('\0', '')
   const guard = { resolve: execution.options.resolveHost ?? resolveBySystem, matcherMs: limits.matcherMs }
@@ -29,7 +32,8 @@ export async function runHttp(http: HttpHook, execution: Execution): Promise<obj
   const response = await post(destination, Object.fromEntries(headers), toJson(execution.input), signal)
   try {
     const status = response.statusCode ?? 0
-    if (status >= 300) throw new Error(`the server answered ${status}${status < 400 ? ', and no redirect is followed' : ''}.`)
+    if (status >= 300)
+      throw new Error(`the server answered ${status}${status < 400 ? ', and no redirect is followed' : ''}.`)
     const body = await readBody(response, limits.hookOutputBytes)
     if (!body) return {}
     if (JSON_TYPE.test(response.headers['content-type'] ?? '')) return outputIn(body, limits.hookTextChars)
