@@ -147,9 +147,11 @@ describe('MessageDisplay', () => {
     const seen = []
     const record = (e) => (seen.push(e.displayed_text ?? 'Stop'), hook(e))
     const hooks = { MessageDisplay: [{ hooks: [record] }], Stop: [{ hooks: [record] }] }
-    const opened = await open({ hooks, limits: { displayIntervalMs: 0, ...limits } })
-    const show = (displayed_text, is_final = false, options = {}) =>
-      opened.session.fireHook('MessageDisplay', { message_id: 'm', displayed_text, is_final }, options)
+    const opened = await open({ hooks, limits: { displayIntervalMs: 1, ...limits } })
+    const show = async (displayed_text, is_final = false, options = {}) => {
+      if (!is_final) await sleep(5)
+      await opened.session.fireHook('MessageDisplay', { message_id: 'm', displayed_text, is_final }, options)
+    }
     return { ...opened, seen, show }
   }
 

@@ -18,6 +18,7 @@ test('the stages come in order', async () => {
   const step = (name, answer?) => () => (steps.push(name), answer)
   const { session, call } = await gate(
     `on('tool.*', ($, e, next) => { $.ui.log(next.event); return next(e) })
+     on('tool.run', ($, e, next) => { $.ui.log(next.event); return next(e) })
      on('classic.*', ($, e, next) => { $.ui.log(next.event); return next(e) })`,
     {
       settings: { system: { hooks: on('PreToolUse', step('system')) } },

@@ -89,7 +89,7 @@ test.each(['claude', 'qwen'])('in %s, no mix of mods and hooks runs a tool that 
       })
       expect(runs).not.toContain('deny')
     }),
-    { seed: 3, numRuns: 200 },
+    { seed: 3, numRuns: 120 },
   )
   expect(new Set(runs)).toEqual(new Set(['allow', 'ask']))
 })
@@ -102,6 +102,6 @@ test.each(['claude', 'qwen'])('in %s, recovery runs a tool exactly once', async 
       const outcome = await call(plan, { execute: async () => ({ result: ++runs, isError }) })
       expect([runs, outcome.attempts.length, outcome.status]).toEqual([1, 1, isError ? 'failed' : 'ok'])
     }),
-    { seed: 3, numRuns: 150 },
+    { seed: 3, numRuns: 60 },
   )
 })

@@ -213,3 +213,24 @@ test.each([
   const { call } = await gate()
   await expect(call(host, toolCall)).rejects.toMatchObject({ code: 'TOOL_CALL_INVALID' })
 })
+
+test('a realm that is lost while the tool runs fails the call, says that it ran, and repeats nothing', async () => {
+  const body = around(`if (e.command === 'ls') $.clock.every(1, () => { while (started); }); return next(e)`)
+  const arm = `let started = false; on('command.run', () => { started = true; return {} })`
+  const { call, session } = await gate(`${arm}; ${body}`, { limits: { backgroundCpuMs: 500 } })
+  const execute = vi.fn(() => (void session.runCommand('arm').catch(() => {}), latch()))
+  await expect(call({ execute })).rejects.toMatchObject({ code: 'REALM_LOST', coreRan: true })
+  expect((await call({}, { ...CALL, input: { command: 'pwd' } })).text).toBe('ran pwd')
+  expect(execute).toHaveBeenCalledOnce()
+})
+
+test.each(['claude', 'qwen'])('in %s, an early answer stands and cancels the tool', async (profile) => {
+  const body = around(`await Promise.race([next(e), next({ ...e, command: 'slow' })]); return { result: 'early' }`)
+  const { call } = await gate(body, { profile })
+  const execute = async ({ input }, { signal }) => {
+    if (input.command === 'slow' && !signal.aborted) await once(signal, 'abort')
+    return { result: input.command }
+  }
+  const { status, text, attempts } = await call({ execute })
+  expect([status, text, attempts.filter((attempt) => attempt.status === 'ok').length]).toEqual(['ok', 'early', 1])
+})
