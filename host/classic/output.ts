@@ -20,6 +20,10 @@ const OUTPUT: Shape = {
   systemMessage: isText,
   decision: oneOf('allow', 'approve', 'ask', 'deny', 'block'),
   reason: isText,
+  // Often written here by mistake, where they would do nothing without a word.
+  permissionDecision: oneOf(),
+  updatedInput: oneOf(),
+  additionalContext: oneOf(),
   hookSpecificOutput: {
     hookEventName: isText,
     additionalContext: isText,

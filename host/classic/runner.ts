@@ -155,7 +155,7 @@ export class HookRunner {
         'HOOK_OUTPUT_INVALID',
         hook,
         event,
-        `gave a value of the wrong kind, ignored: ${dropped.join(', ')}.`,
+        `gave a wrong or misplaced value, ignored: ${dropped.join(', ')}.`,
       )
     }
     // Qwen's way to change some arguments and keep the others.

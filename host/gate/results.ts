@@ -19,11 +19,13 @@ export interface ResultRules {
   reshapes: boolean
   toolResultBytes: number
   payloadBytes: number
+  payloadDepth: number
 }
 
 const OMITTED_TEXT_CHARS = 16_000
 /** Room in a payload for the fields around a result. */
 const ENVELOPE_BYTES = 1024
+const ENVELOPE_LEVELS = 2
 
 export function endingOf(output: ToolOutput): Ending {
   return {
@@ -41,7 +43,7 @@ export function unsuccessful(status: ToolStatus, text: string, { reshapes }: Res
 /** A result that a mod or a hook made up. Its text is made afresh, since the old one may hold what was redacted. */
 export function replaced(given: unknown, isError: boolean, { reshapes }: ResultRules): Ending {
   if (!reshapes) return { status: isError ? 'failed' : 'ok', result: given, text: textOf(given) }
-  const record = isResponseRecord(given) ? given : { output: typeof given === 'string' ? given : toJson(given) }
+  const record = isResponseRecord(given) ? given : { output: textOf(given) }
   const text = textOf(record)
   if ('error' in record) return { status: 'failed', result: record, text }
   return isError ? { status: 'failed', result: { error: text }, text } : { status: 'ok', result: record, text }
@@ -70,20 +72,32 @@ export function jsonOf(value: unknown): string | undefined {
 
 /** An ending as plain data that fits into a realm. */
 export function forMods({ status, result, text, output, context }: Ending, rules: ResultRules): Fields {
-  const json = jsonOf(result)
-  const bytes = json === undefined ? Infinity : Buffer.byteLength(json)
-  const isOmitted = bytes > rules.toolResultBytes
-  const fitsText = !isOmitted && bytes + Buffer.byteLength(toJson(text)) + ENVELOPE_BYTES <= rules.payloadBytes
-  const why =
-    json === undefined ? 'JSON cannot hold it' : `it is larger than limits.toolResultBytes (${rules.toolResultBytes})`
-  const notice = `[The result is omitted, because ${why}. Return it unchanged to keep the original.]`
+  const copy = copyOf(result, rules)
+  const notice = (why: string): string => `[The result is omitted: ${why}. Return it unchanged to keep the original.]`
+  const isOmitted = typeof copy === 'string'
+  const fitsText = !isOmitted && copy.bytes + Buffer.byteLength(toJson(text)) + ENVELOPE_BYTES <= rules.payloadBytes
   return defined({
-    result: isOmitted ? { [status === 'ok' ? 'output' : 'error']: notice } : (JSON.parse(json!) as unknown),
+    result: isOmitted ? { [status === 'ok' ? 'output' : 'error']: notice(copy) } : copy.value,
     text: fitsText ? text : cut(text, OMITTED_TEXT_CHARS),
     isError: status === 'ok' ? undefined : true,
     isReadOnly: status === 'ok' && output?.isReadOnly ? true : undefined,
     context,
   })
+}
+
+/** The result as JSON holds it, or the reason why mods cannot have it. */
+function copyOf(result: unknown, rules: ResultRules): { value: unknown; bytes: number } | string {
+  const json = jsonOf(result)
+  if (json === undefined) return 'JSON cannot hold it'
+  const bytes = Buffer.byteLength(json)
+  if (bytes > rules.toolResultBytes) return `it is larger than limits.toolResultBytes (${rules.toolResultBytes})`
+  const value: unknown = JSON.parse(json)
+  let level = [value]
+  for (let depth = ENVELOPE_LEVELS; level.length > 0; depth++) {
+    if (depth > rules.payloadDepth) return `it nests deeper than limits.payloadDepth (${rules.payloadDepth})`
+    level = level.flatMap((item) => (typeof item === 'object' && item !== null ? Object.values(item) : []))
+  }
+  return { value, bytes }
 }
 
 export function alreadyRan(tool: string, who: 'plugin' | 'hook', reason: string): string {

@@ -20,7 +20,7 @@ import { withoutMods } from './without-mods.js'
 
 export interface GateSetup {
   profile: Profile
-  limits: { toolResultBytes: number; payloadBytes: number }
+  limits: { toolResultBytes: number; payloadBytes: number; payloadDepth: number }
   classic: ClassicHooks
   dispatch: Dispatch
   toolAliases: ToolAliases | undefined
@@ -55,6 +55,7 @@ export class ToolGate {
       reshapes: profile.reshapesToolResults,
       toolResultBytes: limits.toolResultBytes,
       payloadBytes: limits.payloadBytes,
+      payloadDepth: limits.payloadDepth,
     }
   }
 

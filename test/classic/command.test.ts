@@ -66,6 +66,11 @@ describe('output', () => {
     ['exit 2 blocks with stderr', 'echo noise; echo why >&2; exit 2', { isBlocked: true, reason: 'why' }],
     ['another exit code only warns', 'echo oops >&2; exit 1', { isBlocked: false, runs: [{ status: 'failed' }] }],
     ['a signal only warns', 'kill -9 $$', { isBlocked: false, runs: [{ status: 'failed' }] }],
+    [
+      'a verdict among other text is a failure',
+      `echo log; echo '{"decision":"deny"}'`,
+      { runs: [{ status: 'failed' }] },
+    ],
     ['broken JSON is a failure', `echo '{"decision":'`, { output: {}, runs: [{ status: 'failed' }] }],
   ])('%s', async (_, command, expected) => {
     expect((await fire('PreToolUse', LS, [sh(command)])).outcome).toMatchObject(expected)
@@ -76,11 +81,13 @@ describe('output', () => {
     expect(outcome.context).toBe('&lt;b&gt;red')
   })
 
-  test('a field of the wrong kind is dropped and named', async () => {
-    const { outcome, notices } = await fire('PreToolUse', LS, [sh(`echo '{"decision":"deny","reason":7}'`)])
+  test('a field of the wrong kind or in the wrong place is dropped and named', async () => {
+    const { outcome, notices } = await fire('PreToolUse', LS, [
+      sh(`echo '{"decision":"deny","reason":7,"updatedInput":{}}'`),
+    ])
     expect(outcome.output).toEqual({ decision: 'deny' })
     expect(notices).toMatchObject([
-      { code: 'HOOK_OUTPUT_INVALID', message: expect.stringContaining('ignored: reason') },
+      { code: 'HOOK_OUTPUT_INVALID', message: expect.stringContaining('ignored: reason, updatedInput') },
     ])
   })
 
@@ -102,7 +109,7 @@ describe('a hook that misbehaves', () => {
     ['hangs and ignores SIGTERM', `trap '' TERM; sleep 600 & echo $! > pid; wait`],
     ['floods its output', 'yes & echo $! > pid; wait'],
   ])('and %s fails open at its timeout and leaves no process', async (_, command) => {
-    const { outcome, cwd } = await fire('PreToolUse', LS, [sh(command, { timeout: 1 })])
+    const { outcome, cwd } = await fire('PreToolUse', LS, [sh(command, { timeout: 1.5 })])
     expect(outcome).toMatchObject({ isBlocked: false, runs: [{ status: 'timeout' }] })
     await ends(await pidIn(cwd))
   })
@@ -170,21 +177,31 @@ describe('async hooks', () => {
   })
 })
 
-test('a fire-and-forget command outlives its host, reads its whole input, and ends at its timeout', async () => {
-  const cwd = folder()
-  const hook = sh(`trap '' TERM; echo $$ > pid; until [ -e gone ]; do sleep 0.02; done; wc -c > size; sleep 600`, {
-    timeout: 4,
+describe('a fire-and-forget command', () => {
+  async function fireAndExit(hook) {
+    const cwd = folder()
+    const options = { cwd, limits: { hookKillGraceMs: 50 }, hooks: { StopFailure: [{ hooks: [hook] }] } }
+    const program = `
+      const { createHost } = await import(${JSON.stringify(new URL('../../dist/index.js', import.meta.url))})
+      const host = createHost()
+      const session = await host.openSession(${JSON.stringify(options)})
+      await session.fireHook('StopFailure', { error: 'unknown', error_details: 'x'.repeat(1e6) })
+      await host.close()`
+    writeFileSync(join(cwd, 'host.mjs'), program)
+    await promisify(execFile)(process.execPath, [join(cwd, 'host.mjs')])
+    return cwd
+  }
+
+  test('outlives its host and still reads its whole input', async () => {
+    const cwd = await fireAndExit(
+      sh('echo $$ > pid; until [ -e gone ]; do sleep 0.02; done; wc -c > size', { timeout: 60 }),
+    )
+    writeFileSync(join(cwd, 'gone'), '')
+    await ends(await pidIn(cwd))
+    expect(Number(read(cwd, 'size'))).toBeGreaterThan(1e6)
   })
-  const options = { plugins: [], cwd, limits: { hookKillGraceMs: 50 }, hooks: { StopFailure: [{ hooks: [hook] }] } }
-  const program = `
-    const { createHost } = await import(${JSON.stringify(new URL('../../dist/index.js', import.meta.url))})
-    const host = createHost()
-    const session = await host.openSession(${JSON.stringify(options)})
-    await session.fireHook('StopFailure', { error: 'unknown', error_details: 'x'.repeat(1e6) })
-    await host.close()`
-  writeFileSync(join(cwd, 'host.mjs'), program)
-  await promisify(execFile)(process.execPath, [join(cwd, 'host.mjs')])
-  writeFileSync(join(cwd, 'gone'), '')
-  await ends(await pidIn(cwd))
-  expect(Number(read(cwd, 'size'))).toBeGreaterThan(1e6)
+
+  test('ends at its timeout without the host', async () => {
+    await ends(await pidIn(await fireAndExit(sh(`trap '' TERM; echo $$ > pid; sleep 600`, { timeout: 2 }))))
+  })
 })

@@ -194,9 +194,13 @@ test("in Claude's dialect, PostToolUse replaces the result, and its block is fee
   expect(await call()).toMatchObject({ status: 'ok', text: 'short', context: ['lint &lt;fails&gt;'] })
 })
 
-test('a result that JSON cannot hold stays with the host', async () => {
-  const result = {}
-  result.self = result
+const cyclic = {}
+cyclic.self = cyclic
+
+test.each([
+  ['holds a cycle', cyclic],
+  ['nests past the limit', JSON.parse('['.repeat(512) + ']'.repeat(512))],
+])('a result that %s stays with the host', async (_, result) => {
   const { call } = await gate(around('return next(e)'))
   expect((await call({ execute: () => ({ result }) })).output.result).toBe(result)
 })

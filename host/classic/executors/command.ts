@@ -12,6 +12,7 @@ import { argvOf } from './shell.js'
 
 const BLOCKING_EXIT = 2
 const EXCERPT_CHARS = 500
+const VERDICT_FIELD = /"(decision|permissionDecision)"\s*:/
 
 export async function runCommand(command: CommandHook, execution: Execution): Promise<object> {
   const { cwd, signal, limits, leaving } = execution
@@ -41,6 +42,7 @@ function readExit(exit: Exit, execution: Execution): object {
   if (text.startsWith('{')) throw new Error(`it printed broken JSON: ${cut(text, EXCERPT_CHARS)}`)
   if (!text) return {}
   const { plainTextIs } = HOOK_EVENTS[event]
+  if (!plainTextIs && VERDICT_FIELD.test(text)) throw new Error('it printed other text beside its JSON. Log to stderr.')
   return plainTextIs && stdout ? withSpecific(event, {}, { [plainTextIs]: text }) : { systemMessage: text }
 }
 
