@@ -8,7 +8,7 @@ const USAGE = `Runs Claude Code mods and classic agent hooks, the mods inside a 
 Usage:
   mod-run <plugin-dir>... <event.json | ->   Run the events of a file, or of standard input
   mod-run check <plugin-dir>...              Report errors, footprint and grants; runs no mod code
-  mod-run test [plugin-dir]                  Run a plugin's *.test.ts files
+  mod-run test [plugin-dir | test-file]      Run a plugin's *.test.ts files
   mod-run serve                              Serve sessions over JSON-RPC
 
 An event file holds one event, an array of events, or JSON Lines:
@@ -32,6 +32,14 @@ const FLAGS: [string, string][] = [
   ['-v, --version', 'Show the version'],
 ]
 
+const TEST_FLAGS: [string, string][] = [
+  ['-t, --title PATTERN', 'Run the tests whose title contains this text or matches this regular expression'],
+  ['--strict', 'Fail a test under which a hook crashed'],
+  ['--json', 'Print the results as one line of JSON'],
+  ['--junit FILE', 'Also write a JUnit report'],
+  ['--watch', 'Run again whenever the plugin changes'],
+]
+
 const STATUSES: [string, string][] = [
   ['0', 'Every event was answered. A deny is an answer'],
   ['1', 'A dispatch failed, or with --strict a hook did'],
@@ -45,6 +53,7 @@ export function helpLines(): string[] {
     ...section('Flags:', FLAGS),
     ...section('Grants, given to every plugin that is named. Lists are separated by commas:', grantFlagHelp()),
     ...section('Exit status:', STATUSES),
+    ...section('Flags of test, which exits with 0 if every test passed, else with 1:', TEST_FLAGS),
   ]
 }
 

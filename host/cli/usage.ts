@@ -12,7 +12,11 @@ export function usageError(message: string): ModError {
 }
 
 /** Node's parseArgs, with its faults as usage errors. */
-export function parseFlags<const Options extends Flags>(args: readonly string[], options: Options): Parsed<Options> {
+export function parseFlags<const Options extends Flags>(
+  args: readonly string[],
+  options: Options,
+  unknownFlag: string = 'There is no flag',
+): Parsed<Options> {
   try {
     return parseArgs({ args: [...args], options, allowPositionals: true })
   } catch (error) {
@@ -20,7 +24,7 @@ export function parseFlags<const Options extends Flags>(args: readonly string[],
     const unknown = tokens.find((token) => token.kind === 'option' && !Object.hasOwn(options, token.name))
     if (unknown?.kind !== 'option') throw usageError(messageOf(error))
     const known = Object.keys(options).map((name) => `--${name}`)
-    throw usageError(`There is no flag ${unknown.rawName}.${didYouMean(unknown.rawName, known)}`)
+    throw usageError(`${unknownFlag} ${unknown.rawName}.${didYouMean(unknown.rawName, known)}`)
   }
 }
 

@@ -1,17 +1,16 @@
 import { basename } from 'node:path'
 import { formatLocation, ModError } from '../../compiler/errors.js'
 import type { CompileRequest, ModuleGraph } from '../../compiler/graph.js'
-import { PROFILES } from '../../runtime/contract/profiles.js'
 import { TIERS } from '../../runtime/contract/row.js'
 import type { PluginSource } from '../../runtime/wire/session-messages.js'
 import type { Cast } from '../../runtime/wire/test-messages.js'
-import { discoverPlugins, type Plugin } from '../plugins/discover.js'
+import { discoverPlugins, type DiscoveryInput, type Plugin } from '../plugins/discover.js'
+import { findPlugin } from '../plugins/plugin.js'
 import { PLUGIN_TIERS, type PluginDetails } from '../plugins/plugin-spec.js'
 import { compileRequest } from '../plugins/source-rules.js'
 import type { CompilePool } from '../pool/compile-pool.js'
+import { PROFILE } from './setting.js'
 
-/** Tests are written for Claude Code, so they run in its profile. */
-export const PROFILE = PROFILES.claude
 const MARKETPLACE = 'claude-plugin-test'
 
 export async function compileOrThrow(compiler: CompilePool, request: CompileRequest): Promise<ModuleGraph> {
@@ -20,12 +19,25 @@ export async function compileOrThrow(compiler: CompilePool, request: CompileRequ
   throw new ModError(result.errors[0].code, result.errors[0])
 }
 
-/** Its dependencies are not looked for: a test brings what it needs of them as inline plugins or stubs. */
+/** The mod's dependencies are not looked for: a test brings what it needs of them as inline plugins or stubs. */
+function discoveryOf(details: PluginDetails): DiscoveryInput {
+  const setting = { profile: PROFILE, limits: PROFILE.limits, trustedWorkspace: true, mode: 'normal' } as const
+  return { ...setting, plugins: [details], cwd: details.dir, ignoresDependencies: true }
+}
+
+function noModule(root: string, why: string = 'there is no hooks/hooks.json that names one in "modules"'): ModError {
+  return new ModError('NO_MODULE', { message: `${root}: no hooks module to load; ${why}` })
+}
+
+/** Throws if `root` holds no mod. Its options and its code are left to the tests that load it. */
+export function checkMod(root: string): void {
+  const { entry, notices } = findPlugin({ dir: root }, discoveryOf({ dir: root })).declared
+  if (entry === undefined) throw noModule(root, notices[0]?.message)
+}
+
 function readMod(root: string, options: Cast['options']): Plugin {
-  const plugins = [{ dir: root, options: options as PluginDetails['options'] }]
-  const input = { plugins, profile: PROFILE, limits: PROFILE.limits, cwd: root, trustedWorkspace: true, mode: 'normal' } as const
-  const [plugin] = discoverPlugins({ ...input, ignoresDependencies: true }).plugins
-  if (plugin?.entry === undefined) throw new ModError('NO_MODULE', { message: `${root}: no hooks module to load` })
+  const [plugin] = discoverPlugins(discoveryOf({ dir: root, options: options as PluginDetails['options'] })).plugins
+  if (plugin?.entry === undefined) throw noModule(root)
   return plugin
 }
 

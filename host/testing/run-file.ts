@@ -2,23 +2,27 @@ import { basename } from 'node:path'
 import { messageOf, ModError } from '../../compiler/errors.js'
 import type { ModuleGraph } from '../../compiler/graph.js'
 import type { Failure, Log } from '../../runtime/contract/reports.js'
-import { type Cast, type DeclaredTest, type TestError, TESTING_PACKAGE, type TestOutcome } from '../../runtime/wire/test-messages.js'
+import type { PluginSource } from '../../runtime/wire/session-messages.js'
+import {
+  type Cast,
+  type DeclaredTest,
+  type TestError,
+  TESTING_PACKAGE,
+  type TestOutcome,
+} from '../../runtime/wire/test-messages.js'
 import { compileRequest } from '../plugins/source-rules.js'
 import type { CompilePool } from '../pool/compile-pool.js'
-import { Connection } from '../pool/connection.js'
+import { Connection, type WorkerLoss } from '../pool/connection.js'
 import type { WorkerPool } from '../pool/worker-pool.js'
-import { compileOrThrow, PROFILE, sourcesOf } from './cast.js'
+import { compileOrThrow, sourcesOf } from './cast.js'
+import type { TestResult } from './results.js'
+import { PROFILE, TEST_WORKER } from './setting.js'
 
-export interface TestResult {
-  title: string
-  /** Absent for a verdict on the file as a whole. */
-  ms?: number
-  error?: TestError | undefined
-  /** What went wrong in hooks, whether or not the test minded. */
-  failures: Failure[]
-  /** `console` lines of the test and of the mods. */
-  logs: Log[]
-}
+export { checkMod } from './cast.js'
+
+/** How long after a test's timeout its worker may take to say so, before the worker is ended. */
+const VERDICT_GRACE_MS = 1000
+const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 export interface FileRun {
   workers: WorkerPool
@@ -31,7 +35,8 @@ export interface FileRun {
 }
 
 function errorOf(error: unknown): TestError {
-  return error instanceof ModError ? { name: 'Error', message: error.reason, at: error.at } : { name: 'Error', message: messageOf(error) }
+  if (error instanceof ModError) return { name: 'Error', message: error.reason, at: error.at }
+  return { name: 'Error', message: messageOf(error) }
 }
 
 /** One test file on a worker of its own. */
@@ -39,26 +44,28 @@ class TestFile {
   readonly logs: Log[] = []
   readonly #run: FileRun
   #connection: Connection | undefined
+  #sources: PluginSource[] = []
+  #openCasts = 0
+  #running: { timeoutMs: number; deadline: NodeJS.Timeout; isOverdue: boolean } | undefined
 
   constructor(run: FileRun) {
     this.#run = run
   }
 
   async load(): Promise<DeclaredTest[]> {
-    const { workers, compiler, root } = this.#run
-    const serve = (name: string, payload: never): unknown =>
-      name === 'cast' ? sourcesOf(compiler, root, payload as Cast) : void this.logs.push(payload)
-    const onLost = ({ reason }: { reason: string }): Error => new ModError('WORKER_LOST', { message: `the worker was lost: ${reason}` })
-    const setting = { profile: PROFILE, limits: PROFILE.limits, isShared: false, usesSnapshot: true }
-    const connection = (this.#connection = new Connection(workers, { ...setting, job: 'tests', serve, onLost }))
+    const connection = (this.#connection = new Connection(this.#run.workers, {
+      ...TEST_WORKER,
+      serve: (name, payload) => (name === 'cast' ? this.#cast(payload) : void this.logs.push(payload)),
+      onLost: (loss) => new ModError('WORKER_LOST', { message: this.#describe(loss) }),
+    }))
     return connection.request<DeclaredTest[]>('loadFile', { graph: await this.#compile() }).result
   }
 
   /** A test that takes its realm or worker down fails alone: the file is loaded afresh for the next. */
-  async runTest(index: number): Promise<TestOutcome> {
+  async runTest(index: number, timeoutMs: number): Promise<TestOutcome> {
     try {
-      if (!this.#connection) await this.load()
-      return await this.#connection!.request<TestOutcome>('runTest', index).result
+      if (!this.#connection || this.#connection.failure) await this.load()
+      return await this.#awaitVerdict(this.#connection!, index, timeoutMs)
     } catch (error) {
       this.close()
       return { error: errorOf(error), failures: [], rejections: [] }
@@ -68,6 +75,43 @@ class TestFile {
   close(): void {
     this.#connection?.close(new Error('the test file has ended'))
     this.#connection = undefined
+  }
+
+  /** The worker times the test itself, but cannot while it is inside a built-in or a loop that belongs to no call. */
+  async #awaitVerdict(connection: Connection, index: number, timeoutMs: number): Promise<TestOutcome> {
+    const request = connection.request<TestOutcome>('runTest', index)
+    const onOverdue = (): void => {
+      if (this.#openCasts > 0) return
+      running.isOverdue = true
+      connection.abort(request, 0)
+    }
+    const deadline = setTimeout(onOverdue, Math.min(timeoutMs + VERDICT_GRACE_MS, LONGEST_TIMER_MS))
+    const running = { timeoutMs, deadline, isOverdue: false }
+    this.#running = running
+    try {
+      return await request.result
+    } finally {
+      clearTimeout(deadline)
+      this.#running = undefined
+    }
+  }
+
+  /** Compiling is not the test's time, or a cold cache would change verdicts. */
+  async #cast(cast: Cast): Promise<PluginSource[]> {
+    this.#openCasts += 1
+    try {
+      return (this.#sources = await sourcesOf(this.#run.compiler, this.#run.root, cast))
+    } finally {
+      this.#openCasts -= 1
+      this.#running?.deadline.refresh()
+    }
+  }
+
+  #describe({ reason, slot }: WorkerLoss): string {
+    if (slot === undefined) return `the worker was lost: ${reason}`
+    const culprit = this.#sources.find((source) => source.slot === slot)?.name ?? 'the test file'
+    const stuck = `${culprit} was stuck in a busy loop or a built-in, and its worker was ended`
+    return this.#running?.isOverdue ? `timed out after ${this.#running.timeoutMs} ms\n\n${stuck}` : stuck
   }
 
   #compile(): Promise<ModuleGraph> {
@@ -83,21 +127,25 @@ export async function runFile(run: FileRun): Promise<TestResult[]> {
   const file = new TestFile(run)
   const results: TestResult[] = []
   const rejections: Failure[] = []
-  const verdict = (title: string, error: TestError): number => results.push({ title, error, failures: [], logs: file.logs.splice(0) })
+  const add = (result: Omit<TestResult, 'logs'>): void => void results.push({ ...result, logs: file.logs.splice(0) })
   try {
     const tests = await file.load()
     if (tests.length === 0) throw new Error('it declares no test(): nothing ran')
-    for (const [index, { title }] of tests.entries()) {
+    for (const [index, { title, timeoutMs }] of tests.entries()) {
       if (run.selects && !run.selects(title)) continue
       const startedAt = performance.now()
-      const { error, failures, rejections: unhandled } = await file.runTest(index)
-      results.push({ title, ms: performance.now() - startedAt, error, failures, logs: file.logs.splice(0) })
-      rejections.push(...unhandled)
+      const { error, failures, rejections: unhandled } = await file.runTest(index, timeoutMs)
+      add({ title, ms: performance.now() - startedAt, error, failures })
+      for (const rejection of unhandled) rejections.push(rejection)
     }
     const [first] = rejections
-    if (first) verdict('the file ran to its end', { name: 'Error', message: rejections.map(({ message }) => message).join('\n'), at: first.at, stack: first.stack })
+    if (first) {
+      const message = rejections.map((rejection) => rejection.message).join('\n')
+      const error = { name: '', message, at: first.at, stack: first.stack }
+      add({ title: 'the file ran to its end', ms: 0, error, failures: [] })
+    }
   } catch (error) {
-    verdict('the file did not load', errorOf(error))
+    add({ title: 'the file did not load', error: { ...errorOf(error), name: '' }, failures: [] })
   } finally {
     file.close()
   }

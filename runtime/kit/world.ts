@@ -38,6 +38,8 @@ export class World {
   /** What fails the test even if its body swallowed it. */
   breach: TestError | undefined
   endsAt = Infinity
+  /** Stops the test's clock for work that is not the test's. */
+  untimed = <Result>(work: Promise<Result>): Promise<Result> => work
   readonly #host: Peer
   #loading: Promise<void> | undefined
   #isLoaded = false
@@ -114,7 +116,7 @@ export class World {
     const load = async (): Promise<void> => {
       const { engine } = this
       this.stubs.registrations = stubs
-      const sources = await this.#host.request<PluginSource[]>('cast', cast).result
+      const sources = await this.untimed(this.#host.request<PluginSource[]>('cast', cast).result)
       const { plugins, refused: [refusal] } = await loadPlugins(engine, sources, [this.stubs])
       engine.install(plugins, [...plugins.slice(0, -1), toolStages(engine), this.stubs])
       if (this.#isClosed) this.close()

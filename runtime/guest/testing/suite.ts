@@ -31,9 +31,10 @@ export class Suite {
     test: (name: unknown, ...rest: unknown[]): void => {
       const body = rest.at(-1)
       const options = (rest.length > 1 ? rest[0] : {}) as TestOptions
-      const { timeoutMs = DEFAULT_TIMEOUT_MS } = options
       this.#checkDeclaration('test', name, body)
-      if (!(timeoutMs > 0)) throw new TypeError('timeoutMs must be a positive number')
+      if (typeof options !== 'object' || options === null) throw new TypeError("a test's options must be an object")
+      const { timeoutMs = DEFAULT_TIMEOUT_MS } = options
+      if (typeof timeoutMs !== 'number' || !(timeoutMs > 0)) throw new TypeError('timeoutMs must be a positive number')
       const title = [...this.#groups, name].join(' > ')
       this.#tests.push({ title, timeoutMs: Math.min(timeoutMs, LONGEST_TIMEOUT_MS), options, body: body as Body })
     },
