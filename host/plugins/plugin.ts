@@ -69,7 +69,12 @@ export function findPlugin(details: PluginDetails, input: DiscoveryInput): Found
   return { details, folder, manifest, marketplace, id, keys, isEnabled, declared }
 }
 
-export function toPlugin(found: Found, isMod: boolean, { settings, profile }: DiscoveryInput, notices: Notice[]): Plugin {
+export function toPlugin(
+  found: Found,
+  isMod: boolean,
+  { settings, profile }: DiscoveryInput,
+  notices: Notice[],
+): Plugin {
   const { details, folder, manifest, id, keys, declared } = found
   const { name, version, format } = manifest
   const layers = [...pluginConfigs(settings, keys, 'options'), details.options]

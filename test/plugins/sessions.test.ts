@@ -108,6 +108,12 @@ describe('a command', () => {
       await expect(session.runCommand(name)).rejects.toMatchObject({ code: 'COMMAND_DISABLED' })
   })
 
+  test('has a description of at most 2,000 characters in the qwen profile', async () => {
+    const commands = [2000, 2001].map((length) => ({ name: 'a', description: 'd'.repeat(length) }))
+    const { logs } = await open([registering('p', ...commands)], { profile: 'qwen' })
+    expect(logs).toEqual(['a', expect.stringContaining('commandDescriptionChars')])
+  })
+
   test('past the limit is refused by the name of the limit', async () => {
     const { logs } = await open([registering('p', { name: 'a' }, { name: 'b' }, { name: 'a' })], {
       limits: { commands: 1 },
@@ -118,6 +124,7 @@ describe('a command', () => {
   test.each([
     ['changed', (spec) => write(spec.dir, { [MANIFEST]: { name: 'watcher', version: '2' } })],
     ['given another module', (spec) => write(spec.dir, { [HOOKS]: { modules: ['./other.js'] } })],
+    ['edited', (spec) => write(spec.dir, { 'hooks/register.js': 'export function register() {}' })],
     ['disabled', (spec) => (spec.enabled = false)],
   ])('is refused once a plugin in its chain was %s', async (_what, change) => {
     const watcher = { dir: mod('watcher', `on('command.run', ($, e, next) => next(e))`) }
