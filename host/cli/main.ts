@@ -10,6 +10,7 @@ type Command = (args: string[]) => Promise<number>
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ['run', async () => (await import('./run.js')).runEvents],
   ['check', async () => (await import('./check.js')).runCheckCommand],
+  ['serve', async () => (await import('./serve.js')).runServeCommand],
   ['test', async () => (await import('./test.js')).runTestCommand],
 ])
 

@@ -1,0 +1,124 @@
+import { realpathSync, statSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { messageOf } from '../../compiler/errors.js'
+import { scopeOf } from '../effects/access/names.js'
+import { isBareName } from '../effects/access/programs.js'
+import { expandHome } from '../effects/access/scopes.js'
+import { type Grants, hasGrant } from '../effects/grants.js'
+import { type Limits, limitsOf, profileNamed } from '../limits.js'
+import { PLUGIN_TIERS } from '../plugins/plugin-spec.js'
+import { CAPACITY, type Capacity } from '../service/admission.js'
+import type { Address } from '../service/listener.js'
+import { HOOK_KINDS } from '../service/policy.js'
+import type { ServiceOptions } from '../service/service.js'
+import { takeGrantFlags } from './grant-flags.js'
+import { readText } from './input-file.js'
+import { oneOf, parseFlags, usageError } from './usage.js'
+
+export type ServePlan = 'schema' | (Omit<ServiceOptions, 'log' | 'version'> & { address: Address | undefined })
+
+const DRAIN_MS = 20_000
+const PING_MS = 30_000
+/** Timers and the WebSocket library count in 32 bits. */
+const LARGEST = 2 ** 31 - 1
+const TOKEN = /^[\x21-\x7e]{16,}$/
+
+const one = { type: 'string' } as const
+const many = { type: 'string', multiple: true } as const
+const FLAGS = {
+  stdio: { type: 'boolean' },
+  schema: { type: 'boolean' },
+  'trust-hooks': { type: 'boolean' },
+  port: one,
+  host: one,
+  'token-file': one,
+  cwd: one,
+  workers: one,
+  'drain-ms': one,
+  'ping-ms': one,
+  'plugins-root': many,
+  limit: many,
+  tiers: many,
+  'client-hooks': many,
+  ...(Object.fromEntries(Object.keys(CAPACITY).map((name) => [`max-${name}`, one])) as Record<`max-${keyof Capacity}`, typeof one>),
+} as const
+
+export function readServeFlags(args: readonly string[]): ServePlan {
+  const { grants, rest } = takeGrantFlags(args)
+  const { values, positionals } = parseFlags(rest, FLAGS)
+  if (positionals.length > 0) throw usageError(`serve takes no "${positionals[0]}". Name folders of plugins with --plugins-root.`)
+  if (values.schema) return 'schema'
+  if ((values.stdio === true) === (values.port !== undefined)) throw usageError('serve takes either --stdio or --port.')
+  const capacity = Object.entries(CAPACITY).map(([name, { most }]) => {
+    const flag = `max-${name as keyof Capacity}` as const
+    return [name, whole(flag, values[flag], name === 'own-workers' ? 0 : 1) ?? most]
+  })
+  const port = whole('port', values.port, 0, 65_535)
+  // An empty host would mean every interface.
+  if (values.host?.trim() === '') throw usageError('--host takes an address, such as 0.0.0.0.')
+  const { host = '127.0.0.1' } = values
+  return {
+    address: port === undefined ? undefined : { host, port, token: takeToken(values['token-file']), pingMs: whole('ping-ms', values['ping-ms'], 1) ?? PING_MS },
+    capacity: Object.fromEntries(capacity) as Capacity,
+    workers: whole('workers', values.workers, 1),
+    drainMs: whole('drain-ms', values['drain-ms'], 0) ?? DRAIN_MS,
+    policy: {
+      pluginRoots: (values['plugins-root'] ?? []).map((root) => folder('plugins-root', root)),
+      cwd: folder('cwd', values.cwd ?? '.'),
+      grants: anchored(grants),
+      limits: limitsIn(values.limit ?? []),
+      tiers: choices('tiers', values.tiers, PLUGIN_TIERS),
+      hookKinds: choices('client-hooks', values['client-hooks'], HOOK_KINDS),
+      trustsHooks: values['trust-hooks'] === true,
+    },
+  }
+}
+
+function takeToken(file: string | undefined): string {
+  const token = (file === undefined ? process.env.MOD_RUN_TOKEN : readText({ file, code: 'USAGE' }))?.trim()
+  if (token === undefined) throw usageError('A port needs a token. Set MOD_RUN_TOKEN, or name a file with --token-file.')
+  if (!TOKEN.test(token)) throw usageError('The token must be one line of at least 16 ASCII characters, without spaces.')
+  return token
+}
+
+function whole(flag: string, value: string | undefined, least: number, most: number = LARGEST): number | undefined {
+  if (value === undefined) return undefined
+  if (/^\d+$/.test(value) && Number(value) >= least && Number(value) <= most) return Number(value)
+  throw usageError(`--${flag} takes a whole number from ${least} to ${most}, not "${value}".`)
+}
+
+function folder(flag: string, path: string): string {
+  try {
+    const expanded = expandHome(path)
+    if (statSync(expanded).isDirectory()) return realpathSync.native(expanded)
+  } catch (error) {
+    throw usageError(`--${flag} takes a folder: ${messageOf(error)}`)
+  }
+  throw usageError(`--${flag} takes a folder, and "${path}" is a file.`)
+}
+
+function choices<const Choice extends string>(flag: string, lists: readonly string[] = [], known: readonly Choice[]): Choice[] {
+  return lists.flatMap((list) => list.split(',')).map((entry) => oneOf(flag, entry.trim(), known)!)
+}
+
+function limitsIn(pairs: readonly string[]): Partial<Limits> {
+  const limits = Object.fromEntries(pairs.map((pair) => {
+    const [, name, value] = /^(\w+)=(\d+)$/.exec(pair) ?? []
+    if (name === undefined) throw usageError(`--limit takes NAME=NUMBER, such as hookMs=2000, not "${pair}".`)
+    return [name, Number(value)]
+  }))
+  try {
+    limitsOf(profileNamed(), limits)
+  } catch (error) {
+    throw usageError(`--limit: ${messageOf(error)}`)
+  }
+  return limits
+}
+
+/** The operator's relative paths start here, and must not move with the `cwd` that a client chooses. */
+function anchored(grants: Grants): Grants {
+  const absolute = (['read', 'write', 'socket', 'run'] as const)
+    .filter((name) => !hasGrant(grants, name))
+    .map((name) => [name, scopeOf(grants, name).map((entry) => (name === 'run' && isBareName(entry) ? entry : resolve(expandHome(entry))))])
+  return { ...grants, ...Object.fromEntries(absolute) }
+}

@@ -1,0 +1,78 @@
+import type { JSONRPCID } from 'json-rpc-2.0'
+import { isRecord } from '../../runtime/contract/equal.js'
+import { describeIssues } from '../../runtime/contract/issues.js'
+import { EVENT_NAMES } from '../../runtime/contract/table.js'
+import type { FunctionHook, HookCallback, HookModel, HooksConfig } from '../classic/types.js'
+import type { ToolCall, ToolHost } from '../gate/types.js'
+import { didYouMean } from '../plugins/suggest.js'
+import type { CallContext, CoreContext } from '../session/calls.js'
+import type { Handlers } from '../session/options.js'
+import { refusal } from './errors.js'
+import { mapHookEntries } from './hook-entries.js'
+import type { Peer, RequestOptions } from './peer.js'
+import { type CallbackName, CALLBACKS, type ToolHostParams } from './protocol.js'
+
+type RemoteCore = (input: unknown, context: CoreContext) => Promise<never>
+
+/** The functions that the library takes from a host, each as a request to the client of one session. */
+export class Callbacks {
+  readonly #peer: Peer
+  readonly #session: string
+  /** Aborts when the session is over, for the requests that the library gives no signal. */
+  readonly #ended: AbortSignal
+
+  constructor(peer: Peer, session: string, ended: AbortSignal) {
+    this.#peer = peer
+    this.#session = session
+    this.#ended = ended
+  }
+
+  core(call: JSONRPCID | undefined, event: string): RemoteCore {
+    return (input, context) => this.#ask('core', { call, event, input, origin: context.origin }, streamed(context))
+  }
+
+  handlers(events: readonly string[]): Handlers {
+    const handlerOf = (event: string): RemoteCore => {
+      if (!EVENT_NAMES.includes(event)) throw refusal('EVENT_UNKNOWN', `"${event}" is not an event.${didYouMean(event, EVENT_NAMES)}`)
+      return async (input, context) => {
+        const answer = await this.#ask<{ value: never } | undefined>('handler', { event, input, origin: context.origin }, streamed(context))
+        return answer?.value as never
+      }
+    }
+    return Object.fromEntries(events.map((event) => [event, handlerOf(event)]))
+  }
+
+  toolHost(call: JSONRPCID | undefined, { steps = [], exempt }: ToolHostParams): ToolHost {
+    const stepOf = (step: (typeof steps)[number] | 'execute') => (toolCall: ToolCall, context?: { signal: AbortSignal; reason?: string }) =>
+      this.#ask(`tool.${step}`, { call, toolCall, reason: context?.reason }, { signal: context?.signal ?? this.#ended })
+    return { ...Object.fromEntries(steps.map((step) => [step, stepOf(step)])), execute: stepOf('execute'), exempt }
+  }
+
+  hooks(config: object): HooksConfig {
+    return mapHookEntries(config, (entry) => {
+      if (typeof entry === 'string') {
+        const hook: HookCallback = (input, _id, { signal }) => this.#ask('hook', { callback: entry, input }, { signal })
+        return Object.defineProperty(hook, 'name', { value: entry })
+      }
+      if (!isRecord(entry) || typeof entry.callback !== 'string') return entry
+      const callback: FunctionHook['callback'] = (input, { signal }) => this.#ask('hook', { callback: entry.callback, input }, { signal })
+      return { ...entry, callback }
+    })
+  }
+
+  model(): HookModel {
+    return ({ signal, ...request }) => this.#ask('model', request, { signal })
+  }
+
+  async #ask<Answer = never>(name: CallbackName, params: object, options: RequestOptions): Promise<Answer> {
+    const answer = await this.#peer.request(name, { session: this.#session, ...params }, options)
+    const { error } = CALLBACKS[name].result.safeParse(answer)
+    if (error) throw refusal('ANSWER_INVALID', `The client's answer to ${name} does not fit: ${describeIssues(error.issues)}`)
+    return (answer ?? undefined) as Answer
+  }
+}
+
+/** The client cannot know whether anyone reads its chunks. Those that nobody reads are dropped. */
+function streamed(context: CoreContext): RequestOptions {
+  return { signal: context.signal, onChunk: (context as CallContext).emit ?? (async () => {}) }
+}

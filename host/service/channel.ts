@@ -1,0 +1,100 @@
+import type { Readable, Writable } from 'node:stream'
+import type { WebSocket } from 'ws'
+import { refusal, tooLarge } from './errors.js'
+
+export interface Listener {
+  onMessage(text: string): void
+  /** A message was skipped. */
+  onFault(error: Error): void
+  /** Nothing more will come, though the other side may still read. */
+  onInputEnd(): void
+  onClose(reason: Error): void
+}
+
+/** Carries whole messages of text, each way. */
+export interface Channel {
+  /** The bytes that the other side has not taken yet. */
+  readonly unsent: number
+  listen(listener: Listener): void
+  /** Does nothing once the channel is closed. */
+  send(text: string): void
+  /** Ends it after what is unsent. */
+  end(): void
+  destroy(): void
+}
+
+const GOING_AWAY = 1001
+const LINE_FEED = 0x0a
+
+export function connectionClosed(why: string = 'The connection is closed.'): Error {
+  return refusal('CONNECTION_CLOSED', why)
+}
+
+export function socketChannel(socket: WebSocket): Channel {
+  return {
+    get unsent() {
+      return socket.bufferedAmount
+    },
+    listen({ onMessage, onClose }) {
+      socket.on('message', (data) => onMessage(String(data)))
+      socket.on('error', (error) => onClose(connectionClosed(`The connection failed: ${error.message}`)))
+      socket.on('close', (status) => onClose(connectionClosed(`The connection was closed with status ${status}.`)))
+    },
+    send: (text) => void (socket.readyState === socket.OPEN && socket.send(text)),
+    end: () => socket.close(GOING_AWAY),
+    destroy: () => socket.terminate(),
+  }
+}
+
+/** One message a line. */
+export function streamChannel(input: Readable, output: Writable, maxBytes: number = Infinity): Channel {
+  return {
+    get unsent() {
+      return output.writableLength
+    },
+    listen(listener) {
+      readLines(input, maxBytes, listener)
+      input.on('error', () => listener.onClose(connectionClosed()))
+      output.on('error', () => listener.onClose(connectionClosed()))
+    },
+    send: (text) => void (output.writable && output.write(`${text}\n`)),
+    end: () => void output.end(),
+    destroy() {
+      input.destroy()
+      output.destroy()
+    },
+  }
+}
+
+/** Node's readline would keep a line of any length. */
+function readLines(input: Readable, maxBytes: number, { onMessage, onFault, onInputEnd }: Listener): void {
+  const decoder = new TextDecoder()
+  let pieces: Buffer[] = []
+  let bytes = 0
+  function add(piece: Buffer): void {
+    if (bytes > maxBytes) return
+    bytes += piece.length
+    pieces.push(piece)
+    if (bytes <= maxBytes) return
+    pieces = []
+    onFault(tooLarge(maxBytes))
+  }
+  function endLine(): void {
+    const line = decoder.decode(Buffer.concat(pieces))
+    pieces = []
+    bytes = 0
+    if (/\S/.test(line)) onMessage(line)
+  }
+  input.on('data', (chunk: Buffer) => {
+    let start = 0
+    for (let end: number; (end = chunk.indexOf(LINE_FEED, start)) !== -1; start = end + 1) {
+      add(chunk.subarray(start, end))
+      endLine()
+    }
+    add(chunk.subarray(start))
+  })
+  input.on('end', () => {
+    endLine()
+    onInputEnd()
+  })
+}

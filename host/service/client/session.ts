@@ -1,0 +1,113 @@
+import { pullStream, type Stream } from '../../../runtime/chain/pull-stream.js'
+import type { EventChunk, EventInput, EventName, EventPayload, EventResult } from '../../../runtime/contract/types.js'
+import type { HookEventName, HookInput, HookOutcome } from '../../classic/types.js'
+import type { ToolCall, ToolOutcome, ToolOutput } from '../../gate/types.js'
+import type { SessionEvents } from '../../session/events.js'
+import type { DispatchOptions } from '../../session/options.js'
+import { Reporter } from '../../session/reporter.js'
+import type { Session } from '../../session/session.js'
+import type { Peer, RequestOptions } from '../peer.js'
+import type { MethodName } from '../protocol.js'
+import { Answers, type CallAnswers, describeTools, type RemoteSessionOptions, type RemoteToolHost } from './answers.js'
+
+type EndReason = EventPayload<'session.end'>['reason']
+type Cancellable = { signal?: AbortSignal }
+
+/** A session on a server. Its methods are those of the library's `Session`. */
+export class RemoteSession implements AsyncDisposable {
+  /** @internal */
+  readonly answers: Answers
+  /** @internal */
+  readonly reporter: Reporter
+  readonly #peer: Peer
+  readonly #name: string
+  readonly #onClosed: () => void
+  #id = ''
+  #closing: Promise<void> | undefined
+
+  /** @internal */
+  constructor(peer: Peer, name: string, options: RemoteSessionOptions, onClosed: () => void) {
+    this.answers = new Answers(options)
+    this.reporter = new Reporter(options.on)
+    this.#peer = peer
+    this.#name = name
+    this.#onClosed = onClosed
+  }
+
+  get id(): string {
+    return this.#id
+  }
+
+  /** @internal */
+  async open(signal: AbortSignal | undefined): Promise<void> {
+    this.#id = (await this.#call<{ sessionId: string }>('session.open', this.answers.params, { signal })).sessionId
+  }
+
+  /** What the plugins have registered by now. */
+  registrations(): Promise<Pick<Session, 'commands' | 'tools' | 'agents'>> {
+    return this.#call('session.registrations', {})
+  }
+
+  /** Returns a function that removes the listener. */
+  on<Name extends keyof SessionEvents>(name: Name, listener: (report: SessionEvents[Name]) => void): () => void {
+    return this.reporter.on(name, listener)
+  }
+
+  dispatch<Name extends EventName>(event: Name, input: EventInput<Name>, options: DispatchOptions<Name> = {}): Promise<EventResult<Name>> {
+    return this.#call('session.dispatch', { event, input, core: options.core !== undefined }, options)
+  }
+
+  stream<Name extends EventName>(
+    event: Name,
+    input: EventInput<Name>,
+    { core, signal }: DispatchOptions<Name> = {},
+  ): Stream<EventChunk<Name>, EventResult<Name>> {
+    const closed = new AbortController()
+    const params = { event, input, core: core !== undefined, stream: true }
+    const options = { core, signal: signal ? AbortSignal.any([signal, closed.signal]) : closed.signal }
+    return pullStream((onChunk) => this.#call('session.dispatch', params, { ...options, onChunk }), () => closed.abort())
+  }
+
+  runCommand(name: string, args: string = '', options: DispatchOptions<'command.run'> = {}): Promise<EventResult<'command.run'>> {
+    return this.#call('session.runCommand', { name, args, core: options.core !== undefined }, options)
+  }
+
+  async callTool<Output extends ToolOutput>(toolCall: ToolCall, tools: RemoteToolHost<Output>, options?: Cancellable): Promise<ToolOutcome<Output>> {
+    return this.#call('session.callTool', { toolCall, ...describeTools(tools) }, { ...options, tools })
+  }
+
+  fireHook<Name extends HookEventName>(event: Name, input: HookInput<Name>, options?: Cancellable): Promise<HookOutcome<Name>> {
+    return this.#call('session.fireHook', { event, input }, options)
+  }
+
+  async reset(reason?: EndReason): Promise<void> {
+    await this.#call('session.reset', { reason })
+  }
+
+  async reload(plugin: string): Promise<void> {
+    await this.#call('session.reload', { plugin })
+  }
+
+  close(reason?: EndReason): Promise<void> {
+    return (this.#closing ??= this.#call('session.close', { reason }).then(() => {}, rethrowUnlessGone).finally(this.#onClosed))
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close()
+  }
+
+  async #call<Result>(method: MethodName, params: object, options: RequestOptions & CallAnswers = {}): Promise<Result> {
+    const { id, result } = this.#peer.start(method, { ...params, session: this.#name }, options)
+    this.answers.calls.set(id, options)
+    try {
+      return (await result) as Result
+    } finally {
+      this.answers.calls.delete(id)
+    }
+  }
+}
+
+/** A session ends with its connection, so there is nothing left to close. */
+function rethrowUnlessGone(error: { code: string }): void {
+  if (!['CONNECTION_CLOSED', 'DRAINING', 'SESSION_UNKNOWN'].includes(error.code)) throw error
+}

@@ -1,0 +1,162 @@
+import { ModError } from '../../compiler/errors.js'
+import { describeIssues } from '../../runtime/contract/issues.js'
+import { didYouMean } from '../plugins/suggest.js'
+import type { Admission, Release } from './admission.js'
+import { type Channel, connectionClosed } from './channel.js'
+import { refusal } from './errors.js'
+import { ACTIONS } from './methods.js'
+import { type Incoming, Peer } from './peer.js'
+import { type MethodName, METHODS, type NOTIFICATIONS, type Params, type Result } from './protocol.js'
+import type { Logger, Service } from './service.js'
+import { Sessions } from './sessions.js'
+import { PROTOCOL_VERSION } from './version.js'
+
+/** One client: its requests, its share of the server, and its end. */
+export class ClientConnection {
+  readonly service: Service
+  readonly log: Logger
+  readonly peer: Peer
+  readonly sessions: Sessions = new Sessions(this)
+  /** Resolves to the reason, once its sessions are closed. */
+  readonly closed: Promise<string>
+  readonly #channel: Channel
+  readonly #share: Admission
+  #onClosed!: (reason: Promise<string>) => void
+  /** `draining` takes no new session, and `closing` no request at all. */
+  #state: 'open' | 'draining' | 'closing' = 'open'
+  #isInitialized = false
+  #openCalls = 0
+  #deadline: NodeJS.Timeout | undefined
+
+  constructor(service: Service, channel: Channel, log: Logger) {
+    this.service = service
+    this.log = log
+    this.#channel = channel
+    this.#share = service.newAdmission()
+    this.closed = new Promise((resolve) => (this.#onClosed = resolve))
+    this.peer = new Peer({
+      send: (text) => this.#send(text),
+      serve: (method, params, incoming) => this.#serve(method, params, incoming),
+      admit: (text) => this.hold(1, text.length),
+    })
+    channel.listen({
+      onMessage: (text) => void this.peer.receive(text),
+      onFault: (error) => this.peer.complain(error),
+      onInputEnd: () => {
+        this.peer.stopAsking(connectionClosed())
+        this.#finishCalls()
+      },
+      onClose: (reason) => this.#cutOff(reason),
+    })
+  }
+
+  initialize({ protocol }: Params<'initialize'>): Result<'initialize'> {
+    if (protocol !== PROTOCOL_VERSION) throw refusal('PROTOCOL_UNSUPPORTED', `This server speaks protocol ${PROTOCOL_VERSION}, not ${protocol}.`)
+    const { version, capacity } = this.service.options
+    this.#isInitialized = true
+    return { protocol, version, maxMessageBytes: capacity['message-bytes'] }
+  }
+
+  /** Counts against this connection's share, and against the whole server. */
+  hold(calls: number, bytes: number): Release {
+    const releaseOwn = this.#share.take({ 'connection-calls': calls, 'connection-bytes': bytes })
+    try {
+      const releaseShared = this.service.admission.take({ calls, 'held-bytes': bytes })
+      return () => {
+        releaseOwn()
+        releaseShared()
+      }
+    } catch (error) {
+      releaseOwn()
+      throw error
+    }
+  }
+
+  /** A mod that logs faster than its client reads loses lines before the client loses its connection. */
+  tell(name: keyof typeof NOTIFICATIONS, params: object): void {
+    const { options, metrics } = this.service
+    const isBehind = this.#channel.unsent > options.capacity['connection-bytes'] / 2
+    if (isBehind && (name === 'log' || name === 'trace')) metrics.dropped.inc()
+    else this.peer.notify(name, params)
+  }
+
+  drain(): Promise<string> {
+    this.tell('draining', { withinMs: this.service.options.drainMs })
+    this.#finishCalls()
+    return this.closed
+  }
+
+  async #serve(name: string, given: unknown, incoming: Incoming): Promise<unknown> {
+    if (!Object.hasOwn(METHODS, name)) throw refusal('METHOD_UNKNOWN', `There is no such method.${didYouMean(name.slice(0, 64), Object.keys(METHODS))}`)
+    const method = name as MethodName
+    const stopTimer = this.service.metrics.requests.startTimer({ method })
+    let release: Release | undefined
+    this.#openCalls += 1
+    try {
+      this.#demandTurn(method)
+      // A client must be able to make room.
+      if (method !== 'session.close') release = this.hold(1, incoming.size)
+      const { error } = METHODS[method].params.safeParse(given)
+      if (error) throw refusal('PARAMS_INVALID', `The params of ${method} do not fit: ${describeIssues(error.issues)}`)
+      // Not zod's copy, which leaves out a key named `__proto__`.
+      const result = await ACTIONS[method](given as never, incoming, this)
+      stopTimer({ outcome: 'ok' })
+      return result
+    } catch (error) {
+      stopTimer({ outcome: error instanceof ModError && error.code === 'OVERLOADED' ? 'overloaded' : 'error' })
+      throw error
+    } finally {
+      release?.()
+      this.#openCalls -= 1
+      this.#closeIfIdle()
+    }
+  }
+
+  /** Calls are taken during a drain, because one that is open may need them, as a tool needs its subagent's. */
+  #demandTurn(method: MethodName): void {
+    if (this.#state === 'closing' || (this.#state === 'draining' && method === 'session.open')) {
+      throw refusal('DRAINING', 'The server is shutting down, and has not started this call. Connect again.')
+    }
+    if (!this.#isInitialized && method !== 'initialize') throw refusal('NOT_INITIALIZED', 'Call initialize first.')
+  }
+
+  #send(text: string): void {
+    const most = this.service.options.capacity['connection-bytes']
+    if (this.#channel.unsent <= most) return this.#channel.send(text)
+    if (this.#state !== 'closing') this.service.metrics.overloads.inc({ limit: 'connection-bytes' })
+    this.#channel.destroy()
+    this.#cutOff(connectionClosed(`The client left more than --max-connection-bytes (${most}) unread.`))
+  }
+
+  #finishCalls(): void {
+    if (this.#state !== 'open') return
+    const { drainMs } = this.service.options
+    this.#state = 'draining'
+    this.#deadline = setTimeout(() => this.#close(connectionClosed(`Calls were still open after --drain-ms (${drainMs}).`)), drainMs)
+    this.#closeIfIdle()
+  }
+
+  #closeIfIdle(): void {
+    if (this.#state === 'draining' && this.#openCalls === 0) this.#close(connectionClosed())
+  }
+
+  #cutOff(reason: Error): void {
+    this.peer.stopAsking(reason)
+    this.#close(reason)
+  }
+
+  /** A client that is still there answers the handlers of `session.end`. */
+  #close(reason: Error): void {
+    if (this.#state === 'closing') return
+    this.#state = 'closing'
+    clearTimeout(this.#deadline)
+    this.peer.abortAll(reason)
+    this.#onClosed(this.sessions.closeAll().then(async () => {
+      this.peer.stopAsking(reason)
+      // The answers of the last calls are still on their way to the channel.
+      await new Promise(setImmediate)
+      this.#channel.end()
+      return reason.message
+    }))
+  }
+}

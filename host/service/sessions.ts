@@ -1,0 +1,130 @@
+import type { SessionListeners } from '../session/events.js'
+import type { SessionOptions } from '../session/options.js'
+import type { Session } from '../session/session.js'
+import type { Release } from './admission.js'
+import { Callbacks } from './callbacks.js'
+import type { ClientConnection } from './connection.js'
+import { refusal } from './errors.js'
+import type { Incoming } from './peer.js'
+import { applyPolicy } from './policy.js'
+import type { Params } from './protocol.js'
+
+interface Entry {
+  /** A promise, so that a client may send calls right behind `session.open`. */
+  opening: Promise<Session>
+  callbacks: Callbacks
+  isClosing: boolean
+  forget(): void
+}
+
+export interface ServedSession {
+  session: Session
+  callbacks: Callbacks
+}
+
+/** The sessions of one connection, by the client's names for them. No other connection can reach this table. */
+export class Sessions {
+  readonly #connection: ClientConnection
+  readonly #entries = new Map<string, Entry>()
+
+  constructor(connection: ClientConnection) {
+    this.#connection = connection
+  }
+
+  open(params: Params<'session.open'>, { signal, size }: Incoming): Promise<Session> {
+    const { session: name, plugins = [] } = params
+    if (this.#entries.has(name)) throw refusal('SESSION_NAME_TAKEN', `This connection already has a session "${name}".`)
+    const release = this.#admit(plugins.length, size)
+    const ended = new AbortController()
+    const callbacks = new Callbacks(this.#connection.peer, name, ended.signal)
+    const forget = (): void => {
+      if (ended.signal.aborted) return
+      ended.abort()
+      this.#entries.delete(name)
+      release()
+    }
+    const opening = this.#start(params, callbacks, signal)
+    this.#entries.set(name, { opening, callbacks, forget, isClosing: false })
+    opening.catch(forget)
+    return opening
+  }
+
+  async get(name: string): Promise<ServedSession> {
+    const { opening, callbacks } = this.#entry(name)
+    return { session: await opening, callbacks }
+  }
+
+  async close(name: string, reason: string | undefined): Promise<void> {
+    const entry = this.#entry(name)
+    entry.isClosing = true
+    await end(entry, reason)
+  }
+
+  async closeAll(): Promise<void> {
+    await Promise.allSettled([...this.#entries.values()].map((entry) => end(entry, undefined)))
+  }
+
+  #entry(name: string): Entry {
+    const entry = this.#entries.get(name)
+    if (!entry) throw refusal('SESSION_UNKNOWN', `This connection has no session "${name}".`)
+    if (entry.isClosing) throw refusal('SESSION_CLOSED', 'The session is closed.')
+    return entry
+  }
+
+  /** A session keeps its options, so their bytes count for as long as it lives. */
+  #admit(realms: number, bytes: number): Release {
+    const releaseBytes = this.#connection.hold(0, bytes)
+    try {
+      const releaseSession = this.#connection.service.admission.take({ sessions: 1, realms })
+      return () => {
+        releaseSession()
+        releaseBytes()
+      }
+    } catch (error) {
+      releaseBytes()
+      throw error
+    }
+  }
+
+  async #start(params: Params<'session.open'>, callbacks: Callbacks, signal: AbortSignal): Promise<Session> {
+    const { host, options } = this.#connection.service
+    const { session: name, handlers = [], hooks, tools, model, trace = false, ...plain } = params
+    return host.openSession({
+      ...(plain as SessionOptions),
+      ...(await applyPolicy(params, options.policy)),
+      handlers: callbacks.handlers(handlers),
+      hooks: hooks && callbacks.hooks(hooks),
+      tools: tools && callbacks.toolHost(undefined, tools),
+      model: model ? callbacks.model() : undefined,
+      on: this.#listeners(name, trace),
+      signal,
+    })
+  }
+
+  #listeners(session: string, isTraced: boolean): SessionListeners {
+    const connection = this.#connection
+    const { metrics } = connection.service
+    return {
+      log: (log) => connection.tell('log', { session, ...log }),
+      notice: (notice) => connection.tell('notice', { session, ...notice }),
+      trace: isTraced ? (trace): void => connection.tell('trace', { session, ...trace }) : undefined,
+      failure(failure) {
+        metrics.failures.inc({ kind: failure.kind })
+        connection.tell('failure', { session, ...failure })
+      },
+      recovery(recovery) {
+        metrics.recoveries.inc()
+        connection.log('warn', 'recovery', { session, ...recovery })
+        connection.tell('recovery', { session, ...recovery })
+      },
+    }
+  }
+}
+
+async function end({ opening, forget }: Entry, reason: string | undefined): Promise<void> {
+  try {
+    await (await opening).close(reason as never)
+  } finally {
+    forget()
+  }
+}

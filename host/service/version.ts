@@ -1,0 +1,2 @@
+/** Raised when a change would break a client. */
+export const PROTOCOL_VERSION = 1
