@@ -1,0 +1,29 @@
+// npm run bench -- [--peer PATH_TO_CLAUDE] [part...]
+import { spawnSync } from 'node:child_process'
+import { parseArgs } from 'node:util'
+import { benchConformance, benchPassThrough, benchProcess } from './commands.mjs'
+import { benchDispatch, benchOpening } from './library.mjs'
+import { inProject } from './measure.mjs'
+import { benchMemory, benchScaling } from './scaling.mjs'
+
+const PARTS = {
+  dispatch: benchDispatch,
+  opening: benchOpening,
+  'pass-through': benchPassThrough,
+  process: benchProcess,
+  conformance: benchConformance,
+  scaling: benchScaling,
+  memory: benchMemory,
+  load() {
+    if (spawnSync(process.execPath, [inProject('test/bench/load.mjs')], { stdio: 'inherit' }).status !== 0) process.exitCode = 1
+  },
+}
+
+const { values, positionals } = parseArgs({ options: { peer: { type: 'string' } }, allowPositionals: true })
+const unknown = positionals.find((name) => !Object.hasOwn(PARTS, name))
+if (unknown) throw new Error(`There is no part "${unknown}". The parts are ${Object.keys(PARTS).join(', ')}.`)
+
+for (const name of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
+  console.log(`\n## ${name}`)
+  await PARTS[name](values.peer)
+}
