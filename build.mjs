@@ -30,7 +30,7 @@ const entries = {
   'compile-worker': 'compiler/worker.ts',
   snapshot: 'runtime/realm/snapshot.ts',
 }
-const BUNDLED = ['zod', '@jitl/quickjs-wasmfile-release-sync']
+const BUNDLED = ['zod', '@jitl/quickjs-wasmfile-release-sync', 'semver', 'jsonc-parser', 'fastest-levenshtein']
 
 const [guestScripts] = await Promise.all([
   Promise.all(['runtime/guest/main.ts', ...sourcesIn('runtime/guest/lazy', false)].map(buildGuestScript)),

@@ -1,11 +1,12 @@
 import type TS from 'typescript'
+import { FORWARD } from './forwards.js'
 import { childrenOf, hasModifier, isFunction, walk } from './syntax.js'
 import { ts } from './typescript.js'
 
 const FRAME = '__frame'
 const NOW = '__frameNow'
 const RESUME = '__frameResume'
-export const FRAME_NAMES: readonly string[] = [FRAME, NOW, RESUME]
+export const FRAME_NAMES: readonly string[] = [FRAME, NOW, RESUME, FORWARD]
 
 const { factory } = ts
 

@@ -4,6 +4,7 @@ import type { Fields } from '../../runtime/contract/row.js'
 import { eventRow } from '../../runtime/contract/table.js'
 import type { CoreRequest } from '../../runtime/wire/session-messages.js'
 import type { Effects } from '../effects/effects.js'
+import { ToolNames } from '../gate/aliases.js'
 import type { ToolGate } from '../gate/tool-gate.js'
 import { toolEventOf } from '../gate/tool-event.js'
 import type { ToolHost, ToolOutput } from '../gate/types.js'
@@ -14,7 +15,7 @@ import type { SessionOptions } from './options.js'
 import type { Reporter } from './reporter.js'
 
 export interface AnswersSetup {
-  options: Pick<SessionOptions, 'handlers' | 'tools'>
+  options: Pick<SessionOptions, 'handlers' | 'tools' | 'toolAliases'>
   registry: Registry
   effects: Effects
   reporter: Reporter
@@ -76,7 +77,7 @@ export class Answers {
     if (event === 'ui.log') return ({ text, to }, { origin }) => this.log({ plugin: origin.plugin, text, to } as Log)
     if (event !== 'tool.check' || !permission) return registry.core(event) ?? effects.core(event)
     return async ({ tool, input }, { signal }) => {
-      const verdict = await permission({ tool: tool as string, input: input as Fields }, { signal })
+      const verdict = await permission({ tool: new ToolNames(options.toolAliases, false).native(tool as string), input: input as Fields }, { signal })
       return typeof verdict === 'string' ? { decision: verdict } : { decision: verdict.decision, reason: verdict.reason }
     }
   }

@@ -74,6 +74,7 @@ export class Assembly {
       pool: host.workers,
       setting: { profile, limits, isShared: host.isShared, usesSnapshot: host.usesSnapshot },
       facts,
+      toolAliases,
       reporter,
       answers,
       onRealmLost: (report) => this.lifecycle.onRealmLost(report),

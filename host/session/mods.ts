@@ -6,6 +6,7 @@ import { eventRow } from '../../runtime/contract/table.js'
 import { stateKey } from '../../runtime/engine/state.js'
 import type { Incoming } from '../../runtime/wire/peer.js'
 import type { CoreRequest, HookSummary, LoadReport, LossReport, PluginSource, StateEntry, WorkerSetting } from '../../runtime/wire/session-messages.js'
+import type { ToolAliases } from '../gate/types.js'
 import { Connection, type WorkerLoss } from '../pool/connection.js'
 import type { WorkerPool } from '../pool/worker-pool.js'
 import type { Answers } from './answers.js'
@@ -19,6 +20,7 @@ export interface ModsSetup {
   pool: WorkerPool
   setting: WorkerSetting
   facts: SessionFacts
+  toolAliases: ToolAliases | undefined
   reporter: Reporter
   answers: Answers
   onRealmLost(report: LossReport): void
@@ -68,10 +70,11 @@ export class Mods {
   }
 
   connect(isShared: boolean): void {
-    const { pool, setting, facts, onWorkerLost } = this.#setup
+    const { pool, setting, facts, toolAliases = {}, onWorkerLost } = this.#setup
     const serve = (name: string, payload: never, request: Incoming): unknown => this.services[name]!(payload, request)
     this.#connection = new Connection(pool, { ...setting, isShared, job: 'session', serve, onLost: onWorkerLost })
-    this.#connection.notify('open', { facts, state: [...this.#state.values()] })
+    const toolNames = Object.entries(toolAliases).map((names) => names.flat())
+    this.#connection.notify('open', { facts, toolNames, state: [...this.#state.values()] })
     this.announceTracing()
   }
 

@@ -72,15 +72,17 @@ export class Engine implements ChainSetting {
   nouns = new Nouns()
   isTracing = false
   mask = (text: string): string => text
+  readonly #toolNames: string[][]
   #plugins: readonly Plugin[] = []
   #links: readonly (Link | Interlude)[] = []
 
-  constructor(setting: SandboxSetting, { facts, state }: OpenRequest, host: EngineHost) {
+  constructor(setting: SandboxSetting, { facts, state, toolNames = [] }: OpenRequest, host: EngineHost) {
     this.setting = setting
     this.profile = setting.profile
     this.limits = setting.limits
     this.host = host
     this.facts = facts
+    this.#toolNames = toolNames
     this.state = new StateTable(setting.limits.stateBytes, state, (entry) => host.stateWritten(entry))
     this.cores.set('state.get', (input, _, { root }) => ({ value: this.state.get(input, root) }))
     this.cores.set('state.set', (input, _, { root }) => ({ value: this.state.set(input, root) }))
@@ -123,7 +125,7 @@ export class Engine implements ChainSetting {
       isGuarded: options.isGuarded ?? (method !== undefined && needsGrant(event, row, method)),
       trace,
       authorship: options.authorship,
-      aliases: options.aliases,
+      aliases: method?.startsWith('tool.') ? this.#toolNames.find((names) => names.includes(input.tool as string)) : options.aliases,
       matchesArrayItems: this.profile.matchesArrayItems,
       core: options.core ?? this.#coreOf(event),
     }

@@ -6,9 +6,9 @@ import { selects } from '../contract/patterns.js'
 import type { Failure } from '../contract/reports.js'
 import { type Origin, Refusal, type Tier } from '../contract/row.js'
 import type { LossCause } from '../realm/realm.js'
-import { RemoteError } from '../wire/errors.js'
+import { RemoteError, toWireError } from '../wire/errors.js'
 import type { CallRequest, Identity } from '../wire/guest-messages.js'
-import type { Emit, WireError } from '../wire/ops.js'
+import { type Emit, OP, type WireError } from '../wire/ops.js'
 import type { Incoming } from '../wire/peer.js'
 import type { PluginSource } from '../wire/session-messages.js'
 import { admitsLine, callMethod, reportDropped } from './calls.js'
@@ -130,6 +130,15 @@ const SERVICES = new Map<string, Service>(
       const scope = frame?.scope
       if (!scope) throw new Refusal('next() was called after its hook had ended')
       return sandbox!.counted(() => scope.next(payload, frame, request.emit))
+    },
+
+    /** The hook ended in `return next(e)`, so what comes of that is its answer. */
+    forward({ sandbox }: Plugin, payload: NextRequest & { frame: number }): void {
+      const frame = sandbox!.frame(payload.frame)
+      frame?.scope?.next(payload, frame, undefined).then(
+        (answer) => sandbox!.receive([OP.resolve, frame.id, { answer }]),
+        (error: unknown) => sandbox!.receive([OP.reject, frame.id, toWireError(error)]),
+      )
     },
 
     call: (plugin: Plugin, payload: CallRequest, request: Incoming): unknown => callMethod(plugin, payload, request),

@@ -4,7 +4,7 @@ import type { Fields, Origin, Tier } from '../contract/row.js'
 import type { CatchRequest, HookReply, HookRequest } from '../wire/guest-messages.js'
 import type { Emit } from '../wire/ops.js'
 import { apiFor } from './api.js'
-import { ask } from './asks.js'
+import { ask, tell } from './asks.js'
 import { current, enter, type Frame, nativeThen } from './frames.js'
 import { drive, isGeneratorFunction } from './generators.js'
 import { hooksError } from './host.js'
@@ -58,7 +58,7 @@ export class Layer implements Occasion {
     const { input } = this.#request
     const first = this.#firstMatch(0, input)
     if (first < 0) return this.task.resolve({ missed: this.#missed(this.#hooks.at(-1), input) ?? 'pattern' })
-    this.task.settle(this.#runHook(first, input, undefined, this.task.emit), (answer) => this.#reply(answer))
+    this.task.settle(this.#runHook(first, input, undefined, this.task.emit, true), (answer) => this.#reply(answer))
   }
 
   runHandlers(request: CatchRequest): void {
@@ -80,12 +80,34 @@ export class Layer implements Occasion {
     return -1
   }
 
-  #runHook(at: number, input: Fields, jump: Tier | undefined, emit: Emit | undefined): unknown {
+  #runHook(at: number, input: Fields, jump: Tier | undefined, emit: Emit | undefined, isOutermost = false): unknown {
     const hook = this.#hooks[at]!
     const onward: Onward = (given, tier, sink) => this.#runFrom(at + 1, given, tier ?? jump, sink)
     if (this.#request.reentered?.includes(hook.index)) return this.#reenter(hook, input, onward, emit)
     if (hook.handler && input !== this.#request.input) this.#remember(hook, input)
-    return this.#call(hook.run, { id: this.task.id, hook: hook.index, task: this.task }, input, onward, emit)
+    const frame: Frame = { id: this.task.id, hook: hook.index, task: this.task }
+    // The compiler gives a fourth parameter to a hook that ends in a call of `next`.
+    const mayForward = isOutermost && hook.run.length === 4 && !emit && !this.#codec && self.rules.worksBetweenEvents
+    return this.#call(hook.run, frame, input, onward, emit, undefined, mayForward ? at + 1 : undefined)
+  }
+
+  /** Leaves the rest to the worker, if nothing in this realm can take an interest in how the event ends. */
+  #forward(from: number, input: unknown): boolean {
+    const { task } = this
+    if (task.isOver || task.hasSignal || this.#remembers || typeof input !== 'object' || input === null) return false
+    if (from < this.#hooks.length && this.#firstMatch(from, input as Fields) >= 0) return false
+    try {
+      tell('forward', this.#departure(input, undefined))
+    } catch {
+      return false
+    }
+    task.end()
+    return true
+  }
+
+  #departure(input: unknown, to: Tier | undefined): object {
+    const frame = this.task.id
+    return input === this.#request.input ? { frame, isUnchanged: true, to } : { frame, input: deepFreeze(input), to }
   }
 
   #runFrom(from: number, input: unknown, jump: Tier | undefined, emit: Emit | undefined): Promise<unknown> {
@@ -104,14 +126,20 @@ export class Layer implements Occasion {
   }
 
   #leave(input: unknown, to: Tier | undefined, emit: Emit | undefined): Promise<unknown> {
-    const frame = this.task.id
-    const request = input === this.#request.input ? { frame, isUnchanged: true, to } : { frame, input: deepFreeze(input), to }
-    const result = ask('next', request, emit)
+    const result = ask('next', this.#departure(input, to), emit)
     const codec = this.#codec
     return codec ? nativeThen.call(result, (data) => codec.read(data)) : result
   }
 
-  #call(run: HookFunction, frame: Frame, input: Fields, onward: Onward, emit: Emit | undefined, failed?: Failed): unknown {
+  #call(
+    run: HookFunction,
+    frame: Frame,
+    input: Fields,
+    onward: Onward,
+    emit: Emit | undefined,
+    failed?: Failed,
+    forwardsFrom?: number,
+  ): unknown {
     const proceed = (given: unknown, tier?: Tier, sink = emit): Promise<unknown> => {
       try {
         if (this.task.isOver || frame.isOver) throw hooksError('next() was called after its hook had ended')
@@ -121,6 +149,10 @@ export class Layer implements Occasion {
       }
     }
     enter(frame)
+    if (forwardsFrom !== undefined) {
+      const forward = (given: unknown): unknown => (this.#forward(forwardsFrom, given) ? undefined : proceed(given))
+      return run(apiFor(frame), input, createNext(this, proceed), forward)
+    }
     // On a stream, a plain function lets the chunks flow past, and a generator reads them.
     if (!emit || !isGeneratorFunction(run)) return run(apiFor(frame), input, createNext(this, proceed, failed))
     const open = (given: unknown, tier?: Tier): unknown => pullStream((sink) => proceed(given, tier, sink))

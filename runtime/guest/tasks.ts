@@ -27,6 +27,10 @@ export class Task {
     return this.#controller.signal
   }
 
+  get hasSignal(): boolean {
+    return this.#controller !== undefined
+  }
+
   pull(): void {
     this.#reader?.resolve()
   }
@@ -39,18 +43,19 @@ export class Task {
 
   resolve(value: unknown): void {
     try {
-      if (this.#end()) send(OP.resolve, this.id, value, (copy) => copy)
+      if (this.end()) send(OP.resolve, this.id, value, (copy) => copy)
     } catch (error) {
       send(OP.reject, this.id, describeError(error))
     }
   }
 
   reject(error: unknown): void {
-    if (this.#end()) send(OP.reject, this.id, describeError(error))
+    if (this.end()) send(OP.reject, this.id, describeError(error))
   }
 
   /** Answers with what `value` is or becomes, through `wrap`. */
   settle(value: unknown, wrap: (settled: unknown) => unknown = (settled): unknown => settled): void {
+    if (this.isOver && value === undefined) return
     if (!isThenable(value)) return this.#resolveWrapped(value, wrap)
     nativeThen.call(
       Promise.resolve(value),
@@ -67,7 +72,8 @@ export class Task {
     }
   }
 
-  #end(): boolean {
+  /** Returns whether the worker still waits for an answer. */
+  end(): boolean {
     if (this.isOver) return false
     this.isOver = true
     tasks.delete(this.id)

@@ -50,6 +50,8 @@ export interface StateEntry {
 export interface OpenRequest {
   facts: SessionFacts
   state: StateEntry[]
+  /** For each tool that has several names: all of them. */
+  toolNames?: string[][]
 }
 
 export interface LoadReport {
