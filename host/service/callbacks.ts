@@ -1,6 +1,5 @@
 import type { JSONRPCID } from 'json-rpc-2.0'
 import { isRecord } from '../../runtime/contract/equal.js'
-import { describeIssues } from '../../runtime/contract/issues.js'
 import { EVENT_NAMES } from '../../runtime/contract/table.js'
 import type { FunctionHook, HookCallback, HookModel, HooksConfig } from '../classic/types.js'
 import type { ToolCall, ToolHost } from '../gate/types.js'
@@ -9,6 +8,7 @@ import type { CallContext, CoreContext } from '../session/calls.js'
 import type { Handlers } from '../session/options.js'
 import { refusal } from './errors.js'
 import { mapHookEntries } from './hook-entries.js'
+import { misfit } from './misfit.js'
 import type { Peer, RequestOptions } from './peer.js'
 import { type CallbackName, CALLBACKS, type ToolHostParams } from './protocol.js'
 
@@ -66,8 +66,8 @@ export class Callbacks {
 
   async #ask<Answer = never>(name: CallbackName, params: object, options: RequestOptions): Promise<Answer> {
     const answer = await this.#peer.request(name, { session: this.#session, ...params }, options)
-    const { error } = CALLBACKS[name].result.safeParse(answer)
-    if (error) throw refusal('ANSWER_INVALID', `The client's answer to ${name} does not fit: ${describeIssues(error.issues)}`)
+    const problem = misfit(CALLBACKS[name].result, answer)
+    if (problem) throw refusal('ANSWER_INVALID', `The client's answer to ${name} does not fit: ${problem}`)
     return (answer ?? undefined) as Answer
   }
 }

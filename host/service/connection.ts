@@ -1,10 +1,10 @@
 import { ModError } from '../../compiler/errors.js'
-import { describeIssues } from '../../runtime/contract/issues.js'
 import { didYouMean } from '../plugins/suggest.js'
 import type { Admission, Release } from './admission.js'
 import { type Channel, connectionClosed } from './channel.js'
 import { refusal } from './errors.js'
 import { ACTIONS } from './methods.js'
+import { misfit } from './misfit.js'
 import { type Incoming, Peer } from './peer.js'
 import { type MethodName, METHODS, type NOTIFICATIONS, type Params, type Result } from './protocol.js'
 import type { Logger, Service } from './service.js'
@@ -96,8 +96,8 @@ export class ClientConnection {
       this.#demandTurn(method)
       // A client must be able to make room.
       if (method !== 'session.close') release = this.hold(1, incoming.size)
-      const { error } = METHODS[method].params.safeParse(given)
-      if (error) throw refusal('PARAMS_INVALID', `The params of ${method} do not fit: ${describeIssues(error.issues)}`)
+      const problem = misfit(METHODS[method].params, given)
+      if (problem) throw refusal('PARAMS_INVALID', `The params of ${method} do not fit: ${problem}`)
       // Not zod's copy, which leaves out a key named `__proto__`.
       const result = await ACTIONS[method](given as never, incoming, this)
       stopTimer({ outcome: 'ok' })
