@@ -36,7 +36,7 @@ export interface HostParts {
   onClosed(session: Assembly): void
 }
 
-type RaiseOptions = Omit<RouteOptions, 'core'> & { core?: Core | undefined; skipsMods?: boolean | undefined }
+type RaiseOptions = Omit<RouteOptions, 'core'> & { core?: Core | undefined }
 
 /** The parts of one session, wired together. `Session` is its public face. */
 export class Assembly {
@@ -129,7 +129,7 @@ export class Assembly {
   }
 
   /** Completes and checks an event of the host, and sends it down the chain. */
-  async raise(event: string, given: Fields, { skipsMods, ...options }: RaiseOptions): Promise<unknown> {
+  async raise(event: string, given: Fields, options: RaiseOptions): Promise<unknown> {
     const row = eventRow(event)
     if (!row) throw new ModError('EVENT_UNKNOWN', { message: `"${event}" is not an event.${didYouMean(String(event), EVENT_NAMES)}` })
     const input = row.fill && isRecord(given) ? row.fill(given, this.facts) : given
@@ -138,9 +138,9 @@ export class Assembly {
     } catch (error) {
       throw new ModError('EVENT_INVALID', { message: `The input of ${event} does not fit: ${messageOf(error)}` })
     }
-    if (event === 'command.run' && !skipsMods) this.lifecycle.demandFresh(this.mods.hooks.on(event).map(({ plugin }) => plugin))
-    const core = options.core ?? this.#answers.coreForHost(event)
-    return this.#dispatch(event, input, { ...options, core, ...(skipsMods && { only: [] }) })
+    if (event === 'command.run' && !options.only) this.lifecycle.demandFresh(this.mods.hooks.on(event).map(({ plugin }) => plugin))
+    options.core ??= this.#answers.coreForHost(event)
+    return await this.#dispatch(event, input, options as RouteOptions)
   }
 
   classic(): Promise<ClassicHooks> {

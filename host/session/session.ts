@@ -78,7 +78,7 @@ export class Session implements AsyncDisposable {
     // A mod whose command was renamed still matches the bare name, which now means the host's own command.
     const isRenamed = registry.commands.some(({ registeredName }) => registeredName === typed)
     const isHostsOwn = command === undefined && builtinCommands?.includes(typed) && (isRenamed || !profile.interceptsBuiltinCommands)
-    const routing = { core: options.core && asCore(options.core), signal: options.signal, skipsMods: isHostsOwn }
+    const routing = { core: options.core && asCore(options.core), signal: options.signal, only: isHostsOwn ? [] : undefined }
     return (await this.#parts.raise('command.run', { command: command ?? typed, args }, routing)) as EventResult<'command.run'>
   }
 

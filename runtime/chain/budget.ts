@@ -22,16 +22,19 @@ function wakeWithin(ms: number): void {
 /** A hook's own time: the code that it runs, and its waits unless `next` or a `$` call is in flight. */
 export class Budget {
   readonly ms: number
+  readonly #allowedMs: number
   readonly #onExpiry: () => void
   #spentMs = 0
   #holds = 0
   #runningSince: number | undefined = idleNow()
 
-  constructor(ms: number, onExpiry: () => void) {
+  /** `capMs` is what the whole call has left, which may end the hook before its own time is up. */
+  constructor(ms: number, capMs: number, onExpiry: () => void) {
     this.ms = ms
+    this.#allowedMs = Math.min(ms, capMs)
     this.#onExpiry = onExpiry
     watched.add(this)
-    wakeWithin(ms)
+    wakeWithin(this.#allowedMs)
   }
 
   get spentMs(): number {
@@ -39,7 +42,7 @@ export class Budget {
   }
 
   get remainingMs(): number {
-    return Math.max(0, this.ms - this.spentMs)
+    return Math.max(0, this.#allowedMs - this.spentMs)
   }
 
   /** Adds time in which the hook's code ran. */
@@ -56,7 +59,7 @@ export class Budget {
   release(): void {
     if (--this.#holds > 0) return
     this.#runningSince = idleNow()
-    wakeWithin(this.ms - this.#spentMs)
+    wakeWithin(this.#allowedMs - this.#spentMs)
   }
 
   /** Starts afresh, for a stream that is metered piece by piece. */

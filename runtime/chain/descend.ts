@@ -13,7 +13,7 @@ export async function descend(dispatch: Dispatch, from: number, input: Fields, d
     const beneath = (rewritten: Fields, way = descent): Promise<unknown> => descend(dispatch, at + 1, rewritten, way)
     if ('run' in link) {
       if (link.event !== event || descent.bypassedBy(link.tier)) continue
-      return link.run(input, beneath, dispatch, descent)
+      return await link.run(input, beneath, dispatch, descent)
     }
 
     const hooks = link.hooksOn(event)
@@ -41,7 +41,7 @@ export async function descend(dispatch: Dispatch, from: number, input: Fields, d
     const result = await new Visit({ dispatch, link, input, descent, selection, isListener, beneath }).run()
     if (result !== PASS_ON) return result
   }
-  return reachCore(dispatch, input, descent)
+  return await reachCore(dispatch, input, descent)
 }
 
 function needsGrant({ isGuarded, origin }: Dispatch, link: Link): boolean {

@@ -67,7 +67,7 @@ export class Descent {
   }
 
   recordCore(received: Fields): Step {
-    const step: Step = { ...ENGINE_ORIGIN, outcome: 'rejected', ms: 0, received }
+    const step: Step = { plugin: ENGINE_ORIGIN.plugin, tier: ENGINE_ORIGIN.tier, outcome: 'rejected', ms: 0, received }
     this.steps.push({ step })
     return step
   }

@@ -42,7 +42,7 @@ export class Frame {
   drop: ((error: Error) => void) | undefined
 
   constructor(budgetMs: number, dispatch?: Dispatch, scope?: HookScope) {
-    this.budget = new Budget(budgetMs, () => this.expire())
+    this.budget = new Budget(budgetMs, dispatch?.root.leftInModsMs ?? Infinity, () => this.expire())
     this.dispatch = dispatch
     this.scope = scope
   }

@@ -7,7 +7,12 @@ export interface RootOptions {
   /** The host's number for its call. Absent for work between events. */
   callId?: number
   /** A limit on the whole call that never pauses, with its name in `limits`. */
-  wall?: { ms: number; limit: string }
+  wall?: {
+    ms: number
+    limit: string
+    /** Whether it only interrupts running code, because the caller has a timer of its own. */
+    isOnlyForCode?: boolean
+  }
   isTraced?: boolean
 }
 
@@ -40,13 +45,17 @@ export class Root {
     if (!wall) return
     this.#wall = wall
     this.#deadline = performance.now() + wall.ms
-    this.#timer = setTimeout(() => this.expire(), wall.ms)
+    if (!wall.isOnlyForCode) this.#timer = setTimeout(() => this.expire(), wall.ms)
+  }
+
+  get leftInModsMs(): number {
+    return this.isOver ? Infinity : this.#limits.rootMs - this.timeInModsMs
   }
 
   /** How long a hook whose own time so far is `spentMs` may go on before the whole call is out of time. */
   remainingMs(spentMs: number): number {
     if (this.isOver) return Infinity
-    const inMods = this.#limits.rootMs - this.timeInModsMs - spentMs
+    const inMods = this.leftInModsMs - spentMs
     return this.#wall ? Math.min(inMods, this.#deadline - performance.now()) : inMods
   }
 

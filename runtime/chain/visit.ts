@@ -104,7 +104,8 @@ export class Visit implements HookScope {
 
   #request(): HookRequest {
     const { dispatch, input, selection } = this.#arrival
-    const request: HookRequest = { event: dispatch.event, input, ...selection }
+    const request: HookRequest = { event: dispatch.event, input }
+    if (selection.skipped) Object.assign(request, selection)
     if (dispatch.origin !== ENGINE_ORIGIN) request.origin = dispatch.origin
     if (dispatch.aliases) request.aliases = dispatch.aliases
     return request

@@ -44,7 +44,8 @@ export function event<Input, Result, Filled extends string = never, Chunk = neve
 function fillWith(defaults: Record<string, Default>): NonNullable<EventRow['fill']> {
   const makers = Object.entries(defaults)
   return (input, facts) => {
-    const filled = { ...input }
+    // A spread would give an object to which V8 adds fields slowly.
+    const filled: Fields = Object.hasOwn(input, '__proto__') ? { ...input } : Object.assign({}, input)
     for (const [field, make] of makers) if (filled[field] === undefined) filled[field] = make(facts, filled)
     return filled
   }

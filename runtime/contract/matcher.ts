@@ -24,6 +24,8 @@ function fits(wanted: unknown, value: unknown, rules: MatchRules, depth = 0): bo
   if (Array.isArray(wanted)) return wanted.some((option) => fits(option, value, rules, depth))
   if (value === undefined) return false
   if (wanted === undefined) return true
+  // On the host's thread, an event may still hold what its hooks will see as text.
+  if (value instanceof Date) return fits(wanted, value.toJSON(), rules, depth)
   if (rules.matchesArrayItems && Array.isArray(value)) {
     // An array may hold itself.
     return depth < 8 && value.some((item) => fits(wanted, item, rules, depth + 1))
@@ -46,7 +48,7 @@ function textOf(value: unknown): string {
 }
 
 function firstMiss(matcher: Fields, fields: Fields, rules: MatchRules): string | undefined {
-  for (const key in matcher) if (!fits(matcher[key], fields[key], rules)) return key
+  for (const key in matcher) if (!Object.hasOwn(fields, key) || !fits(matcher[key], fields[key], rules)) return key
   return undefined
 }
 

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import * as z from 'zod'
 import { isRecord } from './equal.js'
 import { TIERS, type Caller, type Fields } from './row.js'
@@ -105,6 +106,5 @@ export type Usage = {
 
 /** Only uniqueness matters here, and loading `node:crypto` would cost every cold start. */
 export function newToolUseId(): string {
-  const word = (): string => Math.floor(Math.random() * 2 ** 32).toString(16).padStart(8, '0')
-  return `toolu_${word()}${word()}${word()}${word()}`
+  return `toolu_${randomUUID().replaceAll('-', '')}`
 }

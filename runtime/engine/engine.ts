@@ -36,7 +36,8 @@ export interface EngineHost {
 
 export interface RaiseOptions {
   root: Root
-  cancel: Cancel
+  /** By default the root's. */
+  cancel?: Cancel
   core?: EngineCore
   origin?: Origin
   cause?: Cause | undefined
@@ -131,7 +132,7 @@ export class Engine implements ChainSetting {
     }
     const previous = event === 'state.set' && method ? this.state.latest(input).value : undefined
     const whole = previous === undefined ? input : { ...input, previous }
-    const result = descend(dispatch, 0, whole, new Descent(options.cancel, TOP, options.emit))
+    const result = descend(dispatch, 0, whole, new Descent(options.cancel ?? root.cancel, TOP, options.emit))
     return trace ? this.#traced(result, trace, options) : result
   }
 
@@ -145,7 +146,7 @@ export class Engine implements ChainSetting {
         return settle(outcome)
       }
       root.cancel.listen(finish(reject))
-      this.raise(event, input, { ...options, cancel: root.cancel }).then(finish(resolve), finish(reject))
+      this.raise(event, input, options).then(finish(resolve), finish(reject))
     })
   }
 

@@ -91,7 +91,7 @@ export class SessionServer {
     const engine = this.#engine
     const { event, input, callId, only, aliases } = request
     const core: EngineCore = (reached, descent, dispatch) =>
-      this.#askHost(reached, descent, dispatch, reached === input ? { callId } : { callId, input: reached })
+      this.#askHost(reached, descent, dispatch, { coreId: ++this.#lastCoreId, event, callId, input: reached === input ? undefined : reached })
     const authorship: Dispatch['authorship'] = request.wantsAuthor ? {} : undefined
     const links = only && engine.plugins.filter(({ name }) => only.includes(name))
     const parent = request.parent === undefined ? undefined : this.#openCores.get(request.parent)
@@ -114,16 +114,15 @@ export class SessionServer {
   async #coreForMod(input: Fields, descent: Descent, dispatch: Dispatch): Promise<unknown> {
     const { plugin } = dispatch.origin
     try {
-      return await this.#askHost(input, descent, dispatch, { input, method: dispatch.method, rootId: dispatch.root.callId })
+      return await this.#askHost(input, descent, dispatch, { coreId: ++this.#lastCoreId, event: dispatch.event, input, method: dispatch.method, rootId: dispatch.root.callId })
     } catch (error) {
       throw new Refusal(`${plugin}: ${error instanceof ModError && error.plugin === plugin ? error.reason : messageOf(error)}`)
     }
   }
 
-  #askHost(input: Fields, descent: Descent, dispatch: Dispatch, fields: Partial<CoreRequest>): Promise<unknown> {
+  #askHost(input: Fields, descent: Descent, dispatch: Dispatch, request: CoreRequest): Promise<unknown> {
     const ask = async (): Promise<unknown> => {
-      const coreId = ++this.#lastCoreId
-      const request: CoreRequest = { coreId, event: dispatch.event, ...fields }
+      const { coreId } = request
       if (dispatch.origin !== ENGINE_ORIGIN) Object.assign(request, { origin: dispatch.origin, listeners: descent.lineage.listeners })
       const { id, result } = this.#peer.request('core', request, descent.emit)
       const abort = (): void => this.#peer.cancel(id)

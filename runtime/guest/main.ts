@@ -48,7 +48,10 @@ export default function start(
   installDrawing()
   installPluginServices()
   Object.assign(services, {
-    kill,
+    kill(id: number) {
+      kill(id)
+      tasks.get(id)?.abort()
+    },
     /** For a realm that is no mod: a test file, or a Client. */
     extend({ script, ...identity }: Identity & { script: string }) {
       Object.assign(self, identity)

@@ -80,7 +80,7 @@ export class World {
     const { engine } = this
     const input = isFilledIn(event) ? eventRow(event)!.fill!(given, engine.facts) : given
     // A hook that spins keeps the test's own timer from firing, so each call carries the test's deadline.
-    const root = new Root(engine.limits, { callId: -1, wall: { ms: Math.max(this.endsAt - performance.now(), 1), limit: 'timeoutMs' } })
+    const root = new Root(engine.limits, { callId: -1, wall: { ms: Math.max(this.endsAt - performance.now(), 1), limit: 'timeoutMs', isOnlyForCode: true } })
     try {
       return await engine.raiseAsRoot(event, input, { root, emit, core: kitCore })
     } catch (error) {

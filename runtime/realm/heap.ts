@@ -92,7 +92,7 @@ export class Heap {
 
   write(value: unknown, options: CodecOptions): number {
     let hasStandIns = false
-    const encoded = encode(value, { ...options, onStandIn: () => (hasStandIns = true) })
+    const encoded = encode(value, options, () => (hasStandIns = true))
     // The collector counts allocations, not bytes, so a few cycles that hold large events would fill the heap.
     if ((this.#uncollectedBytes += encoded.length) > COLLECT_EVERY_BYTES) this.requestCollection()
     const address = this.allocate(encoded.length)

@@ -49,6 +49,7 @@ export class Realm implements Runnable {
   readonly #layout: BootedLayout
   readonly #supervisor: Supervisor
   readonly #inbound: CodecOptions
+  readonly #inboundRequest: CodecOptions
   /** Dropped, never disposed: freeing a runtime aborts once its memory has grown inside a job. */
   #heap: Heap | undefined
   #inbox: Message[] = []
@@ -71,6 +72,7 @@ export class Realm implements Runnable {
     this.#owner = owner
     this.#limits = limits
     this.#inbound = { payloadBytes: limits.payloadBytes, payloadDepth: limits.payloadDepth, envelopeDepth: 1 }
+    this.#inboundRequest = { payloadBytes: limits.payloadBytes, payloadDepth: limits.payloadDepth, envelopeDepth: 2 }
     this.cutOffMs = isShared ? 2 * limits.sharedSliceMs + limits.abortGraceMs : undefined
     const layout = (this.#layout = usesSnapshot ? restore(instance) : boot(instance))
     const heap = (this.#heap = new Heap(instance, layout))
@@ -220,7 +222,7 @@ export class Realm implements Runnable {
       return undefined
     }
     try {
-      const value = heap.read(pointer, op === OP.request ? { ...this.#inbound, envelopeDepth: 2 } : this.#inbound)
+      const value = heap.read(pointer, op === OP.request ? this.#inboundRequest : this.#inbound)
       if (value === NOT_NATIVE) return false
       this.#outbox.push([op, id, value, heap.lastReadBytes])
       this.#outboxBytes += heap.lastReadBytes

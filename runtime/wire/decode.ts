@@ -3,6 +3,9 @@ import { type CodecOptions, ENVELOPE_BYTES, FORMAT_VERSION, TAG, tooDeep, tooLar
 /** What an item of a typed array is charged once it is a field of an object. */
 const DECAYED_ITEM_BYTES = 8
 
+/** Up to here a loop is quicker than a call into Node, and V8 still makes a flat string. */
+const SHORT_STRING = 12
+
 /** Reads what `encode` or the engine wrote between `start` and `end`, as plain data. */
 export function decode(bytes: Buffer, options: CodecOptions, start = 0, end = bytes.length): unknown {
   return new Decoder(bytes, options, start, end).finish()
@@ -65,7 +68,10 @@ class Decoder {
     const header = this.#varint()
     const isWide = (header & 1) === 1
     const start = this.#take((header >>> 1) * (isWide ? 2 : 1))
-    return this.#bytes.toString(isWide ? 'utf16le' : 'latin1', start, this.#at)
+    if (isWide || this.#at - start > SHORT_STRING) return this.#bytes.toString(isWide ? 'utf16le' : 'latin1', start, this.#at)
+    let text = ''
+    for (let i = start; i < this.#at; i++) text += String.fromCharCode(this.#bytes[i]!)
+    return text
   }
 
   #value(depthLeft: number): unknown {

@@ -4,17 +4,19 @@ import { type CodecOptions, ENVELOPE_BYTES, FORMAT_VERSION, TAG, tooDeep, tooLar
 /** The table of keys precedes the values but is known last, so the values start behind a gap. */
 const HEADER_GAP = 4096
 const SCRATCH_BYTES = 256 * 1024
-const SHORT_STRING = 32
+/** Its header fits one byte. */
+const SHORT_STRING = 63
 const BEYOND_LATIN1 = /[\u0100-\uffff]/
 
 const scratch = Buffer.allocUnsafeSlow(SCRATCH_BYTES)
 
 /**
  * Writes plain data: own enumerable string keys, dates as their ISO text, no functions or symbols.
- * The bytes are valid until the next call.
+ * The bytes are valid until the next call. The engine writes references but does not read them, so with `onStandIn`
+ * each is written as a date.
  */
-export function encode(value: unknown, options: CodecOptions): Buffer {
-  return new Encoder(options).finish(value)
+export function encode(value: unknown, options: CodecOptions, onStandIn?: () => void): Buffer {
+  return new Encoder(options, onStandIn).finish(value)
 }
 
 class Encoder {
@@ -24,8 +26,10 @@ class Encoder {
   readonly #options: CodecOptions
   readonly #keys = new Map<string, number>()
   readonly #objects = new Map<object, number>()
+  readonly #onStandIn: (() => void) | undefined
 
-  constructor(options: CodecOptions) {
+  constructor(options: CodecOptions, onStandIn: (() => void) | undefined) {
+    this.#onStandIn = onStandIn
     this.#options = options
     this.#limit = HEADER_GAP + options.payloadBytes + ENVELOPE_BYTES
   }
@@ -67,14 +71,26 @@ class Encoder {
   }
 
   #string(text: string): void {
+    if (text.length <= SHORT_STRING && this.#shortLatin1(text)) return
     const isWide = BEYOND_LATIN1.test(text)
     this.#reserve(5 + text.length * (isWide ? 2 : 1))
     this.#varint(text.length * 2 + Number(isWide))
-    if (isWide || text.length > SHORT_STRING) {
-      this.#at += this.#bytes.write(text, this.#at, isWide ? 'utf16le' : 'latin1')
-    } else {
-      for (let i = 0; i < text.length; i++) this.#bytes[this.#at++] = text.charCodeAt(i)
+    this.#at += this.#bytes.write(text, this.#at, isWide ? 'utf16le' : 'latin1')
+  }
+
+  /** Most strings are keys and names, for which a loop is quicker than a call into Node. */
+  #shortLatin1(text: string): boolean {
+    this.#reserve(1 + text.length)
+    const bytes = this.#bytes
+    let at = this.#at
+    bytes[at++] = text.length * 2
+    for (let i = 0; i < text.length; i++) {
+      const code = text.charCodeAt(i)
+      if (code > 0xff) return false
+      bytes[at++] = code
     }
+    this.#at = at
+    return true
   }
 
   #value(value: unknown, depthLeft: number): void {
@@ -124,8 +140,8 @@ class Encoder {
   }
 
   #reference(index: number): void {
-    if (!this.#options.onStandIn) return this.#tagged(TAG.reference, index)
-    this.#options.onStandIn()
+    if (!this.#onStandIn) return this.#tagged(TAG.reference, index)
+    this.#onStandIn()
     this.#bytes[this.#at++] = TAG.date
     this.#number(index)
   }

@@ -49,8 +49,6 @@ export interface CodecOptions {
   envelopeDepth: number
   /** Whether bytes stay a `Uint8Array`. In events they decay to an object keyed by index. */
   keepsBytes?: boolean
-  /** The engine writes references but does not read them. With this, each is written as a date, and this is told. */
-  onStandIn?(): void
 }
 
 export const UNLIMITED: CodecOptions = { payloadBytes: Infinity, payloadDepth: Infinity, envelopeDepth: 0 }

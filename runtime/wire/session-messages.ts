@@ -80,7 +80,7 @@ export interface CoreRequest {
   coreId: number
   event: string
   /** Absent where the host's own event arrives unchanged. */
-  input?: Fields
+  input: Fields | undefined
   /** The host's call whose `core` is meant. Absent for an event that a mod raised. */
   callId?: number
   origin?: Origin
