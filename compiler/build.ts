@@ -68,6 +68,12 @@ export class GraphBuilder {
     return this.modules.get(entry)
   }
 
+  /** Whether `inputs()` names all that the build depended on, as it always does for one without problems. */
+  get knowsInputs(): boolean {
+    const { hasMetObstacle, found } = this.#resolver
+    return !hasMetObstacle && [...found.values()].every((key) => this.#fingerprints.has(key))
+  }
+
   inputs(): Record<string, string | null> {
     const { absent, found } = this.#resolver
     return Object.fromEntries([

@@ -3,12 +3,15 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, wri
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { fingerprintOf, hashOf, PluginFiles } from './files.js'
-import type { CompileRequest, ModuleGraph } from './graph.js'
+import type { CompileErrors, CompileRequest, ModuleGraph } from './graph.js'
 
 /** Set by the build, so that no version of the compiler reads what another one wrote. */
 declare const BUILD_ID: string
 
 const BOUNDS = { entries: 1024, bytes: 256 * 1024 * 1024 }
+
+/** Errors are kept too, so that a mod which does not compile, or a test that expects so, loads TypeScript once. */
+export type Cached = ModuleGraph | (Required<CompileErrors> & { root: string })
 
 export function defaultCacheDirectory(): string {
   const { MOD_RUN_CACHE, XDG_CACHE_HOME } = process.env
@@ -46,19 +49,19 @@ export class GraphCache {
     this.#bounds = bounds
   }
 
-  read(key: string): ModuleGraph | undefined {
+  read(key: string): Cached | undefined {
     try {
       if (!this.#isPrivate()) return undefined
       const [checksum, json = ''] = readFileSync(join(this.#folder, key), 'utf8').split('\n', 2)
       if (checksum !== hashOf(key + json)) return undefined
-      const graph: ModuleGraph = JSON.parse(json)
+      const graph: Cached = JSON.parse(json)
       return isUnchanged(graph) ? graph : undefined
     } catch {
       return undefined
     }
   }
 
-  write(key: string, graph: ModuleGraph): void {
+  write(key: string, graph: Cached): void {
     try {
       mkdirSync(this.#folder, { recursive: true, mode: 0o700 })
       if (!this.#isPrivate()) return

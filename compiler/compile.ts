@@ -7,12 +7,12 @@ import { scan } from './scan/scan.js'
 /** Files in, a module graph or located errors out. It loads TypeScript and blocks, so it belongs on a worker. */
 export function compile(request: CompileRequest): CompileResult {
   const { plugin, root, kind, rules } = request
+  const builder = new GraphBuilder(request)
   const refuse = (problems: Problem[]): CompileResult => {
     const [first, ...rest] = problems.map((problem) => ({ ...problem, plugin }))
-    return { errors: [first!, ...rest] }
+    return { errors: [first!, ...rest], ...(builder.knowsInputs && { inputs: builder.inputs() }) }
   }
 
-  const builder = new GraphBuilder(request)
   const entry = builder.build()
   if (!entry || builder.problems.length > 0) return refuse(builder.problems)
   const { footprint, problems } =

@@ -97,4 +97,10 @@ export interface ModuleGraph {
   inputs: Record<string, string | null>
 }
 
-export type CompileResult = { graph: ModuleGraph } | { errors: [ModErrorData, ...ModErrorData[]] }
+export interface CompileErrors {
+  errors: [ModErrorData, ...ModErrorData[]]
+  /** As a graph's. Absent where the errors rest on more than they can say, such as a link or a permission. */
+  inputs?: ModuleGraph['inputs']
+}
+
+export type CompileResult = { graph: ModuleGraph } | CompileErrors

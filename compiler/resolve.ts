@@ -43,6 +43,8 @@ export class Resolver {
   readonly absent = new Set<string>()
   /** Each path that was found, with its module's key. */
   readonly found = new Map<string, string>()
+  /** Whether an answer depended on something that neither of those can say. */
+  hasMetObstacle = false
   readonly #files: PluginFiles
   readonly #jsx: boolean
 
@@ -70,11 +72,13 @@ export class Resolver {
     try {
       for (const path of candidates) {
         const answer = this.#probe(path)
+        if (typeof answer === 'object') this.hasMetObstacle = true
         if (answer !== undefined) return answer
         this.absent.add(path)
       }
       return undefined
     } catch (error) {
+      this.hasMetObstacle = true
       return { code: 'SOURCE_UNREADABLE', message: `Cannot read "${specifier}": ${messageOf(error)}` }
     }
   }

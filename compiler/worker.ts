@@ -10,6 +10,7 @@ export interface CompileTask {
 
 export default function compileTask({ request, cache }: CompileTask): CompileResult {
   const result = compile(request)
-  if (cache !== false && 'graph' in result) new GraphCache(cache).write(cacheKey(request), result.graph)
+  const kept = 'graph' in result ? result.graph : result.inputs && { ...result, inputs: result.inputs, root: request.root }
+  if (cache !== false && kept) new GraphCache(cache).write(cacheKey(request), kept)
   return result
 }

@@ -46,8 +46,8 @@ export class CompilePool {
     signal?.throwIfAborted()
     this.#throwIfClosed(request)
     const key = cacheKey(request)
-    const graph = this.#lookUp(key)
-    if (graph) return { graph }
+    const known = this.#lookUp(key)
+    if (known) return known
 
     const job = this.#jobs.get(key) ?? this.#start(key, request)
     job.waiters += 1
@@ -73,12 +73,14 @@ export class CompilePool {
     if (this.#isClosed) throw new ModError('HOST_CLOSED', { plugin, message: 'The host is closed.' })
   }
 
-  #lookUp(key: string): ModuleGraph | undefined {
+  #lookUp(key: string): CompileResult | undefined {
     if (this.#cache === false) return undefined
     const held = this.#remembered.get(key)
-    const graph = held && isUnchanged(held) ? held : new GraphCache(this.#cache).read(key)
-    if (graph) this.#remember(key, graph)
-    return graph
+    const found = held && isUnchanged(held) ? held : new GraphCache(this.#cache).read(key)
+    if (!found) return undefined
+    if ('errors' in found) return { errors: found.errors, inputs: found.inputs }
+    this.#remember(key, found)
+    return { graph: found }
   }
 
   #remember(key: string, graph: ModuleGraph): void {

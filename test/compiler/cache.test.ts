@@ -13,6 +13,7 @@ import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { cacheKey, GraphCache, isUnchanged } from '../../compiler/cache.js'
 import { hashOf } from '../../compiler/files.js'
+import compileTask from '../../compiler/worker.js'
 import { folder, graphOf, REGISTER, request } from './support.js'
 
 const FILES = { 'main.ts': `import './lib/a'\n${REGISTER}`, 'lib/a.js': 'let a = 1' }
@@ -56,6 +57,20 @@ test.each([
   expect(cache.read(KEY)).toBeUndefined()
   cache.write(KEY, graph)
   expect(cache.read(KEY)).toEqual(graph)
+})
+
+test('errors are kept while the files behind them stay the same, unless they rest on a link', () => {
+  vi.stubGlobal('BUILD_ID', 'one')
+  const cache = folder()
+  const root = folder({ 'main.ts': `import './lib'\n${REGISTER}` })
+  const kept = () => new GraphCache(cache).read(cacheKey(request(root)))
+  const result = compileTask({ request: request(root), cache })
+  expect(kept()).toMatchObject({ ...result, errors: [{ code: 'IMPORT_NOT_FOUND' }] })
+
+  symlinkSync('main.ts', join(root, 'lib.ts'))
+  expect(kept()).toBeUndefined()
+  expect(compileTask({ request: request(root), cache })).toMatchObject({ errors: [{ code: 'SOURCE_SYMLINK' }] })
+  expect(kept()).toBeUndefined()
 })
 
 test('a cache that cannot be written is a miss', () => {
