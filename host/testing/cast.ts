@@ -31,8 +31,12 @@ function noModule(root: string, why: string = 'there is no hooks/hooks.json that
 
 /** Throws if `root` holds no mod. Its options and its code are left to the tests that load it. */
 export function checkMod(root: string): void {
-  const { entry, notices } = findPlugin({ dir: root }, discoveryOf({ dir: root })).declared
-  if (entry === undefined) throw noModule(root, notices[0]?.message)
+  try {
+    const { entry, notices } = findPlugin({ dir: root }, discoveryOf({ dir: root })).declared
+    if (entry === undefined) throw noModule(root, notices[0]?.message)
+  } catch (error) {
+    throw error instanceof ModError && error.code === 'PLUGIN_NOT_FOUND' ? noModule(root) : error
+  }
 }
 
 function readMod(root: string, options: Cast['options']): Plugin {

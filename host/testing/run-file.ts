@@ -65,7 +65,9 @@ class TestFile {
   async runTest(index: number, timeoutMs: number): Promise<TestOutcome> {
     try {
       if (!this.#connection || this.#connection.failure) await this.load()
-      return await this.#awaitVerdict(this.#connection!, index, timeoutMs)
+      const outcome = await this.#awaitVerdict(this.#connection!, index, timeoutMs)
+      if (outcome.isSpent) this.close()
+      return outcome
     } catch (error) {
       this.close()
       return { error: errorOf(error), failures: [], rejections: [] }

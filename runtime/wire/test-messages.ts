@@ -33,4 +33,6 @@ export interface TestOutcome {
   failures: Failure[]
   /** Rejections that nothing handled. They fail the file, not the test. */
   rejections: Failure[]
+  /** The file's realm is still spinning, so the next test needs a new one. */
+  isSpent?: boolean | undefined
 }

@@ -1,0 +1,39 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { afterAll } from 'vitest'
+import { cli } from '../cli/support.js'
+
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'mod-run tëst-')))
+afterAll(() => rmSync(scratch, { recursive: true, force: true }))
+
+export const IMPORTS = "import { describe, expect, mock, test } from 'claude-code/testing'\n"
+
+/** Writes files under `root`. A test file gets the kit's imports as its first line. */
+export function write(root, files) {
+  for (const [path, text] of Object.entries<string>(files)) {
+    mkdirSync(dirname(join(root, path)), { recursive: true })
+    writeFileSync(join(root, path), /\.test\.\w+$/.test(path) ? IMPORTS + text : text)
+  }
+  return root
+}
+
+export const folder = (files = {}) => write(mkdtempSync(join(scratch, 'mod-')), files)
+
+/** A mod named `sample`. Its hooks start on line 2 of hooks/register.ts. */
+export const mod = (files, hooks = '') =>
+  folder({
+    '.claude-plugin/plugin.json': '{ "name": "sample" }',
+    'hooks/hooks.json': '{ "modules": ["./register.ts"] }',
+    'hooks/register.ts': `export function register(on) {\n${hooks}\n}`,
+    ...files,
+  })
+
+/** The report of `mod-run test --json`, with the exit status and the tests by title. */
+export async function report(root, ...flags) {
+  const { status, lines, stderr } = await cli(['test', root, '--json', ...flags])
+  if (lines.length !== 1) throw new Error(`no report: ${stderr}`)
+  return { status, ...lines[0], byTitle: Object.fromEntries(lines[0].tests.map((test) => [test.title, test])) }
+}
+
+export const untimed = (output) => output.replace(/ \[\d+\.\d\dm?s\]$/gm, ' [time]')
