@@ -1,0 +1,90 @@
+import { execFile } from 'node:child_process'
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { promisify } from 'node:util'
+import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { PROJECT } from './cli/support.js'
+
+const INSTALL_MS = 600_000
+const manifest = JSON.parse(readFileSync(`${PROJECT}package.json`, 'utf8'))
+const scratch = mkdtempSync(join(tmpdir(), 'mod-run-package-'))
+const checkout = join(scratch, 'checkout')
+
+/** What `npm test` and a Git hook leave in the environment would point the tools back at this checkout. */
+const inherited = Object.entries(process.env).filter(([name]) => !/^(npm_config_local_prefix|GIT_(DIR|INDEX_FILE|WORK_TREE))$/.test(name))
+const env = { ...Object.fromEntries(inherited), MOD_RUN_CACHE: join(scratch, 'cache') }
+
+async function run(cwd, program, ...args) {
+  const failWithOutput = (error) => Promise.reject(new Error(`${error.message}\n${error.stdout}`))
+  return (await promisify(execFile)(program, args, { cwd, env }).catch(failWithOutput)).stdout
+}
+
+const CONSUMER = `import { createHost, ModError, type Session } from 'mod-run'
+
+const host = createHost()
+const session: Session = await host.openSession({ plugins: ['./hello-mod'] })
+const answer = await session.dispatch('command.run', { command: 'hello', args: 'types' })
+const text: string | undefined = answer.text
+const code: unknown = await host.openSession({ plugins: ['./absent'] }).catch((error) => error instanceof ModError && error.code)
+console.log(JSON.stringify({ text, code }))
+await host.close()
+
+export function misuse(): void {
+  // @ts-expect-error A command's name is a string.
+  void session.dispatch('command.run', { command: 1 })
+  // @ts-expect-error There is no such pool.
+  createHost({ pool: 'other' })
+}
+`
+
+/** A copy of the working tree, because packing rebuilds dist/ while other tests use it. */
+beforeAll(async () => {
+  const files = await run(PROJECT, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard')
+  for (const file of files.split('\0').filter((path) => path !== '' && existsSync(PROJECT + path))) {
+    cpSync(PROJECT + file, join(checkout, file))
+  }
+  await run(checkout, 'git', 'init')
+  await run(checkout, 'git', 'add', '--all')
+  const author = ['-c', 'user.name=test', '-c', 'user.email=test@example.invalid', '-c', 'commit.gpgsign=false']
+  await run(checkout, 'git', ...author, 'commit', '--quiet', '--no-verify', '--message', 'The working tree')
+})
+
+afterAll(() => rmSync(scratch, { recursive: true, force: true }))
+
+const SOURCES = {
+  async tarball() {
+    symlinkSync(`${PROJECT}node_modules`, join(checkout, 'node_modules'))
+    await run(checkout, 'npm', 'pack', '--pack-destination', scratch)
+    return join(scratch, `${manifest.name}-${manifest.version}.tgz`)
+  },
+  git: async () => `git+${pathToFileURL(checkout)}`,
+}
+
+describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
+  const app = join(scratch, `from-${source}`)
+  const bin = (name, ...args) => run(app, join(app, 'node_modules/.bin', name), ...args)
+
+  beforeAll(async () => {
+    mkdirSync(app)
+    writeFileSync(join(app, 'package.json'), '{ "private": true, "type": "module" }')
+    for (const name of ['hello-mod', 'shell-guard', 'events']) cpSync(`${PROJECT}fixtures/${name}`, join(app, name), { recursive: true })
+    const nodeTypes = `@types/node@${manifest.devDependencies['@types/node']}`
+    await run(app, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', await SOURCES[source](), nodeTypes)
+  }, INSTALL_MS)
+
+  test("mod-run runs events and a mod's tests", async () => {
+    expect(await bin('mod-run', '--version')).toBe(`${manifest.version}\n`)
+    expect(JSON.parse(await bin('mod-run', 'hello-mod', 'events/hello.json')).result.text).toContain('Hello')
+    expect(await bin('mod-run', 'test', 'shell-guard')).toMatch(/^ [1-9]\d* pass\n 0 fail$/m)
+  })
+
+  test('a program that imports it compiles strictly, with its declarations checked, and runs', async () => {
+    const imports = Object.keys(manifest.exports).filter((path) => !path.endsWith('.json')).map((path) => `import 'mod-run${path.slice(1)}'\n`)
+    writeFileSync(join(app, 'main.ts'), imports.join('') + CONSUMER)
+    await bin('tsc', 'main.ts', '--strict', '--module', 'nodenext', '--target', 'es2023', '--types', 'node')
+    const output = JSON.parse(await run(app, process.execPath, 'main.js'))
+    expect(output).toEqual({ text: expect.stringContaining('types'), code: 'PLUGIN_NOT_FOUND' })
+  }, INSTALL_MS)
+})
