@@ -75,6 +75,9 @@ export class Answers {
     const { registry, effects, options } = this.#setup
     const permission = options.tools?.permission?.bind(options.tools)
     if (event === 'ui.log') return ({ text, to }, { origin }) => this.log({ plugin: origin.plugin, text, to } as Log)
+    // Mounted drawings live in the worker. A host without these handlers has nothing else to draw again or to paint on.
+    if (event === 'ui.invalidate') return () => undefined
+    if (event === 'ui.blit') return () => ({ deny: 'nothing is mounted under that requestId' })
     if (event !== 'tool.check' || !permission) return registry.core(event) ?? effects.core(event)
     return async ({ tool, input }, { signal }) => {
       const verdict = await permission({ tool: new ToolNames(options.toolAliases, false).native(tool as string), input: input as Fields }, { signal })

@@ -20,6 +20,7 @@ import type { CompilePool } from '../pool/compile-pool.js'
 import type { WorkerPool } from '../pool/worker-pool.js'
 import { Answers } from './answers.js'
 import type { Core, Dispatch } from './calls.js'
+import type { MountedDrawings } from './drawings.js'
 import type { Notice } from './events.js'
 import { Lifecycle } from './lifecycle.js'
 import { Mods } from './mods.js'
@@ -55,6 +56,7 @@ export class Assembly {
   readonly #dispatch: Dispatch
   #classic: Promise<ClassicHooks> | undefined
   #gate: Promise<ToolGate> | undefined
+  #drawings: Promise<MountedDrawings> | undefined
   #closing: Promise<void> | undefined
 
   /** Throws for a bad manifest, option or dependency, before any worker has started. */
@@ -159,10 +161,20 @@ export class Assembly {
     ))
   }
 
+  drawings(): Promise<MountedDrawings> {
+    return (this.#drawings ??= import('./drawings.js').then(({ MountedDrawings }) => new MountedDrawings(this)))
+  }
+
+  async reload(plugin: string): Promise<void> {
+    await this.lifecycle.reload(plugin)
+    await (await this.#drawings)?.redrawAll()
+  }
+
   async reset(reason: string): Promise<void> {
     if (this.mods.ending) throw this.mods.ending
     await this.#end(reason)
     this.mods.resetState()
+    await (await this.#drawings)?.redrawAll()
   }
 
   close(reason: string): Promise<void> {

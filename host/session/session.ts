@@ -7,6 +7,7 @@ import type { ToolCall, ToolHost, ToolOutcome, ToolOutput } from '../gate/types.
 import type { Command, RegisteredAgent, RegisteredTool } from '../plugins/registry.js'
 import type { Assembly } from './assembly.js'
 import { asCore } from './call-context.js'
+import type { Drawing, MountOptions, MountSite } from './drawing.js'
 import type { SessionEvents } from './events.js'
 import type { DispatchOptions } from './options.js'
 
@@ -96,6 +97,11 @@ export class Session implements AsyncDisposable {
     return (await this.#parts.classic()).fire(event, input, { signal: options?.signal })
   }
 
+  /** Has the mods draw a site, and keeps its tree up to date until it is unmounted. */
+  async mount(site: MountSite, options?: MountOptions): Promise<Drawing> {
+    return (await this.#parts.drawings()).mount(site, options)
+  }
+
   /** A clear or a resume: raises `session.end` and empties `$.state`. Modules and their variables stay. */
   reset(reason: EndReason = 'clear'): Promise<void> {
     return this.#parts.reset(reason)
@@ -103,7 +109,7 @@ export class Session implements AsyncDisposable {
 
   /** Loads a plugin's changed code and raises `session.start` for it. If that fails, the old version goes on. */
   reload(plugin: string): Promise<void> {
-    return this.#parts.lifecycle.reload(plugin)
+    return this.#parts.reload(plugin)
   }
 
   /** Raises `session.end`, then ends everything that the session still runs. */

@@ -68,6 +68,8 @@ export interface Dispatch extends MatchRules {
   readonly stageOf: { event: string; input: Fields } | undefined
   /** Whether a user-tier plugin needs a grant to hear it. */
   readonly isGuarded: boolean
+  /** Set where not every hook whose matcher fits may hear it. */
+  readonly audience: ((hook: Registration) => boolean) | undefined
   readonly trace: Trace | undefined
   /** Where asked for: the outermost plugin whose answer differed from what was beneath it. */
   readonly authorship: { plugin?: string } | undefined

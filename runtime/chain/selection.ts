@@ -14,8 +14,8 @@ const EVERY_HOOK: Selection = {}
 
 /** Returns why no hook of the plugin can run, or else which ones may not. */
 export function select(dispatch: Dispatch, link: Link, hooks: readonly IndexedRegistration[], input: Fields): Selection | string {
-  const selection = dispatch.cause || dispatch.stageOf ? leftOut(dispatch, link, hooks) : EVERY_HOOK
-  let reason = 'its hook raised this event'
+  const selection = dispatch.cause || dispatch.stageOf || dispatch.audience ? leftOut(dispatch, link, hooks) : EVERY_HOOK
+  let reason = dispatch.audience ? 'its matcher does not name this site' : 'its hook raised this event'
   for (const { index, matcher } of hooks) {
     if (selection.skipped?.includes(index)) continue
     const missed = missedField(matcher, dispatch.event, input, link.name, dispatch)
@@ -25,8 +25,8 @@ export function select(dispatch: Dispatch, link: Link, hooks: readonly IndexedRe
   return reason
 }
 
-function leftOut({ cause, stageOf, setting }: Dispatch, link: Link, hooks: readonly IndexedRegistration[]): Selection {
-  const skipped: number[] = []
+function leftOut({ cause, stageOf, setting, audience }: Dispatch, link: Link, hooks: readonly IndexedRegistration[]): Selection {
+  const skipped = audience ? hooks.filter((hook) => !audience(hook)).map(({ index }) => index) : []
   const reentered: number[] = []
   for (let above = cause; above; above = above.dispatch.cause) {
     const index = above.link === link ? above.hook : -1

@@ -23,6 +23,8 @@ export interface RuntimeLimits extends GraphLimits {
   /** A plugin's own time for one event. */
   hookMs: number
   catchMs: number
+  /** One call of a Client's module. */
+  clientMs: number
   /** Guest code that runs without returning to the event loop. */
   sliceMs: number
   /** The same on a shared worker, where every neighbour waits for it. */
@@ -72,6 +74,7 @@ export const CLAUDE_LIMITS: RuntimeLimits = {
   toolResultBytes: 3 * MIB,
   hookMs: 10_000,
   catchMs: 1000,
+  clientMs: 1000,
   sliceMs: 10_000,
   sharedSliceMs: 250,
   rootMs: 60_000,

@@ -24,6 +24,8 @@ export type EngineCore = Dispatch['core']
 export interface EngineHost {
   /** The core of an event that a mod raised. */
   core: EngineCore
+  /** Takes every `ui.render`, since it is more than one chain. */
+  render(input: Fields, options: RaiseOptions): Promise<unknown>
   holds: ChainSetting['holds']
   report: ChainSetting['report']
   console(log: Log): void
@@ -48,6 +50,7 @@ export interface RaiseOptions {
   isGuarded?: boolean
   aliases?: readonly string[] | undefined
   authorship?: Dispatch['authorship']
+  audience?: Dispatch['audience']
   /** In place of all the plugins, and of the event's own row. */
   links?: readonly (Link | Interlude)[] | undefined
   row?: EventRow
@@ -110,6 +113,7 @@ export class Engine implements ChainSetting {
   }
 
   raise(event: string, input: Fields, options: RaiseOptions): Promise<unknown> {
+    if (event === 'ui.render' && !options.row) return this.host.render(input, options)
     const { root, origin = ENGINE_ORIGIN, method } = options
     const row = options.row ?? eventRow(event) ?? this.#nounRow(event)
     const trace: Trace | undefined = root.isTraced ? { event, origin, ms: 0, links: [], coreRuns: 0, stages: [] } : undefined
@@ -126,6 +130,7 @@ export class Engine implements ChainSetting {
       isGuarded: options.isGuarded ?? (method !== undefined && needsGrant(event, row, method)),
       trace,
       authorship: options.authorship,
+      audience: options.audience,
       aliases: method?.startsWith('tool.') ? this.#toolNames.find((names) => names.includes(input.tool as string)) : options.aliases,
       matchesArrayItems: this.profile.matchesArrayItems,
       core: options.core ?? this.#coreOf(event),

@@ -4,6 +4,8 @@ import type { Dispatch } from '../chain/link.js'
 import { Root } from '../chain/root.js'
 import { Semaphore } from '../chain/semaphore.js'
 import { ENGINE_ORIGIN, type Fields, Refusal } from '../contract/row.js'
+import type { DrawingServer } from '../drawing/server.js'
+import type { DrawingRequest } from '../wire/drawing-messages.js'
 import type { Incoming, Peer } from '../wire/peer.js'
 import type { CoreRequest, DispatchReply, DispatchRequest, HookSummary, LoadReport, OpenRequest, PluginSource } from '../wire/session-messages.js'
 import { Engine, type EngineCore, type EngineHost } from './engine.js'
@@ -22,6 +24,7 @@ export class SessionServer {
   readonly #openCores = new Map<number, OpenCore>()
   readonly #attempts = new WeakMap<Dispatch, Semaphore>()
   #engine!: Engine
+  #drawings: Promise<DrawingServer> | undefined
   #lastCoreId = 0
 
   readonly #services: Record<string, (payload: never, request: Incoming) => unknown> = {
@@ -30,6 +33,7 @@ export class SessionServer {
     unload: (name: string) => this.#unload(name),
     dispatch: (request: DispatchRequest, incoming) => this.#dispatch(request, incoming),
     finish: async () => void (await Promise.allSettled(this.#engine.unfinished)),
+    drawing: async (request: DrawingRequest) => (await this.#loadDrawings()).serve(request),
     resetState: () => this.#engine.state.clear(),
     tracing: (isOn: boolean) => void (this.#engine.isTracing = isOn),
   }
@@ -44,13 +48,21 @@ export class SessionServer {
   }
 
   close(): void {
+    void this.#drawings?.then((drawings) => drawings.close())
     this.#engine?.close()
+  }
+
+  #loadDrawings(): Promise<DrawingServer> {
+    return (this.#drawings ??= import('../drawing/server.js').then(
+      ({ DrawingServer }) => new DrawingServer(this.#engine, (update) => this.#peer.notify('view', update)),
+    ))
   }
 
   #engineHost(): EngineHost {
     const peer = this.#peer
     return {
       core: (input, descent, dispatch) => this.#coreForMod(input, descent, dispatch),
+      render: async (input, options) => (await this.#loadDrawings()).raise(input, options),
       holds: (plugin, event, input) => peer.request<boolean>('holds', { plugin, event, input }).result,
       report: (failure) => peer.notify('failure', failure),
       console: (log) => peer.notify('console', log),

@@ -3,8 +3,12 @@ import { setApi } from './api.js'
 import { ask, tell, withdraw, lastAskId } from './asks.js'
 import { query } from './host.js'
 import { replaceRegistry } from './plugin.js'
+import { self } from './self.js'
 import { atom, derive, memberOf, read, update } from './state-library.js'
 import { describeError, services } from './tasks.js'
+import { callbacksOf, keep, pressablesIn } from './ui/callbacks.js'
+import { Fragment } from './ui/elements.js'
+import { builtInElements } from './ui/resolve.js'
 
 /** What mods can import besides their own files. */
 export const packages: Record<string, () => object> = {
@@ -27,6 +31,8 @@ export const INTERNALS = {
   replaceRegistry,
   services,
   packages,
+  self,
+  elements: { builtInElements, callbacksOf, Fragment, keep, pressablesIn },
 }
 
 export type Internals = typeof INTERNALS

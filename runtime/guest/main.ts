@@ -13,7 +13,7 @@ import { installPluginServices } from './plugin.js'
 import { self } from './self.js'
 import { describeError, serve, services, tasks } from './tasks.js'
 import { installTimers, reportUncaught } from './timers.js'
-import { installDrawing } from './ui/resolve.js'
+import { installDrawing } from './ui/install.js'
 
 const unhandled = new Map<object, unknown>()
 

@@ -5,6 +5,7 @@ import { Root } from '../chain/root.js'
 import type { Failure } from '../contract/reports.js'
 import { type Fields, Refusal } from '../contract/row.js'
 import { eventRow } from '../contract/table.js'
+import { Drawings } from '../drawing/drawings.js'
 import { Engine, type EngineCore } from '../engine/engine.js'
 import { loadPlugins } from '../engine/loading.js'
 import { type PlacedRegistration, Plugin } from '../engine/plugin.js'
@@ -14,6 +15,7 @@ import type { Emit } from '../wire/ops.js'
 import type { Peer } from '../wire/peer.js'
 import type { PluginSource } from '../wire/session-messages.js'
 import type { Cast, TestError } from '../wire/test-messages.js'
+import { TestDrawings } from './drawings.js'
 import { toolStages } from './tool-stages.js'
 
 const STUBS = 'test'
@@ -24,7 +26,8 @@ const isFilledIn = (event: string): boolean => event === 'tool.call' || event ==
 
 /** What the kit answers beneath every stub. All else is unanswered, so that a test touches nothing real. */
 const kitCore: EngineCore = (input, _descent, { event, row }) => {
-  if (event === 'session.append' || event === 'ui.render') return row.neutral!(input)
+  if (event === 'session.append') return row.neutral!(input)
+  if (event === 'ui.invalidate' && input.event === 'ui.render') return { value: undefined }
   throw new Refusal(`no implementation for ${event}`)
 }
 
@@ -41,6 +44,7 @@ export class World {
   /** Stops the test's clock for work that is not the test's. */
   untimed = <Result>(work: Promise<Result>): Promise<Result> => work
   readonly #host: Peer
+  readonly #drawings: Drawings
   #loading: Promise<void> | undefined
   #isLoaded = false
   #isClosed = false
@@ -51,6 +55,7 @@ export class World {
     this.#host = host
     this.engine = new Engine(setting, { facts, state: [] }, {
       core: kitCore,
+      render: (input, options) => this.#drawings.raise(input, options),
       holds: () => Promise.resolve(true),
       report: (failure, error) => this.#record(failure, error),
       console: (log) => host.notify('console', log),
@@ -68,6 +73,10 @@ export class World {
     this.#offer('kit.load', ({ cast, stubs }: { cast: Cast; stubs: PlacedRegistration[] }) => void this.#load(cast, stubs))
     this.#offer('kit.raise', ({ event, input }: { event: string; input: Fields }, emit) => this.raise(event, input, emit))
     this.#offer('kit.quiet', () => this.quiet())
+    this.#drawings = new Drawings(this.engine, () => this.#newRoot())
+    for (const [name, service] of Object.entries(new TestDrawings(this.#drawings).services)) {
+      this.#offer(name, (payload: never) => this.#whenLoaded('ui.render', () => service(payload)))
+    }
   }
 
   /** Rejects if a plugin did not load, or was refused. */
@@ -75,14 +84,24 @@ export class World {
     return this.#loading ?? Promise.resolve()
   }
 
-  async raise(event: string, given: Fields, emit?: Emit): Promise<unknown> {
-    if (!this.#isLoaded) await this.loaded
+  raise(event: string, given: Fields, emit?: Emit): Promise<unknown> {
     const { engine } = this
-    const input = isFilledIn(event) ? eventRow(event)!.fill!(given, engine.facts) : given
-    // A hook that spins keeps the test's own timer from firing, so each call carries the test's deadline.
-    const root = new Root(engine.limits, { callId: -1, wall: { ms: Math.max(this.endsAt - performance.now(), 1), limit: 'timeoutMs', isOnlyForCode: true } })
+    return this.#whenLoaded(event, () => {
+      const input = isFilledIn(event) ? eventRow(event)!.fill!(given, engine.facts) : given
+      return engine.raiseAsRoot(event, input, { root: this.#newRoot(), emit, core: kitCore })
+    })
+  }
+
+  /** A hook that spins keeps the test's own timer from firing, so each call carries the test's deadline. */
+  #newRoot(): Root {
+    const wall = { ms: Math.max(this.endsAt - performance.now(), 1), limit: 'timeoutMs', isOnlyForCode: true }
+    return new Root(this.engine.limits, { callId: -1, wall })
+  }
+
+  async #whenLoaded(event: string, work: () => Promise<unknown>): Promise<unknown> {
+    if (!this.#isLoaded) await this.loaded
     try {
-      return await engine.raiseAsRoot(event, input, { root, emit, core: kitCore })
+      return await work()
     } catch (error) {
       if (error instanceof ModError && error.code === 'CALL_TIMEOUT' && error.plugin !== undefined) {
         this.#record({ plugin: error.plugin, kind: 'timeout', event, message: 'it was still running when the test ran out of time' })
@@ -100,6 +119,7 @@ export class World {
   /** The test file's realm lives on, for the next test. */
   close(): void {
     this.#isClosed = true
+    this.#drawings.close()
     this.engine.install(this.engine.plugins.filter((plugin) => plugin !== this.stubs))
     this.engine.close()
   }

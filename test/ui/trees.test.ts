@@ -9,7 +9,7 @@ import { validateTree } from '../../runtime/contract/ui/validate.js'
 import { createElements, Fragment, h } from '../../runtime/guest/ui/elements.js'
 
 const { Box, Text, Button, Input, Select, Link, Markdown, Client, Raster, Image, Svg, Shader, Progress } =
-  createElements(undefined, () => 7)
+  createElements(undefined)
 const noop = () => {}
 const engine = { type: 'engine', ref: 1 }
 const check = (tree, component = 'Pane', surface = 'terminal') => () => validateTree(tree, { surface, component })
@@ -118,7 +118,7 @@ describe('stamps', () => {
       part: { plugin: 'outer' },
       children: [
         { part: { plugin: 'inner' }, children: [{ press: { plugin: 'inner' } }, { client: { plugin: 'inner' } }] },
-        { press: { plugin: 'outer', handle: 7 } },
+        { press: { plugin: 'outer', handle: expect.any(Number) } },
       ],
     })
   })

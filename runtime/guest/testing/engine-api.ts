@@ -1,5 +1,6 @@
 import type { Emit } from '../../wire/ops.js'
 import type { Internals } from '../internals.js'
+import { createDrawingApi } from './drawings.js'
 
 /** The events that a test may raise, by noun. */
 const RAISED = {
@@ -14,7 +15,7 @@ const RAISED = {
   turn: 'start complete',
   telemetry: 'log mark',
   vcs: 'detect diff isolate list status release',
-  ui: 'render scroll focus tip offer',
+  ui: 'scroll focus tip offer',
 }
 
 /** Asks the worker on the test's behalf, once the plugins have been told to load. */
@@ -37,6 +38,7 @@ export function createTestApi({ ask, pullStream, withdraw, lastAskId }: Internal
     ;(api[noun] ??= {})[name] = (input: unknown = {}): Promise<unknown> => request('kit.raise', { event, input })
   }
 
+  Object.assign(api.ui!, createDrawingApi(request))
   api.turn!.step = (input: unknown): unknown => {
     let id = 0
     const produce = (emit: Emit): Promise<unknown> => {

@@ -1,16 +1,12 @@
 import { textOf } from '../../contract/ui/find.js'
 import type { ElementName } from '../../contract/ui/surfaces.js'
 import type { UiElement, UiNode, UiProps } from '../../contract/ui/tree.js'
+import type { CallbackName } from '../../wire/drawing-messages.js'
+import { type Callbacks, keep } from './callbacks.js'
 
 // A constructor throws only for what it needs to shape its element. The rest is checked outside the realm.
 
-export type CallbackName = 'onPress' | 'onSubmit' | 'onInput' | 'onSelect' | 'onLinkPress'
-export type Callbacks = Partial<Record<CallbackName, (...args: unknown[]) => unknown>>
-
-/** Stores an element's closures, and returns the handle that stands for them in the tree. */
-export type Keep = (callbacks: Callbacks) => number
-
-type Build = (given: UiProps, children: UiNode[], keep: Keep) => UiElement
+type Build = (given: UiProps, children: UiNode[]) => UiElement
 type Expectation = readonly [what: string, holds: (value: unknown) => boolean]
 
 const { freeze } = Object
@@ -57,11 +53,11 @@ function finish(element: UiElement, props: UiProps | undefined, children: UiNode
 }
 
 /** Without its first callback an element gets no `press`, and the tree that holds it is refused. */
-function pressable(type: ElementName, given: UiProps, keep: Keep, names: readonly CallbackName[]): UiElement {
+function pressable(type: ElementName, given: UiProps, names: readonly CallbackName[]): UiElement {
   if (typeof given[names[0] as string] !== 'function') return { type }
   const callbacks: UiProps = {}
   for (const name of names) if (typeof given[name] === 'function') callbacks[name] = given[name]
-  return { type, press: freeze({ plugin: '', handle: keep(callbacks as Callbacks) }) }
+  return { type, press: keep(callbacks as Callbacks) }
 }
 
 /** Box and Text hand on every prop, so that a misspelt one is reported by name. */
@@ -87,11 +83,11 @@ interface LeafRow {
 }
 
 function leaf(type: ElementName, { needs, takes = {}, callbacks, stamp, tidy }: LeafRow): Build {
-  return (given, children, keep) => {
+  return (given, children) => {
     const props = pick(type, given, needs, takes)
     if (children.length > 0) fail(type, 'is a leaf: it takes no children')
     tidy?.(props, given)
-    const element = callbacks ? pressable(type, given, keep, callbacks) : { type }
+    const element = callbacks ? pressable(type, given, callbacks) : { type }
     if (stamp) element[stamp] = UNSTAMPED
     return finish(element, props, children)
   }
@@ -109,7 +105,7 @@ const BUTTON_TAKES: Record<string, Expectation> = {
   autoFocus: TRUE,
 }
 
-const button: Build = (given, children, keep) => {
+const button: Build = (given, children) => {
   const stray = children.find(child => !isString(child) && !CARD_ELEMENTS.includes(child.type))
   if (stray) fail('Button', 'holds only strings, Text, Box, Image and Svg')
   const isLabelChild = given.label === undefined && children.length === 1 && isString(children[0])
@@ -117,7 +113,7 @@ const button: Build = (given, children, keep) => {
   const label = named ?? (children.length > 0 ? children.map(textOf).join('') : undefined)
   if (!isString(label)) fail('Button', 'needs a label: the label prop, or children')
   const props = pick('Button', { ...given, key: given.key ?? named, label }, { key: KEY, label: STRING }, BUTTON_TAKES)
-  return finish(pressable('Button', given, keep, ['onPress']), props, isLabelChild ? [] : children, given.hover)
+  return finish(pressable('Button', given, ['onPress']), props, isLabelChild ? [] : children, given.hover)
 }
 
 export const BUILDERS: Readonly<Record<ElementName, Build>> = {

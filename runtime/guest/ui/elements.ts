@@ -1,8 +1,7 @@
 import { ELEMENT_NAMES, isDrawnOn } from '../../contract/ui/surfaces.js'
 import type { UiElement, UiNode, UiProps } from '../../contract/ui/tree.js'
-import { BUILDERS, type Keep } from './build.js'
+import { BUILDERS } from './build.js'
 
-export type { Callbacks, Keep } from './build.js'
 export type Constructor = (props?: UiProps) => UiElement
 export type ElementTable = Readonly<Record<string, Constructor>>
 
@@ -35,12 +34,12 @@ export function h(tag: unknown, props?: UiProps | null, ...children: unknown[]):
  * The constructors for one surface, where an element that it lacks builds a fragment. With no surface, each builds
  * its own element.
  */
-export function createElements(surface: string | undefined, keep: Keep): ElementTable {
+export function createElements(surface: string | undefined): ElementTable {
   const table: Record<string, Constructor> = {}
   for (const name of ELEMENT_NAMES) {
     const build = BUILDERS[name]
     const isDrawn = surface === undefined || isDrawnOn(surface, name)
-    table[name] = isDrawn ? (props): UiElement => build(props ?? {}, flatten(props?.children), keep) : Fragment
+    table[name] = isDrawn ? (props): UiElement => build(props ?? {}, flatten(props?.children)) : Fragment
   }
   return Object.freeze(table)
 }

@@ -1,20 +1,18 @@
-import { type Callbacks, createElements, type ElementTable, Fragment, h, setDefaultElements } from './elements.js'
+import type { Place } from '../../contract/ui/tree.js'
+import { createElements, type ElementTable } from './elements.js'
 
-const callbacks = new Map<number, Callbacks>()
-const tables = new Map<string, ElementTable>()
+const builtIn = new Map<string, ElementTable>()
 
-function keep(closures: Callbacks): number {
-  callbacks.set(callbacks.size + 1, closures)
-  return callbacks.size
+/** By surface and component: the tables that other plugins' `ui.resolve` hooks have changed. */
+export const wrappedTables = new Map<string, ElementTable>()
+
+export function builtInElements(surface: string): ElementTable {
+  if (!builtIn.has(surface)) builtIn.set(surface, createElements(surface))
+  return builtIn.get(surface)!
 }
 
-/** `$.ui.resolve(e)`. */
-export function resolveElements({ surface }: { surface: string }): ElementTable {
-  if (!tables.has(surface)) tables.set(surface, createElements(surface, keep))
-  return tables.get(surface)!
-}
-
-export function installDrawing(): void {
-  setDefaultElements(createElements(undefined, keep))
-  Object.assign(globalThis, { h, Fragment })
+/** `$.ui.resolve(e)`. A plugin's own site, whose name starts in lower case, uses the Pane's table. */
+export function resolveElements({ surface, component }: Place): ElementTable {
+  if (wrappedTables.size === 0) return builtInElements(surface)
+  return wrappedTables.get(`${surface} ${/^[a-z]/.test(component) ? 'Pane' : component}`) ?? builtInElements(surface)
 }

@@ -1,0 +1,132 @@
+import { messageOf, ModError } from '../../compiler/errors.js'
+import { checkInput } from '../../runtime/contract/check.js'
+import { isRecord } from '../../runtime/contract/equal.js'
+import type { Fields } from '../../runtime/contract/row.js'
+import { eventRow } from '../../runtime/contract/table.js'
+import type { Acts, View } from '../../runtime/contract/ui/drawing.js'
+import { isPluginSite, SITES } from '../../runtime/contract/ui/sites.js'
+import type { RenderInput } from '../../runtime/contract/ui/tree.js'
+import type { DrawingRequest, ViewUpdate } from '../../runtime/wire/drawing-messages.js'
+import { didYouMean } from '../plugins/suggest.js'
+import type { Assembly } from './assembly.js'
+import { Drawing, type Mounted, type MountOptions, type MountSite } from './drawing.js'
+
+type Entry = Mounted & { onChange?(): void }
+
+const addressOf = ({ surface, component, requestId }: RenderInput): string => JSON.stringify([surface, component, requestId])
+
+/** What a site is where no mod draws it. */
+function ownView({ props }: RenderInput): View {
+  return { tree: { type: 'engine', ref: 1 }, engineProps: { 1: props }, clients: [] }
+}
+
+/** The mounted drawings of a session. The host keeps what is needed to mount each again, so they outlive a worker. */
+export class MountedDrawings {
+  readonly #parts: Pick<Assembly, 'mods' | 'profile' | 'reporter'>
+  readonly #entries = new Map<number, Entry>()
+  readonly #addresses = new Set<string>()
+  #lastId = 0
+
+  constructor(parts: Pick<Assembly, 'mods' | 'profile' | 'reporter'>) {
+    this.#parts = parts
+    parts.mods.services.view = ({ id, change }: ViewUpdate) => this.#show(id, change)
+    parts.reporter.on('recovery', ({ isEnded }) => void (isEnded || this.redrawAll()))
+  }
+
+  async mount(given: MountSite, { onChange }: MountOptions = {}): Promise<Drawing> {
+    const site = siteOf(given)
+    const address = addressOf(site)
+    if (this.#addresses.has(address)) {
+      const message = `The ${site.component} "${site.requestId}" is already mounted on the ${site.surface} surface. Redraw it, or unmount it first.`
+      throw new ModError('ALREADY_MOUNTED', { message })
+    }
+    const id = ++this.#lastId
+    const entry: Entry = {
+      site,
+      view: ownView(site),
+      surroundings: { window: {}, regions: [] },
+      act: (act, argument) => this.#act(id, act, argument),
+      unmount: async () => this.#unmount(id),
+    }
+    this.#entries.set(id, entry)
+    this.#addresses.add(address)
+    try {
+      await this.#draw(id)
+    } catch (error) {
+      // What was lost is being loaded afresh, and then everything is drawn again.
+      if (!this.#parts.mods.pause || this.#parts.mods.ending) {
+        this.#unmount(id)
+        throw error
+      }
+    }
+    const drawing = new Drawing(entry)
+    entry.onChange = (): void => onChange?.(drawing)
+    return drawing
+  }
+
+  /** For when the plugins or their state have been replaced. A drawing that fails keeps its tree. */
+  async redrawAll(): Promise<void> {
+    await Promise.allSettled([...this.#entries.keys()].map((id) => this.#draw(id)))
+  }
+
+  get #hasMods(): boolean {
+    const { mods, profile } = this.#parts
+    return mods.connection !== undefined && (profile.events?.includes('ui.render') ?? true)
+  }
+
+  async #request(request: DrawingRequest): Promise<unknown> {
+    return this.#parts.mods.connection!.request('drawing', request).result
+  }
+
+  async #draw(id: number): Promise<void> {
+    const { site, surroundings } = this.#entry(id)
+    if (this.#hasMods) await this.#request({ id, step: 'draw', site, surroundings })
+  }
+
+  async #act(id: number, act: keyof Acts, argument: unknown): Promise<unknown> {
+    const { mods } = this.#parts
+    while (mods.pause && !mods.ending) await mods.pause
+    const { site } = this.#entry(id)
+    if (this.#hasMods) return this.#request({ id, step: 'act', act, argument })
+    if (act === 'redraw') return this.#show(id, ownView(site))
+    if (act !== 'setWindow') throw new ModError('ELEMENT_NOT_DRAWN', { message: `${act}: no mod draws this ${site.component}` })
+    return undefined
+  }
+
+  #entry(id: number): Entry {
+    if (this.#parts.mods.ending) throw this.#parts.mods.ending
+    const entry = this.#entries.get(id)
+    if (!entry) throw new ModError('DRAWING_UNMOUNTED', { message: 'The drawing was unmounted.' })
+    return entry
+  }
+
+  #unmount(id: number): void {
+    const entry = this.#entries.get(id)
+    if (!entry) return
+    this.#entries.delete(id)
+    this.#addresses.delete(addressOf(entry.site))
+    if (this.#hasMods) this.#request({ id, step: 'unmount' }).catch(() => {})
+  }
+
+  #show(id: number, change: Partial<View>): void {
+    const entry = this.#entries.get(id)
+    if (!entry) return
+    entry.view = { ...entry.view, ...change }
+    // A throw is the host's own bug, and must not disturb the line to the worker.
+    if (entry.onChange) queueMicrotask(entry.onChange)
+  }
+}
+
+function siteOf(given: MountSite): RenderInput {
+  const invalid = (problem: string): ModError => new ModError('EVENT_INVALID', { message: `The site to mount does not fit: ${problem}` })
+  const { surface, component, props, requestId = component, viewport, plugin } = isRecord(given) ? given : ({} as Fields)
+  const site = { surface, component, requestId, props, ...(viewport !== undefined && { viewport }), ...(plugin !== undefined && { plugin }) }
+  try {
+    checkInput(eventRow('ui.render')!, site)
+  } catch (error) {
+    throw invalid(messageOf(error))
+  }
+  const name = component as string
+  if (Object.hasOwn(SITES, name) || (isPluginSite(name) && plugin !== undefined)) return site as RenderInput
+  throw invalid(`"${name}" is not a component.${didYouMean(name, Object.keys(SITES))}`)
+}

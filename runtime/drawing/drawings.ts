@@ -1,0 +1,157 @@
+import { ModError } from '../../compiler/errors.js'
+import type { Root } from '../chain/root.js'
+import { type Fields, Refusal } from '../contract/row.js'
+import { presentTree } from '../contract/ui/present.js'
+import { isPluginSite } from '../contract/ui/sites.js'
+import type { RenderInput, UiElement, UiProps } from '../contract/ui/tree.js'
+import type { Engine, EngineCore, RaiseOptions } from '../engine/engine.js'
+import type { Plugin } from '../engine/plugin.js'
+import { stateKey } from '../engine/state.js'
+import type { StateEntry } from '../wire/session-messages.js'
+import { ClientRealm } from './client-realm.js'
+import { compose } from './compose.js'
+import { audienceOf, mayDraw } from './hearing.js'
+import { Instance, type InstanceSetup } from './instance.js'
+import { Pass, passBehind } from './pass.js'
+import { Tables } from './tables.js'
+
+/** `isTimed` is set for work that must end even if a call on `$` is never answered. */
+export type NewRoot = (isTimed: boolean) => Root
+
+/** All that one engine draws. It is loaded with the first `ui.render`. */
+export class Drawings {
+  readonly engine: Engine
+  readonly instances = new Set<Instance>()
+  readonly newRoot: NewRoot
+  readonly #tables: Tables
+  readonly #clientRealms = new Map<string, ClientRealm>()
+
+  constructor(engine: Engine, newRoot: NewRoot) {
+    this.engine = engine
+    this.newRoot = newRoot
+    this.#tables = new Tables(engine, () => newRoot(true))
+    engine.services.set('ui.lease', (plugin, lease: number) => {
+      const isKept = passBehind(plugin.sandbox!.frame(lease)?.dispatch)?.addLease(plugin, lease)
+      if (!isKept) plugin.tell('ui.release', [lease])
+    })
+    this.#watch('state.get', (input, { version }, dispatch) => {
+      const pass = passBehind(dispatch)
+      pass?.reads.add(stateKey(input as unknown as StateEntry))
+      if (pass && version !== engine.state.latest(input).version) pass.isOutdated = true
+    })
+    this.#watch('state.set', (input, { isSet }) => {
+      const key = stateKey(input as unknown as StateEntry)
+      if (isSet) for (const instance of this.instances) if (instance.reads(key)) instance.invalidate()
+    })
+    engine.cores.set('ui.invalidate', (input, descent, dispatch) => {
+      if (input.event === 'ui.render') this.#invalidateFor(dispatch.origin.plugin)
+      return engine.host.core(input, descent, dispatch)
+    })
+  }
+
+  /** The caller draws it. */
+  mount(setup: InstanceSetup): Instance {
+    const instance = new Instance(this, setup)
+    this.instances.add(instance)
+    return instance
+  }
+
+  async draw(pass: Pass): Promise<UiElement> {
+    for (const realm of this.#clientRealms.values()) if (realm.isRetired) realm.close()
+    const core: EngineCore = ({ props }) => pass.engineNode(props as UiProps)
+    const chain = async (input: RenderInput): Promise<UiElement> => {
+      await this.#tables.prepare(input)
+      const root = this.newRoot(true)
+      const options = { root, core, row: pass.row, audience: audienceOf(input.component) }
+      const raising = this.engine.raiseAsRoot('ui.render', input, options)
+      const tree = (await raising.finally(() => (pass.timeInModsMs += root.timeInModsMs))) as UiElement
+      pass.conclude(input, tree)
+      return tree
+    }
+    return presentTree(await compose(pass, this.engine.plugins, chain), pass.site.surface)
+  }
+
+  /** A `ui.render` that no instance stands behind: a mod's `$.ui.render`, or a host's plain dispatch. */
+  async raise(given: Fields, options: RaiseOptions): Promise<unknown> {
+    if (options.method !== undefined) return this.#drawPluginSite(given as RenderInput, options)
+    const input = given as RenderInput
+    const pass = new Pass(input)
+    try {
+      await this.#tables.prepare(input)
+      const tree = await this.engine.raise('ui.render', input, { ...options, row: pass.row, audience: audienceOf(input.component) })
+      return pass.lastAnswer && tree === pass.lastAnswer ? presentTree(pass.lastAnswer, input.surface) : tree
+    } finally {
+      pass.release()
+    }
+  }
+
+  /** Undefined for a plugin that has been unloaded since it drew. */
+  clientRealmOf(name: string): ClientRealm | undefined {
+    const plugin = this.#loaded(name)
+    const held = this.#clientRealms.get(name)
+    if (!plugin || (held?.plugin === plugin && !held.isLost)) return plugin && held
+    held?.close()
+    const realm = new ClientRealm(plugin)
+    this.#clientRealms.set(name, realm)
+    return realm
+  }
+
+  raiseForClient(owner: Plugin, event: string, input: Fields): Promise<unknown> {
+    const origin = { plugin: 'client', tier: owner.tier }
+    const links = this.engine.plugins.filter(({ name }) => name === owner.name)
+    return this.engine.raiseAsRoot(event, input, { root: this.newRoot(false), origin, links, core: () => ({}) })
+  }
+
+  /** For a redraw that failed with nobody waiting for it. A lost realm has been reported already. */
+  reportLate(error: unknown): void {
+    if (!(error instanceof ModError) || error.code !== 'CALL_TIMEOUT') return
+    this.engine.report({ plugin: error.plugin ?? 'engine', kind: 'timeout', message: error.reason, event: 'ui.render' })
+  }
+
+  close(): void {
+    for (const instance of this.instances) instance.unmount()
+    for (const realm of this.#clientRealms.values()) realm.close()
+    this.#tables.close()
+  }
+
+  #loaded(name: string): Plugin | undefined {
+    return this.engine.plugins.find((plugin) => plugin.name === name && plugin.sandbox)
+  }
+
+  /** Looks on while one of the engine's own cores answers. */
+  #watch(event: string, observe: (input: Fields, value: Fields, dispatch: Parameters<EngineCore>[2]) => void): void {
+    const core = this.engine.cores.get(event)!
+    this.engine.cores.set(event, (input, descent, dispatch) => {
+      const result = core(input, descent, dispatch) as { value: Fields }
+      observe(input, result.value, dispatch)
+      return result
+    })
+  }
+
+  #invalidateFor(name: string): void {
+    const plugin = this.#loaded(name)
+    if (!plugin) return
+    for (const instance of this.instances) {
+      if (instance.sites.some((site) => mayDraw(plugin, site))) instance.invalidate()
+    }
+  }
+
+  async #drawPluginSite(given: RenderInput, options: RaiseOptions): Promise<UiElement> {
+    const { engine } = this
+    const caller = options.origin!.plugin
+    const pass = passBehind(options.cause?.dispatch)
+    if (!pass || !isPluginSite(given.component)) {
+      throw new Refusal(`${caller}: $.ui.render: draws a plugin's own site, whose name starts in lower case, within a ui.render hook`)
+    }
+    const { surface, viewport, requestId } = pass.site
+    const input = { ...given, surface, requestId: given.requestId ?? requestId, ...(viewport && { viewport }) }
+    const isOwner = ({ name }: Plugin): boolean => name === input.plugin
+    const links = [...engine.plugins.filter((plugin) => !isOwner(plugin)), ...engine.plugins.filter(isOwner)]
+    pass.pluginSites.push(input)
+    await this.#tables.prepare(input)
+    const chain = { links, row: pass.row, audience: audienceOf(input.component), core: (): UiElement => ({ type: 'Box' }) }
+    const tree = (await engine.raise('ui.render', input, { ...options, ...chain })) as UiElement
+    pass.allowEmbedding(caller, tree)
+    return tree
+  }
+}

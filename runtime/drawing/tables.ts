@@ -1,0 +1,92 @@
+import * as z from 'zod'
+import { Frame } from '../chain/frame.js'
+import type { Root } from '../chain/root.js'
+import { missedField } from '../contract/matcher.js'
+import { type EventRow, Refusal } from '../contract/row.js'
+import { eventRow } from '../contract/table.js'
+import { isPluginSite } from '../contract/ui/sites.js'
+import { ELEMENT_NAMES } from '../contract/ui/surfaces.js'
+import type { Place } from '../contract/ui/tree.js'
+import type { Engine } from '../engine/engine.js'
+import type { Plugin } from '../engine/plugin.js'
+import type { Construction, TableData } from '../wire/drawing-messages.js'
+import type { Incoming } from '../wire/peer.js'
+
+const BUILT_IN: TableData = Object.fromEntries(ELEMENT_NAMES.map((name) => [name, name]))
+
+interface Resolution {
+  place: Place
+  /** It holds for as long as these are the session's plugins. */
+  plugins: readonly Plugin[]
+  done: Promise<unknown>
+}
+
+/** The tables of constructors that `ui.resolve` hooks make for other plugins. A session without such hooks has none. */
+export class Tables {
+  readonly #engine: Engine
+  readonly #newRoot: () => Root
+  readonly #resolutions = new Map<string, Resolution>()
+  #row: EventRow | undefined
+
+  constructor(engine: Engine, newRoot: () => Root) {
+    this.#engine = engine
+    this.#newRoot = newRoot
+    engine.queries.set('ui.construct', (_plugin, [construction]) =>
+      this.#makerOf(construction as Construction).sandbox!.askNow('construct', construction),
+    )
+    engine.services.set('ui.relay', (plugin, call: Construction, request) => plugin.sandbox!.counted(() => this.#relay(call, request)))
+  }
+
+  /** Resolves once each plugin that may draw `place` has its table for it. */
+  async prepare({ surface, component }: Place): Promise<void> {
+    const { plugins, profile } = this.#engine
+    const place = { surface, component: isPluginSite(component) ? 'Pane' : component }
+    const key = JSON.stringify(place)
+    let resolution = this.#resolutions.get(key)
+    if (resolution?.plugins !== plugins) {
+      const wrappers = plugins.filter((plugin) =>
+        plugin.hooksOn('ui.resolve').some(({ matcher }) => missedField(matcher, 'ui.resolve', place, plugin.name, profile) === undefined),
+      )
+      if (wrappers.length === 0 && !resolution) return
+      const drawers = plugins.filter((plugin) => plugin.hooksOn('ui.render').length > 0)
+      const done = Promise.all(drawers.map((plugin) => this.#resolve(plugin, place, wrappers)))
+      this.#resolutions.set(key, (resolution = { place, plugins, done }))
+      done.catch(() => this.#resolutions.delete(key))
+    }
+    await resolution.done
+  }
+
+  /** For a realm that outlives the engine. */
+  close(): void {
+    for (const { place, plugins } of this.#resolutions.values()) for (const plugin of plugins) plugin.tell('ui.table', place)
+  }
+
+  async #resolve(plugin: Plugin, place: Place, wrappers: readonly Plugin[]): Promise<void> {
+    const links = wrappers.filter((wrapper) => wrapper !== plugin)
+    const options = { root: this.#newRoot(), links, row: (this.#row ??= tableRow()), core: (): TableData => BUILT_IN }
+    const table = (await this.#engine.raiseAsRoot('ui.resolve', place, options)) as TableData
+    const isBuiltIn = JSON.stringify(table) === JSON.stringify(BUILT_IN)
+    plugin.tell('ui.table', isBuiltIn ? place : { ...place, table })
+  }
+
+  #makerOf({ plugin: name }: Construction): Plugin {
+    const maker = this.#engine.plugins.find((plugin) => plugin.name === name && plugin.sandbox)
+    if (!maker) throw new Refusal(`${name}, which made this constructor, is no longer loaded`)
+    return maker
+  }
+
+  #relay(call: Construction, { emit }: Incoming): Promise<unknown> {
+    const maker = this.#makerOf(call)
+    const frame = new Frame(this.#engine.limits.hookMs)
+    return maker.ask('ui.relay', call, frame, (chunk) => frame.paused(async () => emit?.(chunk)))
+  }
+}
+
+function tableRow(): EventRow {
+  const reference = z.union([z.string(), z.object({ plugin: z.string(), id: z.number() })], 'expected a function')
+  return { ...eventRow('ui.resolve')!, result: z.record(z.string(), reference.nullable()).transform(withoutRemoved) }
+}
+
+function withoutRemoved(table: Record<string, unknown>): unknown {
+  return Object.fromEntries(Object.entries(table).filter(([, reference]) => reference !== null))
+}

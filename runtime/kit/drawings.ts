@@ -1,0 +1,177 @@
+import { ModError } from '../../compiler/errors.js'
+import { type Fields, Refusal } from '../contract/row.js'
+import { checkAct } from '../contract/ui/acts.js'
+import { isRecord } from '../contract/ui/checks.js'
+import type { Acts } from '../contract/ui/drawing.js'
+import { isPluginSite, SITES } from '../contract/ui/sites.js'
+import { SURFACES } from '../contract/ui/surfaces.js'
+import type { RenderInput, UiElement } from '../contract/ui/tree.js'
+import { act } from '../drawing/acts.js'
+import type { Drawings } from '../drawing/drawings.js'
+import { describeTarget, type ElementAct, elementsFor, GESTURES } from '../drawing/elements.js'
+import type { Instance } from '../drawing/instance.js'
+import { allQuiet } from '../realm/scheduler.js'
+
+/** A drawing that invalidates itself each time would never settle. */
+const MOST_ROUNDS = 8
+
+const addressOf = ({ surface, component, requestId }: RenderInput): string => JSON.stringify([surface, component, requestId])
+
+/** What a test has drawn. Nothing happens by itself: each read and each act first lets all that is due happen. */
+export class TestDrawings {
+  readonly #drawings: Drawings
+  readonly #mounted = new Map<number, Instance>()
+  /** What `$.ui.render` drew, by address. It can be pressed until something else is drawn there. */
+  readonly #rendered = new Map<string, Instance>()
+  #lastId = 0
+  #lastMinted = 0
+
+  readonly services: Record<string, (payload: never) => Promise<unknown>> = {
+    'kit.mount': (site: Fields) => this.#mount(site),
+    'kit.render': (site: RenderInput) => this.#render(site),
+    'kit.drawn': ({ id, client }: { id: number; client?: string }) => this.#drawn(id, client),
+    'kit.unmount': (id: number) => this.#with(id, () => this.#unmount(id)),
+    'kit.act': (given: { id: number; act: keyof Acts; argument: unknown }) =>
+      this.#with(given.id, (instance) => act(instance, given.act, checkAct(given.act, given.argument))),
+    'kit.actAnywhere': (given: { act: ElementAct; argument: Fields }) => this.#actAnywhere(given.act, given.argument),
+    'kit.redraw': ({ id, props }: { id: number; props: unknown }) =>
+      this.#with(id, (instance) => {
+        instance.site = { ...instance.site, ...checkAct('redraw', { props }) }
+        return this.#draw(instance)
+      }),
+    'kit.post': ({ id, data, client }: { id: number; data: unknown; client?: string }) =>
+      this.#with(id, (instance) => instance.client({ in: client }).hear({ kind: 'post', value: data })),
+    'kit.advance': ({ id, ms }: { id: number; ms: number }) =>
+      this.#with(id, async ({ clients }) => {
+        if (!Number.isFinite(ms) || ms < 0) throw new Refusal('advance takes a time in milliseconds')
+        for (const client of clients) await client.hear({ kind: 'advance', ms, catchesUp: true })
+      }),
+  }
+
+  constructor(drawings: Drawings) {
+    this.#drawings = drawings
+  }
+
+  async #settle(): Promise<void> {
+    await allQuiet()
+    for (let round = 0; round < MOST_ROUNDS; round++) {
+      const hadWork = await Promise.all([...this.#mounted.values()].map((instance) => instance.catchUp()))
+      if (!hadWork.includes(true)) return
+      await allQuiet()
+    }
+  }
+
+  async #settled<Result>(work: () => Result): Promise<Awaited<Result>> {
+    await this.#settle()
+    try {
+      return await work()
+    } catch (error) {
+      // The test gets what the callback threw.
+      throw error instanceof ModError && error.code === 'CALLBACK_FAILED' ? error.cause : error
+    } finally {
+      await this.#settle()
+    }
+  }
+
+  #with<Result>(id: number, work: (instance: Instance) => Result): Promise<Awaited<Result>> {
+    return this.#settled(() => work(this.#instance(id)))
+  }
+
+  #instance(id: number): Instance {
+    const instance = this.#mounted.get(id)
+    if (!instance) throw new Refusal('this drawing was unmounted')
+    return instance
+  }
+
+  async #drawn(id: number, client: string | undefined): Promise<UiElement> {
+    await this.#settle()
+    const instance = this.#instance(id)
+    if (client === undefined) return demandValid(instance)
+    const { tree, fault } = instance.client({ in: client }).view
+    if (fault) throw new Refusal(fault)
+    return tree
+  }
+
+  async #draw(instance: Instance): Promise<void> {
+    await instance.draw()
+    demandValid(instance)
+  }
+
+  async #mount(given: Fields): Promise<number> {
+    const site = this.#siteOf(given)
+    if ([...this.#mounted.values()].some((instance) => addressOf(instance.site) === addressOf(site))) {
+      throw new Refusal(`$.ui.mount: the ${site.component} "${site.requestId}" is already mounted on the ${site.surface} surface`)
+    }
+    const id = ++this.#lastId
+    const instance = this.#replaceRendered(site)
+    this.#mounted.set(id, instance)
+    try {
+      await this.#draw(instance)
+      const { clients, tree } = instance
+      // The host has no row of its own for a command, so nothing would be drawn.
+      if (site.component === 'CommandRow' && tree.type === 'engine') throw new Refusal('$.ui.mount: no hook drew this CommandRow')
+      await this.#settle()
+      const fault = clients.map(({ view }) => view.fault).find(Boolean)
+      if (fault) throw new Refusal(fault)
+      return id
+    } catch (error) {
+      this.#unmount(id)
+      throw error
+    }
+  }
+
+  #unmount(id: number): void {
+    this.#mounted.get(id)?.unmount()
+    this.#mounted.delete(id)
+  }
+
+  async #render(site: RenderInput): Promise<UiElement> {
+    if (typeof site?.component !== 'string') throw new Refusal('$.ui.render takes { surface, component, requestId, props }')
+    const instance = this.#replaceRendered(site, { runsClients: false })
+    this.#rendered.set(addressOf(site), instance)
+    await instance.draw()
+    return instance.tree
+  }
+
+  #replaceRendered(site: RenderInput, { runsClients } = { runsClients: true }): Instance {
+    this.#rendered.get(addressOf(site))?.unmount()
+    this.#rendered.delete(addressOf(site))
+    return this.#drawings.mount({ site, runsClients, isRealTime: false })
+  }
+
+  #actAnywhere(name: ElementAct, given: Fields): Promise<unknown> {
+    return this.#settled(() => {
+      const argument = checkAct(name, given)
+      const gesture = GESTURES[name](argument as never)
+      const isMeant = ({ site }: Instance): boolean =>
+        (given.requestId ?? site.requestId) === site.requestId && (given.surface ?? site.surface) === site.surface
+      const drawn = [...this.#mounted.values(), ...this.#rendered.values()]
+      const [first, second] = drawn.filter((instance) => isMeant(instance) && elementsFor(instance, gesture).length > 0)
+      const what = describeTarget(gesture)
+      if (!first) throw new Refusal(`$.ui.${name}: no ${what} is drawn; render or mount the tree that holds it first`)
+      if (second) throw new Refusal(`$.ui.${name}: more than one drawing holds a ${what}; say which with requestId or surface`)
+      return act(first, name, argument)
+    })
+  }
+
+  #siteOf(given: Fields): RenderInput {
+    const { plugin, surface, component, props, requestId, viewport } = isRecord(given) ? given : ({} as Fields)
+    const refuse = (problem: string): never => {
+      throw new Refusal(`$.ui.mount({ plugin, surface, component, props, requestId?, viewport? }): ${problem}`)
+    }
+    if (typeof plugin !== 'string') refuse('plugin says whose elements a key means')
+    if (!SURFACES.some((name) => name === surface)) refuse(`surface is one of ${SURFACES.join(', ')}, and has no default`)
+    const isKnown = typeof component === 'string' && (Object.hasOwn(SITES, component) || isPluginSite(component))
+    if (!isKnown) refuse(`${String(component)} is not a component`)
+    if (!isRecord(props)) refuse('props is an object')
+    const owner = isPluginSite(component as string) ? { plugin } : {}
+    const measured = viewport === undefined ? {} : { viewport }
+    return { surface, component, requestId: requestId ?? `mount-${++this.#lastMinted}`, props, ...measured, ...owner } as RenderInput
+  }
+}
+
+/** A host falls back on its own drawing when a hook's tree is refused. A test is told. */
+function demandValid({ pass, tree }: Instance): UiElement {
+  if (pass?.refusal) throw new Refusal(`$.ui.mount: ${pass.refusal}`)
+  return tree
+}
