@@ -1,6 +1,7 @@
 import { AsyncResource } from 'node:async_hooks'
 import { messageOf, ModError } from '../../compiler/errors.js'
 import type { Cancel } from '../../runtime/chain/cancel.js'
+import { OpenTable } from '../../runtime/chain/open-table.js'
 import { ENGINE_ORIGIN, type Fields } from '../../runtime/contract/row.js'
 import type { Incoming } from '../../runtime/wire/peer.js'
 import type { CoreRequest, DispatchReply, DispatchRequest } from '../../runtime/wire/session-messages.js'
@@ -34,7 +35,7 @@ export function aborted(event: string, signal: AbortSignal): ModError {
 /** The host's calls that a worker is answering, each with the core that the worker may ask for. */
 export class OpenCalls {
   readonly #router: Router
-  readonly #calls = new Map<number, OpenCall>()
+  readonly #calls = new OpenTable<number, OpenCall>()
   #lastId = 0
 
   constructor(router: Router) {

@@ -1,7 +1,8 @@
 import { idleNow } from './clock.js'
+import { OpenTable } from './open-table.js'
 
 /** A timer for each hook would cost more than the hook, so one alarm serves the thread. */
-const watched = new Set<Budget>()
+const watched = new OpenTable<Budget, true>()
 const SHORTEST_ALARM_MS = 2
 const LONGEST_ALARM_MS = 2 ** 31 - 1
 let alarm: NodeJS.Timeout | undefined
@@ -15,7 +16,7 @@ function wakeWithin(ms: number): void {
   alarmAt = at
   alarm = setTimeout(() => {
     alarmAt = Infinity
-    for (const budget of watched) budget.check()
+    for (const budget of watched.keys()) budget.check()
   }, delay).unref()
 }
 
@@ -33,7 +34,7 @@ export class Budget {
     this.ms = ms
     this.#allowedMs = Math.min(ms, capMs)
     this.#onExpiry = onExpiry
-    watched.add(this)
+    watched.set(this, true)
     wakeWithin(this.#allowedMs)
   }
 

@@ -7,6 +7,7 @@ import type { Emit } from '../wire/ops.js'
 import type { Descent } from './descent.js'
 import type { Frame } from './frame.js'
 import type { Root } from './root.js'
+import type { Semaphore } from './semaphore.js'
 
 export interface IndexedRegistration extends Registration {
   /** Its place among the plugin's calls of `on`. */
@@ -73,5 +74,7 @@ export interface Dispatch extends MatchRules {
   readonly trace: Trace | undefined
   /** Where asked for: the outermost plugin whose answer differed from what was beneath it. */
   readonly authorship: { plugin?: string } | undefined
+  /** For `tool.call`: the queue of its runs at the core. */
+  attempts?: Semaphore
   core(input: Fields, descent: Descent, dispatch: Dispatch): unknown
 }

@@ -1,6 +1,7 @@
 import { ModError } from '../../compiler/errors.js'
 import { Abandoned } from '../chain/cancel.js'
 import { type Frame, HookFailure } from '../chain/frame.js'
+import { OpenTable } from '../chain/open-table.js'
 import { Refusal } from '../contract/row.js'
 import { callBridge } from '../realm/bridges/bridges.js'
 import { type LossCause, type Message, Realm, type RealmOwner } from '../realm/realm.js'
@@ -34,7 +35,7 @@ export class Sandbox implements RealmOwner {
   tenant: Tenant
   readonly modules: Modules
   readonly #setting: SandboxSetting
-  readonly #frames = new Map<number, Frame>()
+  readonly #frames = new OpenTable<number, Frame>()
   readonly #quota: Quota
   readonly #peer: Peer
   #realm!: Realm

@@ -1,6 +1,7 @@
 import { messageOf, ModError } from '../../compiler/errors.js'
 import type { Descent } from '../chain/descent.js'
 import type { Dispatch } from '../chain/link.js'
+import { OpenTable } from '../chain/open-table.js'
 import { Root } from '../chain/root.js'
 import { Semaphore } from '../chain/semaphore.js'
 import { ENGINE_ORIGIN, type Fields, Refusal } from '../contract/row.js'
@@ -21,8 +22,7 @@ interface OpenCore {
 export class SessionServer {
   readonly #setting: SandboxSetting
   readonly #peer: Peer
-  readonly #openCores = new Map<number, OpenCore>()
-  readonly #attempts = new WeakMap<Dispatch, Semaphore>()
+  readonly #openCores = new OpenTable<number, OpenCore>()
   #engine!: Engine
   #drawings: Promise<DrawingServer> | undefined
   #lastCoreId = 0
@@ -159,8 +159,6 @@ export class SessionServer {
       const message = `one call ran its tool more often than limits.toolAttempts (${limits.toolAttempts})`
       throw new ModError('TOO_MANY_ATTEMPTS', { message })
     }
-    const attempts = this.#attempts.get(dispatch) ?? new Semaphore(profile.serialisesTools ? 1 : limits.pendingHostOperations)
-    this.#attempts.set(dispatch, attempts)
-    return attempts
+    return (dispatch.attempts ??= new Semaphore(profile.serialisesTools ? 1 : limits.pendingHostOperations))
   }
 }

@@ -1,4 +1,5 @@
 import { Abandoned, Cancel } from '../chain/cancel.js'
+import { OpenTable } from '../chain/open-table.js'
 import { toWireError } from './errors.js'
 import { type Emit, OP, type WireError } from './ops.js'
 
@@ -33,8 +34,8 @@ export interface PeerOptions {
 /** One end of the protocol in `ops.ts`: requests, streams with back-pressure, and cancellation. */
 export class Peer {
   readonly #options: PeerOptions
-  readonly #waiters = new Map<number, Waiter>()
-  readonly #served = new Map<number, Incoming>()
+  readonly #waiters = new OpenTable<number, Waiter>()
+  readonly #served = new OpenTable<number, Incoming>()
   #lastId = 0
   #failure: Error | undefined
 
