@@ -1,57 +1,96 @@
 // Bundles the package into dist/. Bundles start several times faster than trees of modules, zod's above all.
 import { createHash } from 'node:crypto'
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { basename } from 'node:path'
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { basename, dirname } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { setFlagsFromString } from 'node:v8'
+import { Script } from 'node:vm'
 import { build } from 'esbuild'
 
-process.chdir(import.meta.dirname)
-rmSync('dist', { recursive: true, force: true })
+const ENTRIES = {
+  index: 'host/index.ts',
+  client: 'host/service/client.ts',
+  'compile-worker': 'compiler/worker.ts',
+  snapshot: 'runtime/realm/snapshot.ts',
+}
+
+/** The dependencies that every start would load. The others stay imports. */
+const BUNDLED = [
+  '@jitl/quickjs-wasmfile-release-sync', 'fastest-levenshtein', 'get-east-asian-width', 'jsonc-parser', 'semver', 'zod',
+]
 
 const sourcesIn = (folder, recursive) =>
   readdirSync(folder, { recursive }).filter((file) => file.endsWith('.ts')).map((file) => `${folder}/${file}`).sort()
 
+const bundledInputs = new Set()
+
+async function bundle(options) {
+  const result = await build({ bundle: true, format: 'esm', metafile: true, logLevel: 'error', ...options })
+  for (const input of Object.keys(result.metafile.inputs)) bundledInputs.add(input)
+  return result
+}
+
 /** A guest script is one expression, whose value is the default export of its entry. */
 async function buildGuestScript(entry) {
   const stdin = { contents: `import value from './${entry}'; exported = value`, resolveDir: '.' }
-  const { outputFiles } = await build({ stdin, bundle: true, minify: true, format: 'esm', target: 'es2023', write: false, logLevel: 'error' })
-  return [basename(entry, '.ts'), `(() => { 'use strict'; let exported; ${outputFiles[0].text}; return exported })()`]
+  const { outputFiles } = await bundle({ stdin, minify: true, target: 'es2023', write: false })
+  const script = `(() => { 'use strict'; let exported; ${outputFiles[0].text}; return exported })()`
+  writeFileSync(`dist/guest/${basename(entry, '.ts')}.js`, script)
 }
 
-// Cached graphs are valid for one compiler only.
-const compilerHash = createHash('sha256')
-for (const file of sourcesIn('compiler', true)) compilerHash.update(readFileSync(file))
-const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
-
-const entries = {
-  index: 'host/index.ts',
-  cli: 'host/cli/main.ts',
-  client: 'host/service/client.ts',
-  'session-worker': 'runtime/worker.ts',
-  'compile-worker': 'compiler/worker.ts',
-  snapshot: 'runtime/realm/snapshot.ts',
-}
-const BUNDLED = ['zod', '@jitl/quickjs-wasmfile-release-sync', 'semver', 'jsonc-parser', 'fastest-levenshtein']
-
-const [guestScripts] = await Promise.all([
-  Promise.all(['runtime/guest/main.ts', ...sourcesIn('runtime/guest/lazy', false)].map(buildGuestScript)),
-  build({
-    entryPoints: Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(file))),
-    outdir: 'dist',
-    bundle: true,
-    splitting: true,
-    format: 'esm',
+function nodeOptions() {
+  const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
+  // Cached graphs are valid for one compiler only.
+  const compilerHash = createHash('sha256').update(dependencies.typescript)
+  for (const file of sourcesIn('compiler', true)) compilerHash.update(readFileSync(file))
+  return {
     platform: 'node',
     target: 'node20',
     mainFields: ['module', 'main'],
     external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
-    define: { BUILD_ID: JSON.stringify(compilerHash.update(dependencies.typescript).digest('hex')) },
-    logLevel: 'error',
-  }),
+    define: { BUILD_ID: JSON.stringify(compilerHash.digest('hex')) },
+  }
+}
+
+/** One script with its bytecode, and a CommonJS file that runs it through runtime/precompiled.ts. */
+async function buildPrecompiled(name, entry, hashbang = '') {
+  const node = nodeOptions()
+  const common = { ...node, format: 'cjs', define: { ...node.define, 'import.meta.url': 'bundleUrl' } }
+  const { outputFiles } = await bundle({ ...common, entryPoints: [entry], supported: { 'dynamic-import': false }, legalComments: 'none', write: false })
+  const source = `(function (module, require, bundleUrl) { 'use strict'; ${outputFiles[0].text}})`
+  writeFileSync(`dist/${name}.bundle`, source)
+  setFlagsFromString('--no-lazy')
+  const script = new Script(source)
+  // Bytecode is valid only under the flags with which it is written.
+  setFlagsFromString('--lazy')
+  writeFileSync(`dist/${name}.bytecode`, script.createCachedData())
+
+  const contents = `import { runPrecompiled } from './runtime/precompiled.ts'; module.exports = runPrecompiled('${name}')`
+  const banner = { js: `${hashbang}const bundleUrl = require('node:url').pathToFileURL(__filename).href;` }
+  await bundle({ ...common, stdin: { contents, resolveDir: '.' }, banner, outfile: `dist/${name}.cjs` })
+}
+
+function licencesOfBundled() {
+  const packages = new Set([...bundledInputs].flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []))
+  return [...packages].sort().flatMap((folder) => {
+    const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name))
+    return file ? `# ${folder.split('node_modules/').at(-1)}\n\n${readFileSync(`${folder}/${file}`, 'utf8')}` : []
+  })
+}
+
+process.chdir(dirname(fileURLToPath(import.meta.url)))
+rmSync('dist', { recursive: true, force: true })
+mkdirSync('dist/guest', { recursive: true })
+await Promise.all([
+  bundle({ ...nodeOptions(), entryPoints: ENTRIES, outdir: 'dist', splitting: true }),
+  buildPrecompiled('cli', 'host/cli/main.ts', '#!/usr/bin/env node\n'),
+  buildPrecompiled('session-worker', 'runtime/worker.ts'),
+  ...['runtime/guest/main.ts', ...sourcesIn('runtime/guest/lazy', false)].map(buildGuestScript),
 ])
 
-mkdirSync('dist/guest')
-for (const [name, code] of guestScripts) writeFileSync(`dist/guest/${name}.js`, code)
 const { takeSnapshot } = await import('./dist/snapshot.js')
 writeFileSync('dist/guest/snapshot.bin', await takeSnapshot())
 rmSync('dist/snapshot.js')
-if (existsSync('dist/cli.js')) chmodSync('dist/cli.js', 0o755)
+writeFileSync('dist/LICENSES.txt', licencesOfBundled().join('\n'))
+chmodSync('dist/cli.cjs', 0o755)
+writeFileSync('dist/cli.js', "#!/usr/bin/env node\nimport './cli.cjs'\n", { mode: 0o755 })

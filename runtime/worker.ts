@@ -1,5 +1,6 @@
 import type { SandboxSetting } from './engine/sandbox.js'
 import { SessionServer } from './engine/session-server.js'
+import { engineModule } from './realm/wasm.js'
 import { Heartbeat } from './wire/heartbeat.js'
 import type { Incoming, Peer } from './wire/peer.js'
 import { portPeer } from './wire/port-peer.js'
@@ -11,6 +12,9 @@ interface Server {
 }
 
 type ServerClass = new (setting: SandboxSetting, peer: Peer) => Server
+
+// A new worker is idle until its first session arrives.
+engineModule()
 
 /** The task ends at once and the session goes on on its port, because a running task would keep the process alive. */
 export default async function attach({ job, port, heartbeat, ...setting }: WorkerTask): Promise<void> {

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { ModError } from '../../compiler/errors.js'
 import { stderr, stdout } from './terminal.js'
 import { EXIT } from './usage.js'
@@ -6,12 +5,15 @@ import { EXIT } from './usage.js'
 /** Resolves to the exit status. */
 type Command = (args: string[]) => Promise<number>
 
+/** A worker boots on another core while the command's own code loads. */
+const headStart = async (): Promise<void> => (await import('../pool/worker-pool.js')).startThreadEarly()
+
 /** Each is imported when it is asked for, so that no command pays for another's start-up. */
 const COMMANDS = new Map<string, () => Promise<Command>>([
-  ['run', async () => (await import('./run.js')).runEvents],
+  ['run', async () => (await headStart(), await import('./run.js')).runEvents],
   ['check', async () => (await import('./check.js')).runCheckCommand],
   ['serve', async () => (await import('./serve.js')).runServeCommand],
-  ['test', async () => (await import('./test.js')).runTestCommand],
+  ['test', async () => (await headStart(), await import('./test.js')).runTestCommand],
 ])
 
 /** The faults of what the user typed or handed in. */
@@ -47,4 +49,6 @@ for (const stream of [process.stdout, process.stderr]) {
   })
 }
 
-process.exitCode = await main(process.argv.slice(2)).catch(statusOf)
+void main(process.argv.slice(2))
+  .catch(statusOf)
+  .then((status) => (process.exitCode = status))

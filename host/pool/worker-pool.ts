@@ -26,7 +26,7 @@ class Thread {
   sessions = 0
   spareTimer: NodeJS.Timeout | undefined
   readonly piscina = new Piscina<WorkerTask, void>({
-    filename: new URL('./session-worker.js', import.meta.url).href,
+    filename: new URL('./session-worker.cjs', import.meta.url).href,
     minThreads: 1,
     maxThreads: 1,
     concurrentTasksPerWorker: 1024,
@@ -37,6 +37,13 @@ class Thread {
     execArgv: [],
     resourceLimits: { stackSizeMb: STACK_MB },
   })
+}
+
+let earlyThread: Thread | undefined
+
+/** Starts the thread that the next pool will take first. */
+export function startThreadEarly(): void {
+  earlyThread ??= new Thread()
 }
 
 export class WorkerPool {
@@ -82,7 +89,8 @@ export class WorkerPool {
   }
 
   #start(): Thread {
-    const thread = new Thread()
+    const thread = earlyThread ?? new Thread()
+    earlyThread = undefined
     // Its sessions hear of it when their ports close.
     thread.piscina.on('error', () => this.#end(thread))
     this.#all.add(thread)

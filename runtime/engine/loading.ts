@@ -62,12 +62,14 @@ async function evaluate(plugin: Plugin): Promise<void> {
   }
   plugin.sandbox = await Sandbox.create(engine.setting, new Modules(source.graph, engine.profile.source.packages), plugin)
   const request: LoadRequest = { ...plugin.identity, entry: source.graph.entry, options: source.options }
+  plugin.isLoading = true
   try {
     plugin.registrations = await plugin.ask<PlacedRegistration[]>('load', request, new Frame(engine.limits.startupMs))
   } catch (error) {
     if (error instanceof ModError) throw error
     throw didNotLoad(plugin, 'LOAD_FAILED', messageOf(error), plugin.locate(error).at ?? { file: source.graph.entry })
   }
+  plugin.isLoading = false
   plugin.tell('api', engine.nouns.apiOf(plugin))
 }
 

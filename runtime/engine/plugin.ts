@@ -32,6 +32,7 @@ export class Plugin implements Link, Tenant {
   readonly origin: Origin
   /** Absent for a plugin that was unloaded. */
   sandbox: Sandbox | undefined
+  isLoading = false
   #registrations: PlacedRegistration[] = []
   readonly #hooksByEvent = new Map<string, IndexedRegistration[]>()
   #background: { root: Root; until: number } | undefined
@@ -170,6 +171,8 @@ const SERVICES = new Map<string, Service>(
     },
 
     uncaught(plugin: Plugin, { source, error }: { source: string; error: WireError }): void {
+      // QuickJS leaves a promise of its own unhandled when a module throws, and the load reports that already.
+      if (plugin.isLoading) return
       const thrown = new RemoteError(error)
       const message = `${source}: ${thrown.message}`.slice(0, plugin.engine.limits.errorChars)
       if (!admitsLine(plugin, plugin.backgroundRoot, message)) return

@@ -43,7 +43,7 @@ export interface Instance {
 
 let compiled: WebAssembly.Module | undefined
 
-function engineModule(): WebAssembly.Module {
+export function engineModule(): WebAssembly.Module {
   const path = (): string => createRequire(import.meta.url).resolve('@jitl/quickjs-wasmfile-release-sync/wasm')
   return (compiled ??= new WebAssembly.Module(withTableExported(readFileSync(path()))))
 }
