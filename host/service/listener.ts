@@ -74,6 +74,8 @@ export async function listen(service: Service, { host, port, token, pingMs }: Ad
       socket.once('close', admitted)
       return sockets.handleUpgrade(request, socket, head, (client) => {
         keepAlive(client, pingMs)
+        // The library answers pings by itself, past the connection's own count of what is unread.
+        client.on('ping', () => client.bufferedAmount > options.capacity['connection-bytes'] && client.terminate())
         void service.accept(socketChannel(client), request.socket.remoteAddress).then(() => setTimeout(() => client.terminate(), CLOSE_MS).unref())
       })
     }

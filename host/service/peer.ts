@@ -14,7 +14,6 @@ import { isRecord } from '../../runtime/contract/equal.js'
 import { toJson } from '../classic/data.js'
 import { errorFrom, errorResponse, refusal } from './errors.js'
 
-/** The answers to a batch are all held until the last one is there. */
 const MOST_IN_BATCH = 256
 
 export type Emit = (chunk: unknown) => Promise<void>
@@ -38,7 +37,7 @@ export interface RequestOptions {
 export interface PeerOptions {
   send(text: string): void
   serve(method: string, params: unknown, incoming: Incoming): unknown
-  /** Throws to refuse a request of our own. Returns what to call when that request is over. */
+  /** Throws if there is no room to keep this message. Returns what to call when it is no longer kept. */
   admit?(text: string): () => void
   /** Throws for a request or an answer that the other side would not take. */
   vet?(text: string): void
@@ -118,14 +117,9 @@ export class Peer {
     } catch (error) {
       return this.complain(refusal('MESSAGE_NOT_JSON', `A message is not JSON: ${messageOf(error)}`))
     }
-    const members: unknown[] = Array.isArray(message) ? message : [message]
-    if (members.length === 0 || members.length > MOST_IN_BATCH) {
-      return this.complain(refusal('MESSAGE_INVALID', `A batch has 1 to ${MOST_IN_BATCH} messages.`))
-    }
-    const size = Math.ceil(text.length / members.length)
-    const responses = await Promise.all(members.map((member) => this.#receiveOne(member, size)))
-    const texts = responses.flatMap((response) => (response ? this.#encodeResponse(response) : []))
-    if (texts.length > 0) this.#options.send(Array.isArray(message) ? `[${texts.join(',')}]` : texts[0]!)
+    if (Array.isArray(message)) return this.#receiveBatch(message, text).catch((error: unknown) => this.complain(error))
+    const response = await this.#receiveOne(message, text.length)
+    if (response) this.#options.send(this.#encodeResponse(response))
   }
 
   /** No answer can come any longer, so our own requests fail, now and from now on. */
@@ -137,6 +131,31 @@ export class Peer {
   /** Aborts what the other side has asked for. */
   abortAll(reason: Error): void {
     for (const controller of this.#incoming.values()) controller.abort(reason)
+  }
+
+  /** The batch and its answers are kept until the last of them is there, so they need admission too. */
+  async #receiveBatch(members: unknown[], text: string): Promise<void> {
+    if (members.length === 0 || members.length > MOST_IN_BATCH) throw refusal('MESSAGE_INVALID', `A batch has 1 to ${MOST_IN_BATCH} messages.`)
+    const releases = [this.#options.admit?.(text)]
+    const keep = (response: JSONRPCResponse): string => {
+      const answer = this.#encodeResponse(response)
+      try {
+        releases.push(this.#options.admit?.(answer))
+        return answer
+      } catch (error) {
+        return encode(errorResponse(response.id, error))
+      }
+    }
+    try {
+      const sizes = members.map((member) => encode(member).length)
+      const answers = await Promise.all(members.map(async (member, index) => {
+        const response = await this.#receiveOne(member, sizes[index]!)
+        return response && keep(response)
+      }))
+      if (answers.some(Boolean)) this.#options.send(`[${answers.filter(Boolean).join(',')}]`)
+    } finally {
+      for (const release of releases) release?.()
+    }
   }
 
   #receiveOne(message: unknown, size: number): PromiseLike<JSONRPCResponse | null> | JSONRPCResponse | null {
@@ -187,7 +206,7 @@ export class Peer {
   }
 }
 
-function encode(message: object): string {
+function encode(message: unknown): string {
   try {
     return toJson(message)
   } catch (error) {
