@@ -1,7 +1,8 @@
 import { availableParallelism } from 'node:os'
-import { MessageChannel, type MessagePort } from 'node:worker_threads'
+import { MessageChannel, type MessagePort, setEnvironmentData } from 'node:worker_threads'
 import { Piscina } from 'piscina'
 import { ModError } from '../../compiler/errors.js'
+import { IS_SHORT_LIVED } from '../../runtime/realm/tiering.js'
 import { Heartbeat } from '../../runtime/wire/heartbeat.js'
 import type { WorkerTask } from '../../runtime/wire/session-messages.js'
 
@@ -41,8 +42,9 @@ class Thread {
 
 let earlyThread: Thread | undefined
 
-/** Starts the thread that the next pool will take first. */
-export function startThreadEarly(): void {
+/** For a process that ends with its command: starts the thread that its pool will take first. */
+export function startThreadEarly(isShortLived: boolean): void {
+  setEnvironmentData(IS_SHORT_LIVED, isShortLived)
   earlyThread ??= new Thread()
 }
 

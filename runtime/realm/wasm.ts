@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import loadEmscripten from '@jitl/quickjs-wasmfile-release-sync/emscripten-module'
 import { MIB } from '../contract/limits.js'
+import { withTieringBudget } from './tiering.js'
 
 const PAGE_BYTES = 65_536
 /** The least that the module accepts. */
@@ -45,7 +46,7 @@ let compiled: WebAssembly.Module | undefined
 
 export function engineModule(): WebAssembly.Module {
   const path = (): string => createRequire(import.meta.url).resolve('@jitl/quickjs-wasmfile-release-sync/wasm')
-  return (compiled ??= new WebAssembly.Module(withTableExported(readFileSync(path()))))
+  return (compiled ??= withTieringBudget(() => new WebAssembly.Module(withTableExported(readFileSync(path())))))
 }
 
 /** The build offers no way to track unhandled rejections. With its table in reach, we can add that C callback. */
