@@ -40,13 +40,17 @@ const FLAGS = {
   limit: many,
   tiers: many,
   'client-hooks': many,
-  ...(Object.fromEntries(Object.keys(CAPACITY).map((name) => [`max-${name}`, one])) as Record<`max-${keyof Capacity}`, typeof one>),
+  ...(Object.fromEntries(Object.keys(CAPACITY).map((name) => [`max-${name}`, one])) as Record<
+    `max-${keyof Capacity}`,
+    typeof one
+  >),
 } as const
 
 export function readServeFlags(args: readonly string[]): ServePlan {
   const { grants, rest } = takeGrantFlags(args)
   const { values, positionals } = parseFlags(rest, FLAGS)
-  if (positionals.length > 0) throw usageError(`serve takes no "${positionals[0]}". Name folders of plugins with --plugins-root.`)
+  if (positionals.length > 0)
+    throw usageError(`serve takes no "${positionals[0]}". Name folders of plugins with --plugins-root.`)
   if (values.schema) return 'schema'
   if ((values.stdio === true) === (values.port !== undefined)) throw usageError('serve takes either --stdio or --port.')
   const capacity = Object.entries(CAPACITY).map(([name, { most }]) => {
@@ -58,7 +62,15 @@ export function readServeFlags(args: readonly string[]): ServePlan {
   if (values.host?.trim() === '') throw usageError('--host takes an address, such as 0.0.0.0.')
   const { host = '127.0.0.1' } = values
   return {
-    address: port === undefined ? undefined : { host, port, token: takeToken(values['token-file']), pingMs: whole('ping-ms', values['ping-ms'], 1) ?? PING_MS },
+    address:
+      port === undefined
+        ? undefined
+        : {
+            host,
+            port,
+            token: takeToken(values['token-file']),
+            pingMs: whole('ping-ms', values['ping-ms'], 1) ?? PING_MS,
+          },
     capacity: Object.fromEntries(capacity) as Capacity,
     workers: whole('workers', values.workers, 1),
     drainMs: whole('drain-ms', values['drain-ms'], 0) ?? DRAIN_MS,
@@ -76,8 +88,10 @@ export function readServeFlags(args: readonly string[]): ServePlan {
 
 function takeToken(file: string | undefined): string {
   const token = (file === undefined ? process.env.MOD_RUN_TOKEN : readText({ file, code: 'USAGE' }))?.trim()
-  if (token === undefined) throw usageError('A port needs a token. Set MOD_RUN_TOKEN, or name a file with --token-file.')
-  if (!TOKEN.test(token)) throw usageError('The token must be one line of at least 16 ASCII characters, without spaces.')
+  if (token === undefined)
+    throw usageError('A port needs a token. Set MOD_RUN_TOKEN, or name a file with --token-file.')
+  if (!TOKEN.test(token))
+    throw usageError('The token must be one line of at least 16 ASCII characters, without spaces.')
   return token
 }
 
@@ -97,16 +111,22 @@ function folder(flag: string, path: string): string {
   throw usageError(`--${flag} takes a folder, and "${path}" is a file.`)
 }
 
-function choices<const Choice extends string>(flag: string, lists: readonly string[] = [], known: readonly Choice[]): Choice[] {
+function choices<const Choice extends string>(
+  flag: string,
+  lists: readonly string[] = [],
+  known: readonly Choice[],
+): Choice[] {
   return lists.flatMap((list) => list.split(',')).map((entry) => oneOf(flag, entry.trim(), known)!)
 }
 
 function limitsIn(pairs: readonly string[]): Partial<Limits> {
-  const limits = Object.fromEntries(pairs.map((pair) => {
-    const [, name, value] = /^(\w+)=(\d+)$/.exec(pair) ?? []
-    if (name === undefined) throw usageError(`--limit takes NAME=NUMBER, such as hookMs=2000, not "${pair}".`)
-    return [name, Number(value)]
-  }))
+  const limits = Object.fromEntries(
+    pairs.map((pair) => {
+      const [, name, value] = /^(\w+)=(\d+)$/.exec(pair) ?? []
+      if (name === undefined) throw usageError(`--limit takes NAME=NUMBER, such as hookMs=2000, not "${pair}".`)
+      return [name, Number(value)]
+    }),
+  )
   try {
     limitsOf(profileNamed(), limits)
   } catch (error) {
@@ -119,6 +139,9 @@ function limitsIn(pairs: readonly string[]): Partial<Limits> {
 function anchored(grants: Grants): Grants {
   const absolute = (['read', 'write', 'socket', 'run'] as const)
     .filter((name) => !hasGrant(grants, name))
-    .map((name) => [name, scopeOf(grants, name).map((entry) => (name === 'run' && isBareName(entry) ? entry : resolve(expandHome(entry))))])
+    .map((name) => [
+      name,
+      scopeOf(grants, name).map((entry) => (name === 'run' && isBareName(entry) ? entry : resolve(expandHome(entry)))),
+    ])
   return { ...grants, ...Object.fromEntries(absolute) }
 }

@@ -33,7 +33,10 @@ export async function runServeCommand(args: string[]): Promise<number> {
 async function serveStdio(service: Service): Promise<number> {
   const { capacity, drainMs } = service.options
   const stop = stopSignal()
-  await Promise.race([service.accept(streamChannel(process.stdin, process.stdout, capacity['message-bytes']), 'stdio'), stop])
+  await Promise.race([
+    service.accept(streamChannel(process.stdin, process.stdout, capacity['message-bytes']), 'stdio'),
+    stop,
+  ])
   await service.drain()
   process.stdin.destroy()
   // Output that the client never reads would keep the process for good.
@@ -43,7 +46,9 @@ async function serveStdio(service: Service): Promise<number> {
 
 async function servePort(service: Service, address: Address): Promise<number> {
   const { listen } = await import('../service/listener.js')
-  const listening = await listen(service, address).catch((error: unknown) => log('error', 'cannot listen', { reason: messageOf(error) }))
+  const listening = await listen(service, address).catch((error: unknown) =>
+    log('error', 'cannot listen', { reason: messageOf(error) }),
+  )
   if (!listening) return EXIT.failed
   const stop = stopSignal()
   log('info', 'listening', { url: listening.url, pid: process.pid })

@@ -8,9 +8,10 @@ export const CAPACITY = {
   connections: { most: 1024, of: 'open connections' },
   sessions: { most: 2048, of: 'open sessions' },
   realms: { most: 4096, of: 'plugins of all open sessions' },
+  drawings: { most: 4096, of: 'mounted drawings' },
   'own-workers': { most: 8, of: 'sessions that were moved to a worker of their own' },
   calls: { most: 16_384, of: 'open requests, in both directions' },
-  'held-bytes': { most: 512 * MIB, of: 'bytes of open requests and of the options of open sessions' },
+  'held-bytes': { most: 512 * MIB, of: 'bytes of open requests, sessions and drawings' },
   'connection-calls': { most: 4096, of: 'open requests of one connection' },
   'connection-bytes': { most: 64 * MIB, of: 'bytes held for one connection, and bytes that it has not read' },
   'message-bytes': { most: 16 * MIB, of: 'bytes of one message' },
@@ -41,7 +42,10 @@ export class Admission {
     const [full] = held.find(([resource, amount]) => this.used(resource) + amount > this.#capacity[resource]) ?? []
     if (full) {
       this.#onRefusal(full)
-      throw refusal('OVERLOADED', `The server is overloaded: --max-${full} allows ${this.#capacity[full]} ${CAPACITY[full].of}.`)
+      throw refusal(
+        'OVERLOADED',
+        `The server is overloaded: --max-${full} allows ${this.#capacity[full]} ${CAPACITY[full].of}.`,
+      )
     }
     for (const [resource, amount] of held) this.#used.set(resource, this.used(resource) + amount)
     return () => {

@@ -33,9 +33,14 @@ export class Callbacks {
 
   handlers(events: readonly string[]): Handlers {
     const handlerOf = (event: string): RemoteCore => {
-      if (!EVENT_NAMES.includes(event)) throw refusal('EVENT_UNKNOWN', `"${event}" is not an event.${didYouMean(event, EVENT_NAMES)}`)
+      if (!EVENT_NAMES.includes(event))
+        throw refusal('EVENT_UNKNOWN', `"${event}" is not an event.${didYouMean(event, EVENT_NAMES)}`)
       return async (input, context) => {
-        const answer = await this.#ask<{ value: never } | undefined>('handler', { event, input, origin: context.origin }, streamed(context))
+        const answer = await this.#ask<{ value: never } | undefined>(
+          'handler',
+          { event, input, origin: context.origin },
+          streamed(context),
+        )
         return answer?.value as never
       }
     }
@@ -43,8 +48,14 @@ export class Callbacks {
   }
 
   toolHost(call: JSONRPCID | undefined, { steps = [], exempt }: ToolHostParams): ToolHost {
-    const stepOf = (step: (typeof steps)[number] | 'execute') => (toolCall: ToolCall, context?: { signal: AbortSignal; reason?: string }) =>
-      this.#ask(`tool.${step}`, { call, toolCall, reason: context?.reason }, { signal: context?.signal ?? this.#ended })
+    const stepOf =
+      (step: (typeof steps)[number] | 'execute') =>
+      (toolCall: ToolCall, context?: { signal: AbortSignal; reason?: string }) =>
+        this.#ask(
+          `tool.${step}`,
+          { call, toolCall, reason: context?.reason },
+          { signal: context?.signal ?? this.#ended },
+        )
     return { ...Object.fromEntries(steps.map((step) => [step, stepOf(step)])), execute: stepOf('execute'), exempt }
   }
 
@@ -55,7 +66,8 @@ export class Callbacks {
         return Object.defineProperty(hook, 'name', { value: entry })
       }
       if (!isRecord(entry) || typeof entry.callback !== 'string') return entry
-      const callback: FunctionHook['callback'] = (input, { signal }) => this.#ask('hook', { callback: entry.callback, input }, { signal })
+      const callback: FunctionHook['callback'] = (input, { signal }) =>
+        this.#ask('hook', { callback: entry.callback, input }, { signal })
       return { ...entry, callback }
     })
   }

@@ -7,6 +7,7 @@ import { refusal } from './errors.js'
 
 export { ModError } from '../../compiler/errors.js'
 export type { Client } from './client/client.js'
+export type { RemoteDrawing } from './client/drawing.js'
 export type { RemoteSession } from './client/session.js'
 export type { RemoteSessionOptions, RemoteToolHost } from './client/answers.js'
 
@@ -22,7 +23,9 @@ const REFUSALS: Record<number, string> = { 401: 'UNAUTHORIZED', 429: 'OVERLOADED
  * @example const client = await connect({ url: 'ws://127.0.0.1:7400', token })
  */
 export async function connect(target: Target): Promise<Client> {
-  const client = new Client('url' in target ? await dial(target.url, target.token) : streamChannel(target.stdout, target.stdin))
+  const client = new Client(
+    'url' in target ? await dial(target.url, target.token) : streamChannel(target.stdout, target.stdin),
+  )
   try {
     await client.initialize()
     return client
@@ -34,7 +37,8 @@ export async function connect(target: Target): Promise<Client> {
 
 function dial(url: string, token: string): Promise<Channel> {
   return new Promise((resolve, reject) => {
-    const fail = (why: string, code: string = 'CONNECTION_FAILED'): void => reject(refusal(code, `Cannot connect to ${url}: ${why}`))
+    const fail = (why: string, code: string = 'CONNECTION_FAILED'): void =>
+      reject(refusal(code, `Cannot connect to ${url}: ${why}`))
     const socket = new WebSocket(url, { headers: { authorization: `Bearer ${token}` }, handshakeTimeout: HANDSHAKE_MS })
     socket.on('open', () => resolve(socketChannel(socket)))
     socket.on('error', (error) => fail(error.message))

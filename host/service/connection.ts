@@ -1,6 +1,6 @@
 import { ModError } from '../../compiler/errors.js'
 import { didYouMean } from '../plugins/suggest.js'
-import type { Admission, Release } from './admission.js'
+import type { Admission, Capacity, Release } from './admission.js'
 import { type Channel, connectionClosed } from './channel.js'
 import { refusal } from './errors.js'
 import { ACTIONS } from './methods.js'
@@ -10,6 +10,8 @@ import { type MethodName, METHODS, type NOTIFICATIONS, type Params, type Result 
 import type { Logger, Service } from './service.js'
 import { Sessions } from './sessions.js'
 import { PROTOCOL_VERSION } from './version.js'
+
+type Holding = Partial<Pick<Capacity, 'calls' | 'sessions' | 'realms' | 'drawings'>> & { bytes: number }
 
 /** One client: its requests, its share of the server, and its end. */
 export class ClientConnection {
@@ -37,7 +39,7 @@ export class ClientConnection {
     this.peer = new Peer({
       send: (text) => this.#send(text),
       serve: (method, params, incoming) => this.#serve(method, params, incoming),
-      admit: (text) => this.hold(1, text.length),
+      admit: (text) => this.hold({ calls: 1, bytes: text.length }),
     })
     channel.listen({
       onMessage: (text) => void this.peer.receive(text),
@@ -51,17 +53,18 @@ export class ClientConnection {
   }
 
   initialize({ protocol }: Params<'initialize'>): Result<'initialize'> {
-    if (protocol !== PROTOCOL_VERSION) throw refusal('PROTOCOL_UNSUPPORTED', `This server speaks protocol ${PROTOCOL_VERSION}, not ${protocol}.`)
+    if (protocol !== PROTOCOL_VERSION)
+      throw refusal('PROTOCOL_UNSUPPORTED', `This server speaks protocol ${PROTOCOL_VERSION}, not ${protocol}.`)
     const { version, capacity } = this.service.options
     this.#isInitialized = true
     return { protocol, version, maxMessageBytes: capacity['message-bytes'] }
   }
 
   /** Counts against this connection's share, and against the whole server. */
-  hold(calls: number, bytes: number): Release {
+  hold({ calls = 0, bytes, ...rest }: Holding): Release {
     const releaseOwn = this.#share.take({ 'connection-calls': calls, 'connection-bytes': bytes })
     try {
-      const releaseShared = this.service.admission.take({ calls, 'held-bytes': bytes })
+      const releaseShared = this.service.admission.take({ ...rest, calls, 'held-bytes': bytes })
       return () => {
         releaseOwn()
         releaseShared()
@@ -87,7 +90,8 @@ export class ClientConnection {
   }
 
   async #serve(name: string, given: unknown, incoming: Incoming): Promise<unknown> {
-    if (!Object.hasOwn(METHODS, name)) throw refusal('METHOD_UNKNOWN', `There is no such method.${didYouMean(name.slice(0, 64), Object.keys(METHODS))}`)
+    if (!Object.hasOwn(METHODS, name))
+      throw refusal('METHOD_UNKNOWN', `There is no such method.${didYouMean(name.slice(0, 64), Object.keys(METHODS))}`)
     const method = name as MethodName
     const stopTimer = this.service.metrics.requests.startTimer({ method })
     let release: Release | undefined
@@ -95,7 +99,7 @@ export class ClientConnection {
     try {
       this.#demandTurn(method)
       // A client must be able to make room.
-      if (method !== 'session.close') release = this.hold(1, incoming.size)
+      if (method !== 'session.close') release = this.hold({ calls: 1, bytes: incoming.size })
       const problem = misfit(METHODS[method].params, given)
       if (problem) throw refusal('PARAMS_INVALID', `The params of ${method} do not fit: ${problem}`)
       // Not zod's copy, which leaves out a key named `__proto__`.
@@ -132,7 +136,10 @@ export class ClientConnection {
     if (this.#state !== 'open') return
     const { drainMs } = this.service.options
     this.#state = 'draining'
-    this.#deadline = setTimeout(() => this.#close(connectionClosed(`Calls were still open after --drain-ms (${drainMs}).`)), drainMs)
+    this.#deadline = setTimeout(
+      () => this.#close(connectionClosed(`Calls were still open after --drain-ms (${drainMs}).`)),
+      drainMs,
+    )
     this.#closeIfIdle()
   }
 
@@ -151,12 +158,14 @@ export class ClientConnection {
     this.#state = 'closing'
     clearTimeout(this.#deadline)
     this.peer.abortAll(reason)
-    this.#onClosed(this.sessions.closeAll().then(async () => {
-      this.peer.stopAsking(reason)
-      // The answers of the last calls are still on their way to the channel.
-      await new Promise(setImmediate)
-      this.#channel.end()
-      return reason.message
-    }))
+    this.#onClosed(
+      this.sessions.closeAll().then(async () => {
+        this.peer.stopAsking(reason)
+        // The answers of the last calls are still on their way to the channel.
+        await new Promise(setImmediate)
+        this.#channel.end()
+        return reason.message
+      }),
+    )
   }
 }

@@ -1,4 +1,10 @@
-import { createJSONRPCErrorResponse, type JSONRPCError, JSONRPCErrorCode, type JSONRPCErrorResponse, type JSONRPCID } from 'json-rpc-2.0'
+import {
+  createJSONRPCErrorResponse,
+  type JSONRPCError,
+  JSONRPCErrorCode,
+  type JSONRPCErrorResponse,
+  type JSONRPCID,
+} from 'json-rpc-2.0'
 import { messageOf, ModError, type ModErrorData } from '../../compiler/errors.js'
 
 const ANY_OTHER = -32000
@@ -29,6 +35,12 @@ export function errorResponse(id: JSONRPCID, thrown: unknown): JSONRPCErrorRespo
 /** The other side may be any JSON-RPC library, whose errors have a message and no more. */
 export function errorFrom({ message, data }: JSONRPCError): ModError {
   const given = data as Partial<ModErrorData> | null | undefined
-  if (typeof given?.code !== 'string' || typeof given.message !== 'string') return refusal('DISPATCH_FAILED', String(message))
-  return new ModError(given.code, { message: given.message, plugin: given.plugin, at: given.at, coreRan: given.coreRan })
+  if (typeof given?.code !== 'string' || typeof given.message !== 'string')
+    return refusal('DISPATCH_FAILED', String(message))
+  return new ModError(given.code, {
+    message: given.message,
+    plugin: given.plugin,
+    at: given.at,
+    coreRan: given.coreRan,
+  })
 }

@@ -4,5 +4,7 @@ import { isRecord } from '../../runtime/contract/equal.js'
 export function mapHookEntries(config: object, replace: (entry: unknown) => unknown): Record<string, unknown> {
   const inGroup = (group: unknown): unknown =>
     isRecord(group) && Array.isArray(group.hooks) ? { ...group, hooks: group.hooks.map(replace) } : group
-  return Object.fromEntries(Object.entries(config).map(([event, groups]) => [event, Array.isArray(groups) ? groups.map(inGroup) : groups]))
+  return Object.fromEntries(
+    Object.entries(config).map(([event, groups]) => [event, Array.isArray(groups) ? groups.map(inGroup) : groups]),
+  )
 }

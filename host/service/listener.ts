@@ -53,7 +53,9 @@ export async function listen(service: Service, { host, port, token, pingMs }: Ad
 
   function respond(response: ServerResponse, [status, body, type = 'text/plain']: Reply): void {
     if (status === 401 || status === 403) metrics.rejections.inc({ status })
-    response.writeHead(status, { 'content-type': type, ...(status === 401 && { 'www-authenticate': 'Bearer' }) }).end(`${body}\n`)
+    response
+      .writeHead(status, { 'content-type': type, ...(status === 401 && { 'www-authenticate': 'Bearer' }) })
+      .end(`${body}\n`)
   }
 
   function admit(request: IncomingMessage): Reply | Release {
@@ -76,17 +78,25 @@ export async function listen(service: Service, { host, port, token, pingMs }: Ad
         keepAlive(client, pingMs)
         // The library answers pings by itself, past the connection's own count of what is unread.
         client.on('ping', () => client.bufferedAmount > options.capacity['connection-bytes'] && client.terminate())
-        void service.accept(socketChannel(client), request.socket.remoteAddress).then(() => setTimeout(() => client.terminate(), CLOSE_MS).unref())
+        void service
+          .accept(socketChannel(client), request.socket.remoteAddress)
+          .then(() => setTimeout(() => client.terminate(), CLOSE_MS).unref())
       })
     }
     const [status, body] = admitted
     metrics.rejections.inc({ status })
     options.log('warn', 'refused', { status, from: request.socket.remoteAddress })
-    socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Length: ${body.length}\r\n\r\n${body}`, () => socket.destroy())
+    socket.end(
+      `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Length: ${body.length}\r\n\r\n${body}`,
+      () => socket.destroy(),
+    )
   }
 
   const server = createServer({ headersTimeout: HEADERS_MS, requestTimeout: HEADERS_MS }, (request, response) => {
-    replyTo(request).then((reply) => respond(response, reply), (error: unknown) => respond(response, [500, messageOf(error)]))
+    replyTo(request).then(
+      (reply) => respond(response, reply),
+      (error: unknown) => respond(response, [500, messageOf(error)]),
+    )
   })
   server.maxConnections = options.capacity.connections + SPARE_SOCKETS
   await once(server.on('upgrade', upgrade).listen(port, host), 'listening')

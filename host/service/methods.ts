@@ -21,13 +21,15 @@ export const ACTIONS: { [Name in MethodName]: Action<Params<Name>> } = {
   'session.reset': onSession(({ session }, { reason }) => session.reset(reason as never)),
   'session.reload': onSession(({ session }, { plugin }) => session.reload(plugin)),
 
-  'session.dispatch': onSession(async ({ session, callbacks }, { event, input, core, stream }, { id, signal, emit }) => {
-    const options = { core: core ? callbacks.core(id, event) : undefined, signal }
-    if (!stream) return session.dispatch(event as EventName, input as never, options)
-    const chunks = session.stream(event as EventName, input as never, options)
-    for await (const chunk of chunks) await emit(chunk)
-    return chunks.result
-  }),
+  'session.dispatch': onSession(
+    async ({ session, callbacks }, { event, input, core, stream }, { id, signal, emit }) => {
+      const options = { core: core ? callbacks.core(id, event) : undefined, signal }
+      if (!stream) return session.dispatch(event as EventName, input as never, options)
+      const chunks = session.stream(event as EventName, input as never, options)
+      for await (const chunk of chunks) await emit(chunk)
+      return chunks.result
+    },
+  ),
 
   'session.runCommand': onSession(({ session, callbacks }, { name, args, core }, { id, signal }) =>
     session.runCommand(name, args, { core: core ? callbacks.core(id, 'command.run') : undefined, signal }),
@@ -37,10 +39,18 @@ export const ACTIONS: { [Name in MethodName]: Action<Params<Name>> } = {
     session.callTool(params.toolCall, callbacks.toolHost(id, params), { signal }),
   ),
 
-  'session.fireHook': onSession(({ session }, { event, input }, { signal }) => session.fireHook(event as never, input as never, { signal })),
+  'session.fireHook': onSession(({ session }, { event, input }, { signal }) =>
+    session.fireHook(event as never, input as never, { signal }),
+  ),
+
+  'drawing.mount': onSession(({ session, drawings }, params, { size }) => drawings.mount(session, params, size)),
+  'drawing.act': onSession(({ drawings }, params, { size }) => drawings.act(params, size)),
+  'drawing.unmount': onSession(({ drawings }, { drawing }) => drawings.unmount(drawing)),
 }
 
-function onSession<Given extends { session: string }>(act: (served: ServedSession, params: Given, incoming: Incoming) => unknown): Action<Given> {
+function onSession<Given extends { session: string }>(
+  act: (served: ServedSession, params: Given, incoming: Incoming) => unknown,
+): Action<Given> {
   return async (params, incoming, { sessions }) => act(await sessions.get(params.session), params, incoming)
 }
 

@@ -5,12 +5,24 @@ const SECONDS = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5
 /** No label takes text from a client or a mod, so the number of series is bounded. */
 export class Metrics {
   readonly registry = new Registry()
-  readonly requests = new Histogram({ ...this.#named('request_seconds', 'Requests of clients'), labelNames: ['method', 'outcome'], buckets: SECONDS })
-  readonly overloads = new Counter({ ...this.#named('overloads_total', 'Refusals at a --max-* limit'), labelNames: ['limit'] })
-  readonly rejections = new Counter({ ...this.#named('rejections_total', 'HTTP requests and upgrades that were refused'), labelNames: ['status'] })
+  readonly requests = new Histogram({
+    ...this.#named('request_seconds', 'Requests of clients'),
+    labelNames: ['method', 'outcome'],
+    buckets: SECONDS,
+  })
+  readonly overloads = new Counter({
+    ...this.#named('overloads_total', 'Refusals at a --max-* limit'),
+    labelNames: ['limit'],
+  })
+  readonly rejections = new Counter({
+    ...this.#named('rejections_total', 'HTTP requests and upgrades that were refused'),
+    labelNames: ['status'],
+  })
   readonly failures = new Counter({ ...this.#named('failures_total', 'Failures of mods'), labelNames: ['kind'] })
   readonly recoveries = new Counter(this.#named('recoveries_total', 'Realms and workers that sessions have lost'))
-  readonly dropped = new Counter(this.#named('dropped_reports_total', 'Logs and traces that a slow client was not sent'))
+  readonly dropped = new Counter(
+    this.#named('dropped_reports_total', 'Logs and traces that a slow client was not sent'),
+  )
 
   gauge(name: string, help: string, read: () => number): void {
     const gauge: Gauge = new Gauge({ ...this.#named(name, help), collect: () => gauge.set(read()) })

@@ -73,7 +73,11 @@ export class Peer {
   }
 
   /** `request`, for a caller that needs the id. It throws if nothing was sent. */
-  start(method: string, params: unknown, { signal, onChunk }: RequestOptions = {}): { id: number; result: Promise<unknown> } {
+  start(
+    method: string,
+    params: unknown,
+    { signal, onChunk }: RequestOptions = {},
+  ): { id: number; result: Promise<unknown> } {
     const aborted = (): Error => refusal('ABORTED', `${method} was aborted.`)
     if (this.#failure) throw this.#failure
     if (signal?.aborted) throw aborted()
@@ -135,7 +139,8 @@ export class Peer {
 
   /** The batch and its answers are kept until the last of them is there, so they need admission too. */
   async #receiveBatch(members: unknown[], text: string): Promise<void> {
-    if (members.length === 0 || members.length > MOST_IN_BATCH) throw refusal('MESSAGE_INVALID', `A batch has 1 to ${MOST_IN_BATCH} messages.`)
+    if (members.length === 0 || members.length > MOST_IN_BATCH)
+      throw refusal('MESSAGE_INVALID', `A batch has 1 to ${MOST_IN_BATCH} messages.`)
     const releases = [this.#options.admit?.(text)]
     const keep = (response: JSONRPCResponse): string => {
       const answer = this.#encodeResponse(response)
@@ -148,10 +153,12 @@ export class Peer {
     }
     try {
       const sizes = members.map((member) => encode(member).length)
-      const answers = await Promise.all(members.map(async (member, index) => {
-        const response = await this.#receiveOne(member, sizes[index]!)
-        return response && keep(response)
-      }))
+      const answers = await Promise.all(
+        members.map(async (member, index) => {
+          const response = await this.#receiveOne(member, sizes[index]!)
+          return response && keep(response)
+        }),
+      )
       if (answers.some(Boolean)) this.#options.send(`[${answers.filter(Boolean).join(',')}]`)
     } finally {
       for (const release of releases) release?.()
@@ -166,13 +173,17 @@ export class Peer {
     }
     const isRequest = isRecord(message) && isJSONRPCRequest(message) && typeof message.method === 'string'
     if (isRequest && (id === undefined || isJSONRPCID(id))) return this.#server.receive(message, size)
-    return errorResponse(isJSONRPCID(id) ? id : null, refusal('MESSAGE_INVALID', 'A message is not one of JSON-RPC 2.0.'))
+    return errorResponse(
+      isJSONRPCID(id) ? id : null,
+      refusal('MESSAGE_INVALID', 'A message is not one of JSON-RPC 2.0.'),
+    )
   }
 
   async #serve({ id, method, params }: JSONRPCRequest, size: number): Promise<unknown> {
     if (method === '$/cancel') return this.#incoming.get(params?.id)?.abort()
     if (method === '$/chunk') return this.#takeChunk(params?.id, params?.chunk)
-    if (this.#incoming.has(id)) throw refusal('MESSAGE_INVALID', `The request ${id} is still open. Give each its own id.`)
+    if (this.#incoming.has(id))
+      throw refusal('MESSAGE_INVALID', `The request ${id} is still open. Give each its own id.`)
     const controller = new AbortController()
     const { signal } = controller
     const key = id === undefined ? controller : id
@@ -189,7 +200,8 @@ export class Peer {
   async #takeChunk(id: unknown, chunk: unknown): Promise<void> {
     const outgoing = this.#outgoing.get(id)
     const onChunk = outgoing?.onChunk
-    if (!outgoing || !onChunk) throw refusal('CHUNK_UNEXPECTED', 'That request is over, takes no chunks, or has not answered the last one.')
+    if (!outgoing || !onChunk)
+      throw refusal('CHUNK_UNEXPECTED', 'That request is over, takes no chunks, or has not answered the last one.')
     outgoing.onChunk = undefined
     await onChunk(chunk)
     outgoing.onChunk = onChunk

@@ -31,13 +31,18 @@ type Asked = Params<'session.open'>
 const FLOORS: readonly string[] = ['backgroundWindowMs', 'displayIntervalMs'] satisfies (keyof Limits)[]
 
 /** Refuses a session that asks for more than the operator allows. Returns the options that the policy settles. */
-export async function applyPolicy(asked: Asked, policy: Policy): Promise<{ cwd: string; limits: Limits; plugins: PluginDetails[] }> {
+export async function applyPolicy(
+  asked: Asked,
+  policy: Policy,
+): Promise<{ cwd: string; limits: Limits; plugins: PluginDetails[] }> {
   const limits = limitsWithin(asked, policy)
   const cwd = await findUnder([policy.cwd], asked.cwd ?? '.')
   if (cwd === undefined) throw notAllowed(`The cwd "${asked.cwd}" is not a folder under the server's --cwd.`)
   const { workspace, ...owned } = asked.settings ?? {}
   const settings = Object.values(owned)
-  const hooks = [asked, ...settings, asked.trustedWorkspace === false ? undefined : workspace].flatMap((source) => hooksIn(source?.hooks))
+  const hooks = [asked, ...settings, asked.trustedWorkspace === false ? undefined : workspace].flatMap((source) =>
+    hooksIn(source?.hooks),
+  )
   const specs = (asked.plugins ?? []).map((spec) => (typeof spec === 'string' ? { dir: spec } : spec) as PluginDetails)
 
   const opensPrivate = settings.some(({ security }) => isRecord(security) && security.allowPrivateNetworkHooks === true)
@@ -67,7 +72,8 @@ async function pluginWithin(spec: PluginDetails, policy: Policy): Promise<Plugin
   if (trustHooks && !policy.trustsHooks) throw needsFlag(`${spec.dir}: trustHooks`, '--trust-hooks')
   const dir = await findUnder(policy.pluginRoots, spec.dir)
   // One answer for what is missing and what is outside, so that a client learns nothing of the server's files.
-  if (dir === undefined) throw refusal('PLUGIN_NOT_FOUND', `There is no "${spec.dir}" under a --plugins-root of the server.`)
+  if (dir === undefined)
+    throw refusal('PLUGIN_NOT_FOUND', `There is no "${spec.dir}" under a --plugins-root of the server.`)
   return { ...spec, dir }
 }
 
@@ -77,7 +83,11 @@ function limitsWithin(asked: Asked, policy: Policy): Limits {
   const limits = limitsOf(profile, { ...policy.limits, ...asked.limits })
   for (const name of Object.keys(asked.limits ?? {}) as (keyof Limits)[]) {
     const isBeyond = FLOORS.includes(name) ? limits[name] < bounds[name] : limits[name] > bounds[name]
-    if (isBeyond) throw needsFlag(`limits.${name} is ${bounds[name]} here, and going beyond that`, `--limit ${name}=${limits[name]}`)
+    if (isBeyond)
+      throw needsFlag(
+        `limits.${name} is ${bounds[name]} here, and going beyond that`,
+        `--limit ${name}=${limits[name]}`,
+      )
   }
   return limits
 }
@@ -100,7 +110,10 @@ function hooksIn(config: unknown): Record<string, unknown>[] {
 }
 
 function configuredGrants(configs: unknown): [string, unknown][] {
-  return Object.entries(isRecord(configs) ? configs : {}).map(([key, config]) => [key, isRecord(config) ? config.grants : undefined])
+  return Object.entries(isRecord(configs) ? configs : {}).map(([key, config]) => [
+    key,
+    isRecord(config) ? config.grants : undefined,
+  ])
 }
 
 function needsFlag(what: string, flag: string): Error {

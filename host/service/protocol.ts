@@ -26,19 +26,32 @@ const toolCall = z.object({
   hookFields: fields.optional(),
 })
 const toolHost = z.strictObject({
-  steps: z.array(z.enum(['validate', 'permission', 'judge', 'approve', 'unwrap'])).optional().describe('Asked besides execute'),
+  steps: z
+    .array(z.enum(['validate', 'permission', 'judge', 'approve', 'unwrap']))
+    .optional()
+    .describe('Asked besides execute'),
   exempt: texts.optional(),
 })
 const verdict = z.union([
   decision,
-  z.object({ decision, reason: text.optional(), needsPerson: flag.optional(), suggestions: z.array(z.unknown()).optional() }),
+  z.object({
+    decision,
+    reason: text.optional(),
+    needsPerson: flag.optional(),
+    suggestions: z.array(z.unknown()).optional(),
+  }),
 ])
 const approval = z.union([
   flag,
   z.object({ behavior: z.literal('allow'), updatedInput: fields.optional() }),
   z.object({ behavior: z.literal('deny'), message: text.optional(), interrupt: flag.optional() }),
 ])
-const toolOutput = z.looseObject({ result: z.unknown(), text: text.optional(), isError: flag.optional(), isReadOnly: flag.optional() })
+const toolOutput = z.looseObject({
+  result: z.unknown(),
+  text: text.optional(),
+  isError: flag.optional(),
+  isReadOnly: flag.optional(),
+})
 const toolStep = z.object({ session, call: call.optional(), toolCall: toolCall.loose(), reason: text.optional() })
 
 // Strict, like every request: a misspelt field must not pass for one that was left out.
@@ -80,19 +93,39 @@ const sessionOptions = z.strictObject({
   trace: flag,
 })
 
+const drawing = text.min(1).max(256).describe("The client's name for the drawing, unique in its session")
+const site = z.strictObject({
+  surface: text,
+  component: text,
+  props: fields,
+  requestId: text.optional(),
+  viewport: fields.optional(),
+  plugin: text.optional(),
+})
+const act = z.enum(['press', 'input', 'select', 'redraw', 'key', 'pointer', 'resize', 'setWindow'])
+const clientView = z.object({ plugin: text, key: text, module: text, tree: fields, fault: text.optional() })
+
 const core = flag.optional().describe('Whether the client is the end of the chain')
 
-function method<Params extends z.ZodType, Result extends z.ZodType>(params: Params, result: Result): { params: Params; result: Result } {
+function method<Params extends z.ZodType, Result extends z.ZodType>(
+  params: Params,
+  result: Result,
+): { params: Params; result: Result } {
   return { params, result }
 }
 
-function onSession<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<{ session: typeof session } & Shape, z.core.$strict> {
+function onSession<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodObject<{ session: typeof session } & Shape, z.core.$strict> {
   return z.strictObject({ session, ...shape })
 }
 
 /** What a client asks of the server. */
 export const METHODS = {
-  initialize: method(z.object({ protocol: z.number() }), z.object({ protocol: z.number(), version: text, maxMessageBytes: z.number() })),
+  initialize: method(
+    z.object({ protocol: z.number() }),
+    z.object({ protocol: z.number(), version: text, maxMessageBytes: z.number() }),
+  ),
   'session.open': method(onSession(sessionOptions.partial().shape), registrations.extend({ sessionId: text })),
   'session.registrations': method(onSession({}), registrations),
   'session.dispatch': method(onSession({ event: text, input: fields, core, stream: flag.optional() }), z.unknown()),
@@ -102,15 +135,31 @@ export const METHODS = {
   'session.reset': method(onSession({ reason: text.optional() }), nothing),
   'session.reload': method(onSession({ plugin: text }), nothing),
   'session.close': method(onSession({ reason: text.optional() }), nothing),
+  'drawing.mount': method(onSession({ drawing, site }), nothing),
+  'drawing.act': method(onSession({ drawing, act, argument: fields.optional() }), fields.nullable()),
+  'drawing.unmount': method(onSession({ drawing }), nothing),
 }
 
 /** What the server asks of a client. */
 export const CALLBACKS = {
   core: method(z.object({ session, call, event: text, input: fields, origin }), z.unknown()),
   // In an object, because JSON has no `undefined`, and `$.store.get` tells that from `null`.
-  handler: method(z.object({ session, event: text, input: fields, origin }), z.strictObject({ value: z.unknown().optional() }).nullable()),
+  handler: method(
+    z.object({ session, event: text, input: fields, origin }),
+    z.strictObject({ value: z.unknown().optional() }).nullable(),
+  ),
   hook: method(z.object({ session, callback: text, input: fields }), z.union([fields, flag, nothing])),
-  model: method(z.object({ session, system: text, prompt: text, model: text.optional(), temperature: z.number(), maxTokens: z.number() }), text),
+  model: method(
+    z.object({
+      session,
+      system: text,
+      prompt: text,
+      model: text.optional(),
+      temperature: z.number(),
+      maxTokens: z.number(),
+    }),
+    text,
+  ),
   'tool.validate': method(toolStep, text.nullable()),
   'tool.unwrap': method(toolStep, toolCall.pick({ tool: true, input: true }).nullable()),
   'tool.permission': method(toolStep, verdict),
@@ -120,8 +169,19 @@ export const CALLBACKS = {
 }
 
 const log = z.object({ plugin: text, text, to: z.enum(['transcript', 'debug']) }) satisfies z.ZodType<Log>
-const notice = z.object({ code: text, message: text, plugin: text.optional(), at: place.optional() }) satisfies z.ZodType<Notice>
-const recovery = z.object({ plugin: text.optional(), reason: text, reloaded: texts, unloaded: texts, isEnded: flag }) satisfies z.ZodType<Recovery>
+const notice = z.object({
+  code: text,
+  message: text,
+  plugin: text.optional(),
+  at: place.optional(),
+}) satisfies z.ZodType<Notice>
+const recovery = z.object({
+  plugin: text.optional(),
+  reason: text,
+  reloaded: texts,
+  unloaded: texts,
+  isEnded: flag,
+}) satisfies z.ZodType<Recovery>
 const failure = z.object({
   plugin: text,
   kind: z.enum(['throw', 'shape', 'timeout', 'memory', 'limit', 'crash', 'dropped']),
@@ -131,9 +191,14 @@ const failure = z.object({
   at: place.optional(),
   stack: text.optional(),
 }) satisfies z.ZodType<Failure>
-const trace = z.object({ event: text, origin, ms: z.number(), coreRuns: z.number(), links: z.array(fields), stages: z.array(fields) }) satisfies z.ZodType<
-  Record<keyof Trace, unknown>
->
+const trace = z.object({
+  event: text,
+  origin,
+  ms: z.number(),
+  coreRuns: z.number(),
+  links: z.array(fields),
+  stages: z.array(fields),
+}) satisfies z.ZodType<Record<keyof Trace, unknown>>
 
 /** What the server tells a client. */
 export const NOTIFICATIONS = {
@@ -142,6 +207,7 @@ export const NOTIFICATIONS = {
   notice: notice.extend({ session }),
   recovery: recovery.extend({ session }),
   trace: trace.extend({ session }),
+  view: z.object({ session, drawing, tree: fields, engineProps: z.record(text, fields), clients: z.array(clientView) }),
   draining: z.object({ withinMs: z.number() }),
 }
 
@@ -151,7 +217,13 @@ export const CONTROLS = {
   '$/chunk': method(z.object({ id: requestId, chunk: z.unknown() }), nothing),
 }
 
-export const ERROR_DATA = z.object({ code: text, message: text, plugin: text.optional(), at: place.optional(), coreRan: flag.optional() })
+export const ERROR_DATA = z.object({
+  code: text,
+  message: text,
+  plugin: text.optional(),
+  at: place.optional(),
+  coreRan: flag.optional(),
+})
 
 export type MethodName = keyof typeof METHODS
 export type Params<Name extends MethodName> = z.infer<(typeof METHODS)[Name]['params']>

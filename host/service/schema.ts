@@ -18,10 +18,15 @@ export function protocolSchema(): object {
   }
   const named = Object.entries(tables).flatMap(([kind, table]) =>
     Object.entries(table).flatMap(([name, parts]) =>
-      Object.entries(parts).flatMap(([part, schema]) => (schema ? [[`${kind}:${name.replace('$/', '')}:${part}`, schema] as const] : [])),
+      Object.entries(parts).flatMap(([part, schema]) =>
+        schema ? [[`${kind}:${name.replace('$/', '')}:${part}`, schema] as const] : [],
+      ),
     ),
   )
   // Converted as one, so that recursive types share a `$defs` at the root.
-  const { $schema, properties, $defs } = z.toJSONSchema(z.object(Object.fromEntries(named)), { io: 'input', unrepresentable: 'any' })
+  const { $schema, properties, $defs } = z.toJSONSchema(z.object(Object.fromEntries(named)), {
+    io: 'input',
+    unrepresentable: 'any',
+  })
   return { $schema, title: `mod-run service, protocol ${PROTOCOL_VERSION}`, $defs: { ...properties, ...$defs } }
 }

@@ -17,7 +17,15 @@ export interface ServiceOptions {
   log: Logger
 }
 
-const GAUGED: readonly Resource[] = ['connections', 'sessions', 'realms', 'own-workers', 'calls', 'held-bytes']
+const GAUGED: readonly Resource[] = [
+  'connections',
+  'sessions',
+  'realms',
+  'drawings',
+  'own-workers',
+  'calls',
+  'held-bytes',
+]
 
 /** What all connections share: the host, the counts and the metrics. It knows no transport. */
 export class Service {
@@ -33,7 +41,8 @@ export class Service {
     this.options = options
     this.admission = this.newAdmission()
     const pool = (this.host.parts.workers = new AdmittingPool(options.workers, this.admission))
-    for (const name of GAUGED) this.metrics.gauge(name.replace('-', '_'), CAPACITY[name].of, () => this.admission.used(name))
+    for (const name of GAUGED)
+      this.metrics.gauge(name.replace('-', '_'), CAPACITY[name].of, () => this.admission.used(name))
     this.metrics.gauge('workers', 'worker threads that hold sessions or wait for one', () => pool.threads)
   }
 
@@ -59,6 +68,8 @@ export class Service {
 
   /** Lets open calls finish, closes every session and ends the workers. */
   drain(): Promise<void> {
-    return (this.#draining ??= Promise.all([...this.#connections].map((connection) => connection.drain())).then(() => this.host.close()))
+    return (this.#draining ??= Promise.all([...this.#connections].map((connection) => connection.drain())).then(() =>
+      this.host.close(),
+    ))
   }
 }

@@ -1,9 +1,9 @@
 import type { SessionListeners } from '../session/events.js'
 import type { SessionOptions } from '../session/options.js'
 import type { Session } from '../session/session.js'
-import type { Release } from './admission.js'
 import { Callbacks } from './callbacks.js'
 import type { ClientConnection } from './connection.js'
+import { Drawings } from './drawings.js'
 import { refusal } from './errors.js'
 import type { Incoming } from './peer.js'
 import { applyPolicy } from './policy.js'
@@ -13,6 +13,7 @@ interface Entry {
   /** A promise, so that a client may send calls right behind `session.open`. */
   opening: Promise<Session>
   callbacks: Callbacks
+  drawings: Drawings
   isClosing: boolean
   forget(): void
 }
@@ -20,6 +21,7 @@ interface Entry {
 export interface ServedSession {
   session: Session
   callbacks: Callbacks
+  drawings: Drawings
 }
 
 /** The sessions of one connection, by the client's names for them. No other connection can reach this table. */
@@ -34,24 +36,27 @@ export class Sessions {
   open(params: Params<'session.open'>, { signal, size }: Incoming): Promise<Session> {
     const { session: name, plugins = [] } = params
     if (this.#entries.has(name)) throw refusal('SESSION_NAME_TAKEN', `This connection already has a session "${name}".`)
-    const release = this.#admit(plugins.length, size)
+    // A session keeps its options, so their bytes count for as long as it lives.
+    const release = this.#connection.hold({ sessions: 1, realms: plugins.length, bytes: size })
+    const drawings = new Drawings(this.#connection)
     const ended = new AbortController()
     const callbacks = new Callbacks(this.#connection.peer, name, ended.signal)
     const forget = (): void => {
       if (ended.signal.aborted) return
       ended.abort()
       this.#entries.delete(name)
+      drawings.forgetAll()
       release()
     }
     const opening = this.#start(params, callbacks, signal)
-    this.#entries.set(name, { opening, callbacks, forget, isClosing: false })
+    this.#entries.set(name, { opening, callbacks, drawings, forget, isClosing: false })
     opening.catch(forget)
     return opening
   }
 
   async get(name: string): Promise<ServedSession> {
-    const { opening, callbacks } = this.#entry(name)
-    return { session: await opening, callbacks }
+    const { opening, callbacks, drawings } = this.#entry(name)
+    return { session: await opening, callbacks, drawings }
   }
 
   async close(name: string, reason: string | undefined): Promise<void> {
@@ -69,21 +74,6 @@ export class Sessions {
     if (!entry) throw refusal('SESSION_UNKNOWN', `This connection has no session "${name}".`)
     if (entry.isClosing) throw refusal('SESSION_CLOSED', 'The session is closed.')
     return entry
-  }
-
-  /** A session keeps its options, so their bytes count for as long as it lives. */
-  #admit(realms: number, bytes: number): Release {
-    const releaseBytes = this.#connection.hold(0, bytes)
-    try {
-      const releaseSession = this.#connection.service.admission.take({ sessions: 1, realms })
-      return () => {
-        releaseSession()
-        releaseBytes()
-      }
-    } catch (error) {
-      releaseBytes()
-      throw error
-    }
   }
 
   async #start(params: Params<'session.open'>, callbacks: Callbacks, signal: AbortSignal): Promise<Session> {

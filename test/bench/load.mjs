@@ -22,7 +22,8 @@ const DEADLINE_MS = 15 * 60_000
 const PLUGINS = ['service/counter', 'bench/pass-through']
 
 const inProject = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url))
-const show = (number, digits = 0) => number.toLocaleString('en-US', { minimumFractionDigits: digits, maximumFractionDigits: digits })
+const show = (number, digits = 0) =>
+  number.toLocaleString('en-US', { minimumFractionDigits: digits, maximumFractionDigits: digits })
 const row = (label, text) => console.log(`  ${label.padEnd(36)}${text}`)
 
 function verdict(isMet) {
@@ -33,13 +34,18 @@ function verdict(isMet) {
 async function startServer() {
   const token = randomUUID()
   const args = [inProject('dist/cli.js'), 'serve', '--port', '0', '--plugins-root', inProject('fixtures')]
-  const child = spawn(process.execPath, args, { env: { ...process.env, MOD_RUN_TOKEN: token }, stdio: ['ignore', 'inherit', 'pipe'] })
+  const child = spawn(process.execPath, args, {
+    env: { ...process.env, MOD_RUN_TOKEN: token },
+    stdio: ['ignore', 'inherit', 'pipe'],
+  })
   process.once('exit', () => child.kill('SIGKILL'))
   const [line] = await once(createInterface(child.stderr), 'line')
   const { url } = JSON.parse(line)
   const clients = await Promise.all(Array.from({ length: CONNECTIONS }, () => connect({ url, token })))
   async function metric(name) {
-    const response = await fetch(`${url.replace('ws', 'http')}/metrics`, { headers: { authorization: `Bearer ${token}` } })
+    const response = await fetch(`${url.replace('ws', 'http')}/metrics`, {
+      headers: { authorization: `Bearer ${token}` },
+    })
     return Number(new RegExp(`^${name} (.*)$`, 'm').exec(await response.text())[1])
   }
   return {
@@ -58,9 +64,11 @@ async function startServer() {
 async function inLanes(count, job) {
   const start = performance.now()
   let next = 0
-  await Promise.all(Array.from({ length: IN_FLIGHT }, async () => {
-    while (next < count) await job(next++)
-  }))
+  await Promise.all(
+    Array.from({ length: IN_FLIGHT }, async () => {
+      while (next < count) await job(next++)
+    }),
+  )
   return (performance.now() - start) / 1000
 }
 
@@ -68,7 +76,11 @@ async function inLanes(count, job) {
 async function callTool(tenant) {
   const command = `ls ${(tenant.calls += 1)}`
   const start = performance.now()
-  const { result } = await tenant.session.dispatch('tool.call', { tool: 'Bash', command }, { core: (e) => ({ result: e.command }) })
+  const { result } = await tenant.session.dispatch(
+    'tool.call',
+    { tool: 'Bash', command },
+    { core: (e) => ({ result: e.command }) },
+  )
   if (result !== command) throw new Error(`"${command}" was answered with "${result}"`)
   return performance.now() - start
 }
@@ -89,14 +101,18 @@ async function checkCounters(tenants) {
     const answers = await Promise.all([session.runCommand('count'), session.runCommand('calls')])
     if (answers.every(({ text }) => text === String(calls))) right += 1
   })
-  row('sessions with both counters right', `${show(right)} of ${show(tenants.length)}: ${verdict(right === tenants.length)}`)
+  row(
+    'sessions with both counters right',
+    `${show(right)} of ${show(tenants.length)}: ${verdict(right === tenants.length)}`,
+  )
 }
 
 /** Spins on the shared worker, then on its own, and comes back as a new session once it is unloaded. */
 async function keepSpinning(server, signal) {
   while (!signal.aborted) {
     await withSession(await server.open(0, ['service/spinner']), async (session) => {
-      for (let turn = 0; turn < 3 && !signal.aborted; turn += 1) await session.runCommand('spin', '', { signal }).catch(() => {})
+      for (let turn = 0; turn < 3 && !signal.aborted; turn += 1)
+        await session.runCommand('spin', '', { signal }).catch(() => {})
     })
   }
 }
@@ -108,7 +124,10 @@ async function measureStall(label, server, tenants, command) {
   await withSession(await server.open(0, ['service/spinner']), async (session) => {
     const neighbours = tenants.slice(0, 4 * availableParallelism())
     const state = { isSpinning: true }
-    const spinning = session.runCommand(command).catch(() => {}).then(() => (state.isSpinning = false))
+    const spinning = session
+      .runCommand(command)
+      .catch(() => {})
+      .then(() => (state.isSpinning = false))
     let longest = 0
     while (state.isSpinning) longest = Math.max(longest, ...(await Promise.all(neighbours.map(callTool))))
     await spinning
@@ -121,7 +140,10 @@ async function holdSessions() {
   const tenants = []
   const seconds = await inLanes(SIZE.sessions, async (n) => (tenants[n] = { session: await server.open(n), calls: 0 }))
   const resident = [await server.residentMib()]
-  row(`open ${show(SIZE.sessions)} sessions of 2 mods`, `${show(seconds, 1)} s on ${await server.metric('mod_run_workers')} workers; ${show(resident[0])} MiB resident`)
+  row(
+    `open ${show(SIZE.sessions)} sessions of 2 mods`,
+    `${show(seconds, 1)} s on ${await server.metric('mod_run_workers')} workers; ${show(resident[0])} MiB resident`,
+  )
   const sampler = setInterval(async () => resident.push(await server.residentMib()), 2000)
 
   await measure('dispatches', tenants, SIZE.dispatches)
@@ -137,7 +159,10 @@ async function holdSessions() {
 
   clearInterval(sampler)
   const peak = Math.max(...resident, await server.residentMib())
-  row('most resident memory', `${show(peak)} MiB (at most ${show(MOST_RESIDENT_MIB)}): ${verdict(peak <= MOST_RESIDENT_MIB)}`)
+  row(
+    'most resident memory',
+    `${show(peak)} MiB (at most ${show(MOST_RESIDENT_MIB)}): ${verdict(peak <= MOST_RESIDENT_MIB)}`,
+  )
   await server.stop()
 }
 
@@ -146,7 +171,9 @@ async function churnSessions() {
   const server = await startServer()
   const resident = []
   for (let round = 0; round < SIZE.rounds; round += 1) {
-    await inLanes(SIZE.roundSessions, async (n) => withSession(await server.open(n), (session) => callTool({ session, calls: 0 })))
+    await inLanes(SIZE.roundSessions, async (n) =>
+      withSession(await server.open(n), (session) => callTool({ session, calls: 0 })),
+    )
     await sleep(500)
     resident.push(await server.residentMib())
   }
@@ -161,6 +188,8 @@ async function churnSessions() {
 setTimeout(() => {
   throw new Error(`The load benchmark did not end within ${DEADLINE_MS / 60_000} minutes.`)
 }, DEADLINE_MS).unref()
-console.log(`Service: WebSocket on loopback, ${CONNECTIONS} connections, ${IN_FLIGHT} calls in flight, ${availableParallelism()} cores`)
+console.log(
+  `Service: WebSocket on loopback, ${CONNECTIONS} connections, ${IN_FLIGHT} calls in flight, ${availableParallelism()} cores`,
+)
 await holdSessions()
 await churnSessions()

@@ -22,7 +22,10 @@ async function freePort() {
 /** A host that keeps the store itself, writes notes without a pause, and connects again when it must. */
 function startUser(url) {
   const store = new Map()
-  const handlers = { 'store.get': ({ key }) => store.get(key), 'store.set': ({ key, value }) => void store.set(key, value) }
+  const handlers = {
+    'store.get': ({ key }) => store.get(key),
+    'store.set': ({ key, value }) => void store.set(key, value),
+  }
   const user: any = { acknowledged: [], sessions: 0, isWriting: true }
   user.notes = (async () => {
     for (;;) {
@@ -45,18 +48,27 @@ function startUser(url) {
   return user
 }
 
-test('behind the documented HAProxy, the clients of a killed instance go on at the other with nothing acknowledged lost', async ({ skip }) => {
+test('behind the documented HAProxy, the clients of a killed instance go on at the other with nothing acknowledged lost', async ({
+  skip,
+}) => {
   skip(haproxy === null, 'haproxy is not installed')
   const [doomed, survivor] = await Promise.all([startServer(), startServer()])
   const ports = { 7400: await freePort(), 7401: new URL(doomed.url).port, 7402: new URL(survivor.url).port }
-  const [, config] = /```haproxy\n(.*?)```/s.exec(readFileSync(`${PROJECT}docs/service.md`, 'utf8').replaceAll('\r\n', '\n'))
-  writeFileSync(join(ROOT, 'haproxy.cfg'), config.replace(/\b740\d\b/g, (port) => ports[port]))
+  const [, config] = /```haproxy\n(.*?)```/s.exec(
+    readFileSync(`${PROJECT}docs/service.md`, 'utf8').replaceAll('\r\n', '\n'),
+  )
+  writeFileSync(
+    join(ROOT, 'haproxy.cfg'),
+    config.replace(/\b740\d\b/g, (port) => ports[port]),
+  )
   start(haproxy, ['-db', '-f', join(ROOT, 'haproxy.cfg')])
 
   const users = Array.from({ length: USERS }, () => startUser(`ws://127.0.0.1:${ports[7400]}`))
   const everyoneWrites = (more) => {
     const goals = users.map(({ acknowledged }) => acknowledged.length + more)
-    return expect.poll(() => users.every(({ acknowledged }, n) => acknowledged.length >= goals[n]), PATIENTLY).toBe(true)
+    return expect
+      .poll(() => users.every(({ acknowledged }, n) => acknowledged.length >= goals[n]), PATIENTLY)
+      .toBe(true)
   }
   await everyoneWrites(5)
   const stranded = await doomed.metric('sessions')

@@ -10,7 +10,9 @@ const STEPPED = { turnId: 't', index: 0, answer: 'ab', toolUses: [], stopReason:
 let client
 beforeAll(async () => {
   client = await (await startServer(['--client-hooks', 'prompt', '--allow-tools'])).connect()
-  writeMod('sampler', `
+  writeMod(
+    'sampler',
+    `
     on('tool.call', { tool: 'Bash' }, ($, e, next) => next({ ...e, command: e.command + ' -l' }))
     on('tool.call', { tool: 'Big' }, () => ({ result: 2n ** 70n }))
     on('tool.call', { tool: 'Cycle' }, () => { const result = {}; result.self = result; return { result } })
@@ -21,7 +23,8 @@ beforeAll(async () => {
       const stream = next(e)
       for await (const chunk of stream) yield { ...chunk, text: chunk.text.toUpperCase() }
       return stream.result
-    })`)
+    })`,
+  )
 })
 const open = (options?) => client.openSession({ plugins: ['sampler'], ...options })
 
@@ -29,7 +32,11 @@ test('a session over stdio keeps its mods between calls, and the server ends wit
   const child = serve(['--stdio'])
   const piped = await connect(child)
   const log = vi.fn()
-  const session = await piped.openSession({ plugins: [{ dir: 'hello-mod', options: { greeting: 'Hé' } }], sessionId: 'mine', on: { log } })
+  const session = await piped.openSession({
+    plugins: [{ dir: 'hello-mod', options: { greeting: 'Hé' } }],
+    sessionId: 'mine',
+    on: { log },
+  })
 
   await session.runCommand('hello')
   expect(await session.runCommand('/hello', '\u2028😀')).toEqual({ text: 'Hé \u2028😀! Call 2.' })
@@ -43,8 +50,14 @@ test('a session over stdio keeps its mods between calls, and the server ends wit
 
 test('each of many open calls reaches its own core, after the mods', async () => {
   const session = await open()
-  const calls = [1, 2, 3].map((n) => session.dispatch('tool.call', BASH, { core: (e) => ({ result: `${n}: ${e.command}` }) }))
-  expect(await Promise.all(calls)).toMatchObject([{ result: '1: ls -l' }, { result: '2: ls -l' }, { result: '3: ls -l' }])
+  const calls = [1, 2, 3].map((n) =>
+    session.dispatch('tool.call', BASH, { core: (e) => ({ result: `${n}: ${e.command}` }) }),
+  )
+  expect(await Promise.all(calls)).toMatchObject([
+    { result: '1: ls -l' },
+    { result: '2: ls -l' },
+    { result: '3: ls -l' },
+  ])
 })
 
 test("errors have the library's class, code and place", async () => {
@@ -55,7 +68,9 @@ test("errors have the library's class, code and place", async () => {
   expect(await codeOf(session.dispatch('tool.cal', BASH))).toBe('EVENT_UNKNOWN')
   expect(await codeOf(session.dispatch('tool.call', {}))).toBe('EVENT_INVALID')
   expect(await codeOf(open({ handlers: { 'store.gett': () => 1 } }))).toBe('EVENT_UNKNOWN')
-  await expect(session.dispatch('tool.call', BASH, { core: () => Promise.reject(new Error('disk full')) })).rejects.toThrow('disk full')
+  await expect(
+    session.dispatch('tool.call', BASH, { core: () => Promise.reject(new Error('disk full')) }),
+  ).rejects.toThrow('disk full')
 })
 
 test('a BigInt arrives as its digits, and a cycle fails only its call', async () => {
@@ -66,7 +81,9 @@ test('a BigInt arrives as its digits, and a cycle fails only its call', async ()
 
 test('a handler can answer with undefined, with null or with an error', async () => {
   const answers = { none: () => undefined, nil: () => null, bad: () => Promise.reject(new Error('store is down')) }
-  const session = await open({ handlers: { 'store.get': ({ key }, { origin }) => (origin.plugin === 'sampler' ? answers[key]() : 0) } })
+  const session = await open({
+    handlers: { 'store.get': ({ key }, { origin }) => (origin.plugin === 'sampler' ? answers[key]() : 0) },
+  })
   const texts = await Promise.all(Object.keys(answers).map(async (key) => (await session.runCommand('get', key)).text))
   expect(texts).toEqual(['undefined', 'null', expect.stringContaining('store is down')])
 })
@@ -75,7 +92,9 @@ test('logs, failures and traces are told before the call is answered', async () 
   const on = { log: vi.fn(), failure: vi.fn(), trace: vi.fn() }
   await (await open({ on })).dispatch('tool.call', { tool: 'Throw' })
   expect(on.log).toHaveBeenCalledWith({ plugin: 'sampler', text: 'about to', to: 'transcript' })
-  expect(on.failure).toHaveBeenCalledWith(expect.objectContaining({ plugin: 'sampler', kind: 'throw', outcome: 'skipped' }))
+  expect(on.failure).toHaveBeenCalledWith(
+    expect.objectContaining({ plugin: 'sampler', kind: 'throw', outcome: 'skipped' }),
+  )
   expect(on.trace).toHaveBeenCalledWith(expect.objectContaining({ event: 'tool.call' }))
 })
 
@@ -83,15 +102,26 @@ test("the tool gate asks the client's function hooks, permission and person, and
   const order = []
   const step = (name, answer?) => () => (order.push(name), answer)
   const session = await open({ hooks: { PreToolUse: [{ matcher: 'Bash', hooks: [step('hook')] }] } })
-  const tools = { permission: step('permission', 'ask'), approve: step('approve', true), execute: ({ input }) => ({ result: input.command }) }
+  const tools = {
+    permission: step('permission', 'ask'),
+    approve: step('approve', true),
+    execute: ({ input }) => ({ result: input.command }),
+  }
 
-  expect(await session.callTool({ tool: 'Bash', input: { command: 'ls' } }, tools)).toMatchObject({ status: 'ok', text: 'ls -l' })
+  expect(await session.callTool({ tool: 'Bash', input: { command: 'ls' } }, tools)).toMatchObject({
+    status: 'ok',
+    text: 'ls -l',
+  })
   expect(order).toEqual(['hook', 'permission', 'approve'])
 })
 
 test.each([['Allow'], [null], [{ decision: 'yes' }]])('the permission %j runs no tool', async (verdict) => {
   const execute = vi.fn()
-  const outcome = await (await open()).callTool({ tool: 'Bash', input: {} }, { permission: () => verdict, execute }).catch((error) => error)
+  const outcome = await (
+    await open()
+  )
+    .callTool({ tool: 'Bash', input: {} }, { permission: () => verdict, execute })
+    .catch((error) => error)
   expect(outcome.text ?? outcome.message).toContain("The client's answer to tool.permission does not fit")
   expect(execute).not.toHaveBeenCalled()
 })
@@ -104,12 +134,23 @@ test("a mod's own tool call is run by the session's tools", async () => {
 
 test('function hooks and prompt hooks are answered by the client', async () => {
   const hooks = {
-    UserPromptSubmit: [{ hooks: [{ type: 'function', callback: ({ prompt }) => prompt !== 'bad', errorMessage: 'not that' }] }],
+    UserPromptSubmit: [
+      { hooks: [{ type: 'function', callback: ({ prompt }) => prompt !== 'bad', errorMessage: 'not that' }] },
+    ],
     Stop: [{ hooks: [{ type: 'prompt', prompt: 'Is it done?' }] }],
   }
-  const session = await open({ hooks, model: async ({ prompt }) => JSON.stringify({ ok: false, reason: prompt.split('\n')[0] }) })
-  expect(await session.fireHook('UserPromptSubmit', { prompt: 'bad' })).toMatchObject({ isBlocked: true, reason: 'not that' })
-  expect(await session.fireHook('Stop', { last_assistant_message: '' })).toMatchObject({ isBlocked: true, reason: 'Is it done?' })
+  const session = await open({
+    hooks,
+    model: async ({ prompt }) => JSON.stringify({ ok: false, reason: prompt.split('\n')[0] }),
+  })
+  expect(await session.fireHook('UserPromptSubmit', { prompt: 'bad' })).toMatchObject({
+    isBlocked: true,
+    reason: 'not that',
+  })
+  expect(await session.fireHook('Stop', { last_assistant_message: '' })).toMatchObject({
+    isBlocked: true,
+    reason: 'Is it done?',
+  })
 })
 
 test('a stream passes the mods, runs no further than it is read, and ends its core when it is closed', async () => {
@@ -158,11 +199,18 @@ test('reset empties $.state, and reload loads changed code', async () => {
   await session.reset()
   says('newer')
   await session.reload('changing')
-  expect([await session.runCommand('count'), await session.runCommand('say')]).toEqual([{ text: '0' }, { text: 'newer' }])
+  expect([await session.runCommand('count'), await session.runCommand('say')]).toEqual([
+    { text: '0' },
+    { text: 'newer' },
+  ])
 })
 
 test('the Python example runs', async () => {
-  const { stdout } = await promisify(execFile)('python3', [`${PROJECT}fixtures/service/example.py`, process.execPath, CLI])
+  const { stdout } = await promisify(execFile)('python3', [
+    `${PROJECT}fixtures/service/example.py`,
+    process.execPath,
+    CLI,
+  ])
   expect(stdout.trim().split(/\r?\n/)).toEqual([
     'Hello Python! Call 1.',
     'ran ls',

@@ -19,7 +19,11 @@ test('nothing is served before a handshake that names the right protocol', async
   expect((await raw.call('initialize', { protocol: 2 })).error.data.code).toBe('PROTOCOL_UNSUPPORTED')
   expect((await raw.call('session.open', OPEN)).error.data.code).toBe('NOT_INITIALIZED')
   const { version } = JSON.parse(readFileSync(`${PROJECT}package.json`, 'utf8'))
-  expect((await raw.call('initialize', { protocol: 1 })).result).toEqual({ protocol: 1, version, maxMessageBytes: MAX_BYTES })
+  expect((await raw.call('initialize', { protocol: 1 })).result).toEqual({
+    protocol: 1,
+    version,
+    maxMessageBytes: MAX_BYTES,
+  })
 })
 
 test.each([
@@ -44,23 +48,43 @@ test.each([
 test('a request gets exactly one answer, whatever its params hold', async () => {
   const raw = await server.raw()
   await raw.call('session.open', { session: 's' })
-  const methods = ['open', 'dispatch', 'runCommand', 'callTool', 'fireHook', 'reset', 'reload'].map((name) => `session.${name}`)
-  const keys = fc.constantFrom('event', 'input', 'name', 'toolCall', 'reason', 'plugin', 'plugins', 'hooks', 'settings', 'limits', '__proto__')
+  const methods = ['open', 'dispatch', 'runCommand', 'callTool', 'fireHook', 'reset', 'reload'].map(
+    (name) => `session.${name}`,
+  )
+  const keys = fc.constantFrom(
+    'event',
+    'input',
+    'name',
+    'toolCall',
+    'reason',
+    'plugin',
+    'plugins',
+    'hooks',
+    'settings',
+    'limits',
+    '__proto__',
+  )
   const params = fc.dictionary(keys, fc.jsonValue({ maxDepth: 2 }), { maxKeys: 2 })
-  await fc.assert(fc.asyncProperty(fc.constantFrom(...methods), params, async (method, given) => {
-    const id = raw.request(method, { ...given, session: method === 'session.open' ? crypto.randomUUID() : 's' })
-    let answer = await raw.next()
-    while (answer.method === 'notice') answer = await raw.next()
-    expect(answer.id).toBe(id)
-    expect(answer.error?.data.code).not.toBe('DISPATCH_FAILED')
-  }), { seed: 6, numRuns: 300 })
+  await fc.assert(
+    fc.asyncProperty(fc.constantFrom(...methods), params, async (method, given) => {
+      const id = raw.request(method, { ...given, session: method === 'session.open' ? crypto.randomUUID() : 's' })
+      let answer = await raw.next()
+      while (answer.method === 'notice') answer = await raw.next()
+      expect(answer.id).toBe(id)
+      expect(answer.error?.data.code).not.toBe('DISPATCH_FAILED')
+    }),
+    { seed: 6, numRuns: 300 },
+  )
 })
 
 test('a batch is answered as a batch, without its notifications', async () => {
   const raw = await server.raw()
   const initialize = { jsonrpc: '2.0', method: 'initialize', params: { protocol: 1 } }
   raw.write(JSON.stringify([{ ...initialize, id: 'a' }, initialize, null]))
-  expect(await raw.next()).toMatchObject([{ id: 'a', result: { protocol: 1 } }, { id: null, error: { code: -32600 } }])
+  expect(await raw.next()).toMatchObject([
+    { id: 'a', result: { protocol: 1 } },
+    { id: null, error: { code: -32600 } },
+  ])
 })
 
 test('a name or an id that is in use is refused, and a cancelled call says whether its core ran', async () => {
@@ -81,7 +105,13 @@ test('a name or an id that is in use is refused, and a cancelled call says wheth
 test('a chunk that does not wait for the last one is refused', async () => {
   const raw = await server.raw()
   await raw.call('session.open', { session: 's' })
-  const core = await raw.call('session.dispatch', { session: 's', event: 'turn.step', input: { model: 'm' }, core: true, stream: true })
+  const core = await raw.call('session.dispatch', {
+    session: 's',
+    event: 'turn.step',
+    input: { model: 'm' },
+    core: true,
+    stream: true,
+  })
   const chunk = { id: core.id, chunk: { kind: 'text', index: 0, text: 'a' } }
   expect(await raw.call('$/chunk', chunk)).toMatchObject({ method: '$/chunk', params: { chunk: chunk.chunk } })
   expect((await raw.call('$/chunk', chunk)).error.data.code).toBe('CHUNK_UNEXPECTED')
@@ -112,7 +142,9 @@ test('stdio skips an oversized line, and takes a BOM, CRLF, blank lines and a la
   raw.write('x'.repeat(200_000))
   expect(await raw.next()).toMatchObject({ id: null, error: { data: { code: 'MESSAGE_TOO_LARGE' } } })
 
-  raw.child.stdin.end(`${line(2, 'session.open', OPEN)}\n${line(3, 'session.runCommand', { session: 's', name: 'calls' })}`)
+  raw.child.stdin.end(
+    `${line(2, 'session.open', OPEN)}\n${line(3, 'session.runCommand', { session: 's', name: 'calls' })}`,
+  )
   expect([await raw.next(), await raw.next()]).toContainEqual({ jsonrpc: '2.0', id: 3, result: { text: '0' } })
   expect(await raw.child.exited).toBe(0)
 })
@@ -130,17 +162,31 @@ test('when stdin ends in the middle of a call, the call fails and the server end
 test("a disconnect in the middle of calls frees all that the connection held, and spares its neighbour's", async () => {
   const own = await startServer()
   const held = heldCore()
-  const neighbour = (await (await own.connect()).openSession({ plugins: OPEN.plugins })).dispatch('tool.call', BASH, { core: held.core })
+  const neighbour = (await (await own.connect()).openSession({ plugins: OPEN.plugins })).dispatch('tool.call', BASH, {
+    core: held.core,
+  })
   await held.entered
   const heldBytes = await own.metric('held_bytes')
-  const starting = writeMod('starting', `on('session.start', async ($, e, next) => { await $.store.keys(); return next(e) })`)
+  const starting = writeMod(
+    'starting',
+    `on('session.start', async ($, e, next) => { await $.store.keys(); return next(e) })`,
+  )
   const raw = await own.raw()
   await raw.call('session.open', OPEN)
   await raw.call('session.dispatch', { session: 's', event: 'tool.call', input: BASH, core: true })
-  expect((await raw.call('session.open', { session: 'half', plugins: [starting], handlers: ['store.keys'] })).method).toBe('handler')
+  expect(
+    (await raw.call('session.open', { session: 'half', plugins: [starting], handlers: ['store.keys'] })).method,
+  ).toBe('handler')
   raw.socket.terminate()
 
-  for (const [name, left] of Object.entries({ connections: 1, sessions: 1, realms: 1, calls: 2, held_bytes: heldBytes })) await own.reaches(name, left)
+  for (const [name, left] of Object.entries({
+    connections: 1,
+    sessions: 1,
+    realms: 1,
+    calls: 2,
+    held_bytes: heldBytes,
+  }))
+    await own.reaches(name, left)
   held.release({ result: 'done' })
   expect(await neighbour).toMatchObject({ result: 'done' })
 })
@@ -153,17 +199,33 @@ test('the JSON Schema describes what the server takes and gives', async () => {
   expect(fits('method:session.open:params', { ...OPEN, store: '/tmp' })).toBe(false)
   expect(fits('method:session.open:result', (await raw.call('session.open', OPEN)).result)).toBe(true)
   const { params } = await raw.call('session.dispatch', { session: 's', event: 'tool.call', input: BASH, core: true })
-  expect([fits('callback:core:params', params), fits('event:tool.call:input', params.input), fits('event:tool.call:input', {})]).toEqual([true, true, false])
+  expect([
+    fits('callback:core:params', params),
+    fits('event:tool.call:input', params.input),
+    fits('event:tool.call:input', {}),
+  ]).toEqual([true, true, false])
 
   const manual = readFileSync(`${PROJECT}docs/service.md`, 'utf8')
-  const names = Object.keys(schema.$defs).flatMap((key) => /^(?:method|callback|notification):(.*):params$/.exec(key)?.[1] ?? [])
+  const names = Object.keys(schema.$defs).flatMap(
+    (key) => /^(?:method|callback|notification):(.*):params$/.exec(key)?.[1] ?? [],
+  )
   expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([])
 })
 
 test('the client loads neither the engine nor the compiler', async () => {
-  const { metafile } = await build({ entryPoints: [`${PROJECT}dist/client.js`], bundle: true, write: false, metafile: true, packages: 'external', format: 'esm', platform: 'node' })
+  const { metafile } = await build({
+    entryPoints: [`${PROJECT}dist/client.js`],
+    bundle: true,
+    write: false,
+    metafile: true,
+    packages: 'external',
+    format: 'esm',
+    platform: 'node',
+  })
   const inputs = Object.values(metafile.inputs)
-  const packages = inputs.flatMap(({ imports }) => imports.filter(({ external, path }) => external && !path.startsWith('node:')).map(({ path }) => path))
+  const packages = inputs.flatMap(({ imports }) =>
+    imports.filter(({ external, path }) => external && !path.startsWith('node:')).map(({ path }) => path),
+  )
   expect(new Set(packages)).toEqual(new Set(['json-rpc-2.0', 'ws']))
   expect(inputs.reduce((sum, { bytes }) => sum + bytes, 0)).toBeLessThan(64 * 1024)
 })

@@ -15,9 +15,15 @@ test("a session that spins moves to a worker of its own, at no cost to its neigh
   const failure = vi.fn()
   const neighbour = await client.openSession({ ...COUNTER, limits: { hookMs: 900 }, on: { failure } })
   async function spin() {
-    const session = await client.openSession({ plugins: ['service/spinner', 'hello-mod'], limits: { sharedSliceMs: 1000 } })
+    const session = await client.openSession({
+      plugins: ['service/spinner', 'hello-mod'],
+      limits: { sharedSliceMs: 1000 },
+    })
     const recovery = new Promise((resolve) => session.on('recovery', resolve))
-    const [error] = await Promise.all([failureOf(session.runCommand('spin')), neighbour.dispatch('tool.call', BASH, { core: () => ({ result: 1 }) })])
+    const [error] = await Promise.all([
+      failureOf(session.runCommand('spin')),
+      neighbour.dispatch('tool.call', BASH, { core: () => ({ result: 1 }) }),
+    ])
     expect(error).toMatchObject({ code: 'REALM_LOST', plugin: 'spinner' })
     return { session, recovery: await recovery }
   }
@@ -39,7 +45,11 @@ test("a session that spins moves to a worker of its own, at no cost to its neigh
 test('when a worker dies, open calls fail by name and are not repeated, and sessions come back with state and store', async () => {
   const server = await startServer([], ['--import', KILLS_WORKERS])
   const client = await server.connect()
-  const [busy, idle, qwen] = await Promise.all([client.openSession(COUNTER), client.openSession(COUNTER), client.openSession({ plugins: ['hello-mod'], profile: 'qwen' })])
+  const [busy, idle, qwen] = await Promise.all([
+    client.openSession(COUNTER),
+    client.openSession(COUNTER),
+    client.openSession({ plugins: ['hello-mod'], profile: 'qwen' }),
+  ])
   await idle.runCommand('note', 'kept')
   await idle.dispatch('tool.call', BASH)
   const held = heldCore()
@@ -50,7 +60,11 @@ test('when a worker dies, open calls fail by name and are not repeated, and sess
   expect(await error).toMatchObject({ code: 'WORKER_LOST', coreRan: true })
   await held.aborted
   await server.reaches('recoveries_total', 3)
-  expect(await Promise.all([busy.runCommand('count'), idle.runCommand('count'), idle.runCommand('note')])).toEqual([{ text: '1' }, { text: '1' }, { text: 'kept' }])
+  expect(await Promise.all([busy.runCommand('count'), idle.runCommand('count'), idle.runCommand('note')])).toEqual([
+    { text: '1' },
+    { text: '1' },
+    { text: 'kept' },
+  ])
   expect(await codeOf(qwen.runCommand('hello'))).toBe('SESSION_ENDED')
   expect([held.runs, await server.metric('workers')]).toEqual([1, 1])
 })
@@ -59,7 +73,10 @@ test('SIGTERM takes nothing new, lets an open call finish, raises session.end an
   const server = await startServer()
   const [client, idle] = await Promise.all([server.connect(), server.connect()])
   const set = vi.fn()
-  const leaving = writeMod('leaving', `on('session.end', async ($, e, next) => { await $.store.set('last', 'bye'); return next(e) })`)
+  const leaving = writeMod(
+    'leaving',
+    `on('session.end', async ($, e, next) => { await $.store.set('last', 'bye'); return next(e) })`,
+  )
   const session = await client.openSession({ plugins: [leaving], handlers: { 'store.set': set } })
   const held = heldCore()
   const call = session.dispatch('tool.call', BASH, { core: held.core })

@@ -16,10 +16,23 @@ beforeAll(async () => {
   for (const folder of ['work/docs', 'work/sub/docs']) mkdirSync(join(ROOT, folder), { recursive: true })
   writeFileSync(join(ROOT, 'work/docs/a.txt'), 'hello')
   symlinkSync(`${PROJECT}host`, join(ROOT, 'way-out'))
-  writeMod('reader', `
+  writeMod(
+    'reader',
+    `
     on('command.run', { command: 'read' }, async ($, e) => ({ text: await $.fs.read(e.args).catch((error) => error.message) }))
-    on('command.run', { command: 'token' }, async ($) => ({ text: String(await $.env.get('MOD_RUN_TOKEN')) }))`)
-  const allowing = [`--allow-read=${ROOT}/work/docs,docs`, '--allow-env=MOD_*', '--tiers', 'prepend', '--trust-hooks', '--client-hooks', 'command,http', '--limit', 'hookMs=20000']
+    on('command.run', { command: 'token' }, async ($) => ({ text: String(await $.env.get('MOD_RUN_TOKEN')) }))`,
+  )
+  const allowing = [
+    `--allow-read=${ROOT}/work/docs,docs`,
+    '--allow-env=MOD_*',
+    '--tiers',
+    'prepend',
+    '--trust-hooks',
+    '--client-hooks',
+    'command,http',
+    '--limit',
+    'hookMs=20000',
+  ]
   const servers = await Promise.all([startServer(), startServer(['--cwd', join(ROOT, 'work'), ...allowing])])
   strict = servers[0]
   client = await strict.connect()
@@ -44,13 +57,18 @@ describe('the port', () => {
 
   test('answers probes without a token, and logs JSON that holds none', async () => {
     expect([(await strict.get('/healthz', {})).status, (await strict.get('/readyz', {})).status]).toEqual([200, 200])
-    expect(strict.logs.map((line) => JSON.parse(line))).toContainEqual(expect.objectContaining({ level: 'info', message: 'connected' }))
+    expect(strict.logs.map((line) => JSON.parse(line))).toContainEqual(
+      expect.objectContaining({ level: 'info', message: 'connected' }),
+    )
     expect(strict.logs.join()).not.toContain(TOKEN.slice(0, -1))
   })
 
   test('takes a token from a file as an editor saves it', async () => {
     writeFileSync(join(ROOT, 'token'), '\ufeffanother-long-token-1\r\n')
-    const [line] = await once(createInterface(serve(['--port', '0', '--token-file', join(ROOT, 'token')]).stderr), 'line')
+    const [line] = await once(
+      createInterface(serve(['--port', '0', '--token-file', join(ROOT, 'token')]).stderr),
+      'line',
+    )
     expect((await connect({ url: JSON.parse(line).url, token: 'another-long-token-1' })).version).toMatch(/^\d/)
   })
 
@@ -73,14 +91,24 @@ test.concurrent.each([
   expect([await text(child.stderr), await child.exited]).toEqual([expect.stringContaining(message), 2])
 })
 
-test.each(['../host', `${PROJECT}host`, 'way-out', 'missing', 'a\0b'])('the plugin folder %j is not under a root', async (dir) => {
-  expect(await failureOf(client.openSession({ plugins: [dir] }))).toMatchObject({ code: 'PLUGIN_NOT_FOUND', message: expect.stringContaining('--plugins-root') })
-})
+test.each(['../host', `${PROJECT}host`, 'way-out', 'missing', 'a\0b'])(
+  'the plugin folder %j is not under a root',
+  async (dir) => {
+    expect(await failureOf(client.openSession({ plugins: [dir] }))).toMatchObject({
+      code: 'PLUGIN_NOT_FOUND',
+      message: expect.stringContaining('--plugins-root'),
+    })
+  },
+)
 
 test.each([
   ['a grant', { plugins: [{ dir: 'reader', grants: { read: true } }] }, '--allow-read'],
   ['every grant', { plugins: [{ dir: 'reader', grants: { all: true } }] }, '--allow-all'],
-  ['a grant in settings', { settings: { system: { pluginConfigs: { reader: { grants: { run: ['git'] } } } } } }, '--allow-run=git'],
+  [
+    'a grant in settings',
+    { settings: { system: { pluginConfigs: { reader: { grants: { run: ['git'] } } } } } },
+    '--allow-run=git',
+  ],
   ['a tier', { plugins: [{ dir: 'reader', tier: 'builtin' }] }, '--tiers builtin'],
   ["trust in a plugin's hooks", { plugins: [{ dir: 'reader', trustHooks: true }] }, '--trust-hooks'],
   ['a higher limit', { limits: { memoryBytes: 2 ** 30 } }, '--limit memoryBytes='],
@@ -92,16 +120,34 @@ test.each([
   ['an HTTP hook in settings', { settings: { systemDefaults: { hooks: hooksOf(HTTP) } } }, '--client-hooks http'],
   ['a prompt hook', { hooks: hooksOf({ type: 'prompt', prompt: 'Fine?' }) }, '--client-hooks prompt'],
 ])('by default a client cannot ask for %s', async (_what, options, flag) => {
-  expect(await failureOf(client.openSession(options))).toMatchObject({ code: 'NOT_ALLOWED', message: expect.stringContaining(flag) })
+  expect(await failureOf(client.openSession(options))).toMatchObject({
+    code: 'NOT_ALLOWED',
+    message: expect.stringContaining(flag),
+  })
 })
 
 test.each([
   ['a path above a granted one', { plugins: [{ dir: 'reader', grants: { read: ['docs/..'] } }] }, '--allow-read'],
-  ["a relative path of the operator's under another cwd", { cwd: 'sub', plugins: [{ dir: 'reader', grants: { read: ['docs'] } }] }, '--allow-read'],
-  ["the server's variables in an HTTP hook", { hooks: hooksOf({ ...HTTP, allowedEnvVars: ['HOME'] }) }, '--allow-env=HOME'],
-  ['HTTP hooks to private addresses', { settings: { user: { security: { allowPrivateNetworkHooks: true } } } }, 'private-http'],
+  [
+    "a relative path of the operator's under another cwd",
+    { cwd: 'sub', plugins: [{ dir: 'reader', grants: { read: ['docs'] } }] },
+    '--allow-read',
+  ],
+  [
+    "the server's variables in an HTTP hook",
+    { hooks: hooksOf({ ...HTTP, allowedEnvVars: ['HOME'] }) },
+    '--allow-env=HOME',
+  ],
+  [
+    'HTTP hooks to private addresses',
+    { settings: { user: { security: { allowPrivateNetworkHooks: true } } } },
+    'private-http',
+  ],
 ])('an operator who allows other things has not allowed %s', async (_what, options, flag) => {
-  expect(await failureOf(generous.openSession(options))).toMatchObject({ code: 'NOT_ALLOWED', message: expect.stringContaining(flag) })
+  expect(await failureOf(generous.openSession(options))).toMatchObject({
+    code: 'NOT_ALLOWED',
+    message: expect.stringContaining(flag),
+  })
 })
 
 test('a client cannot name a folder for the store', async () => {
@@ -113,14 +159,18 @@ test("the operator's grants are a ceiling, and a plugin holds only what the clie
   const granted = await generous.openSession({ plugins, limits: { hookMs: 20_000 } })
   expect(await granted.runCommand('read', 'docs/a.txt')).toEqual({ text: 'hello' })
   expect(await granted.runCommand('token')).toEqual({ text: 'undefined' })
-  expect((await (await generous.openSession({ plugins: ['reader'] })).runCommand('read', 'docs/a.txt')).text).toContain('needs the grant "read"')
+  expect((await (await generous.openSession({ plugins: ['reader'] })).runCommand('read', 'docs/a.txt')).text).toContain(
+    'needs the grant "read"',
+  )
 })
 
 test('hooks run where the operator allows them, and those of an untrusted workspace are left out', async () => {
   const untrusted = await client.openSession({ settings: { workspace: { hooks: COMMAND } }, trustedWorkspace: false })
   expect((await untrusted.fireHook('UserPromptSubmit', { prompt: 'hi' })).runs).toEqual([])
   await (await generous.openSession({ hooks: COMMAND })).fireHook('UserPromptSubmit', { prompt: 'hi' })
-  await (await generous.openSession({ cwd: 'sub', plugins: [{ dir: writeMod('hooked', '', COMMAND), trustHooks: true }] })).fireHook('UserPromptSubmit', { prompt: 'hi' })
+  await (
+    await generous.openSession({ cwd: 'sub', plugins: [{ dir: writeMod('hooked', '', COMMAND), trustHooks: true }] })
+  ).fireHook('UserPromptSubmit', { prompt: 'hi' })
   expect(['work/marker', 'work/sub/marker'].map((file) => existsSync(join(ROOT, file)))).toEqual([true, true])
 })
 
@@ -128,7 +178,9 @@ test("a connection sees neither another's sessions nor its store, even under the
   const [first, second] = await Promise.all([strict.raw(), strict.raw()])
   const open = { session: 'mine', sessionId: 'same', plugins: ['service/counter'] }
   await first.call('session.open', open)
-  expect((await first.call('session.runCommand', { session: 'mine', name: 'note', args: 'secret' })).result).toEqual({ text: 'secret' })
+  expect((await first.call('session.runCommand', { session: 'mine', name: 'note', args: 'secret' })).result).toEqual({
+    text: 'secret',
+  })
 
   expect((await second.call('session.close', { session: 'mine' })).error.data.code).toBe('SESSION_UNKNOWN')
   await second.call('session.open', open)

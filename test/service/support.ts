@@ -45,7 +45,16 @@ export function writeMod(name, body, hooks?) {
 
 /** A busy machine must not make an honest mod look like a spinning one. */
 export function serve(flags, nodeFlags = []) {
-  const common = ['--plugins-root', `${PROJECT}fixtures`, '--plugins-root', ROOT, '--workers', '1', '--limit', 'sharedSliceMs=10000']
+  const common = [
+    '--plugins-root',
+    `${PROJECT}fixtures`,
+    '--plugins-root',
+    ROOT,
+    '--workers',
+    '1',
+    '--limit',
+    'sharedSliceMs=10000',
+  ]
   return start(process.execPath, [...nodeFlags, CLI, 'serve', ...common, ...flags], { MOD_RUN_TOKEN: TOKEN })
 }
 
@@ -54,7 +63,8 @@ export async function startServer(flags = [], nodeFlags = []) {
   const logs = []
   const lines = createInterface(child.stderr).on('line', (line) => logs.push(line))
   const { url } = JSON.parse((await once(lines, 'line'))[0])
-  const get = (path, headers: any = { authorization: `Bearer ${TOKEN}` }) => fetch(url.replace('ws', 'http') + path, { headers })
+  const get = (path, headers: any = { authorization: `Bearer ${TOKEN}` }) =>
+    fetch(url.replace('ws', 'http') + path, { headers })
   async function metric(name) {
     const line = (await (await get('/metrics')).text()).split('\n').find((each) => each.startsWith(`mod_run_${name} `))
     return Number(line?.split(' ')[1] ?? 0)
@@ -101,13 +111,18 @@ export function rawStdio(flags = []) {
 export function heldCore() {
   const held: any = { runs: 0 }
   held.entered = new Promise((enter) => {
-    held.core = (_e, { signal }) => new Promise((release) => {
-      Object.assign(held, { release, runs: held.runs + 1, aborted: once(signal, 'abort') })
-      enter(undefined)
-    })
+    held.core = (_e, { signal }) =>
+      new Promise((release) => {
+        Object.assign(held, { release, runs: held.runs + 1, aborted: once(signal, 'abort') })
+        enter(undefined)
+      })
   })
   return held
 }
 
-export const failureOf = (promise) => promise.then(() => expect.unreachable('the call succeeded'), (error) => error)
+export const failureOf = (promise) =>
+  promise.then(
+    () => expect.unreachable('the call succeeded'),
+    (error) => error,
+  )
 export const codeOf = async (promise) => (await failureOf(promise)).code

@@ -11,7 +11,10 @@ import type { Incoming } from '../peer.js'
 import type { CallbackName, CallbackParams, ToolHostParams } from '../protocol.js'
 
 /** Without the parts that must answer at once, which a connection cannot. */
-export type RemoteToolHost<Output extends ToolOutput = ToolOutput> = Omit<ToolHost<Output>, 'takeCall' | 'canUseTool' | 'exempt'> & {
+export type RemoteToolHost<Output extends ToolOutput = ToolOutput> = Omit<
+  ToolHost<Output>,
+  'takeCall' | 'canUseTool' | 'exempt'
+> & {
   exempt?: readonly string[]
 }
 
@@ -101,13 +104,18 @@ export class Answers {
       return name
     }
     const idOf = (input: HookPayload): string | undefined => input.tool_use_id as string | undefined
-    if (typeof entry === 'function') return keep(entry.name, (input, signal) => (entry as HookCallback)(input, idOf(input) ?? null, { signal }))
+    if (typeof entry === 'function')
+      return keep(entry.name, (input, signal) => (entry as HookCallback)(input, idOf(input) ?? null, { signal }))
     if (!isRecord(entry) || typeof entry.callback !== 'function') return entry
     const hook = entry as unknown as FunctionHook
     return { ...entry, callback: keep('', (input, signal) => hook.callback(input, { signal, toolUseID: idOf(input) })) }
   }
 }
 
-function runCore(core: Core, { input, origin }: { input: Fields; origin: Origin }, { signal, emit }: Incoming): unknown {
+function runCore(
+  core: Core,
+  { input, origin }: { input: Fields; origin: Origin },
+  { signal, emit }: Incoming,
+): unknown {
   return asCore(core)(input, { signal, origin, emit } as CallContext)
 }

@@ -85,6 +85,7 @@ export class Client implements AsyncDisposable {
     const session = this.#sessions.get(name)
     if (!session) throw refusal('SESSION_CLOSED', 'The session is closed.')
     if (incoming.id !== undefined) return session.answers.answer(method as CallbackName, params, incoming)
+    if (method === 'view') return session.show(report as never)
     return session.reporter.emit(method as keyof SessionEvents, report as never)
   }
 }

@@ -1,7 +1,9 @@
 import { pullStream, type Stream } from '../../../runtime/chain/pull-stream.js'
 import type { EventChunk, EventInput, EventName, EventPayload, EventResult } from '../../../runtime/contract/types.js'
+import type { View } from '../../../runtime/contract/ui/drawing.js'
 import type { HookEventName, HookInput, HookOutcome } from '../../classic/types.js'
 import type { ToolCall, ToolOutcome, ToolOutput } from '../../gate/types.js'
+import type { MountSite } from '../../session/drawing.js'
 import type { SessionEvents } from '../../session/events.js'
 import type { DispatchOptions } from '../../session/options.js'
 import { Reporter } from '../../session/reporter.js'
@@ -9,6 +11,7 @@ import type { Session } from '../../session/session.js'
 import type { Peer, RequestOptions } from '../peer.js'
 import type { MethodName } from '../protocol.js'
 import { Answers, type CallAnswers, describeTools, type RemoteSessionOptions, type RemoteToolHost } from './answers.js'
+import { RemoteDrawing, type RemoteMount } from './drawing.js'
 
 type EndReason = EventPayload<'session.end'>['reason']
 type Cancellable = { signal?: AbortSignal }
@@ -22,6 +25,8 @@ export class RemoteSession implements AsyncDisposable {
   readonly #peer: Peer
   readonly #name: string
   readonly #onClosed: () => void
+  readonly #mounts = new Map<string, RemoteMount & { onChange?(): void }>()
+  #lastDrawing = 0
   #id = ''
   #closing: Promise<void> | undefined
 
@@ -53,7 +58,11 @@ export class RemoteSession implements AsyncDisposable {
     return this.reporter.on(name, listener)
   }
 
-  dispatch<Name extends EventName>(event: Name, input: EventInput<Name>, options: DispatchOptions<Name> = {}): Promise<EventResult<Name>> {
+  dispatch<Name extends EventName>(
+    event: Name,
+    input: EventInput<Name>,
+    options: DispatchOptions<Name> = {},
+  ): Promise<EventResult<Name>> {
     return this.#call('session.dispatch', { event, input, core: options.core !== undefined }, options)
   }
 
@@ -65,19 +74,64 @@ export class RemoteSession implements AsyncDisposable {
     const closed = new AbortController()
     const params = { event, input, core: core !== undefined, stream: true }
     const options = { core, signal: signal ? AbortSignal.any([signal, closed.signal]) : closed.signal }
-    return pullStream((onChunk) => this.#call('session.dispatch', params, { ...options, onChunk }), () => closed.abort())
+    return pullStream(
+      (onChunk) => this.#call('session.dispatch', params, { ...options, onChunk }),
+      () => closed.abort(),
+    )
   }
 
-  runCommand(name: string, args: string = '', options: DispatchOptions<'command.run'> = {}): Promise<EventResult<'command.run'>> {
+  runCommand(
+    name: string,
+    args: string = '',
+    options: DispatchOptions<'command.run'> = {},
+  ): Promise<EventResult<'command.run'>> {
     return this.#call('session.runCommand', { name, args, core: options.core !== undefined }, options)
   }
 
-  async callTool<Output extends ToolOutput>(toolCall: ToolCall, tools: RemoteToolHost<Output>, options?: Cancellable): Promise<ToolOutcome<Output>> {
+  async callTool<Output extends ToolOutput>(
+    toolCall: ToolCall,
+    tools: RemoteToolHost<Output>,
+    options?: Cancellable,
+  ): Promise<ToolOutcome<Output>> {
     return this.#call('session.callTool', { toolCall, ...describeTools(tools) }, { ...options, tools })
   }
 
-  fireHook<Name extends HookEventName>(event: Name, input: HookInput<Name>, options?: Cancellable): Promise<HookOutcome<Name>> {
+  fireHook<Name extends HookEventName>(
+    event: Name,
+    input: HookInput<Name>,
+    options?: Cancellable,
+  ): Promise<HookOutcome<Name>> {
     return this.#call('session.fireHook', { event, input }, options)
+  }
+
+  async mount(site: MountSite, { onChange }: { onChange?(drawing: RemoteDrawing): void } = {}): Promise<RemoteDrawing> {
+    const name = String(++this.#lastDrawing)
+    const mount: RemoteMount & { onChange?(): void } = {
+      view: { tree: { type: 'engine' }, engineProps: {}, clients: [] },
+      act: (act, argument) => this.#call('drawing.act', { drawing: name, act, argument }),
+      unmount: async () => {
+        if (this.#mounts.delete(name)) await this.#call('drawing.unmount', { drawing: name }).catch(rethrowUnlessGone)
+      },
+    }
+    this.#mounts.set(name, mount)
+    try {
+      await this.#call('drawing.mount', { drawing: name, site })
+    } catch (error) {
+      this.#mounts.delete(name)
+      throw error
+    }
+    const drawing = new RemoteDrawing(mount)
+    mount.onChange = (): void => onChange?.(drawing)
+    return drawing
+  }
+
+  /** @internal */
+  show({ drawing, ...view }: View & { drawing: string }): void {
+    const mount = this.#mounts.get(drawing)
+    if (!mount) return
+    mount.view = view
+    // A throw is the host's own bug, which the connection would swallow.
+    if (mount.onChange) queueMicrotask(mount.onChange)
   }
 
   async reset(reason?: EndReason): Promise<void> {
@@ -89,7 +143,9 @@ export class RemoteSession implements AsyncDisposable {
   }
 
   close(reason?: EndReason): Promise<void> {
-    return (this.#closing ??= this.#call('session.close', { reason }).then(() => {}, rethrowUnlessGone).finally(this.#onClosed))
+    return (this.#closing ??= this.#call('session.close', { reason })
+      .then(() => {}, rethrowUnlessGone)
+      .finally(this.#onClosed))
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -107,7 +163,7 @@ export class RemoteSession implements AsyncDisposable {
   }
 }
 
-/** A session ends with its connection, so there is nothing left to close. */
+/** A drawing ends with its session and a session with its connection, so there is nothing left to close. */
 function rethrowUnlessGone(error: { code: string }): void {
-  if (!['CONNECTION_CLOSED', 'DRAINING', 'SESSION_UNKNOWN'].includes(error.code)) throw error
+  if (!['CONNECTION_CLOSED', 'DRAINING', 'SESSION_UNKNOWN', 'SESSION_CLOSED'].includes(error.code)) throw error
 }

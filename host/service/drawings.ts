@@ -1,0 +1,75 @@
+import type { Drawing, MountSite } from '../session/drawing.js'
+import type { Session } from '../session/session.js'
+import type { Release } from './admission.js'
+import type { ClientConnection } from './connection.js'
+import { refusal } from './errors.js'
+import type { Params } from './protocol.js'
+
+interface Entry {
+  /** A promise, so that a client may act right behind `drawing.mount`. */
+  mounting: Promise<Drawing>
+  release: Release
+  /** For the props of the latest redraw, which the drawing keeps. */
+  releaseProps?: Release
+}
+
+/** The mounted drawings of one session, by the client's names for them. */
+export class Drawings {
+  readonly #connection: ClientConnection
+  readonly #entries = new Map<string, Entry>()
+
+  constructor(connection: ClientConnection) {
+    this.#connection = connection
+  }
+
+  /** The first view is a notification like the rest, so the last one that a client has read is always the newest. */
+  async mount(session: Session, { site, ...names }: Params<'drawing.mount'>, size: number): Promise<void> {
+    const name = names.drawing
+    if (this.#entries.has(name)) throw refusal('ALREADY_MOUNTED', `This session already has a drawing "${name}".`)
+    const onChange = ({ tree, engineProps, clients }: Drawing): void =>
+      this.#connection.tell('view', { ...names, tree, engineProps, clients })
+    const release = this.#connection.hold({ bytes: size, drawings: 1 })
+    const entry = { release, mounting: session.mount(site as MountSite, { onChange }) }
+    this.#entries.set(name, entry)
+    try {
+      onChange(await entry.mounting)
+    } catch (error) {
+      this.#forget(name, entry)
+      throw error
+    }
+  }
+
+  async act({ drawing: name, act, argument = {} }: Params<'drawing.act'>, size: number): Promise<unknown> {
+    const entry = this.#entry(name)
+    if (act === 'redraw' && argument.props !== undefined) {
+      const release = this.#connection.hold({ bytes: size })
+      entry.releaseProps?.()
+      entry.releaseProps = release
+    }
+    return (await entry.mounting)[act](argument as never)
+  }
+
+  async unmount(name: string): Promise<void> {
+    const entry = this.#entries.get(name)
+    if (!entry) return
+    await (await entry.mounting).unmount()
+    this.#forget(name, entry)
+  }
+
+  /** For a session that is over, and has ended its drawings itself. */
+  forgetAll(): void {
+    for (const [name, entry] of this.#entries) this.#forget(name, entry)
+  }
+
+  #entry(name: string): Entry {
+    const entry = this.#entries.get(name)
+    if (!entry) throw refusal('DRAWING_UNMOUNTED', `This session has no drawing "${name}".`)
+    return entry
+  }
+
+  #forget(name: string, entry: Entry): void {
+    if (this.#entries.get(name) === entry) this.#entries.delete(name)
+    entry.release()
+    entry.releaseProps?.()
+  }
+}
