@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import { isUnchanged } from '../../compiler/cache.js'
 import { messageOf, ModError } from '../../compiler/errors.js'
 import type { LossReport, PluginSource } from '../../runtime/wire/session-messages.js'
@@ -32,6 +33,8 @@ interface Member {
 export class Lifecycle {
   readonly #setup: LifecycleSetup
   readonly #members = new Map<string, Member>()
+  /** The slots of the plugins that crashed too often, which a reload can bring back. */
+  readonly #vacated = new Map<string, number>()
   #isShared: boolean
   /** A loss under a load fails that load, whose caller deals with it. */
   #isLoading = false
@@ -48,6 +51,8 @@ export class Lifecycle {
     if (withModules.length === 0) return
     // The worker starts while the modules compile.
     mods.connect(this.#isShared)
+    // Each compile listens to it, and Node would warn of a leak from the eleventh on.
+    setMaxListeners(0, signal)
     const compiled = await Promise.allSettled(withModules.map((plugin, slot) => this.#compile(plugin, slot, signal)))
     for (const outcome of compiled) {
       if (outcome.status === 'rejected') throw outcome.reason
@@ -68,14 +73,16 @@ export class Lifecycle {
     return this.#inTurn(async () => {
       const { discovery, release, start } = this.#setup
       const member = this.#members.get(name)
-      const plugin = member && discoverPlugins(discovery).plugins.find((found) => found.name === name && found.entry !== undefined)
-      if (!plugin) throw new ModError('PLUGIN_UNKNOWN', { plugin: name, message: 'it is not a loaded mod of this session' })
-      const fresh = await this.#compile(plugin, member.source.slot, AbortSignal.timeout(discovery.limits.startupMs))
+      const slot = member?.source.slot ?? this.#vacated.get(name)
+      const plugin = discoverPlugins(discovery).plugins.find((found) => found.name === name && found.entry !== undefined)
+      if (!plugin || slot === undefined) throw new ModError('PLUGIN_UNKNOWN', { plugin: name, message: 'it is not a loaded mod of this session' })
+      const fresh = await this.#compile(plugin, slot, AbortSignal.timeout(discovery.limits.startupMs))
       this.#members.set(name, fresh)
       try {
         await this.#load([name])
       } catch (error) {
-        this.#members.set(name, member)
+        if (member) this.#members.set(name, member)
+        else this.#members.delete(name)
         if (this.#setup.mods.connection?.failure) this.#recover(undefined, messageOf(error), true)
         throw error
       }
@@ -177,6 +184,7 @@ export class Lifecycle {
       const member = this.#members.get(name!)
       if (!member || member.source.remains || ++member.crashes < discovery.limits.crashes) return
       unloaded.push(name!)
+      this.#vacated.set(name!, member.source.slot)
       if (member.source.failClosed) member.source = { ...member.source, remains: mods.hooks.registrationsOf(name!) }
       else this.#members.delete(name!)
     }

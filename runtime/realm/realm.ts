@@ -177,12 +177,14 @@ export class Realm implements Runnable {
   #setFrame(heap: Heap, frame: number): void {
     this.#supervisor.account()
     heap.bytes.writeInt32LE(frame, this.#layout.frameCell)
+    this.#supervisor.announce()
   }
 
   #runJobs(heap: Heap, until: number): void {
     const { runtime, scratch } = this.#layout
     while (heap.engine._QTS_IsJobPending(runtime)) {
       if (this.#supervisor.hasStopped) return
+      this.#supervisor.announce()
       heap.free(heap.engine._QTS_ExecutePendingJob(runtime, JOB_BATCH, scratch))
       if (heap.engine._QTS_IsJobPending(runtime) && this.#supervisor.account() > until) return
     }

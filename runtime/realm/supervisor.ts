@@ -38,6 +38,7 @@ export class Supervisor {
   #bookedUntil = 0
   #polls = 0
   #interrupts = 0
+  #announced: number | undefined
 
   constructor(limits: RuntimeLimits, isShared: boolean, owner: Supervision, currentFrame: () => number) {
     this.#limits = limits
@@ -53,6 +54,7 @@ export class Supervisor {
   /** Returns the time. */
   begin(): number {
     this.#polls = this.#interrupts = 0
+    this.#announced = undefined
     this.#owner.beat(this.#limits.sliceMs)
     return (this.#startedAt = this.#bookedUntil = performance.now())
   }
@@ -62,6 +64,14 @@ export class Supervisor {
     this.#owner.beat(undefined)
   }
 
+  /** Tells the watchdog what is left to the frame that is about to run, whose first step may be a stuck built-in. */
+  announce(): void {
+    const frame = this.#currentFrame()
+    if (frame === this.#announced) return
+    this.#announced = frame
+    this.#owner.beat(Math.min(this.#owner.charge(frame, 0), this.#limits.sliceMs))
+  }
+
   /** Books the time since the last look to the frame that runs now, and stops it if that was too much. */
   account(): number {
     const now = performance.now()
@@ -69,6 +79,7 @@ export class Supervisor {
     const leftOfFrame = this.#owner.charge(this.#currentFrame(), now - this.#bookedUntil)
     const leftOfSlice = this.#startedAt + this.#limits.sliceMs - now
     this.#bookedUntil = now
+    this.#announced = this.#currentFrame()
     if (leftOfFrame <= 0) this.stopCurrent('timeout')
     else if (leftOfSlice <= 0) this.stopCurrent('slice')
     this.#owner.beat(Math.min(leftOfFrame, leftOfSlice))

@@ -16,12 +16,15 @@ class Decoder {
   readonly #options: CodecOptions
   readonly #end: number
   #at: number
-  /** Bytes that may still be added by expansion: a shared reference costs what a copy would, since JSON makes one. */
+  /** Bytes that may still be added by expansion: a shared object or key costs what a copy would, as in JSON. */
   #room: number
   #expanded = 0
   readonly #keys: string[] = []
   readonly #objects: unknown[] = []
   readonly #sizes: number[] = []
+  /** How many levels each object has, so that references cannot stack them past the limit. */
+  readonly #heights: number[] = []
+  #leastDepthLeft = Infinity
 
   constructor(bytes: Buffer, options: CodecOptions, start: number, end: number) {
     this.#bytes = bytes
@@ -35,12 +38,18 @@ class Decoder {
     this.#expand(0)
     if (this.#byte() !== FORMAT_VERSION) throw new RangeError('unknown version of the value format')
     for (let count = this.#varint(); count > 0; count--) this.#keys.push(this.#string())
+    for (const key of this.#keys) this.#room += key.length
     return this.#value(this.#options.payloadDepth + this.#options.envelopeDepth)
   }
 
   #expand(size: number): void {
     this.#expanded += size
     if (this.#expanded > this.#room) throw tooLarge(this.#options)
+  }
+
+  #reach(depthLeft: number): void {
+    if (depthLeft < 0) throw tooDeep(this.#options)
+    if (depthLeft < this.#leastDepthLeft) this.#leastDepthLeft = depthLeft
   }
 
   /** Moves on by `size` bytes and returns where they start. */
@@ -98,6 +107,7 @@ class Decoder {
       case TAG.reference: {
         const index = this.#varint()
         this.#expand(this.#sizes[index] ?? 0)
+        this.#reach(depthLeft - (this.#heights[index] ?? 0))
         return this.#objects[index]
       }
       default:
@@ -114,14 +124,19 @@ class Decoder {
 
   /** A value that later references can name. */
   #numbered(tag: number, depthLeft: number): unknown {
-    if (depthLeft === 0) throw tooDeep(this.#options)
+    const leastOutside = this.#leastDepthLeft
+    this.#leastDepthLeft = Infinity
+    this.#reach(depthLeft - 1)
     const index = this.#objects.push(undefined) - 1
     const before = this.#at + this.#expanded
     this.#sizes.push(0)
+    this.#heights.push(0)
     if (tag === TAG.object) this.#fields((this.#objects[index] = {}), depthLeft - 1)
     else if (tag === TAG.array) this.#items((this.#objects[index] = []), depthLeft - 1)
     else this.#objects[index] = this.#builtIn(tag)
     this.#sizes[index] = this.#at + this.#expanded - before
+    if (depthLeft !== Infinity) this.#heights[index] = depthLeft - this.#leastDepthLeft
+    this.#reach(leastOutside)
     return this.#objects[index]
   }
 
@@ -132,7 +147,9 @@ class Decoder {
   #fields(object: Record<string, unknown>, depthLeft: number): void {
     for (let count = this.#varint(); count > 0; count--) {
       const name = this.#varint()
-      const key = name & 1 ? name >>> 1 : this.#keys[(name >>> 1) - 1]!
+      const key = name & 1 ? name >>> 1 : this.#keys[(name >>> 1) - 1]
+      if (key === undefined) throw new RangeError('an encoded value names a key that it lacks')
+      if (typeof key === 'string') this.#expand(key.length)
       const value = this.#value(depthLeft)
       if (key !== '__proto__') object[key] = value
       else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true })

@@ -22,7 +22,10 @@ export function encode(value: unknown, options: CodecOptions, onStandIn?: () => 
 class Encoder {
   #bytes = scratch
   #at = HEADER_GAP
-  #limit: number
+  readonly #limit: number
+  /** What shared objects and keys would add as copies. The decoder charges it, and both must refuse the same values. */
+  #expanded = 0
+  readonly #sizes: number[] = []
   readonly #options: CodecOptions
   readonly #keys = new Map<string, number>()
   readonly #objects = new Map<object, number>()
@@ -41,7 +44,7 @@ class Encoder {
     this.#bytes[this.#at++] = FORMAT_VERSION
     this.#varint(this.#keys.size)
     for (const key of this.#keys.keys()) this.#string(key)
-    if (this.#at > this.#limit) throw tooLarge(this.#options)
+    if (this.#at + this.#expanded > this.#limit) throw tooLarge(this.#options)
 
     const bytes = this.#bytes
     const start = HEADER_GAP - (this.#at - bodyEnd)
@@ -133,13 +136,23 @@ class Encoder {
       if (this.#options.keepsBytes && value instanceof Uint8Array) return this.#byteArray(value)
     }
     if (depthLeft === 0) throw tooDeep(this.#options)
-    this.#objects.set(value, this.#objects.size)
-    if (!isArray) return this.#fields(value as Record<string, unknown>, depthLeft - 1)
-    this.#tagged(TAG.array, value.length)
-    for (let i = 0; i < value.length; i++) this.#value(value[i], depthLeft - 1)
+    const index = this.#objects.size
+    const before = this.#at + this.#expanded
+    this.#objects.set(value, index)
+    this.#sizes[index] = 0
+    if (isArray) this.#items(value, depthLeft - 1)
+    else this.#fields(value as Record<string, unknown>, depthLeft - 1)
+    this.#sizes[index] = this.#at + this.#expanded - before
+  }
+
+  #items(list: unknown[], depthLeft: number): void {
+    this.#tagged(TAG.array, list.length)
+    for (let i = 0; i < list.length; i++) this.#value(list[i], depthLeft)
   }
 
   #reference(index: number): void {
+    this.#expanded += this.#sizes[index] ?? 0
+    if (this.#expanded > this.#limit) throw tooLarge(this.#options)
     if (!this.#onStandIn) return this.#tagged(TAG.reference, index)
     this.#onStandIn()
     this.#bytes[this.#at++] = TAG.date
@@ -152,6 +165,7 @@ class Encoder {
     for (const key of keys) {
       let index = this.#keys.get(key)
       if (index === undefined) this.#keys.set(key, (index = this.#keys.size + 1))
+      else this.#expanded += key.length
       this.#reserve(5)
       this.#varint(index * 2)
       this.#value(object[key], depthLeft)
