@@ -78,7 +78,11 @@ export class Connection {
         this.#lose(`it did not acknowledge an abort within limits.abortGraceMs (${abortGraceMs} ms)`)
       }
     }, abortGraceMs / 2).unref()
-    const acknowledged = (): void => clearInterval(timer)
+    const acknowledged = (): void => {
+      clearInterval(timer)
+      // A session that has closed first must not leave its code spinning on a shared worker.
+      if (this.failure) heartbeat.urgentAbort = callId
+    }
     outgoing.result.then(acknowledged, acknowledged)
     this.cancel(outgoing)
   }

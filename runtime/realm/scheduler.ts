@@ -48,16 +48,18 @@ function runReady(): void {
   const until = turnEnd(now)
   if (now > until) return void setImmediate(runReady)
 
+  const [first] = ready
   const ran: Runnable[] = []
   const runBatch = (): void => {
     for (const realm of ready) {
+      // One timeout covers the batch, and must not be another session's.
+      if (realm.cutOffMs !== first?.cutOffMs) return
       ready.delete(realm)
       ran.push(realm)
       realm.runSlice()
       if (ready.size === 0 || performance.now() > until) return
     }
   }
-  const [first] = ready
   enterGuestCode(now)
   const isWhole = first?.cutOffMs === undefined ? (runBatch(), true) : withTimeout(runBatch, first.cutOffMs)
   leaveGuestCode(performance.now())
