@@ -157,7 +157,11 @@ class Decoder {
   }
 
   #builtIn(tag: number): unknown {
-    if (tag === TAG.date) return new Date(this.#value(0) as number).toJSON()
+    if (tag === TAG.date) {
+      const time = this.#value(0)
+      if (typeof time !== 'number') throw new RangeError('an encoded date holds no time')
+      return new Date(time).toJSON()
+    }
     if (tag === TAG.boxed) return this.#value(0)
     if (tag === TAG.arrayBuffer) {
       const size = this.#varint()

@@ -1,4 +1,7 @@
+import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
+import { missedField } from '../../runtime/contract/matcher.js'
+import { covers, isPattern, selects } from '../../runtime/contract/patterns.js'
 import { fileHost, onCall, PROFILES, rejection } from './support.js'
 
 const open = fileHost()
@@ -127,4 +130,52 @@ test('qwen refuses a hook on an event outside its seven, and passes such an even
 
   const { session } = await open({ all: `on('*', ($, e, next) => next.event === 'prompt.submit' ? { drop: 'no' } : next(e))` }, { profile: 'qwen' })
   expect(await session.dispatch('prompt.submit', { text: 'hi' })).toMatchObject({ text: 'hi' })
+})
+
+test('an array that holds itself many times is matched at once', async () => {
+  const { call } = await open({
+    rewriter: onCall(`const list = []; for (let i = 0; i < 100; i++) list.push(list); return next({ ...e, list: [list, e.item] })`),
+    guard: `on('tool.call', { list: 'rm' }, () => ({ deny: 'no' }))`,
+  })
+
+  expect([await call({ item: 'ls' }), await call({ item: 'rm' })]).toEqual([{ result: 'ran' }, { deny: 'no' }])
+})
+
+describe('for random input', () => {
+  const runs = { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 2000) }
+  const key = fc.constantFrom('a', 'b', 'length', '0', '__proto__', 'toString')
+  const scalar = fc.constantFrom<unknown>('a', 'b', '1', 1, 0, true, null)
+  const recordOf = (value) => fc.array(fc.tuple(key, value), { maxLength: 2 }).map(Object.fromEntries)
+  const treeOf = (leaf) => recordOf(fc.letrec((tie) => ({
+    value: fc.oneof({ maxDepth: 2 }, leaf, fc.array(tie('value'), { maxLength: 3 }), recordOf(tie('value'))),
+  })).value)
+
+  /** A matcher as the host knows it. */
+  function withoutRegexes(value) {
+    if (value instanceof RegExp) return undefined
+    if (typeof value !== 'object' || value === null) return value
+    return Array.isArray(value) ? value.map(withoutRegexes) : Object.fromEntries(Object.entries(value).map(([name, field]) => [name, withoutRegexes(field)]))
+  }
+
+  test('the host never spares the trip for an event that the realm would match', () => {
+    const matchers = treeOf(fc.oneof(scalar, fc.constantFrom(/a/, /^$/, /object/)))
+
+    fc.assert(fc.property(matchers, treeOf(fc.oneof(scalar, fc.constant(undefined))), fc.boolean(), (matcher, input, matchesArrayItems) => {
+      const matches = (given) => missedField(given, 'tool.call', input, 'mod', { matchesArrayItems }) === undefined
+      expect(!matches(matcher) || matches(withoutRegexes(matcher))).toBe(true)
+    }), runs)
+  })
+
+  test('a pattern selects only what it covers, and its negation covers the rest', () => {
+    const text = fc.string({ unit: fc.constantFrom('tool', 'call', 'tools', '.', '*', '!', ' ', '\n'), maxLength: 5 })
+    const event = fc.constantFrom('tool.call', 'tool.run', 'tools.call', 'call.tool', 'telemetry.log')
+
+    fc.assert(fc.property(text, event, (pattern, name) => {
+      if (!isPattern(pattern)) return
+      const [noun, verb] = pattern.replace('!', '').split('.')
+      const isNamed = noun === '*' || (name.split('.')[0] === noun && ['*', name.split('.')[1]].includes(verb))
+      expect(covers(pattern, name)).toBe(isNamed !== pattern.startsWith('!'))
+      expect(!selects(pattern, name, 'user') || covers(pattern, name)).toBe(true)
+    }), runs)
+  })
 })

@@ -1,4 +1,7 @@
 import { describe, expect, test } from 'vitest'
+import { Heap, HeapFull } from '../../runtime/realm/heap.js'
+import { instantiate } from '../../runtime/realm/wasm.js'
+import { UNLIMITED } from '../../runtime/wire/format.js'
 import { fileHost, onCall, rejection, until } from './support.js'
 
 const MIB = 2 ** 20
@@ -21,7 +24,7 @@ describe('the workarounds for the engine', () => {
     expect(held).toBeLessThanOrEqual(65)
   })
 
-  test('an event that does not fit into the heap discards the realm instead of corrupting it', async () => {
+  test('an event that does not fit into the heap discards the realm, by name', async () => {
     const { call, tool, failures } = await open({
       hoarder: `const kept = []; ${onCall(`if (e.keeps) kept.push(new Uint8Array(e.keeps)); return { result: kept.length }`)}`,
     }, { limits: { memoryBytes: 12 * MIB } })
@@ -32,6 +35,15 @@ describe('the workarounds for the engine', () => {
     expect(failures).toMatchObject([{ kind: 'memory' }])
     expect(await call()).toEqual({ result: 0 })
     expect(tool).not.toHaveBeenCalled()
+  })
+
+  test("a value that does not fit is not written over the engine's static data", async () => {
+    const heap = new Heap(await instantiate(MIB, () => {}))
+    const before = Buffer.from(heap.bytes.subarray(0, 4096))
+    heap.allocate(8 * MIB)
+
+    expect(() => heap.write('x'.repeat(4 * MIB), UNLIMITED)).toThrow(HeapFull)
+    expect(before.equals(heap.bytes.subarray(0, 4096))).toBe(true)
   })
 
   test('cycles that hold large events are collected before they fill the heap', async () => {
@@ -64,7 +76,7 @@ describe('the workarounds for the engine', () => {
     await until(() => expect(failures).toMatchObject([{ kind: 'throw', message: expect.stringContaining('forgotten'), at: { line: 3 } }]))
   })
 
-  test('deeply nested source and data end as errors of the guest, with the realm intact', async () => {
+  test('deep nesting in built-ins ends as errors of the guest, with the realm intact', async () => {
     const { call, recoveries } = await open({
       deep: onCall(`let nest = []; for (let i = 0; i < 1e5; i++) nest = [nest]
         const tries = [() => JSON.parse('['.repeat(1e6)), () => nest.flat(Infinity), () => String(nest), () => new RegExp('('.repeat(1e5))]

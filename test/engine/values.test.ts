@@ -2,6 +2,7 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { decode } from '../../runtime/wire/decode.js'
 import { encode } from '../../runtime/wire/encode.js'
+import { FORMAT_VERSION, TAG, UNLIMITED } from '../../runtime/wire/format.js'
 import { fileHost, onCall, rejection } from './support.js'
 
 const open = fileHost()
@@ -35,7 +36,7 @@ test('damaged bytes decode to a value or a plain refusal', () => {
   const damage = fc.array(fc.tuple(fc.nat(), fc.oneof(fc.nat(20), fc.nat(255))), { minLength: 1, maxLength: 4 })
 
   fc.assert(fc.property(anyValue, damage, (value, changes) => {
-    const bytes = Buffer.from(encode(value, { ...limits, payloadBytes: Infinity, payloadDepth: Infinity }))
+    const bytes = Buffer.from(encode(value, UNLIMITED))
     for (const [at, byte] of changes) bytes[at % bytes.length] = byte
     try {
       decode(bytes, limits)
@@ -43,6 +44,13 @@ test('damaged bytes decode to a value or a plain refusal', () => {
       expect(['RangeError', 'ModError']).toContain(error.name)
     }
   }), { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 2000) })
+})
+
+test.each([
+  ['a date that holds a BigInt', [TAG.date, TAG.bigint, 0]],
+  ['a key that is not in the table', [TAG.object, 1, 2, TAG.null]],
+])('%s is refused as damaged', (_, body) => {
+  expect(() => decode(Buffer.from([FORMAT_VERSION, 0, ...body]), UNLIMITED)).toThrow(RangeError)
 })
 
 test('an own __proto__ key stays data on both sides, and a cycle stays a cycle', async () => {
