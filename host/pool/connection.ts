@@ -72,7 +72,7 @@ export class Connection {
     const { heartbeat } = this.#seat
     let looks = 0
     const timer = setInterval(() => {
-      heartbeat.urgentAbort = callId
+      heartbeat.markAborted(callId)
       // A worker that is late but runs no guest code is only short of CPU.
       if (++looks >= 2 && !this.isShared && heartbeat.read()) {
         this.#lose(`it did not acknowledge an abort within limits.abortGraceMs (${abortGraceMs} ms)`)
@@ -81,7 +81,7 @@ export class Connection {
     const acknowledged = (): void => {
       clearInterval(timer)
       // A session that has closed first must not leave its code spinning on a shared worker.
-      if (this.failure) heartbeat.urgentAbort = callId
+      if (this.failure) heartbeat.markAborted(callId)
     }
     outgoing.result.then(acknowledged, acknowledged)
     this.cancel(outgoing)

@@ -9,13 +9,14 @@ import { PASS_ON, Visit } from './visit.js'
 export async function descend(dispatch: Dispatch, from: number, input: Fields, descent: Descent): Promise<unknown> {
   const { links, event, trace } = dispatch
   for (let at = from; at < links.length; at++) {
-    const link = links[at]!
+    let link = links[at]!
     const beneath = (rewritten: Fields, way = descent): Promise<unknown> => descend(dispatch, at + 1, rewritten, way)
     if ('run' in link) {
       if (link.event !== event || descent.bypassedBy(link.tier)) continue
       return await link.run(input, beneath, dispatch, descent)
     }
 
+    while (link.successor) link = link.successor
     const hooks = link.hooksOn(event)
     if (hooks.length === 0) continue
     const selection = select(dispatch, link, hooks, input)

@@ -19,6 +19,8 @@ export interface Link {
   readonly name: string
   readonly tier: Tier
   readonly failClosed: boolean
+  /** Set once it has been reloaded. Events that had not reached it yet go to the new version. */
+  readonly successor: Link | undefined
   hooksOn(event: string): readonly IndexedRegistration[]
   /** Runs guest code in `frame`. */
   ask<Result>(name: string, payload: unknown, frame: Frame, emit?: Emit): Promise<Result>
@@ -50,6 +52,8 @@ export interface ChainSetting {
   report(failure: Failure, error?: unknown): void
   /** Hides the values of sensitive options. */
   mask(text: string): string
+  /** A mod's text, masked and cut for a report. */
+  excerpt(text: string): string
   /** Whether `plugin` holds the grant that another plugin's call needs. */
   holds(plugin: string, event: string, input: Fields): Promise<boolean>
 }

@@ -21,5 +21,5 @@ export function rewritesOf(before: Fields, after: Fields, mask: (text: string) =
   }
   return [...new Set([...Object.keys(before), ...Object.keys(after)])]
     .filter((field) => !isDeepStrictEqual(before[field], after[field]))
-    .map((field) => ({ field, from: preview(before[field]), to: preview(after[field]) }))
+    .map((field) => ({ field: mask(field), from: preview(before[field]), to: preview(after[field]) }))
 }

@@ -165,7 +165,7 @@ export class Visit implements HookScope {
     const isPassedThrough = pending?.ending && 'error' in pending.ending && messageOf(pending.ending.error) === messageOf(error)
 
     if (link.hooksOn(event).some((hook) => hook.hasCatch)) {
-      const caught = await this.#askHandlers(failure, failedId)
+      const caught = await this.#askHandlers(failure.kind, messageOf(error).slice(0, dispatch.setting.limits.errorChars), failedId)
       if (caught !== PASS_ON) {
         this.#conclude(failure, 'caught', error)
         return caught
@@ -180,7 +180,7 @@ export class Visit implements HookScope {
     return last ? this.#keep(last, this.#step.outcome) : PASS_ON
   }
 
-  async #askHandlers({ kind, message }: Failure, failedId: number): Promise<unknown> {
+  async #askHandlers(kind: Failure['kind'], message: string, failedId: number): Promise<unknown> {
     const { dispatch, descent } = this.#arrival
     const budget = dispatch.setting.limits.catchMs
     const error = { kind: kind === 'timeout' ? kind : 'throw', message, budget } as const
@@ -217,7 +217,7 @@ export class Visit implements HookScope {
     const { dispatch, link } = this.#arrival
     const cause = error instanceof ModError ? error.cause : error
     const kind = cause instanceof HookFailure ? cause.kind : 'throw'
-    const message = messageOf(cause ?? error).slice(0, dispatch.setting.limits.errorChars)
+    const message = dispatch.setting.excerpt(messageOf(cause ?? error))
     return { plugin: link.name, kind, message, event: dispatch.event, ...link.locate(error) }
   }
 

@@ -15,27 +15,38 @@ export interface Registration {
 
 export interface MatchRules {
   matchesArrayItems: boolean
+  /** Only a realm searches an event's arrays, because only there is the work on a budget. Elsewhere they may match. */
+  isInRealm?: boolean
   /** Other names of the event's tool. */
   aliases?: readonly string[] | undefined
 }
 
-function fits(wanted: unknown, value: unknown, rules: MatchRules, depth = 0): boolean {
+function fits(wanted: unknown, value: unknown, rules: MatchRules): boolean {
   if (wanted === value) return value !== undefined
-  if (Array.isArray(wanted)) return wanted.some((option) => fits(option, value, rules, depth))
+  if (Array.isArray(wanted)) return wanted.some((option) => fits(option, value, rules))
   if (value === undefined) return false
   if (wanted === undefined) return true
   // On the host's thread, an event may still hold what its hooks will see as text.
-  if (value instanceof Date) return fits(wanted, value.toJSON(), rules, depth)
-  if (rules.matchesArrayItems && Array.isArray(value)) {
-    // An array may hold itself.
-    return depth < 8 && value.some((item) => fits(wanted, item, rules, depth + 1))
-  }
+  if (value instanceof Date) return fits(wanted, value.toJSON(), rules)
+  if (rules.matchesArrayItems && Array.isArray(value)) return !rules.isInRealm || fitsAnItem(wanted, value, rules)
   if (typeof wanted !== 'object' || wanted === null) return false
   if (wanted instanceof RegExp) {
     const text = textOf(value)
     return text.length > LONGEST_SEARCHED || wanted.test(text)
   }
   return typeof value === 'object' && value !== null && firstMiss(wanted as Fields, value as Fields, rules) === undefined
+}
+
+/** Arrays may nest, and may hold themselves. */
+function fitsAnItem(wanted: unknown, list: unknown[], rules: MatchRules): boolean {
+  const lists = new Set([list])
+  for (const items of lists) {
+    for (const item of items) {
+      if (Array.isArray(item)) lists.add(item)
+      else if (fits(wanted, item, rules)) return true
+    }
+  }
+  return false
 }
 
 /** An event's own `toString` field must not keep a guard from running. */

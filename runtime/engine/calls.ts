@@ -116,7 +116,7 @@ export function callMethod(plugin: Plugin, call: CallRequest, request: Incoming)
 }
 
 export function reportDropped(plugin: Plugin, method: string, error: unknown, root = plugin.backgroundRoot): void {
-  const message = `$.${method} dropped: ${messageOf(error)}`.slice(0, plugin.engine.limits.errorChars)
+  const message = plugin.engine.excerpt(`$.${method} dropped: ${messageOf(error)}`)
   if (admitsLine(plugin, root, message)) plugin.engine.report({ plugin: plugin.name, kind: 'dropped', message })
 }
 

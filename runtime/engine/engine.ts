@@ -105,7 +105,12 @@ export class Engine implements ChainSetting {
   }
 
   report(failure: Failure, error?: unknown): void {
-    this.host.report({ ...failure, message: this.mask(failure.message) }, error)
+    this.host.report({ ...failure, message: this.excerpt(failure.message) }, error)
+  }
+
+  /** Masked before it is cut, since half of a secret would no longer be found. */
+  excerpt(text: string): string {
+    return this.mask(text).slice(0, this.limits.errorChars)
   }
 
   holds(plugin: string, event: string, input: Fields): Promise<boolean> {

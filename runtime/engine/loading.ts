@@ -9,6 +9,7 @@ import { EVENT_NAMES } from '../contract/table.js'
 import type { LoadRequest, NounTable } from '../wire/guest-messages.js'
 import type { LoadReport, PluginSource } from '../wire/session-messages.js'
 import type { Engine, RaiseOptions } from './engine.js'
+import { masker } from './mask.js'
 import { Modules } from './modules.js'
 import { Nouns } from './nouns.js'
 import { type PlacedRegistration, Plugin } from './plugin.js'
@@ -49,8 +50,8 @@ export async function loadPlugins(engine: Engine, sources: readonly PluginSource
   }
 }
 
-function didNotLoad({ name }: Plugin, code: string, reason: string, at?: SourceLocation): ModError {
-  return new ModError(code, { plugin: name, at, message: `hooks module did not load: ${reason}` })
+function didNotLoad({ name, source }: Plugin, code: string, reason: string, at?: SourceLocation): ModError {
+  return new ModError(code, { plugin: name, at, message: `hooks module did not load: ${masker(source.secrets)(reason)}` })
 }
 
 async function evaluate(plugin: Plugin): Promise<void> {

@@ -5,6 +5,7 @@ import type { Registration } from '../contract/matcher.js'
 import { selects } from '../contract/patterns.js'
 import type { Failure } from '../contract/reports.js'
 import { type Origin, Refusal, type Tier } from '../contract/row.js'
+import { eventRow, NOUN_EVENT } from '../contract/table.js'
 import type { LossCause } from '../realm/realm.js'
 import { RemoteError, toWireError } from '../wire/errors.js'
 import type { CallRequest, Identity } from '../wire/guest-messages.js'
@@ -32,6 +33,7 @@ export class Plugin implements Link, Tenant {
   readonly origin: Origin
   /** Absent for a plugin that was unloaded. */
   sandbox: Sandbox | undefined
+  successor: Plugin | undefined
   isLoading = false
   #registrations: PlacedRegistration[] = []
   readonly #hooksByEvent = new Map<string, IndexedRegistration[]>()
@@ -77,6 +79,8 @@ export class Plugin implements Link, Tenant {
   hooksOn(event: string): readonly IndexedRegistration[] {
     let hooks = this.#hooksByEvent.get(event)
     if (hooks) return hooks
+    // What remains of an unloaded plugin only refuses, and most events cannot be refused.
+    if (this.source.remains && !(eventRow(event) ?? NOUN_EVENT).refuse) return []
     hooks = this.#registrations.flatMap((hook, index) => (selects(hook.pattern, event, this.tier) ? [{ ...hook, index }] : []))
     this.#hooksByEvent.set(event, hooks)
     return hooks
@@ -174,7 +178,7 @@ const SERVICES = new Map<string, Service>(
       // QuickJS leaves a promise of its own unhandled when a module throws, and the load reports that already.
       if (plugin.isLoading) return
       const thrown = new RemoteError(error)
-      const message = `${source}: ${thrown.message}`.slice(0, plugin.engine.limits.errorChars)
+      const message = plugin.engine.excerpt(`${source}: ${thrown.message}`)
       if (!admitsLine(plugin, plugin.backgroundRoot, message)) return
       plugin.engine.report({ plugin: plugin.name, kind: 'throw', message, ...plugin.locate(thrown) }, thrown)
     },

@@ -160,14 +160,14 @@ export class Sandbox implements RealmOwner {
     frame.budget.charge(ms)
     const root = frame.dispatch?.root
     if (!root) return frame.budget.remainingMs
-    if (root.callId === this.#setting.heartbeat.urgentAbort) return 0
+    if (this.#setting.heartbeat.isAborted(root.callId)) return 0
     return Math.min(frame.budget.remainingMs, root.remainingMs(frame.budget.spentMs))
   }
 
   stopped(id: number, cause: StopCause): void {
     const frame = this.#frames.get(id)
     const root = frame?.dispatch?.root
-    if (root?.callId === this.#setting.heartbeat.urgentAbort) {
+    if (root && this.#setting.heartbeat.isAborted(root.callId)) {
       root.cancel.cancel(new ModError('ABORTED', { message: 'the call was aborted' }))
     } else if (root && root.remainingMs(frame!.budget.spentMs) <= 0) root.expire(this.tenant.name)
 

@@ -88,7 +88,10 @@ export class SessionServer {
     const replaced = engine.plugins.filter(({ name }) => sources.some((source) => source.name === name))
     const { plugins, refused } = await loadPlugins(engine, sources, engine.plugins.filter((plugin) => !replaced.includes(plugin)))
     engine.install(plugins)
-    for (const { name, sandbox } of replaced) sandbox?.closeWhenIdle(new ModError('RELOADED', { plugin: name, message: 'it was reloaded' }))
+    for (const old of replaced) {
+      old.successor = plugins.find(({ name }) => name === old.name)
+      old.sandbox?.closeWhenIdle(new ModError('RELOADED', { plugin: old.name, message: 'it was reloaded' }))
+    }
     this.#announceHooks()
     return { refused }
   }

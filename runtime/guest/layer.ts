@@ -36,6 +36,7 @@ export class Layer implements Occasion {
   readonly event: string
   readonly origin: Origin
   readonly matchesArrayItems = self.rules.matchesArrayItems
+  readonly isInRealm = true
   readonly aliases: readonly string[] | undefined
   readonly #request: HookRequest
   readonly #hooks: Hook[]

@@ -1,4 +1,6 @@
-const [BEAT, ALLOWED_MS, SLOT, URGENT_ABORT] = [0, 1, 2, 3]
+const [BEAT, ALLOWED_MS, SLOT, ABORTED] = [0, 1, 2, 3]
+/** One signal may abort many calls at once. */
+const ABORT_SLOTS = 1021
 const OUTSIDE = -1
 const LONGEST_MS = 2 ** 31 - 1
 
@@ -8,7 +10,7 @@ export class Heartbeat {
   readonly #words: Int32Array
 
   constructor(buffer?: SharedArrayBuffer) {
-    this.buffer = buffer ?? new SharedArrayBuffer(16)
+    this.buffer = buffer ?? new SharedArrayBuffer(4 * (ABORTED + ABORT_SLOTS))
     this.#words = new Int32Array(this.buffer)
     if (!buffer) this.#words[ALLOWED_MS] = OUTSIDE
   }
@@ -27,12 +29,12 @@ export class Heartbeat {
     return allowedMs === OUTSIDE ? undefined : { beat, allowedMs, slot: this.#words[SLOT]! }
   }
 
-  /** The call whose abort the worker has not acknowledged, or 0. Code that runs for it is interrupted. */
-  get urgentAbort(): number {
-    return Atomics.load(this.#words, URGENT_ABORT)
+  /** From the host: the worker has not acknowledged this call's abort, so code that runs for it is to be interrupted. */
+  markAborted(callId: number): void {
+    Atomics.store(this.#words, ABORTED + (callId % ABORT_SLOTS), callId)
   }
 
-  set urgentAbort(callId: number) {
-    Atomics.store(this.#words, URGENT_ABORT, callId)
+  isAborted(callId = 0): boolean {
+    return callId > 0 && Atomics.load(this.#words, ABORTED + (callId % ABORT_SLOTS)) === callId
   }
 }
