@@ -16,7 +16,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ['run', async () => (await headStart(true), await import('./run.js')).runEvents],
   ['check', async () => (await import('./check.js')).runCheckCommand],
   ['serve', async () => (await import('./serve.js')).runServeCommand],
-  ['test', async () => (await headStart(false), await import('./test.js')).runTestCommand],
+  ['test', async () => (await headStart(true), await import('./test.js')).runTestCommand],
 ])
 
 /** The faults of what the user typed or handed in. */
