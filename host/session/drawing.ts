@@ -64,9 +64,8 @@ export class Drawing implements View, AsyncDisposable {
   }
 
   /** The hooks run again if the props or the viewport's width have changed, or if nothing is given. */
-  async redraw(change: Acts['redraw'] = {}): Promise<void> {
-    this.#mounted.site = { ...this.#mounted.site, ...checkAct('redraw', change) }
-    await this.#act('redraw', change)
+  redraw(change: Acts['redraw'] = {}): Promise<void> {
+    return this.#act('redraw', change)
   }
 
   /** Sends a key to a Client. */
@@ -91,9 +90,8 @@ export class Drawing implements View, AsyncDisposable {
   }
 
   /** Tells all Clients of the drawing about the window. */
-  async setWindow(change: Acts['setWindow']): Promise<void> {
-    Object.assign(this.#mounted.surroundings.window, checkAct('setWindow', change))
-    await this.#act('setWindow', change)
+  setWindow(change: Acts['setWindow']): Promise<void> {
+    return this.#act('setWindow', change)
   }
 
   /** Ends its Clients and releases its callbacks. A second call does nothing. */

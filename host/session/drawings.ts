@@ -7,10 +7,12 @@ import type { Acts, View } from '../../runtime/contract/ui/drawing.js'
 import { isPluginSite, SITES } from '../../runtime/contract/ui/sites.js'
 import type { RenderInput } from '../../runtime/contract/ui/tree.js'
 import type { DrawingRequest, ViewUpdate } from '../../runtime/wire/drawing-messages.js'
+import { encode } from '../../runtime/wire/encode.js'
 import { didYouMean } from '../plugins/suggest.js'
 import type { Assembly } from './assembly.js'
 import { Drawing, type Mounted, type MountOptions, type MountSite } from './drawing.js'
 
+type Parts = Pick<Assembly, 'mods' | 'profile' | 'limits' | 'reporter'>
 type Entry = Mounted & { onChange?(): void }
 
 const addressOf = ({ surface, component, requestId }: RenderInput): string => JSON.stringify([surface, component, requestId])
@@ -22,12 +24,14 @@ function ownView({ props }: RenderInput): View {
 
 /** The mounted drawings of a session. The host keeps what is needed to mount each again, so they outlive a worker. */
 export class MountedDrawings {
-  readonly #parts: Pick<Assembly, 'mods' | 'profile' | 'reporter'>
+  readonly #parts: Parts
   readonly #entries = new Map<number, Entry>()
   readonly #addresses = new Set<string>()
   #lastId = 0
+  /** Acts wait for it, since the elements of a plugin that was loaded afresh have no callbacks until they are redrawn. */
+  #redrawing: Promise<unknown> | undefined
 
-  constructor(parts: Pick<Assembly, 'mods' | 'profile' | 'reporter'>) {
+  constructor(parts: Parts) {
     this.#parts = parts
     parts.mods.services.view = ({ id, change }: ViewUpdate) => this.#show(id, change)
     parts.reporter.on('recovery', ({ isEnded }) => void (isEnded || this.redrawAll()))
@@ -35,6 +39,7 @@ export class MountedDrawings {
 
   async mount(given: MountSite, { onChange }: MountOptions = {}): Promise<Drawing> {
     const site = siteOf(given)
+    this.#checkSize(site)
     const address = addressOf(site)
     if (this.#addresses.has(address)) {
       const message = `The ${site.component} "${site.requestId}" is already mounted on the ${site.surface} surface. Redraw it, or unmount it first.`
@@ -66,7 +71,7 @@ export class MountedDrawings {
 
   /** For when the plugins or their state have been replaced. A drawing that fails keeps its tree. */
   async redrawAll(): Promise<void> {
-    await Promise.allSettled([...this.#entries.keys()].map((id) => this.#draw(id)))
+    await (this.#redrawing = Promise.allSettled([...this.#entries.keys()].map((id) => this.#draw(id))))
   }
 
   get #hasMods(): boolean {
@@ -85,12 +90,22 @@ export class MountedDrawings {
 
   async #act(id: number, act: keyof Acts, argument: unknown): Promise<unknown> {
     const { mods } = this.#parts
+    this.#checkSize(argument)
     while (mods.pause && !mods.ending) await mods.pause
-    const { site } = this.#entry(id)
+    await this.#redrawing
+    const entry = this.#entry(id)
+    if (act === 'redraw') entry.site = { ...entry.site, ...(argument as Acts['redraw']) }
+    if (act === 'setWindow') Object.assign(entry.surroundings.window, argument)
+    const { site } = entry
     if (this.#hasMods) return this.#request({ id, step: 'act', act, argument })
     if (act === 'redraw') return this.#show(id, ownView(site))
     if (act !== 'setWindow') throw new ModError('ELEMENT_NOT_DRAWN', { message: `${act}: no mod draws this ${site.component}` })
     return undefined
+  }
+
+  #checkSize(payload: unknown): void {
+    const { payloadBytes, payloadDepth } = this.#parts.limits
+    encode(payload, { payloadBytes, payloadDepth, envelopeDepth: 0 })
   }
 
   #entry(id: number): Entry {

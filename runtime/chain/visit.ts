@@ -140,6 +140,7 @@ export class Visit implements HookScope {
   #accept({ answer, hadFunctions }: HookReply): unknown {
     const { dispatch, link, input, descent } = this.#arrival
     const { row, event, origin, setting, authorship } = dispatch
+    if (hadFunctions && row.refusesFunctions) throw new HookFailure('shape', 'its answer holds a function, which is not plain data')
     const below = this.#calls.results
     const context = { input, below, plugin: link.name, tier: link.tier, origin }
     const result = refusalAsFailure(() => checkAnswer(row, answer, context, setting.profile.refusedInResults[event]))

@@ -50,6 +50,8 @@ export interface EventRow<Input extends z.ZodType = z.ZodType, Result extends z.
   result: Result
   /** A further rule for an answer. Returns the result to pass up, or throws a `Refusal`. */
   settle?(answer: z.output<Result>, context: AnswerContext<z.output<Input>, z.output<Result>>): z.output<Result>
+  /** Whether a function in an answer fails the hook that returned it, wherever that hook is in the chain. */
+  refusesFunctions?: true
   /** Set on a streaming event: checks each chunk that a hook yields. */
   chunk?: z.ZodType
   /** Whether the result is `{ value } | { deny }`, around what a handler returns. */

@@ -60,6 +60,11 @@ export class Client {
     })
   }
 
+  get region(): ClientRegion {
+    const { columns, rows, beneath } = this.#facts
+    return { columns, rows, beneath }
+  }
+
   /** Whether this goes on for an element of a new tree. One that has failed starts again when its props change. */
   standsFor(realm: ClientRealm, { module, props }: Fields): boolean {
     if (realm.plugin !== this.#setup.realm.plugin || module !== this.view.module) return false

@@ -93,7 +93,7 @@ export async function perform(instance: Instance, gesture: Gesture): Promise<unk
   async function core(e: Fields, _descent: unknown, dispatch: Dispatch): Promise<unknown> {
     const call = { handle, ...gesture.callOf(e) }
     if (client) await client.hear({ kind: 'callback', type: element.type, key, ...call })
-    else if (!holder) throw new Refusal('the element has no callback: it was not made by a constructor')
+    else if (!holder) throw new Refusal('the element is left from an earlier drawing, whose callbacks are gone')
     else await holder.plugin.ask('ui.callback', { ...call, among: holder.among }, new Frame(dispatch.setting.limits.hookMs, dispatch))
     return eventRow(event)!.neutral!(e)
   }

@@ -14,7 +14,7 @@ export interface InstanceSetup {
   isRealTime: boolean
   /** Off for a tree that is only looked at. */
   runsClients?: boolean
-  surroundings?: Surroundings
+  window?: Surroundings['window']
   onChange?(): void
 }
 
@@ -30,6 +30,8 @@ export class Instance {
   engineProps: View['engineProps']
   /** The pass that drew `tree`. */
   pass: Pass | undefined
+  /** The regions that the host has given, for Clients that have to start again. */
+  regions: Surroundings['regions'] = []
   readonly drawings: Drawings
   readonly #setup: InstanceSetup
   readonly #pace: Pace | undefined
@@ -42,13 +44,13 @@ export class Instance {
   #isOver = false
 
   constructor(drawings: Drawings, setup: InstanceSetup) {
-    const { site, isRealTime, surroundings } = setup
+    const { site, isRealTime, window } = setup
     const intervalMs = 1000 / (site.surface === 'terminal' && LIVELY_SITES.includes(site.component) ? 30 : 10)
     this.site = site
     this.engineProps = { 0: site.props }
     this.drawings = drawings
     this.#setup = setup
-    this.#window = { isWindowFocused: true, isMotionReduced: false, ...surroundings?.window }
+    this.#window = { isWindowFocused: true, isMotionReduced: false, ...window }
     this.#pace = isRealTime ? new Pace(intervalMs, drawings.engine.limits, () => this.#redrawUnasked()) : undefined
   }
 
@@ -174,7 +176,7 @@ export class Instance {
       site: this.site,
       key,
       module,
-      facts: { ...this.#regionOf(plugin, key), ...this.#window, props: element.props },
+      facts: { ...(running?.region ?? this.#regionOf(plugin, key)), ...this.#window, props: element.props },
       isRealTime: this.#setup.isRealTime,
       raise: (event, input) => this.drawings.raiseForClient(realm.plugin, event, input),
       onChange: () => this.#setup.onChange?.(),
@@ -185,7 +187,7 @@ export class Instance {
 
   /** A Client starts at the size that the host last gave it, or else at that of the viewport. */
   #regionOf(plugin: string, key: string): ClientRegion {
-    const given = this.#setup.surroundings?.regions.find((region) => region.in === key && region.plugin === plugin)
+    const given = this.regions.find((region) => region.in === key && region.plugin === plugin)
     const { columns = 0, rows = 0, beneath = [] } = { ...this.site.viewport, ...given }
     return { columns, rows, beneath }
   }

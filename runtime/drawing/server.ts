@@ -43,6 +43,7 @@ export class DrawingServer extends Drawings {
     const { instance } = shown
     try {
       if (request.step === 'draw') {
+        instance.regions = request.surroundings.regions
         shown.draws += 1
         await instance.draw().finally(() => (shown.draws -= 1))
       }
@@ -63,7 +64,7 @@ export class DrawingServer extends Drawings {
     if (request.step !== 'draw') throw new ModError('DRAWING_UNMOUNTED', { message: 'The drawing is not mounted.' })
     const { id, site, surroundings } = request
     const updates = new Pace(FRAME_MS, this.engine.limits, () => shown.draws === 0 && this.#update(id))
-    const instance = this.mount({ site, surroundings, isRealTime: true, onChange: () => updates.request() })
+    const instance = this.mount({ site, window: surroundings.window, isRealTime: true, onChange: () => updates.request() })
     const shown: Shown = { instance, updates, sent: { clients: [] }, draws: 0 }
     this.#shown.set(id, shown)
     return shown

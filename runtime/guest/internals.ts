@@ -6,7 +6,7 @@ import { replaceRegistry } from './plugin.js'
 import { self } from './self.js'
 import { atom, derive, memberOf, read, update } from './state-library.js'
 import { describeError, services } from './tasks.js'
-import { callbacksOf, keep, pressablesIn } from './ui/callbacks.js'
+import { detach } from './ui/callbacks.js'
 import { Fragment } from './ui/elements.js'
 import { builtInElements } from './ui/resolve.js'
 
@@ -32,7 +32,7 @@ export const INTERNALS = {
   services,
   packages,
   self,
-  elements: { builtInElements, callbacksOf, Fragment, keep, pressablesIn },
+  elements: { builtInElements, detach, Fragment },
 }
 
 export type Internals = typeof INTERNALS

@@ -52,6 +52,14 @@ export class TestDrawings {
     this.#drawings = drawings
   }
 
+  /** Starts the redraws that are due. It does not wait for them, since one may be asleep on the mock clock. */
+  async startDue(): Promise<void> {
+    if (this.#mounted.size === 0) return
+    // A redraw that fails is reported like any failed hook.
+    for (const instance of this.#mounted.values()) instance.catchUp().catch(() => {})
+    await allQuiet()
+  }
+
   async #settle(): Promise<void> {
     await allQuiet()
     for (let round = 0; round < MOST_ROUNDS; round++) {

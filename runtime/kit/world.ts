@@ -45,6 +45,7 @@ export class World {
   untimed = <Result>(work: Promise<Result>): Promise<Result> => work
   readonly #host: Peer
   readonly #drawings: Drawings
+  readonly #drawn: TestDrawings
   #loading: Promise<void> | undefined
   #isLoaded = false
   #isClosed = false
@@ -74,7 +75,8 @@ export class World {
     this.#offer('kit.raise', ({ event, input }: { event: string; input: Fields }, emit) => this.raise(event, input, emit))
     this.#offer('kit.quiet', () => this.quiet())
     this.#drawings = new Drawings(this.engine, () => this.#newRoot())
-    for (const [name, service] of Object.entries(new TestDrawings(this.#drawings).services)) {
+    this.#drawn = new TestDrawings(this.#drawings)
+    for (const [name, service] of Object.entries(this.#drawn.services)) {
       this.#offer(name, (payload: never) => this.#whenLoaded('ui.render', () => service(payload)))
     }
   }
@@ -114,6 +116,7 @@ export class World {
   async quiet(): Promise<void> {
     await this.loaded.catch(() => {})
     await allQuiet()
+    await this.#drawn.startDue()
   }
 
   /** The test file's realm lives on, for the next test. */

@@ -25,6 +25,7 @@ export function renderRow(): EventRow<z.ZodType<RenderInput>, z.ZodType<UiElemen
     // Whether a tree is valid depends on the site, so `settle` checks all of it.
     result: z.custom<UiElement>(),
     settle,
+    refusesFunctions: true,
     fill: input => ({ surface: 'terminal', requestId: input.component, props: {}, ...input }),
     neutral: () => ({ type: 'engine', ref: 1 }),
   }

@@ -2,6 +2,7 @@ import { CLIENT_ELEMENTS } from '../../contract/ui/surfaces.js'
 import type { ClientFacts, ClientFrame, ClientInput } from '../../wire/drawing-messages.js'
 import type { Internals } from '../internals.js'
 import type { Task } from '../tasks.js'
+import type { LiveElement } from '../ui/callbacks.js'
 
 type Draw = (props: unknown, surface: object) => unknown
 type Listener = (event: unknown) => unknown
@@ -27,7 +28,7 @@ class Running {
   readonly #listeners: { onKey?: Listener | undefined; onPointer?: Listener | undefined } = {}
   #facts!: ClientFacts
   #state: unknown
-  #tree: unknown
+  #held = new Map<number, LiveElement>()
   #post: string | undefined
   #nowMs = 0
   #needsFrame = true
@@ -54,14 +55,14 @@ class Running {
   }
 
   hear(input: ClientInput): unknown {
-    this.#restlessRenders = 0
     if (input.kind === 'advance') return this.#advance(input.ms, input.catchesUp)
+    this.#restlessRenders = 0
     if (input.kind === 'post') return this.#keepPost(input.value)
     if (input.kind !== 'callback') return this.#listeners[input.kind]?.(input.value)
     // The module may have drawn again since the element was pressed.
-    const alike = this.#elements.pressablesIn(this.#tree).filter(({ type, props }) => type === input.type && props?.key === input.key)
-    const element = alike.find(({ press }) => press?.handle === input.handle) ?? alike[0]
-    return this.#elements.callbacksOf(element?.press)?.[input.name]?.(...input.args)
+    const isAlike = ({ type, props }: LiveElement): boolean => type === input.type && props?.key === input.key
+    const callback = (this.#held.get(input.handle) ?? [...this.#held.values()].find(isAlike))?.[input.name]
+    return callback?.(...input.args)
   }
 
   /** `facts` is given when they have changed. */
@@ -79,13 +80,13 @@ class Running {
   #render(): unknown {
     this.#needsFrame = false
     const draw = this.#draw
-    const tree = (this.#tree = draw(this.#facts.props, this.#surface))
+    const tree = draw(this.#facts.props, this.#surface)
     this.#restlessRenders = this.#needsFrame ? this.#restlessRenders + 1 : 0
     if (this.#restlessRenders >= LOOPING_RENDERS) {
       throw new Error(`it called setState in ${LOOPING_RENDERS} renders in a row, which is a loop`)
     }
     if (tree instanceof Promise) throw new TypeError('it returned a promise; a Client draws synchronously')
-    return tree
+    return this.#elements.detach(tree, (this.#held = new Map()))
   }
 
   #every(everyMs: unknown, callback: unknown): () => void {
@@ -110,6 +111,7 @@ class Running {
       const { callback, everyMs, dueMs } = timer
       this.#nowMs = catchesUp ? dueMs : endMs
       timer.dueMs += everyMs * (1 + Math.floor((this.#nowMs - dueMs) / everyMs))
+      this.#restlessRenders = 0
       callback()
     }
     this.#nowMs = endMs

@@ -4,7 +4,6 @@ import type { Construction, ConstructorReference, TableData } from '../../wire/d
 import type { Internals } from '../internals.js'
 import type { ResultCodec } from '../layer.js'
 import type { Task } from '../tasks.js'
-import type { Callbacks } from '../ui/callbacks.js'
 import type { Constructor, ElementTable } from '../ui/elements.js'
 
 type AnyFunction = (...args: unknown[]) => unknown
@@ -30,7 +29,7 @@ export interface Wrappers {
  * other, so nothing has to be released: to run a callback that a wrapper added, the element is built again.
  */
 export default function createWrappers({ ask, query, self, elements }: Internals): Wrappers {
-  const { builtInElements, callbacksOf, keep, Fragment } = elements
+  const { builtInElements, Fragment } = elements
   const offered: Constructor[] = []
 
   function mapFields(value: object, map: (field: unknown) => unknown): unknown {
@@ -41,14 +40,12 @@ export default function createWrappers({ ask, query, self, elements }: Internals
   function pack(value: unknown, tokenOf: (fn: AnyFunction) => Token): unknown {
     if (typeof value === 'function') return tokenOf(value as AnyFunction)
     if (typeof value !== 'object' || value === null) return value
-    const callbacks = callbacksOf(value)
-    return mapFields(callbacks ? { $press: callbacks } : value, (field) => pack(field, tokenOf))
+    return mapFields(value, (field) => pack(field, tokenOf))
   }
 
   function unpack(data: unknown, functionOf: (token: Token) => AnyFunction | undefined): unknown {
     if (typeof data !== 'object' || data === null) return data
     if ('$passed' in data || '$added' in data) return functionOf(data as Token)
-    if ('$press' in data) return keep(unpack(data.$press, functionOf) as Callbacks)
     return Object.freeze(mapFields(data, (field) => unpack(field, functionOf)))
   }
 

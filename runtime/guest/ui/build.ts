@@ -1,8 +1,7 @@
 import { textOf } from '../../contract/ui/find.js'
 import type { ElementName } from '../../contract/ui/surfaces.js'
 import type { UiElement, UiNode, UiProps } from '../../contract/ui/tree.js'
-import type { CallbackName } from '../../wire/drawing-messages.js'
-import { type Callbacks, keep } from './callbacks.js'
+import { CALLBACKS, newPress } from './callbacks.js'
 
 // A constructor throws only for what it needs to shape its element. The rest is checked outside the realm.
 
@@ -53,11 +52,12 @@ function finish(element: UiElement, props: UiProps | undefined, children: UiNode
 }
 
 /** Without its first callback an element gets no `press`, and the tree that holds it is refused. */
-function pressable(type: ElementName, given: UiProps, names: readonly CallbackName[]): UiElement {
-  if (typeof given[names[0] as string] !== 'function') return { type }
-  const callbacks: UiProps = {}
-  for (const name of names) if (typeof given[name] === 'function') callbacks[name] = given[name]
-  return { type, press: keep(callbacks as Callbacks) }
+function withCallbacks(type: ElementName, given: UiProps): UiElement {
+  const names = CALLBACKS[type]
+  if (!names || typeof given[names[0]] !== 'function') return { type }
+  const element: UiElement & UiProps = { type, press: newPress() }
+  for (const name of names) if (typeof given[name] === 'function') element[name] = given[name]
+  return element
 }
 
 /** Box and Text hand on every prop, so that a misspelt one is reported by name. */
@@ -77,17 +77,16 @@ function styled(type: 'Box' | 'Text'): Build {
 interface LeafRow {
   needs: Record<string, Expectation>
   takes?: Record<string, Expectation>
-  callbacks?: readonly CallbackName[]
   stamp?: 'client' | 'raster' | 'image'
   tidy?(props: UiProps, given: UiProps): void
 }
 
-function leaf(type: ElementName, { needs, takes = {}, callbacks, stamp, tidy }: LeafRow): Build {
+function leaf(type: ElementName, { needs, takes = {}, stamp, tidy }: LeafRow): Build {
   return (given, children) => {
     const props = pick(type, given, needs, takes)
     if (children.length > 0) fail(type, 'is a leaf: it takes no children')
     tidy?.(props, given)
-    const element = callbacks ? pressable(type, given, callbacks) : { type }
+    const element = withCallbacks(type, given)
     if (stamp) element[stamp] = UNSTAMPED
     return finish(element, props, children)
   }
@@ -113,7 +112,7 @@ const button: Build = (given, children) => {
   const label = named ?? (children.length > 0 ? children.map(textOf).join('') : undefined)
   if (!isString(label)) fail('Button', 'needs a label: the label prop, or children')
   const props = pick('Button', { ...given, key: given.key ?? named, label }, { key: KEY, label: STRING }, BUTTON_TAKES)
-  return finish(pressable('Button', given, ['onPress']), props, isLabelChild ? [] : children, given.hover)
+  return finish(withCallbacks('Button', given), props, isLabelChild ? [] : children, given.hover)
 }
 
 export const BUILDERS: Readonly<Record<ElementName, Build>> = {
@@ -130,12 +129,10 @@ export const BUILDERS: Readonly<Record<ElementName, Build>> = {
       autoFocus: TRUE,
       rows: ['a whole number from 1', value => Number.isInteger(value) && Number(value) >= 1],
     },
-    callbacks: ['onSubmit', 'onInput'],
   }),
   Select: leaf('Select', {
     needs: { key: KEY, options: OPTIONS },
     takes: { label: STRING, value: STRING, autoFocus: TRUE },
-    callbacks: ['onSelect'],
     tidy(props) {
       const options = props.options as UiProps[]
       props.options = options.map(option => pick('Select', option, { value: STRING }, { label: STRING }))
@@ -150,7 +147,6 @@ export const BUILDERS: Readonly<Record<ElementName, Build>> = {
   Markdown: leaf('Markdown', {
     needs: { text: STRING },
     takes: { key: KEY, dimColor: ANY, pressableLinks: ANY },
-    callbacks: ['onLinkPress'],
     tidy(props, given) {
       if (given.onLinkPress && !props.key) fail('Markdown', 'with onLinkPress needs a key')
     },

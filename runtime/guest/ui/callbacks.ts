@@ -1,10 +1,16 @@
-import type { PressStamp, UiElement } from '../../contract/ui/tree.js'
+import type { UiElement, UiNode } from '../../contract/ui/tree.js'
 import type { CallbackName } from '../../wire/drawing-messages.js'
 
-export type Callbacks = Partial<Record<CallbackName, (...args: unknown[]) => unknown>>
+/** Inside its realm an element carries its own closures, so those of one that is never drawn go with it. */
+export type LiveElement = UiElement & Partial<Record<CallbackName, (...args: unknown[]) => unknown>>
 
-/** An element carries its own closures, so those of one that is never drawn go with it. A symbol does not cross. */
-const CALLBACKS = Symbol('callbacks')
+/** The callbacks that each element takes. Only a Markdown can do without its first. */
+export const CALLBACKS: Partial<Record<UiElement['type'], readonly [CallbackName, ...CallbackName[]]>> = {
+  Button: ['onPress'],
+  Input: ['onSubmit', 'onInput'],
+  Select: ['onSelect'],
+  Markdown: ['onLinkPress'],
+}
 
 /** The worker refuses a tree past these. Here they end the walk of one that contains itself. */
 const MOST_NODES = 20_000
@@ -12,28 +18,43 @@ const MOST_DEPTH = 32
 
 let lastHandle = 0
 
-export function keep(callbacks: Callbacks): PressStamp {
-  return Object.freeze(Object.defineProperty({ plugin: '', handle: ++lastHandle }, CALLBACKS, { value: callbacks }))
+export function newPress(): NonNullable<UiElement['press']> {
+  return Object.freeze({ plugin: '', handle: ++lastHandle })
 }
 
-/** Undefined unless `press` was made in this realm. */
-export function callbacksOf(press: unknown): Callbacks | undefined {
-  return (press as { [CALLBACKS]?: Callbacks } | undefined)?.[CALLBACKS]
+/** Handed down and not closed over: a closure that calls itself is a cycle, and would keep `held` until a collection. */
+interface Walk {
+  held: Map<number, LiveElement>
+  nodes: number
 }
 
-/** The elements that have callbacks in this realm, in a tree that nobody has checked yet. */
-export function pressablesIn(tree: unknown): UiElement[] {
-  const found: UiElement[] = []
-  let nodes = 0
-  function visit(node: UiElement, depth: number): void {
-    const { press, children } = node
-    if (press && callbacksOf(press)) found.push(node)
-    if (depth > MOST_DEPTH || !Array.isArray(children)) return
-    for (let i = 0; i < children.length && ++nodes <= MOST_NODES; i++) {
-      const child = children[i]
-      if (typeof child === 'object' && child !== null) visit(child, depth + 1)
-    }
+/** Makes data of a tree that nobody has checked yet. Each element that has callbacks goes into `held`, by its handle. */
+export function detach(tree: unknown, held: Walk['held']): unknown {
+  return visit(tree as UiNode, 0, { held, nodes: 0 })
+}
+
+function visit(node: UiNode, depth: number, walk: Walk): UiNode {
+  if (typeof node !== 'object' || node === null || depth > MOST_DEPTH || ++walk.nodes > MOST_NODES) return node
+  const { type, children } = node
+  const element = Object.hasOwn(CALLBACKS, type) ? withoutCallbacks(node, walk) : node
+  if (!Array.isArray(children)) return element
+  let changed: UiNode[] | undefined
+  for (let i = 0; i < children.length && walk.nodes <= MOST_NODES; i++) {
+    const child = children[i]!
+    const detached = typeof child === 'string' ? child : visit(child, depth + 1, walk)
+    if (detached !== child) (changed ??= [...children])[i] = detached
   }
-  if (lastHandle > 0 && typeof tree === 'object' && tree !== null) visit(tree as UiElement, 0)
-  return found
+  return changed ? { ...element, children: changed } : element
+}
+
+function withoutCallbacks(element: LiveElement, { held }: Walk): UiElement {
+  const names = CALLBACKS[element.type]!
+  if (typeof element[names[0]] !== 'function') {
+    if (element.press?.plugin || (element.type === 'Markdown' && !element.press)) return element
+    throw new TypeError(`returned a ${element.type} without an ${names[0]} function`)
+  }
+  const copy = { ...element, press: newPress() }
+  for (const name of names) delete copy[name]
+  held.set(copy.press.handle, element)
+  return copy
 }

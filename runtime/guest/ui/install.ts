@@ -7,12 +7,12 @@ import { answerers, INTERNALS } from '../internals.js'
 import { type ResultCodec, resultCodecs } from '../layer.js'
 import type createWrappers from '../lazy/wrappers.js'
 import { services, type Task } from '../tasks.js'
-import { type Callbacks, callbacksOf, pressablesIn } from './callbacks.js'
+import { detach, type LiveElement } from './callbacks.js'
 import { createElements, Fragment, h, setDefaultElements } from './elements.js'
 import { wrappedTables } from './resolve.js'
 
-/** The callbacks of the trees that stand, by the request that each tree answered and then by handle. */
-const leases = new Map<number, Map<number, Callbacks>>()
+/** The elements with callbacks in the trees that stand, by the request that each tree answered and then by handle. */
+const leases = new Map<number, Map<number, LiveElement>>()
 
 let loadedWrappers: ReturnType<typeof createWrappers> | undefined
 
@@ -25,11 +25,12 @@ function treeCodec(): ResultCodec {
   return {
     read: (tree) => tree,
     write(tree) {
-      const pressables = pressablesIn(tree)
-      if (pressables.length === 0) return tree
-      leases.set(lease, new Map(pressables.map(({ press }) => [press!.handle, callbacksOf(press)!])))
+      const held = new Map<number, LiveElement>()
+      const data = detach(tree, held)
+      if (held.size === 0) return data
+      leases.set(lease, held)
       tell('ui.lease', lease)
-      return tree
+      return data
     },
   }
 }
@@ -46,9 +47,9 @@ export function installDrawing(): void {
   }
   Object.assign(services, {
     'ui.callback'({ among, handle, name, args }: CallbackCall & { among: number[] }, task: Task) {
-      const callbacks = among.map((lease) => leases.get(lease)?.get(handle)).find(Boolean)
-      if (!callbacks) throw hooksError('the element has no callback: it is a copy, or was not made by a constructor')
-      const callback = callbacks[name]
+      const element = among.map((lease) => leases.get(lease)?.get(handle)).find(Boolean)
+      if (!element) throw hooksError('the element is left from an earlier drawing, whose callbacks are gone')
+      const callback = element[name]
       task.settle(callback?.(...args), () => undefined)
     },
     'ui.release': (ended: number[]) => ended.forEach((lease) => leases.delete(lease)),

@@ -1,4 +1,5 @@
 import type { Place } from '../../contract/ui/tree.js'
+import { hooksError } from '../host.js'
 import { createElements, type ElementTable } from './elements.js'
 
 const builtIn = new Map<string, ElementTable>()
@@ -12,7 +13,9 @@ export function builtInElements(surface: string): ElementTable {
 }
 
 /** `$.ui.resolve(e)`. A plugin's own site, whose name starts in lower case, uses the Pane's table. */
-export function resolveElements({ surface, component }: Place): ElementTable {
+export function resolveElements(e: Partial<Place> | undefined): ElementTable {
+  const { surface, component = '' } = e ?? {}
+  if (typeof surface !== 'string') throw hooksError('$.ui.resolve takes the event of a ui.render hook, whose surface it reads')
   if (wrappedTables.size === 0) return builtInElements(surface)
   return wrappedTables.get(`${surface} ${/^[a-z]/.test(component) ? 'Pane' : component}`) ?? builtInElements(surface)
 }
