@@ -62,11 +62,12 @@ function runReady(): void {
   }
   enterGuestCode(now)
   const isWhole = first?.cutOffMs === undefined ? (runBatch(), true) : withTimeout(runBatch, first.cutOffMs)
-  leaveGuestCode(performance.now())
   if (!isWhole) ran.pop()?.onCutOff()
 
   isDue = false
   for (const realm of ran) realm.flush()
+  // Handing on a flood of messages takes long too, and is no more a neighbour's time than the code that sent them.
+  leaveGuestCode(performance.now())
   const [next] = ready
   if (next) schedule(next)
 }

@@ -6,11 +6,11 @@ const REGISTER = `$.command.register({ name: 'c', description: 'd' })`
 
 /** Ways in which a hook's code goes on later. Each ends by calling `work`. */
 const CONTINUATIONS = {
-  await: 'await pause(); await work()',
+  'an await': 'await pause(); await work()',
   'a rejected await': 'try { await pause().then(() => { throw 1 }) } catch { await work() }',
-  then: 'await pause().then(work)',
-  catch: 'await pause().then(() => { throw 1 }).catch(work)',
-  finally: 'await pause().finally(work)',
+  'a then': 'await pause().then(work)',
+  'a catch': 'await pause().then(() => { throw 1 }).catch(work)',
+  'a finally': 'await pause().finally(work)',
   'for await': 'for await (const _ of (async function* () { await pause(); yield 1 })()) await work()',
   'the end of a for await': 'for await (const _ of (async function* () { await pause() })()); await work()',
   'an async generator': 'await (async function* () { await pause(); yield work() })().next()',

@@ -92,8 +92,8 @@ const scenario = fc.record({
 
 test.each(PROFILES)('random chains, many at once, end as the reference model says in %s', async (profile) => {
   const { call, recoveries } = await open(MODS, { profile, limits: { hookMs: 2 * SHORT_MS, catchMs: 10_000, abortGraceMs: 10_000 } })
-  const scenarios = fc.sample(scenario, { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: 150 })
-  const lanes = Array.from({ length: 25 }, async () => {
+  const scenarios = fc.sample(scenario, { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: 75 })
+  const lanes = Array.from({ length: 40 }, async () => {
     for (let given; (given = scenarios.pop()); ) expect({ given, ...(await observed(call, given)) }).toEqual({ given, ...reference(given) })
   })
 

@@ -79,6 +79,24 @@ describe.each(POOLS)('on the %s pool', (pool) => {
     expect(await (await open({ calm: onCall('return { result: 1 }') })).call()).toEqual({ result: 1 })
   })
 
+  test("a hook that waits on its own promise is not charged while another plugin's code runs", async () => {
+    const { call, lines, failures } = await open({
+      calm: `let wake; on('tool.call', { tool: 'Calm' }, async ($, e) => {
+        if (wake) wake(); else await new Promise((resolve) => { wake = resolve; console.log('waits') })
+        return { result: 'in time' }
+      })`,
+      busy: `on('tool.call', { tool: 'Busy' }, () => { for (const end = Date.now() + ${SHORT_MS}; Date.now() < end; ); return { result: 1 } })`,
+    }, { limits: { hookMs: SHORT_MS * 2, sharedSliceMs: 20_000 } })
+    const waiting = call({ tool: 'Calm' })
+    await until(() => expect(lines).toEqual(['waits']))
+
+    for (let i = 0; i < 3; i++) await call({ tool: 'Busy' })
+    await call({ tool: 'Calm' })
+
+    expect(await waiting).toEqual({ result: 'in time' })
+    expect(failures).toEqual([])
+  })
+
   test('a matcher whose regex backtracks is the timeout of its own plugin', async () => {
     const { call, failures } = await open({
       wild: `on('tool.call', { text: /^(a|a)*$/ }, ($, e, next) => next(e))`,
