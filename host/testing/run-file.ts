@@ -46,7 +46,7 @@ class TestFile {
   #connection: Connection | undefined
   #sources: PluginSource[] = []
   #openCasts = 0
-  #running: { timeoutMs: number; deadline: NodeJS.Timeout; isOverdue: boolean } | undefined
+  #running: { timeoutMs: number; deadline: NodeJS.Timeout; startedAt: number } | undefined
 
   constructor(run: FileRun) {
     this.#run = run
@@ -83,13 +83,10 @@ class TestFile {
   async #awaitVerdict(connection: Connection, index: number, timeoutMs: number): Promise<TestOutcome> {
     const request = connection.request<TestOutcome>('runTest', index)
     const onOverdue = (): void => {
-      if (this.#openCasts > 0) return
-      running.isOverdue = true
-      connection.abort(request, 0)
+      if (this.#openCasts === 0) connection.abort(request, 0)
     }
     const deadline = setTimeout(onOverdue, Math.min(timeoutMs + VERDICT_GRACE_MS, LONGEST_TIMER_MS))
-    const running = { timeoutMs, deadline, isOverdue: false }
-    this.#running = running
+    this.#running = { timeoutMs, deadline, startedAt: performance.now() }
     try {
       return await request.result
     } finally {
@@ -113,7 +110,9 @@ class TestFile {
     if (slot === undefined) return `the worker was lost: ${reason}`
     const culprit = this.#sources.find((source) => source.slot === slot)?.name ?? 'the test file'
     const stuck = `${culprit} was stuck in a busy loop or a built-in, and its worker was ended`
-    return this.#running?.isOverdue ? `timed out after ${this.#running.timeoutMs} ms\n\n${stuck}` : stuck
+    const test = this.#running
+    const isOverdue = test && performance.now() - test.startedAt >= test.timeoutMs
+    return isOverdue ? `timed out after ${test.timeoutMs} ms\n\n${stuck}` : stuck
   }
 
   #compile(): Promise<ModuleGraph> {
