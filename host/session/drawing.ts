@@ -10,7 +10,7 @@ export interface MountSite {
   /** Tells the instances of a component apart, such as a pane's id. It defaults to the component's name. */
   requestId?: string
   viewport?: RenderInput['viewport']
-  /** The plugin that opened the pane, or that owns the site. Hooks of other plugins then hear it only by naming that one. */
+  /** The plugin that opened the pane, or that owns the site. Other plugins then hear it only by naming that one. */
   plugin?: string
 }
 
@@ -81,11 +81,21 @@ export class Drawing implements View, AsyncDisposable {
   async resize(region: Acts['resize']): Promise<void> {
     await this.#act('resize', region)
     const { surroundings } = this.#mounted
-    const client = this.clients.find(({ key, plugin }) => (region.in ?? key) === key && (region.plugin ?? plugin) === plugin)
+    const client = this.clients.find(
+      ({ key, plugin }) => (region.in ?? key) === key && (region.plugin ?? plugin) === plugin,
+    )
     if (!client) return
-    const isOf = ({ key, plugin }: ClientView) => (held: Acts['resize']) => held.in === key && held.plugin === plugin
+    const isOf =
+      ({ key, plugin }: ClientView) =>
+      (held: Acts['resize']) =>
+        held.in === key && held.plugin === plugin
     const others = this.clients.flatMap((other) => (other === client ? [] : surroundings.regions.filter(isOf(other))))
-    const latest = { ...surroundings.regions.find(isOf(client)), ...checkAct('resize', region), in: client.key, plugin: client.plugin }
+    const latest = {
+      ...surroundings.regions.find(isOf(client)),
+      ...checkAct('resize', region),
+      in: client.key,
+      plugin: client.plugin,
+    }
     surroundings.regions = [...others, latest]
   }
 

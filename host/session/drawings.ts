@@ -4,7 +4,7 @@ import { isRecord } from '../../runtime/contract/equal.js'
 import type { Fields } from '../../runtime/contract/row.js'
 import { eventRow } from '../../runtime/contract/table.js'
 import type { Acts, View } from '../../runtime/contract/ui/drawing.js'
-import { isPluginSite, SITES } from '../../runtime/contract/ui/sites.js'
+import { addressOf, isPluginSite, SITES } from '../../runtime/contract/ui/sites.js'
 import type { RenderInput } from '../../runtime/contract/ui/tree.js'
 import type { DrawingRequest, ViewUpdate } from '../../runtime/wire/drawing-messages.js'
 import { encode } from '../../runtime/wire/encode.js'
@@ -14,8 +14,6 @@ import { Drawing, type Mounted, type MountOptions, type MountSite } from './draw
 
 type Parts = Pick<Assembly, 'mods' | 'profile' | 'limits' | 'reporter'>
 type Entry = Mounted & { onChange?(): void }
-
-const addressOf = ({ surface, component, requestId }: RenderInput): string => JSON.stringify([surface, component, requestId])
 
 /** What a site is where no mod draws it. */
 function ownView({ props }: RenderInput): View {
@@ -28,7 +26,7 @@ export class MountedDrawings {
   readonly #entries = new Map<number, Entry>()
   readonly #addresses = new Set<string>()
   #lastId = 0
-  /** Acts wait for it, since the elements of a plugin that was loaded afresh have no callbacks until they are redrawn. */
+  /** Acts wait for it: the elements of a plugin that was loaded afresh have no callbacks until they are redrawn. */
   #redrawing: Promise<unknown> | undefined
 
   constructor(parts: Parts) {
@@ -42,7 +40,7 @@ export class MountedDrawings {
     this.#checkSize(site)
     const address = addressOf(site)
     if (this.#addresses.has(address)) {
-      const message = `The ${site.component} "${site.requestId}" is already mounted on the ${site.surface} surface. Redraw it, or unmount it first.`
+      const message = `The ${site.component} "${site.requestId}" is already mounted. Redraw it, or unmount it first.`
       throw new ModError('ALREADY_MOUNTED', { message })
     }
     const id = ++this.#lastId
@@ -99,7 +97,8 @@ export class MountedDrawings {
     const { site } = entry
     if (this.#hasMods) return this.#request({ id, step: 'act', act, argument })
     if (act === 'redraw') return this.#show(id, ownView(site))
-    if (act !== 'setWindow') throw new ModError('ELEMENT_NOT_DRAWN', { message: `${act}: no mod draws this ${site.component}` })
+    if (act !== 'setWindow')
+      throw new ModError('ELEMENT_NOT_DRAWN', { message: `${act}: no mod draws this ${site.component}` })
     return undefined
   }
 
@@ -133,9 +132,24 @@ export class MountedDrawings {
 }
 
 function siteOf(given: MountSite): RenderInput {
-  const invalid = (problem: string): ModError => new ModError('EVENT_INVALID', { message: `The site to mount does not fit: ${problem}` })
-  const { surface, component, props, requestId = component, viewport, plugin } = isRecord(given) ? given : ({} as Fields)
-  const site = { surface, component, requestId, props, ...(viewport !== undefined && { viewport }), ...(plugin !== undefined && { plugin }) }
+  const invalid = (problem: string): ModError =>
+    new ModError('EVENT_INVALID', { message: `The site to mount does not fit: ${problem}` })
+  const {
+    surface,
+    component,
+    props,
+    requestId = component,
+    viewport,
+    plugin,
+  } = isRecord(given) ? given : ({} as Fields)
+  const site = {
+    surface,
+    component,
+    requestId,
+    props,
+    ...(viewport !== undefined && { viewport }),
+    ...(plugin !== undefined && { plugin }),
+  }
   try {
     checkInput(eventRow('ui.render')!, site)
   } catch (error) {

@@ -8,7 +8,8 @@ const ACTS: { [Act in keyof Acts]: (instance: Instance, argument: Acts[Act]) => 
   input: (instance, argument) => perform(instance, GESTURES.input(argument)),
   select: (instance, argument) => perform(instance, GESTURES.select(argument)),
   key: (instance, { in: key, plugin, ...value }) => instance.client({ in: key, plugin }).hear({ kind: 'onKey', value }),
-  pointer: (instance, { in: key, plugin, ...value }) => instance.client({ in: key, plugin }).hear({ kind: 'onPointer', value }),
+  pointer: (instance, { in: key, plugin, ...value }) =>
+    instance.client({ in: key, plugin }).hear({ kind: 'onPointer', value }),
   resize: (instance, { in: key, plugin, ...region }) => instance.client({ in: key, plugin }).tell(region),
   setWindow: (instance, change) => instance.setWindow(change),
 
@@ -22,6 +23,10 @@ const ACTS: { [Act in keyof Acts]: (instance: Instance, argument: Acts[Act]) => 
 }
 
 /** `argument` has passed `checkAct`. */
-export async function act<Act extends keyof Acts>(instance: Instance, name: Act, argument: Acts[Act]): Promise<unknown> {
+export async function act<Act extends keyof Acts>(
+  instance: Instance,
+  name: Act,
+  argument: Acts[Act],
+): Promise<unknown> {
   return ACTS[name](instance, argument)
 }

@@ -6,8 +6,13 @@ import { validateTree } from '../contract/ui/validate.js'
 import type { Instance } from './instance.js'
 
 /** Replaces the picture of one of `plugin`'s Rasters or Images, with no redraw. Returns why not, if it does not. */
-export function blit(instances: readonly Instance[], plugin: string, { key, cells, source, columns, rows }: Fields): string | undefined {
-  const [type, stamp, picture] = cells === undefined ? (['Image', 'image', { source }] as const) : (['Raster', 'raster', { cells }] as const)
+export function blit(
+  instances: readonly Instance[],
+  plugin: string,
+  { key, cells, source, columns, rows }: Fields,
+): string | undefined {
+  const [type, stamp, picture] =
+    cells === undefined ? (['Image', 'image', { source }] as const) : (['Raster', 'raster', { cells }] as const)
   const name = `${type} ${quote(String(key))}`
 
   for (const instance of instances.filter(({ site }) => site.surface === 'terminal')) {

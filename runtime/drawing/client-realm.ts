@@ -21,7 +21,11 @@ export class ClientRealm implements Tenant {
     this.name = plugin.name
     this.slot = plugin.slot
     this.plugin = plugin
-    this.#sandbox = Sandbox.create(engine.setting, new Modules(source.graph, engine.profile.source.packages), this).then((sandbox) => {
+    this.#sandbox = Sandbox.create(
+      engine.setting,
+      new Modules(source.graph, engine.profile.source.packages),
+      this,
+    ).then((sandbox) => {
       sandbox.tell('extend', { script: 'client', ...plugin.identity })
       return sandbox
     })

@@ -55,7 +55,8 @@ export class Client {
     this.#pace = setup.isRealTime ? new Pace(FRAME_MS, realm.plugin.engine.limits, () => this.hear()) : undefined
     realm.residents.add(this.#onRealmLost)
     void this.#inTurn('load', async () => {
-      if (!realm.plugin.source.graph.footprint.clients.includes(module)) throw new Error('no Client element in the source names this module')
+      if (!realm.plugin.source.graph.footprint.clients.includes(module))
+        throw new Error('no Client element in the source names this module')
       await this.#ask('client.start', { module, surface: site.surface })
     })
   }
@@ -87,7 +88,8 @@ export class Client {
   async hear(input?: ClientInput): Promise<void> {
     await this.#inTurn('run', async () => {
       const now = performance.now()
-      if (this.#pace) await this.#ask('client.input', { input: { kind: 'advance', ms: now - this.#clockAt, catchesUp: false } })
+      if (this.#pace)
+        await this.#ask('client.input', { input: { kind: 'advance', ms: now - this.#clockAt, catchesUp: false } })
       this.#clockAt = now
       if (input) await this.#ask('client.input', { input })
     })
@@ -120,13 +122,19 @@ export class Client {
 
   #inTurn(phase: Phase, work: () => Promise<void>): Promise<void> {
     const running = this.#turn.then(() => (this.#isOver ? undefined : work()))
-    return (this.#turn = running.catch((error: unknown) => this.#fail(phase, error instanceof ModError ? error.reason : messageOf(error))))
+    return (this.#turn = running.catch((error: unknown) =>
+      this.#fail(phase, error instanceof ModError ? error.reason : messageOf(error)),
+    ))
   }
 
   async #ask<Result>(name: string, payload: Fields): Promise<Result> {
     const { realm } = this.#setup
     let frame: Frame | undefined
-    const result = await realm.ask<Result>(name, { id: this.#id, ...payload }, () => (frame = new Frame(realm.plugin.engine.limits.clientMs)))
+    const result = await realm.ask<Result>(
+      name,
+      { id: this.#id, ...payload },
+      () => (frame = new Frame(realm.plugin.engine.limits.clientMs)),
+    )
     this.#pace?.spend(frame!.budget.spentMs)
     return result
   }
@@ -137,7 +145,12 @@ export class Client {
   }
 
   #raise(event: 'ui.message' | 'ui.fault', fields: Fields): Promise<unknown> {
-    const { site: { surface, component, requestId }, key, module, raise } = this.#setup
+    const {
+      site: { surface, component, requestId },
+      key,
+      module,
+      raise,
+    } = this.#setup
     return raise(event, { surface, component, requestId, element: key, module, ...fields })
   }
 
@@ -156,7 +169,11 @@ export class Client {
     const { plugin, module } = this.view
     const { engine } = this.#setup.realm.plugin
     // A surface shows this, so it may hold no escape sequence.
-    const reason = engine.mask(cause).replace(/\p{Cc}/gu, ' ').slice(0, LONGEST_REASON_CHARS) || 'it failed'
+    const reason =
+      engine
+        .mask(cause)
+        .replace(/\p{Cc}/gu, ' ')
+        .slice(0, LONGEST_REASON_CHARS) || 'it failed'
     const fault = `${plugin}: Client ${module}: ${reason}`
     this.stop()
     this.#show({ tree: { type: 'Text', children: [fault] }, fault })
@@ -169,7 +186,13 @@ export class Client {
 function within({ columns, rows, beneath }: ClientRegion): ClientRegion['beneath'] {
   return beneath.flatMap((area) => {
     const [x, y] = [Math.max(area.x, 0), Math.max(area.y, 0)]
-    const cut = { ...area, x, y, columns: Math.min(area.x + area.columns, columns) - x, rows: Math.min(area.y + area.rows, rows) - y }
+    const cut = {
+      ...area,
+      x,
+      y,
+      columns: Math.min(area.x + area.columns, columns) - x,
+      rows: Math.min(area.y + area.rows, rows) - y,
+    }
     return cut.columns > 0 && cut.rows > 0 ? [cut] : []
   })
 }

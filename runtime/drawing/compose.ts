@@ -29,18 +29,28 @@ const BY_TREE: Arrangement = {
 
 const BY_NAME: Arrangement = {
   propsOf: (rows) => ({ plugins: rows.map(({ plugin }) => plugin) }),
-  rowsLeft: (props, rows) => (props.plugins as string[]).flatMap((name) => rows.filter(({ plugin }) => plugin === name)),
-  layOut: (rows) => ({ type: 'Box', children: rows.map(({ plugin, tree }) => ({ type: 'Box', part: { plugin }, children: [tree] })) }),
+  rowsLeft: (props, rows) =>
+    (props.plugins as string[]).flatMap((name) => rows.filter(({ plugin }) => plugin === name)),
+  layOut: (rows) => ({
+    type: 'Box',
+    children: rows.map(({ plugin, tree }) => ({ type: 'Box', part: { plugin }, children: [tree] })),
+  }),
 }
 
 /** Draws the site of `pass`: through one chain, or through one for each plugin and then that of the site's list. */
-export async function compose(pass: Pass, plugins: readonly Plugin[], chain: (input: RenderInput) => Promise<UiElement>): Promise<UiElement> {
+export async function compose(
+  pass: Pass,
+  plugins: readonly Plugin[],
+  chain: (input: RenderInput) => Promise<UiElement>,
+): Promise<UiElement> {
   const { site } = pass
   const { isPerPlugin, list } = siteOf(site.component)
   if (!isPerPlugin || site.plugin !== undefined) return chain(site)
 
   const asked = plugins.filter((plugin) => mayHear(plugin, { ...site, plugin: plugin.name }))
-  const answers = await Promise.all(asked.map(async ({ name: plugin }) => ({ plugin, tree: await chain({ ...site, plugin }) })))
+  const answers = await Promise.all(
+    asked.map(async ({ name: plugin }) => ({ plugin, tree: await chain({ ...site, plugin }) })),
+  )
   const rows = answers.filter(({ tree }) => tree.type !== 'engine')
   if (!list) return rows.length > 0 ? stacked(rows) : pass.engineNode(site.props)
 

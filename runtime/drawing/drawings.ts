@@ -78,7 +78,11 @@ export class Drawings {
     const pass = new Pass(input)
     try {
       await this.#tables.prepare(input)
-      const tree = await this.engine.raise('ui.render', input, { ...options, row: pass.row, audience: audienceOf(input.component) })
+      const tree = await this.engine.raise('ui.render', input, {
+        ...options,
+        row: pass.row,
+        audience: audienceOf(input.component),
+      })
       return pass.lastAnswer && tree === pass.lastAnswer ? presentTree(pass.lastAnswer, input.surface) : tree
     } finally {
       pass.release()
@@ -141,7 +145,7 @@ export class Drawings {
     const caller = options.origin!.plugin
     const pass = passBehind(options.cause?.dispatch)
     if (!pass || !isPluginSite(given.component)) {
-      throw new Refusal(`${caller}: $.ui.render: draws a plugin's own site, whose name starts in lower case, within a ui.render hook`)
+      throw new Refusal(`${caller}: $.ui.render: draws a site named in lower case, within a ui.render hook`)
     }
     const { surface, viewport, requestId } = pass.site
     const input = { ...given, surface, requestId: given.requestId ?? requestId, ...(viewport && { viewport }) }
@@ -149,7 +153,12 @@ export class Drawings {
     const links = [...engine.plugins.filter((plugin) => !isOwner(plugin)), ...engine.plugins.filter(isOwner)]
     pass.pluginSites.push(input)
     await this.#tables.prepare(input)
-    const chain = { links, row: pass.row, audience: audienceOf(input.component), core: (): UiElement => ({ type: 'Box' }) }
+    const chain = {
+      links,
+      row: pass.row,
+      audience: audienceOf(input.component),
+      core: (): UiElement => ({ type: 'Box' }),
+    }
     const tree = (await engine.raise('ui.render', input, { ...options, ...chain })) as UiElement
     pass.allowEmbedding(caller, tree)
     return tree

@@ -66,11 +66,13 @@ export function elementsFor(instance: Instance, { type, target }: Gesture): Foun
     walk(tree, (element) => {
       const { press, props } = element
       if (!press || element.type !== type || props?.key !== target.key) return
-      if ((target.plugin ?? press.plugin) === press.plugin && (target.handle ?? press.handle) === press.handle) found.push({ element, client })
+      if ((target.plugin ?? press.plugin) === press.plugin && (target.handle ?? press.handle) === press.handle)
+        found.push({ element, client })
     })
   if (target.in === undefined) search(instance.tree)
   if (found.length > 0) return found
-  for (const client of instance.clients) if ((target.in ?? client.view.key) === client.view.key) search(client.view.tree, client)
+  for (const client of instance.clients)
+    if ((target.in ?? client.view.key) === client.view.key) search(client.view.tree, client)
   return found
 }
 
@@ -80,7 +82,10 @@ export function describeTarget({ type, target: { plugin, key } }: Gesture): stri
 
 /** Raises the gesture's event, whose core runs the element's callback in its owner's realm. */
 export async function perform(instance: Instance, gesture: Gesture): Promise<unknown> {
-  const { drawings, site: { surface, component, requestId } } = instance
+  const {
+    drawings,
+    site: { surface, component, requestId },
+  } = instance
   const { element, client } = onlyElement(instance, gesture)
   if (gesture.isOffered?.(element.props!) === false) return undefined
 
@@ -94,7 +99,12 @@ export async function perform(instance: Instance, gesture: Gesture): Promise<unk
     const call = { handle, ...gesture.callOf(e) }
     if (client) await client.hear({ kind: 'callback', type: element.type, key, ...call })
     else if (!holder) throw new Refusal('the element is left from an earlier drawing, whose callbacks are gone')
-    else await holder.plugin.ask('ui.callback', { ...call, among: holder.among }, new Frame(dispatch.setting.limits.hookMs, dispatch))
+    else
+      await holder.plugin.ask(
+        'ui.callback',
+        { ...call, among: holder.among },
+        new Frame(dispatch.setting.limits.hookMs, dispatch),
+      )
     return eventRow(event)!.neutral!(e)
   }
 
@@ -114,7 +124,8 @@ export async function perform(instance: Instance, gesture: Gesture): Promise<unk
 function onlyElement(instance: Instance, gesture: Gesture): Found {
   const [first, second] = elementsFor(instance, gesture)
   if (first && !second) return first
-  const what = `${describeTarget(gesture)} is drawn in this ${instance.site.component} on the ${instance.site.surface} surface`
+  const { component, surface } = instance.site
+  const what = `${describeTarget(gesture)} is drawn in this ${component} on the ${surface} surface`
   if (!first) throw new ModError('ELEMENT_NOT_DRAWN', { message: `${gesture.act}: no ${what}` })
   throw new ModError('ELEMENT_AMBIGUOUS', { message: `${gesture.act}: more than one ${what}; key each once` })
 }

@@ -25,7 +25,10 @@ export function mayHear(plugin: Plugin, input: RenderInput): boolean {
   const hears = audienceOf(input.component) ?? ((): boolean => true)
   return plugin
     .hooksOn('ui.render')
-    .some((hook) => hears(hook) && missedField(hook.matcher, 'ui.render', input, plugin.name, plugin.engine.profile) === undefined)
+    .some(
+      (hook) =>
+        hears(hook) && missedField(hook.matcher, 'ui.render', input, plugin.name, plugin.engine.profile) === undefined,
+    )
 }
 
 /** Whether a hook of `plugin` could take part in drawing `site`, through any chain that this raises. */

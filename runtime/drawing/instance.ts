@@ -96,12 +96,16 @@ export class Instance {
   }
 
   client({ in: key, plugin }: ClientTarget): Client {
-    const found = this.clients.filter(({ view }) => (key ?? view.key) === view.key && (plugin ?? view.plugin) === view.plugin)
+    const found = this.clients.filter(
+      ({ view }) => (key ?? view.key) === view.key && (plugin ?? view.plugin) === view.plugin,
+    )
     if (found.length === 1) return found[0]!
     const which = key === undefined ? 'Client' : `Client keyed "${key}"`
     const place = `this ${this.site.component}`
     if (found.length === 0) throw new ModError('ELEMENT_NOT_DRAWN', { message: `no ${which} is drawn in ${place}` })
-    throw new ModError('ELEMENT_AMBIGUOUS', { message: `more than one ${which} is drawn in ${place}; say which with "in" and "plugin"` })
+    throw new ModError('ELEMENT_AMBIGUOUS', {
+      message: `more than one ${which} is drawn in ${place}; say which with "in" and "plugin"`,
+    })
   }
 
   setWindow(change: Partial<WindowState>): void {

@@ -33,7 +33,8 @@ export class Pace {
 
   /** Once the quota is used up, each run is followed by a rest in proportion. */
   spend(cpuMs: number): void {
-    if (this.#quota.spend(cpuMs) <= 0) this.#notBefore = Math.max(this.#notBefore, performance.now() + cpuMs * this.#restPerMs)
+    if (this.#quota.spend(cpuMs) <= 0)
+      this.#notBefore = Math.max(this.#notBefore, performance.now() + cpuMs * this.#restPerMs)
   }
 
   stop(): void {

@@ -97,7 +97,10 @@ export class Pass {
     try {
       const tree = eventRow('ui.render')!.settle!(answer, { ...context, below }) as UiElement
       // A number that `next` never gave stands for the props that the hook received.
-      walk(tree, ({ ref }) => ref !== undefined && !this.#engineProps.has(ref) && this.#engineProps.set(ref, input.props))
+      walk(
+        tree,
+        ({ ref }) => ref !== undefined && !this.#engineProps.has(ref) && this.#engineProps.set(ref, input.props),
+      )
       return (this.lastAnswer = tree)
     } catch (error) {
       if (error instanceof Refusal && error.message.startsWith('returned a tree')) {

@@ -25,7 +25,10 @@ export class DrawingServer extends Drawings {
 
   constructor(engine: Engine, send: (update: ViewUpdate) => void) {
     const wall = { ms: engine.limits.rootMs, limit: 'rootMs' }
-    super(engine, (isTimed) => new Root(engine.limits, { callId: -1, isTraced: engine.isTracing, ...(isTimed && { wall }) }))
+    super(
+      engine,
+      (isTimed) => new Root(engine.limits, { callId: -1, isTraced: engine.isTracing, ...(isTimed && { wall }) }),
+    )
     this.#send = send
     engine.cores.set('ui.blit', (input, descent, dispatch) => {
       const instances = [...this.instances].filter(({ site }) => site.requestId === input.requestId)
@@ -64,7 +67,12 @@ export class DrawingServer extends Drawings {
     if (request.step !== 'draw') throw new ModError('DRAWING_UNMOUNTED', { message: 'The drawing is not mounted.' })
     const { id, site, surroundings } = request
     const updates = new Pace(FRAME_MS, this.engine.limits, () => shown.draws === 0 && this.#update(id))
-    const instance = this.mount({ site, window: surroundings.window, isRealTime: true, onChange: () => updates.request() })
+    const instance = this.mount({
+      site,
+      window: surroundings.window,
+      isRealTime: true,
+      onChange: () => updates.request(),
+    })
     const shown: Shown = { instance, updates, sent: { clients: [] }, draws: 0 }
     this.#shown.set(id, shown)
     return shown
@@ -79,10 +87,14 @@ export class DrawingServer extends Drawings {
   #update(id: number): void {
     const shown = this.#shown.get(id)
     if (!shown?.instance.pass) return
-    const { instance: { tree, engineProps, clients: running }, sent } = shown
+    const {
+      instance: { tree, engineProps, clients: running },
+      sent,
+    } = shown
     const clients = running.map(({ view }) => view)
     const change: Partial<View> = tree === sent.tree ? {} : { tree, engineProps }
-    if (!sent.tree || clients.length !== sent.clients!.length || clients.some((view, at) => view !== sent.clients![at])) change.clients = clients
+    if (!sent.tree || clients.length !== sent.clients!.length || clients.some((view, at) => view !== sent.clients![at]))
+      change.clients = clients
     shown.sent = { tree, clients }
     if (Object.keys(change).length > 0) this.#send({ id, change })
   }

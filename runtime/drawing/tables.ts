@@ -34,7 +34,9 @@ export class Tables {
     engine.queries.set('ui.construct', (_plugin, [construction]) =>
       this.#makerOf(construction as Construction).sandbox!.askNow('construct', construction),
     )
-    engine.services.set('ui.relay', (plugin, call: Construction, request) => plugin.sandbox!.counted(() => this.#relay(call, request)))
+    engine.services.set('ui.relay', (plugin, call: Construction, request) =>
+      plugin.sandbox!.counted(() => this.#relay(call, request)),
+    )
   }
 
   /** Resolves once each plugin that may draw `place` has its table for it. */
@@ -45,7 +47,9 @@ export class Tables {
     let resolution = this.#resolutions.get(key)
     if (resolution?.plugins !== plugins) {
       const wrappers = plugins.filter((plugin) =>
-        plugin.hooksOn('ui.resolve').some(({ matcher }) => missedField(matcher, 'ui.resolve', place, plugin.name, profile) === undefined),
+        plugin
+          .hooksOn('ui.resolve')
+          .some(({ matcher }) => missedField(matcher, 'ui.resolve', place, plugin.name, profile) === undefined),
       )
       if (wrappers.length === 0 && !resolution) return
       const drawers = plugins.filter((plugin) => plugin.hooksOn('ui.render').length > 0)
@@ -58,7 +62,8 @@ export class Tables {
 
   /** For a realm that outlives the engine. */
   close(): void {
-    for (const { place, plugins } of this.#resolutions.values()) for (const plugin of plugins) plugin.tell('ui.table', place)
+    for (const { place, plugins } of this.#resolutions.values())
+      for (const plugin of plugins) plugin.tell('ui.table', place)
   }
 
   async #resolve(plugin: Plugin, place: Place, wrappers: readonly Plugin[]): Promise<void> {

@@ -3,7 +3,7 @@ import { type Fields, Refusal } from '../contract/row.js'
 import { checkAct } from '../contract/ui/acts.js'
 import { isRecord } from '../contract/ui/checks.js'
 import type { Acts } from '../contract/ui/drawing.js'
-import { isPluginSite, SITES } from '../contract/ui/sites.js'
+import { addressOf, isPluginSite, SITES } from '../contract/ui/sites.js'
 import { SURFACES } from '../contract/ui/surfaces.js'
 import type { RenderInput, UiElement } from '../contract/ui/tree.js'
 import { act } from '../drawing/acts.js'
@@ -14,8 +14,6 @@ import { allQuiet } from '../realm/scheduler.js'
 
 /** A drawing that invalidates itself each time would never settle. */
 const MOST_ROUNDS = 8
-
-const addressOf = ({ surface, component, requestId }: RenderInput): string => JSON.stringify([surface, component, requestId])
 
 /** What a test has drawn. Nothing happens by itself: each read and each act first lets all that is due happen. */
 export class TestDrawings {
@@ -108,7 +106,9 @@ export class TestDrawings {
   async #mount(given: Fields): Promise<number> {
     const site = this.#siteOf(given)
     if ([...this.#mounted.values()].some((instance) => addressOf(instance.site) === addressOf(site))) {
-      throw new Refusal(`$.ui.mount: the ${site.component} "${site.requestId}" is already mounted on the ${site.surface} surface`)
+      throw new Refusal(
+        `$.ui.mount: the ${site.component} "${site.requestId}" is already mounted on the ${site.surface} surface`,
+      )
     }
     const id = ++this.#lastId
     const instance = this.#replaceRendered(site)
@@ -117,7 +117,8 @@ export class TestDrawings {
       await this.#draw(instance)
       const { clients, tree } = instance
       // The host has no row of its own for a command, so nothing would be drawn.
-      if (site.component === 'CommandRow' && tree.type === 'engine') throw new Refusal('$.ui.mount: no hook drew this CommandRow')
+      if (site.component === 'CommandRow' && tree.type === 'engine')
+        throw new Refusal('$.ui.mount: no hook drew this CommandRow')
       await this.#settle()
       const fault = clients.map(({ view }) => view.fault).find(Boolean)
       if (fault) throw new Refusal(fault)
@@ -134,7 +135,8 @@ export class TestDrawings {
   }
 
   async #render(site: RenderInput): Promise<UiElement> {
-    if (typeof site?.component !== 'string') throw new Refusal('$.ui.render takes { surface, component, requestId, props }')
+    if (typeof site?.component !== 'string')
+      throw new Refusal('$.ui.render takes { surface, component, requestId, props }')
     const instance = this.#replaceRendered(site, { runsClients: false })
     this.#rendered.set(addressOf(site), instance)
     await instance.draw()
@@ -157,7 +159,8 @@ export class TestDrawings {
       const [first, second] = drawn.filter((instance) => isMeant(instance) && elementsFor(instance, gesture).length > 0)
       const what = describeTarget(gesture)
       if (!first) throw new Refusal(`$.ui.${name}: no ${what} is drawn; render or mount the tree that holds it first`)
-      if (second) throw new Refusal(`$.ui.${name}: more than one drawing holds a ${what}; say which with requestId or surface`)
+      if (second)
+        throw new Refusal(`$.ui.${name}: more than one drawing holds a ${what}; say which with requestId or surface`)
       return act(first, name, argument)
     })
   }
@@ -168,13 +171,21 @@ export class TestDrawings {
       throw new Refusal(`$.ui.mount({ plugin, surface, component, props, requestId?, viewport? }): ${problem}`)
     }
     if (typeof plugin !== 'string') refuse('plugin says whose elements a key means')
-    if (!SURFACES.some((name) => name === surface)) refuse(`surface is one of ${SURFACES.join(', ')}, and has no default`)
+    if (!SURFACES.some((name) => name === surface))
+      refuse(`surface is one of ${SURFACES.join(', ')}, and has no default`)
     const isKnown = typeof component === 'string' && (Object.hasOwn(SITES, component) || isPluginSite(component))
     if (!isKnown) refuse(`${String(component)} is not a component`)
     if (!isRecord(props)) refuse('props is an object')
     const owner = isPluginSite(component as string) ? { plugin } : {}
     const measured = viewport === undefined ? {} : { viewport }
-    return { surface, component, requestId: requestId ?? `mount-${++this.#lastMinted}`, props, ...measured, ...owner } as RenderInput
+    return {
+      surface,
+      component,
+      requestId: requestId ?? `mount-${++this.#lastMinted}`,
+      props,
+      ...measured,
+      ...owner,
+    } as RenderInput
   }
 }
 

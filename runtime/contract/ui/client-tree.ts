@@ -10,9 +10,11 @@ import { validateTree } from './validate.js'
 export function acceptClientTree(tree: unknown, plugin: string, surface: Surface): UiElement {
   validateTree(tree, { surface, component: 'a Client' })
   walk(tree, ({ type }) => {
-    if (!CLIENT_ELEMENTS.some((name) => name === type)) refuse(`${type} in a Client, which draws only ${CLIENT_ELEMENTS.join(', ')}`)
+    if (!CLIENT_ELEMENTS.some((name) => name === type))
+      refuse(`${type} in a Client, which draws only ${CLIENT_ELEMENTS.join(', ')}`)
   })
-  if (textOf(tree).length > TREE_LIMITS.textChars) refuse(`its tree holds more than ${TREE_LIMITS.textChars} characters`)
+  if (textOf(tree).length > TREE_LIMITS.textChars)
+    refuse(`its tree holds more than ${TREE_LIMITS.textChars} characters`)
   const { part: _part, ...stamped } = stampTree(tree, plugin, [])
   return presentTree(stamped, surface)
 }

@@ -1,4 +1,5 @@
 import type { ElementName } from './surfaces.js'
+import type { RenderInput } from './tree.js'
 
 type PropType = 'string' | 'string or null' | 'number' | 'boolean' | 'array' | 'object'
 
@@ -134,6 +135,11 @@ export type SiteName = keyof typeof SITES
 /** The row of a component. A plugin's own site has no rules of its own. */
 export function siteOf(component: string): SiteRow {
   return Object.hasOwn(SITES, component) ? SITES[component as SiteName] : {}
+}
+
+/** What tells one instance of a site from all others. */
+export function addressOf({ surface, component, requestId }: RenderInput): string {
+  return JSON.stringify([surface, component, requestId])
 }
 
 /** Whether a component is one that a plugin draws through `$.ui.render`. */

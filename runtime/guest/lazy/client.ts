@@ -74,7 +74,12 @@ class Running {
     const drawn = facts || this.#needsFrame ? { drawn: { tree: this.#render() } } : {}
     const post = this.#post
     this.#post = undefined
-    return { ...drawn, post, needsFrame: this.#needsFrame, nextTickMs: (this.#nextTimer()?.dueMs ?? Infinity) - this.#nowMs }
+    return {
+      ...drawn,
+      post,
+      needsFrame: this.#needsFrame,
+      nextTickMs: (this.#nextTimer()?.dueMs ?? Infinity) - this.#nowMs,
+    }
   }
 
   #render(): unknown {
@@ -150,7 +155,8 @@ export default function installClients({ services, elements }: Internals): void 
       }),
     'client.input': ({ id, input }: { id: number; input: ClientInput }, task: Task) =>
       task.settle(running.get(id)!.hear(input), () => undefined),
-    'client.frame': ({ id, facts }: { id: number; facts?: ClientFacts }, task: Task) => task.resolve(running.get(id)!.frame(facts)),
+    'client.frame': ({ id, facts }: { id: number; facts?: ClientFacts }, task: Task) =>
+      task.resolve(running.get(id)!.frame(facts)),
     'client.stop': (id: number) => running.delete(id),
   })
 }

@@ -52,23 +52,28 @@ export default function createWrappers({ ask, query, self, elements }: Internals
   function callAcross(reference: Pick<Construction, 'plugin' | 'id'>, given: unknown): unknown {
     const passed: AnyFunction[] = []
     const construction = { ...reference, props: pack(given, (fn) => ({ $passed: passed.push(fn) - 1 })) }
-    const relayed = (at: number): AnyFunction => async (...args) => {
-      const errors: unknown[] = []
-      const callBack = async (call: unknown): Promise<void> => {
-        try {
-          await passed[(call as Call).at]?.(...(call as Call).args)
-        } catch (error) {
-          errors.push(error)
+    const relayed =
+      (at: number): AnyFunction =>
+      async (...args) => {
+        const errors: unknown[] = []
+        const callBack = async (call: unknown): Promise<void> => {
+          try {
+            await passed[(call as Call).at]?.(...(call as Call).args)
+          } catch (error) {
+            errors.push(error)
+          }
         }
+        await ask('ui.relay', { ...construction, at, args }, callBack)
+        if (errors.length > 0) throw errors[0]
       }
-      await ask('ui.relay', { ...construction, at, args }, callBack)
-      if (errors.length > 0) throw errors[0]
-    }
     const built = query('ui.construct', construction)
     return unpack(built, (token) => ('$passed' in token ? passed[token.$passed] : relayed(token.$added)))
   }
 
-  function build({ id, props }: Construction, callBack: (call: Call) => unknown): { data: unknown; added: AnyFunction[] } {
+  function build(
+    { id, props }: Construction,
+    callBack: (call: Call) => unknown,
+  ): { data: unknown; added: AnyFunction[] } {
     const tokens = new Map<AnyFunction, Token>()
     const added: AnyFunction[] = []
     const given = unpack(props, (token) => {
@@ -106,7 +111,9 @@ export default function createWrappers({ ask, query, self, elements }: Internals
 
     tableOf(surface, data) {
       const names = [...new Set([...ELEMENT_NAMES, ...Object.keys(data)])]
-      return Object.freeze(Object.fromEntries(names.map((name) => [name, constructorOf(surface, data[name] ?? 'Fragment')])))
+      return Object.freeze(
+        Object.fromEntries(names.map((name) => [name, constructorOf(surface, data[name] ?? 'Fragment')])),
+      )
     },
 
     construct: (construction) =>
@@ -118,7 +125,10 @@ export default function createWrappers({ ask, query, self, elements }: Internals
       // A stream carries one chunk at a time.
       let calls: Promise<unknown> = Promise.resolve()
       const { added } = build(construction, (call) => (calls = calls.then(() => task.emit!(call))))
-      task.settle(Promise.resolve(added[at]?.(...args)).then(() => calls), () => undefined)
+      task.settle(
+        Promise.resolve(added[at]?.(...args)).then(() => calls),
+        () => undefined,
+      )
     },
   }
 }

@@ -44,7 +44,10 @@ function handleOf(request: KitRequest, id: number, plugin: string, surface: stri
 
 /** The members of the test's `$.ui` that draw, and that act on what was drawn. */
 export function createDrawingApi(request: KitRequest): Record<string, unknown> {
-  const anywhere = (act: string) => (argument: Given = {}) => request('kit.actAnywhere', { act, argument })
+  const anywhere =
+    (act: string) =>
+    (argument: Given = {}) =>
+      request('kit.actAnywhere', { act, argument })
   return {
     mount: async (site: { plugin: string; surface: string }) =>
       handleOf(request, await request('kit.mount', site), site.plugin, site.surface),

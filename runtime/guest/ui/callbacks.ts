@@ -22,13 +22,13 @@ export function newPress(): NonNullable<UiElement['press']> {
   return Object.freeze({ plugin: '', handle: ++lastHandle })
 }
 
-/** Handed down and not closed over: a closure that calls itself is a cycle, and would keep `held` until a collection. */
+/** Not closed over: a closure that calls itself is a cycle, and would keep `held` until a collection. */
 interface Walk {
   held: Map<number, LiveElement>
   nodes: number
 }
 
-/** Makes data of a tree that nobody has checked yet. Each element that has callbacks goes into `held`, by its handle. */
+/** Makes data of a tree that nobody has checked yet. Each element with callbacks goes into `held`, by handle. */
 export function detach(tree: unknown, held: Walk['held']): unknown {
   return visit(tree as UiNode, 0, { held, nodes: 0 })
 }

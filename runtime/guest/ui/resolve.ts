@@ -15,7 +15,8 @@ export function builtInElements(surface: string): ElementTable {
 /** `$.ui.resolve(e)`. A plugin's own site, whose name starts in lower case, uses the Pane's table. */
 export function resolveElements(e: Partial<Place> | undefined): ElementTable {
   const { surface, component = '' } = e ?? {}
-  if (typeof surface !== 'string') throw hooksError('$.ui.resolve takes the event of a ui.render hook, whose surface it reads')
+  if (typeof surface !== 'string')
+    throw hooksError('$.ui.resolve takes the event of a ui.render hook, whose surface it reads')
   if (wrappedTables.size === 0) return builtInElements(surface)
   return wrappedTables.get(`${surface} ${/^[a-z]/.test(component) ? 'Pane' : component}`) ?? builtInElements(surface)
 }
