@@ -6,17 +6,17 @@ import { EXIT } from './usage.js'
 type Command = (args: string[]) => Promise<number>
 
 /** A worker boots on another core while the command's own code loads. */
-async function headStart(isShortLived: boolean): Promise<void> {
+async function headStart(): Promise<void> {
   const { startThreadEarly } = await import('../pool/worker-pool.js')
-  startThreadEarly(isShortLived)
+  startThreadEarly()
 }
 
 /** Each is imported when it is asked for, so that no command pays for another's start-up. */
 const COMMANDS = new Map<string, () => Promise<Command>>([
-  ['run', async () => (await headStart(true), await import('./run.js')).runEvents],
+  ['run', async () => (await headStart(), await import('./run.js')).runEvents],
   ['check', async () => (await import('./check.js')).runCheckCommand],
   ['serve', async () => (await import('./serve.js')).runServeCommand],
-  ['test', async () => (await headStart(true), await import('./test.js')).runTestCommand],
+  ['test', async () => (await headStart(), await import('./test.js')).runTestCommand],
 ])
 
 /** The faults of what the user typed or handed in. */

@@ -43,8 +43,8 @@ class Thread {
 let earlyThread: Thread | undefined
 
 /** For a process that ends with its command: starts the thread that its pool will take first. */
-export function startThreadEarly(isShortLived: boolean): void {
-  setEnvironmentData(IS_SHORT_LIVED, isShortLived)
+export function startThreadEarly(): void {
+  setEnvironmentData(IS_SHORT_LIVED, true)
   earlyThread ??= new Thread()
 }
 

@@ -133,6 +133,7 @@ export class Lifecycle {
     this.#isLoading = true
     try {
       const { refused } = await mods.load(names.flatMap((name) => this.#members.get(name)?.source ?? []))
+      for (const member of this.#members.values()) member.source.wasAdmitted = true
       for (const { plugin, by, reason } of refused) {
         this.#members.delete(plugin)
         reporter.emit('notice', { code: 'PLUGIN_REFUSED', plugin, message: `refused by ${by}: ${reason}` })

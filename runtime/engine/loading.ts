@@ -89,6 +89,7 @@ async function admit(engine: Engine, all: readonly Plugin[], fresh: readonly Plu
   for (const plugin of fresh) {
     const isJudge = (other: Plugin): boolean =>
       other !== plugin &&
+      !(other.source.remains && plugin.source.wasAdmitted) &&
       (other.slot < plugin.slot || other.tier === 'builtin') &&
       !refused.some((refusal) => refusal.plugin === other.name)
     const authorship: { plugin?: string } = {}

@@ -59,6 +59,7 @@ export function installFrames(sharedCell: ArrayBuffer): void {
   type Callback = ((value: unknown) => unknown) | null | undefined
   const carry = (frame: Frame, callback: Callback): Callback =>
     typeof callback === 'function' ? (value): unknown => callback(resume(frame, value)) : callback
+  // oxlint-disable-next-line no-thenable
   Object.defineProperty(Promise.prototype, 'then', {
     value: function then(this: Promise<unknown>, onValue: Callback, onError: Callback): Promise<unknown> {
       return nativeThen.call(this, carry(current, onValue), carry(current, onError))

@@ -1,7 +1,7 @@
 import { MIB } from '../contract/limits.js'
 import { decode } from '../wire/decode.js'
 import { encode } from '../wire/encode.js'
-import type { CodecOptions } from '../wire/format.js'
+import { type CodecOptions, UNLIMITED } from '../wire/format.js'
 import type { GuestEntries } from './host-functions.js'
 import type { Engine, Instance } from './wasm.js'
 
@@ -29,6 +29,7 @@ export class HeapFull extends Error {}
 
 /** Values in and out of one engine. A number named `pointer` is owned by the caller, who frees it. */
 export class Heap {
+  readonly instance: Instance
   readonly engine: Engine
   readonly layout: Layout
   /** The size of the value that `read` decoded last. */
@@ -36,8 +37,10 @@ export class Heap {
   readonly #memory: WebAssembly.Memory
   #view: Buffer
   #uncollectedBytes = 0
+  #collectionDueAt = 0
 
-  constructor({ engine, memory }: Instance, layout?: Layout) {
+  constructor(instance: Instance, layout?: Layout) {
+    const { engine, memory } = (this.instance = instance)
     this.engine = engine
     this.#memory = memory
     this.#view = Buffer.from(memory.buffer)
@@ -88,6 +91,19 @@ export class Heap {
   requestCollection(): void {
     this.#uncollectedBytes = 0
     this.bytes.writeInt32LE(0, this.layout.runtime + RUNTIME_FIELD.gcThreshold)
+  }
+
+  collect(): void {
+    this.requestCollection()
+    this.free(this.write({}, UNLIMITED))
+  }
+
+  /** For a crowded heap, whose cycles may hold buffers that the guest made. It takes at most a third of the time. */
+  collectIfDue(): void {
+    const start = performance.now()
+    if (start < this.#collectionDueAt) return
+    this.collect()
+    this.#collectionDueAt = start + 3 * (performance.now() - start)
   }
 
   write(value: unknown, options: CodecOptions): number {

@@ -5,6 +5,7 @@ import { type CodecOptions, UNLIMITED } from '../wire/format.js'
 import { OP } from '../wire/ops.js'
 import { Heap, HeapFull, NOT_NATIVE } from './heap.js'
 import { HOST_FUNCTIONS } from './host-functions.js'
+import { recycle, takeSpare } from './recycling.js'
 import { trackRejections } from './rejections.js'
 import { QUANTUM_MS, type Runnable, schedule } from './scheduler.js'
 import { boot, type BootedLayout, guestScript, restore } from './snapshot.js'
@@ -48,6 +49,8 @@ export class Realm implements Runnable {
   readonly #limits: RuntimeLimits
   readonly #layout: BootedLayout
   readonly #supervisor: Supervisor
+  /** A memory of this size has grown, and is past half of its cap. */
+  readonly #crowdedBytes: number
   readonly #inbound: CodecOptions
   readonly #inboundRequest: CodecOptions
   /** Dropped, never disposed: freeing a runtime aborts once its memory has grown inside a job. */
@@ -61,11 +64,9 @@ export class Realm implements Runnable {
   #loss: [LossCause, string] | undefined
 
   static async create(options: RealmOptions, owner: RealmOwner): Promise<Realm> {
-    let realm: Realm | undefined
-    const instance = await instantiate(options.limits.memoryBytes, () => {
-      if (realm) realm.#onExhausted()
-    })
-    return (realm = new Realm(instance, options, owner))
+    const { memoryBytes } = options.limits
+    const spare = options.usesSnapshot ? takeSpare(memoryBytes) : undefined
+    return new Realm(spare ?? (await instantiate(memoryBytes)), options, owner)
   }
 
   private constructor(instance: Instance, { limits, isShared, usesSnapshot }: RealmOptions, owner: RealmOwner) {
@@ -73,12 +74,14 @@ export class Realm implements Runnable {
     this.#limits = limits
     this.#inbound = { payloadBytes: limits.payloadBytes, payloadDepth: limits.payloadDepth, envelopeDepth: 1 }
     this.#inboundRequest = { payloadBytes: limits.payloadBytes, payloadDepth: limits.payloadDepth, envelopeDepth: 2 }
+    this.#crowdedBytes = Math.max(instance.memory.buffer.byteLength, limits.memoryBytes / 2)
     this.cutOffMs = isShared ? 2 * limits.sharedSliceMs + limits.abortGraceMs : undefined
     const layout = (this.#layout = usesSnapshot ? restore(instance) : boot(instance))
     const heap = (this.#heap = new Heap(instance, layout))
     this.#supervisor = new Supervisor(limits, isShared, owner, () => this.#heap?.bytes.readInt32LE(layout.frameCell) ?? 0)
     heap.engine._QTS_RuntimeSetMaxStackSize(layout.runtime, Math.min(limits.stackBytes, LARGEST_STACK_BYTES))
-    trackRejections(heap, instance.table, layout.entries.trackRejection, () => (this.#hasRejections = true))
+    instance.onExhausted = (): void => this.#onExhausted()
+    trackRejections(heap, instance, layout.entries.trackRejection, () => (this.#hasRejections = true))
     heap.engine.callbacks = {
       callFunction: (_, _context, _self, _count, args, id) => this.#callHost(heap, HOST_FUNCTIONS[id - 1], args),
       shouldInterrupt: () => Number(this.#supervisor.poll()),
@@ -112,6 +115,7 @@ export class Realm implements Runnable {
   }
 
   drop(): void {
+    if (this.#heap && !this.#loss && !this.#isEntered) recycle(this.#heap.instance)
     this.#heap = undefined
     this.#inbox = []
     this.#outbox = []
@@ -121,6 +125,7 @@ export class Realm implements Runnable {
     const heap = this.#heap
     if (!heap || this.#loss) return
     this.#enter((until) => {
+      if (heap.bytes.length > this.#crowdedBytes) heap.collectIfDue()
       let taken = 0
       do {
         const message = this.#inbox[taken]
@@ -147,6 +152,7 @@ export class Realm implements Runnable {
     this.#outbox = []
     this.#outboxBytes = 0
     for (const message of outbox) if (this.#heap) this.#owner.receive(message)
+    if (!this.#heap) return
     const hasJobs = (): boolean => heap.engine._QTS_IsJobPending(this.#layout.runtime) !== 0
     if (this.#inbox.length > 0 || (hasJobs() && this.#owner.mayRunJobs())) schedule(this)
   }
@@ -199,8 +205,7 @@ export class Realm implements Runnable {
   }
 
   #checkHeadroom(heap: Heap): void {
-    heap.requestCollection()
-    heap.free(heap.write({}, UNLIMITED))
+    heap.collect()
     heap.engine._free(heap.allocate(HEADROOM_BYTES))
     this.#isExhausted = false
   }

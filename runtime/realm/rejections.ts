@@ -1,4 +1,5 @@
 import { type Heap, RUNTIME_FIELD } from './heap.js'
+import type { Instance } from './wasm.js'
 
 /**
  * (module (import "a" "f" (func $f (param i32 i64 i64 i32 i32))) (export "f" (func $f)))
@@ -11,7 +12,7 @@ const VALUE_BYTES = 8
 let adapter: WebAssembly.Module | undefined
 
 /** Has the engine call the guest's `tracker` when a promise rejects with no handler, and when it gets one late. */
-export function trackRejections(heap: Heap, table: WebAssembly.Table, tracker: number, onTracked: () => void): void {
+export function trackRejections(heap: Heap, { table, spareSlot }: Instance, tracker: number, onTracked: () => void): void {
   const values = heap.allocate(3 * VALUE_BYTES)
   const f = (_context: number, promise: bigint, reason: bigint, isHandled: number): void => {
     const args = [promise, reason, BOOLEAN_TAG | BigInt(isHandled)].map((value, i) => {
@@ -22,7 +23,6 @@ export function trackRejections(heap: Heap, table: WebAssembly.Table, tracker: n
     onTracked()
   }
   adapter ??= new WebAssembly.Module(Buffer.from(ADAPTER, 'hex'))
-  const slot = table.grow(1)
-  table.set(slot, new WebAssembly.Instance(adapter, { a: { f } }).exports.f)
-  heap.bytes.writeInt32LE(slot, heap.layout.runtime + RUNTIME_FIELD.rejectionTracker)
+  table.set(spareSlot, new WebAssembly.Instance(adapter, { a: { f } }).exports.f)
+  heap.bytes.writeInt32LE(spareSlot, heap.layout.runtime + RUNTIME_FIELD.rejectionTracker)
 }

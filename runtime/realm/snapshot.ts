@@ -17,7 +17,7 @@ export interface BootedLayout extends Layout {
 
 interface Snapshot {
   layout: BootedLayout
-  /** Only the pages that booting changed, so that the others stay untouched and cost no memory. */
+  /** Only the pages that hold anything, so that the others stay untouched and cost no memory. */
   runs: { offset: number; bytes: Uint8Array }[]
 }
 
@@ -53,14 +53,14 @@ export function boot(instance: Instance): BootedLayout {
 
 /** Run by the build. A copy of the whole memory holds no address of this process, so it is valid in any other. */
 export async function takeSnapshot(): Promise<Buffer> {
-  const instance = await instantiate(CLAUDE_LIMITS.memoryBytes, () => {})
-  const before = Buffer.from(instance.memory.buffer.slice(0))
+  const instance = await instantiate(CLAUDE_LIMITS.memoryBytes)
+  const blank = Buffer.alloc(PAGE_BYTES)
   const layout = boot(instance)
   const after = Buffer.from(instance.memory.buffer)
   const spans: [start: number, end: number][] = []
   for (let offset = 0; offset < after.length; offset += PAGE_BYTES) {
     const end = offset + PAGE_BYTES
-    if (after.compare(before, offset, end, offset, end) === 0) continue
+    if (blank.compare(after, offset, end) === 0) continue
     const last = spans.at(-1)
     if (last?.[1] === offset) last[1] = end
     else spans.push([offset, end])
@@ -71,7 +71,7 @@ export async function takeSnapshot(): Promise<Buffer> {
 
 let snapshot: Snapshot | undefined
 
-/** Makes a new engine what `boot` would make it, in a fraction of the time. */
+/** Makes a new or wiped engine what `boot` would make it, in a fraction of the time. */
 export function restore({ memory }: Instance): BootedLayout {
   snapshot ??= deserialize(readFileSync(new URL('./guest/snapshot.bin', import.meta.url))) as Snapshot
   const bytes = new Uint8Array(memory.buffer)

@@ -7,6 +7,7 @@ import { withTieringBudget } from './tiering.js'
 const PAGE_BYTES = 65_536
 /** The least that the module accepts. */
 const INITIAL_PAGES = 256
+export const INITIAL_BYTES = INITIAL_PAGES * PAGE_BYTES
 /** Static data and the C stack, which lie below the heap. */
 const FIXED_BYTES = 6 * MIB
 /** The allocator tries this many sizes before it gives up. */
@@ -33,13 +34,19 @@ export interface EngineCallbacks {
 }
 
 /** The raw C functions. The library's handle wrappers double the cost of a hop and misbehave once memory grows. */
-export type Engine = Record<`_${FunctionName}`, NumberFunction> & { callbacks: EngineCallbacks }
+export type Engine = Record<`_${FunctionName}`, NumberFunction> & { callbacks: EngineCallbacks | undefined }
 
 export interface Instance {
   engine: Engine
   memory: WebAssembly.Memory
-  /** The engine's table of C function pointers. */
+  heapBytes: number
+  /** The engine's table of C function pointers, and a slot in it that is ours. */
   table: WebAssembly.Table
+  spareSlot: number
+  /** Hears that the heap is at its cap, even when the guest swallows the error. */
+  onExhausted: (() => void) | undefined
+  /** Lets go of every callback into the realm that used it. */
+  forgetRealm(): void
 }
 
 let compiled: WebAssembly.Module | undefined
@@ -72,9 +79,9 @@ function withTableExported(binary: Buffer): Buffer<ArrayBuffer> {
 
 /**
  * One engine with a memory of its own. QuickJS's memory limit does not hold in this build, so the maximum of the
- * WebAssembly memory is the cap. `onExhausted` hears of it even when the guest swallows the error.
+ * WebAssembly memory is the cap.
  */
-export async function instantiate(heapBytes: number, onExhausted: () => void): Promise<Instance> {
+export async function instantiate(heapBytes: number): Promise<Instance> {
   const maximum = Math.max(INITIAL_PAGES, Math.ceil((heapBytes + FIXED_BYTES) / PAGE_BYTES))
   const memory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: Math.min(maximum, 32_768) })
   let refusals = 0
@@ -84,7 +91,7 @@ export async function instantiate(heapBytes: number, onExhausted: () => void): P
       refusals = 0
       return before
     } catch (error) {
-      if (++refusals % GROWTH_ATTEMPTS === 0) onExhausted()
+      if (++refusals % GROWTH_ATTEMPTS === 0) created.onExhausted?.()
       throw error
     }
   }
@@ -102,5 +109,17 @@ export async function instantiate(heapBytes: number, onExhausted: () => void): P
       done(instance)
     },
   })
-  return { engine, memory, table }
+  const created: Instance = {
+    engine,
+    memory,
+    heapBytes,
+    table,
+    spareSlot: table.grow(1),
+    onExhausted: undefined,
+    forgetRealm() {
+      table.set(this.spareSlot, null)
+      this.onExhausted = engine.callbacks = undefined
+    },
+  }
+  return created
 }

@@ -35,6 +35,8 @@ export interface PluginSource {
   /** Its place in the session's order. */
   slot: number
   graph: ModuleGraph
+  /** Whether this very code has passed `plugin.register` before. */
+  wasAdmitted?: true
   /** Set for a plugin that was unloaded: the events of these hooks are refused, and no code is run. */
   remains?: Registration[] | undefined
 }

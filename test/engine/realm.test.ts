@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest'
 import { Heap, HeapFull } from '../../runtime/realm/heap.js'
+import { recycle, takeSpare } from '../../runtime/realm/recycling.js'
 import { instantiate } from '../../runtime/realm/wasm.js'
 import { UNLIMITED } from '../../runtime/wire/format.js'
-import { fileHost, onCall, rejection, until } from './support.js'
+import { fileHost, onCall, rejection, sleep, until } from './support.js'
 
 const MIB = 2 ** 20
 const open = fileHost()
@@ -54,6 +55,26 @@ describe('the workarounds for the engine', () => {
 
     for (let i = 0; i < 120; i++) expect(await call({ text })).toEqual({ result: text.length })
     expect(failures).toEqual([])
+  })
+
+  test('cycles that hold buffers of their own are collected once the heap is crowded', async () => {
+    const { call, failures } = await open({
+      cyclic: onCall(`const cycle = { held: new Uint8Array(2 ** 19) }; cycle.self = cycle; return { result: 1 }`),
+    }, { limits: { memoryBytes: 32 * MIB } })
+
+    for (let i = 0; i < 120; i++) expect(await sleep(5).then(() => call({}))).toEqual({ result: 1 })
+    expect(failures).toEqual([])
+  })
+
+  test('an engine that is used again holds nothing of its last realm', async () => {
+    const used = await instantiate(20 * MIB)
+    const bytes = Buffer.from(used.memory.buffer)
+    for (const at of [0, 3 * MIB, bytes.length - 6]) bytes.write('secret', at)
+
+    recycle(used)
+
+    expect(takeSpare(20 * MIB)).toBe(used)
+    expect(bytes.equals(Buffer.alloc(bytes.length))).toBe(true)
   })
 
   test('copies of the snapshot draw different random numbers', async () => {

@@ -1,0 +1,33 @@
+import { INITIAL_BYTES, type Instance } from './wasm.js'
+
+const MOST_SPARES = 8
+const BLOCK_BYTES = 16_384
+/** Pages that were written stay resident, so an engine that was used more than this would burden its next realm. */
+const MOST_USED_BYTES = 2 * 1024 * 1024
+const ZEROS = Buffer.alloc(BLOCK_BYTES)
+
+/** V8 counts each new memory at its full size, and answers every few of them with a full collection. */
+const spares: Instance[] = []
+
+/** Takes an engine that no call is inside of, and that no exception has ever unwound. */
+export function recycle(instance: Instance): void {
+  if (instance.memory.buffer.byteLength !== INITIAL_BYTES || spares.length >= MOST_SPARES) return
+  instance.forgetRealm()
+  spares.push(instance)
+}
+
+/** An engine with this cap whose memory is all zeros, if one is spare. Nothing of its last realm is left in it. */
+export function takeSpare(heapBytes: number): Instance | undefined {
+  const at = spares.findLastIndex((spare) => spare.heapBytes === heapBytes)
+  // With none of this size, the last one goes, so that spares of another size do not hold the places for ever.
+  const [instance] = spares.splice(at, 1)
+  if (!instance || at < 0) return undefined
+  const bytes = Buffer.from(instance.memory.buffer)
+  let usedBytes = 0
+  for (let start = 0; start < bytes.length; start += BLOCK_BYTES) {
+    if (ZEROS.compare(bytes, start, start + BLOCK_BYTES) === 0) continue
+    if ((usedBytes += BLOCK_BYTES) > MOST_USED_BYTES) return undefined
+    bytes.fill(0, start, start + BLOCK_BYTES)
+  }
+  return instance
+}
