@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer'
 import type { Readable, Writable } from 'node:stream'
 import type { WebSocket } from 'ws'
 import { refusal, tooLarge } from './errors.js'
@@ -80,9 +81,11 @@ function readLines(input: Readable, maxBytes: number, { onMessage, onFault, onIn
     onFault(tooLarge(maxBytes))
   }
   function endLine(): void {
-    const line = decoder.decode(Buffer.concat(pieces))
+    const whole = Buffer.concat(pieces)
     pieces = []
     bytes = 0
+    if (!isUtf8(whole)) return onFault(refusal('MESSAGE_NOT_JSON', 'A message is not UTF-8.'))
+    const line = decoder.decode(whole)
     if (/\S/.test(line)) onMessage(line)
   }
   input.on('data', (chunk: Buffer) => {

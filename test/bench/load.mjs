@@ -24,7 +24,7 @@ const PLUGINS = ['service/counter', 'bench/pass-through']
 const inProject = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url))
 const show = (number, digits = 0) =>
   number.toLocaleString('en-US', { minimumFractionDigits: digits, maximumFractionDigits: digits })
-const row = (label, text) => console.log(`  ${label.padEnd(36)}${text}`)
+const row = (label, text) => console.log(`  ${label.padEnd(42)}${text}`)
 
 function verdict(isMet) {
   if (!isMet) process.exitCode = 1

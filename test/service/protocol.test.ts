@@ -134,11 +134,13 @@ test('the client refuses to send an oversized request or answer, and keeps its c
   expect(await session.dispatch('tool.call', BASH)).toEqual({ result: null })
 })
 
-test('stdio skips an oversized line, and takes a BOM, CRLF, blank lines and a last line without an end', async () => {
+test('stdio skips a line that is oversized or not UTF-8, and takes a BOM, CRLF, blank lines and a last line without an end', async () => {
   const raw = rawStdio(['--max-message-bytes', String(MAX_BYTES)])
   const line = (id, method, params) => JSON.stringify({ jsonrpc: '2.0', id, method, params })
   raw.write(`\ufeff${line(1, 'initialize', { protocol: 1 })}\r\n\r`)
   expect(await raw.next()).toHaveProperty('result.protocol', 1)
+  raw.child.stdin.write(Buffer.from(`${line(9, 'session.open', { session: 'café' })}\n`, 'latin1'))
+  expect((await raw.next()).error.message).toContain('not UTF-8')
   raw.write('x'.repeat(200_000))
   expect(await raw.next()).toMatchObject({ id: null, error: { data: { code: 'MESSAGE_TOO_LARGE' } } })
 
