@@ -13,6 +13,12 @@ export interface Role {
   use(node: TS.Node, tracker: Tracker): void
 }
 
+/** `void $` is how authors quiet a linter about an unused parameter. The value goes nowhere. */
+function isDiscarded(node: TS.Node): boolean {
+  const { parent } = outer(node)
+  return ts.isVoidExpression(parent) || ts.isExpressionStatement(parent)
+}
+
 /** Follows values from name to name. Each name is visited once for each role, however many paths lead to it. */
 export class Tracker {
   readonly findings = new Findings()
@@ -60,7 +66,7 @@ export class Tracker {
     for (const shadow of shadows) {
       this.refuse(shadow, 'NAME_SHADOWED', `"${name.text}" is declared again (shadowed). Rename the inner one.`)
     }
-    for (const reference of references.toReversed()) this.#pending.push([reference, role])
+    for (const reference of references.toReversed()) if (!isDiscarded(reference)) this.#pending.push([reference, role])
   }
 
   followParameter(fn: FunctionNode, index: number, role: Role): void {

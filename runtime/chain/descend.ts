@@ -1,4 +1,4 @@
-import type { Fields } from '../contract/row.js'
+import type { Fields, Origin } from '../contract/row.js'
 import type { Descent } from './descent.js'
 import type { Dispatch, Link } from './link.js'
 import { select } from './selection.js'
@@ -19,6 +19,10 @@ export async function descend(dispatch: Dispatch, from: number, input: Fields, d
     while (link.successor) link = link.successor
     const hooks = link.hooksOn(event)
     if (hooks.length === 0) continue
+    if (link.tier === 'user' && isManaged(dispatch.origin)) {
+      traceLink(trace, link, 'skipped', 'a managed plugin raised this event')
+      continue
+    }
     const selection = select(dispatch, link, hooks, input)
     if (typeof selection === 'string') {
       traceLink(trace, link, 'unmatched', selection)
@@ -43,6 +47,11 @@ export async function descend(dispatch: Dispatch, from: number, input: Fields, d
     if (result !== PASS_ON) return result
   }
   return await reachCore(dispatch, input, descent)
+}
+
+/** What a person installs neither sees nor changes the calls of an organization's plugin. */
+function isManaged({ tier }: Origin): boolean {
+  return tier === 'prepend' || tier === 'append'
 }
 
 function needsGrant({ isGuarded, origin }: Dispatch, link: Link): boolean {

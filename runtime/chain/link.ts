@@ -36,12 +36,13 @@ export interface Interlude {
   run(input: Fields, proceed: (input: Fields) => Promise<unknown>, dispatch: Dispatch, descent: Descent): Promise<unknown>
 }
 
-/** The running hook whose `$` call raised an event. */
+/** The hook whose `$` call raised an event. */
 export interface Cause {
   link: Link
   /** The index of its registration, or -1 for other code, such as a method of a noun. */
   hook: number
-  dispatch: Dispatch
+  /** Absent for the work that a hook left behind, such as its timers. */
+  dispatch: Dispatch | undefined
   depth: number
 }
 

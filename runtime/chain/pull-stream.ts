@@ -12,7 +12,7 @@ interface Settlers<Value> {
 }
 
 export function closedEarly(): Error {
-  return Object.assign(new Error('the stream was closed before its end'), { name: 'AbortError' })
+  return Object.assign(new Error('the stream was closed before its result'), { name: 'HooksError' })
 }
 
 /**

@@ -28,7 +28,9 @@ export function select(dispatch: Dispatch, link: Link, hooks: readonly IndexedRe
 function leftOut({ cause, stageOf, setting, audience }: Dispatch, link: Link, hooks: readonly IndexedRegistration[]): Selection {
   const skipped = audience ? hooks.filter((hook) => !audience(hook)).map(({ index }) => index) : []
   const reentered: number[] = []
-  for (let above = cause; above; above = above.dispatch.cause) {
+  for (let above = cause; above; above = above.dispatch?.cause) {
+    // A hook that has ended misses only what its own work raises.
+    if (above !== cause && !above.dispatch) break
     const index = above.link === link ? above.hook : -1
     const hook = index < 0 ? undefined : hooks.find((candidate) => candidate.index === index)
     if (!hook || skipped.includes(index)) continue

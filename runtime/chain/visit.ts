@@ -65,7 +65,8 @@ export class Visit implements HookScope {
   }
 
   traceBeneath(): unknown[] {
-    return this.#calls.last?.descent.trace(this.#arrival.dispatch.event) ?? []
+    const { last } = this.#calls
+    return last?.ending ? last.descent.trace(this.#arrival.dispatch.event) : []
   }
 
   #next(request: NextRequest, emit: Emit | undefined): Promise<unknown> {

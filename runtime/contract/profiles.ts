@@ -29,8 +29,6 @@ export interface Profile {
   tiers: boolean
   /** Whether an array in the event matches when one of its items does. Otherwise a regex tests the array's text. */
   matchesArrayItems: boolean
-  /** Whether an inner hook's `undefined`, `null` or `false` fails before an outer hook of its plugin sees it. */
-  checksInnerResults: boolean
   sensitiveOptions: boolean
   /** Whether mods hear the host's built-in commands. */
   interceptsBuiltinCommands: boolean
@@ -59,7 +57,6 @@ export const PROFILES: Record<ProfileName, Profile> = {
     modsCanApprove: true,
     tiers: true,
     matchesArrayItems: true,
-    checksInnerResults: false,
     sensitiveOptions: true,
     interceptsBuiltinCommands: true,
     recovers: true,
@@ -80,7 +77,6 @@ export const PROFILES: Record<ProfileName, Profile> = {
     modsCanApprove: false,
     tiers: false,
     matchesArrayItems: false,
-    checksInnerResults: true,
     sensitiveOptions: false,
     interceptsBuiltinCommands: false,
     recovers: false,

@@ -20,14 +20,14 @@ const TIMERS = new Set(['clock.after', 'clock.every'])
 class MethodCall {
   readonly #plugin: Plugin
   readonly #frame: Frame | undefined
-  readonly #cause: Cause | undefined
+  readonly #cause: Cause
   readonly root: Root
 
   constructor(plugin: Plugin, { frame: id, hook }: CallRequest) {
     const frame = (this.#frame = plugin.sandbox!.frame(id))
     const dispatch = frame?.dispatch
     this.#plugin = plugin
-    this.#cause = dispatch && { link: plugin, hook, dispatch, depth: (dispatch.cause?.depth ?? 0) + 1 }
+    this.#cause = { link: plugin, hook, dispatch, depth: (dispatch?.cause?.depth ?? 0) + 1 }
     this.root = dispatch && !dispatch.root.cancel.reason ? dispatch.root : plugin.backgroundRoot
   }
 
@@ -36,13 +36,17 @@ class MethodCall {
     const frame = this.#frame
     const { cancel, emit } = request
     if (!frame || frame.cancel.reason || TIMERS.has(method)) return this.raise(method, row, args, cancel, emit)
-    const abort = (reason: Error): void => cancel.cancel(reason)
+    // An abandoned hook may finish what it was doing. Its streams have lost their reader, though.
+    const outlasts = !emit && this.#plugin.engine.profile.worksBetweenEvents
+    const stop = (reason: Error): void => cancel.cancel(reason)
+    const abort = (reason: Error): void => (outlasts && reason instanceof Abandoned ? this.root.cancel.listen(stop) : stop(reason))
     frame.cancel.listen(abort)
     try {
       if (method === 'clock.sleep') return await this.raise(method, row, args, cancel, emit)
       return await frame.paused((metered) => this.raise(method, row, args, cancel, metered), emit)
     } finally {
       frame.cancel.unlisten(abort)
+      this.root.cancel.unlisten(stop)
     }
   }
 
@@ -58,7 +62,7 @@ class MethodCall {
       throw refusal(messageOf(error))
     }
     if (event === 'ui.log' && !admitsLine(this.#plugin, this.root, input.text)) return undefined
-    if ((this.#cause?.depth ?? 0) > DEEPEST_CAUSE) throw refusal(`calls nest more than ${DEEPEST_CAUSE} deep`)
+    if (this.#cause.depth > DEEPEST_CAUSE) throw refusal(`calls nest more than ${DEEPEST_CAUSE} deep`)
     this.root.countChain(name)
 
     let hasEmitted = false
@@ -80,9 +84,9 @@ class MethodCall {
   #caller(): Caller {
     const { engine, name, source } = this.#plugin
     const within: string[] = []
-    for (let cause = this.#cause; cause; cause = cause.dispatch.cause) {
-      within.push(cause.dispatch.event)
-      if (cause.dispatch.stageOf) within.push(cause.dispatch.stageOf.event)
+    for (let above = this.#cause.dispatch; above; above = above.cause?.dispatch) {
+      within.push(above.event)
+      if (above.stageOf) within.push(above.stageOf.event)
     }
     return { ...engine.facts, plugin: name, pluginId: source.id, tier: source.tier, root: source.root, within, calls: source.graph.footprint.uses.calls }
   }

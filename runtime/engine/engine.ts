@@ -88,8 +88,8 @@ export class Engine implements ChainSetting {
     this.facts = facts
     this.#toolNames = toolNames
     this.state = new StateTable(setting.limits.stateBytes, state, (entry) => host.stateWritten(entry))
-    this.cores.set('state.get', (input, _, { root }) => ({ value: this.state.get(input, root) }))
-    this.cores.set('state.set', (input, _, { root }) => ({ value: this.state.set(input, root) }))
+    this.cores.set('state.get', (input, _, call) => ({ value: this.state.get(input, call) }))
+    this.cores.set('state.set', (input, _, call) => ({ value: this.state.set(input, call) }))
   }
 
   /** Outermost first. */

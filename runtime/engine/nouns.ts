@@ -89,7 +89,8 @@ export class Nouns {
     }
     descent.cancel.listen(abort)
     try {
-      const { value } = await provider.ask<Fields>('method', { noun, method, input }, frame, emit)
+      const { value, hadFunctions } = await provider.ask<Fields>('method', { noun, method, input }, frame, emit)
+      if (hadFunctions) throw new Refusal(`$.${dispatch.event} result: not plain data, since it holds a function`)
       return { value }
     } finally {
       descent.cancel.unlisten(abort)
@@ -119,8 +120,8 @@ export class Nouns {
   }
 }
 
-function pack([input = {}, ...more]: readonly unknown[]): Fields {
+function pack([input, ...more]: readonly unknown[]): Fields {
   const isSignal = (options: unknown): boolean => options === undefined || (typeof options === 'object' && options !== null)
   if (more.length > 1 || !isSignal(more[0])) throw new Refusal('takes one input, and after it only { signal }')
-  return input as Fields
+  return (input ?? {}) as Fields
 }

@@ -52,9 +52,9 @@ export class Plugin implements Link, Tenant {
 
   get identity(): Identity {
     const { profile, limits } = this.engine
-    const { worksBetweenEvents, tiers, matchesArrayItems, checksInnerResults } = profile
+    const { worksBetweenEvents, tiers, matchesArrayItems } = profile
     const { registrations, payloadDepth, catchMs } = limits
-    const rules = { worksBetweenEvents, tiers, matchesArrayItems, checksInnerResults, registrations, payloadDepth, catchMs }
+    const rules = { worksBetweenEvents, tiers, matchesArrayItems, registrations, payloadDepth, catchMs }
     return { name: this.name, root: this.source.root, tier: this.tier, rules }
   }
 
@@ -130,10 +130,10 @@ export type Service = (plugin: Plugin, payload: never, request: Incoming) => unk
 
 const SERVICES = new Map<string, Service>(
   Object.entries({
-    next({ sandbox }: Plugin, payload: NextRequest & { frame: number }, request: Incoming): Promise<unknown> {
+    next({ sandbox, name }: Plugin, payload: NextRequest & { frame: number }, request: Incoming): Promise<unknown> {
       const frame = sandbox!.frame(payload.frame)
       const scope = frame?.scope
-      if (!scope) throw new Refusal('next() was called after its hook had ended')
+      if (!scope) throw new Refusal(`${name}: next() after it settled`)
       return sandbox!.counted(() => scope.next(payload, frame, request.emit))
     },
 

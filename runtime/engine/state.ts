@@ -1,5 +1,6 @@
-import type { Root } from '../chain/root.js'
+import type { Dispatch } from '../chain/link.js'
 import { type Fields, Refusal } from '../contract/row.js'
+import { eventRow } from '../contract/table.js'
 import type { StateEntry } from '../wire/session-messages.js'
 
 type Reading = Pick<StateEntry, 'value' | 'version'>
@@ -11,14 +12,20 @@ export function stateKey({ plugin, key, id }: Reference): string {
   return JSON.stringify([plugin, key, id])
 }
 
+/** The event whose hook made a call. A noun works for its caller. */
+function occasionOf({ cause }: Dispatch): Dispatch | undefined {
+  const above = cause?.dispatch
+  return above && !eventRow(above.event) ? occasionOf(above) : above
+}
+
 /** `$.state`. It is read here, beside the realms; the host holds a copy, which outlives the worker. */
 export class StateTable {
   readonly #limitBytes: number
   readonly #onWrite: (entry: StateEntry) => void
   readonly #entries = new Map<string, Reading & { bytes: number }>()
   readonly #bytesByPlugin = new Map<string, number>()
-  /** For each open call that has read: what others have overwritten since, so that it keeps seeing one moment. */
-  readonly #moments = new Map<Root, Map<string, Reading>>()
+  /** For each event of an open call that has read: what others have overwritten since, so that it keeps seeing one moment. */
+  readonly #moments = new Map<Dispatch | undefined, Map<string, Reading>>()
 
   constructor(limitBytes: number, entries: readonly StateEntry[], onWrite: (entry: StateEntry) => void) {
     this.#limitBytes = limitBytes
@@ -30,25 +37,27 @@ export class StateTable {
     return this.#entries.get(stateKey(reference as Reference)) ?? UNWRITTEN
   }
 
-  get(reference: Fields, root: Root): Reading {
-    if (!root.isOver && !this.#moments.has(root)) {
-      this.#moments.set(root, new Map())
-      root.onEnd.push(() => this.#moments.delete(root))
+  get(reference: Fields, call: Dispatch): Reading {
+    const reader = occasionOf(call)
+    if (reader && !call.root.isOver && !this.#moments.has(reader)) {
+      this.#moments.set(reader, new Map())
+      call.root.onEnd.push(() => this.#moments.delete(reader))
     }
-    const { value, version } = this.#moments.get(root)?.get(stateKey(reference as Reference)) ?? this.latest(reference)
+    const { value, version } = this.#moments.get(reader)?.get(stateKey(reference as Reference)) ?? this.latest(reference)
     return { value, version }
   }
 
-  set(input: Fields, root: Root): { isSet: boolean; version: number } {
+  set(input: Fields, call: Dispatch): { isSet: boolean; version: number } {
     const { plugin, key, id, value, ifVersion } = input as unknown as StateEntry & { ifVersion?: number }
     const name = stateKey({ plugin, key, id })
     const held = this.latest(input)
     // A writer sees the present from here on, or a retry after a missed version could never succeed.
-    this.#moments.get(root)?.delete(name)
+    const writer = occasionOf(call)
+    this.#moments.get(writer)?.clear()
     if (ifVersion !== undefined && ifVersion !== held.version) return { isSet: false, version: held.version }
     const entry = { plugin, key, id, value, version: held.version + 1 }
     this.#store(entry)
-    for (const [reader, moment] of this.#moments) if (reader !== root && !moment.has(name)) moment.set(name, held)
+    for (const [reader, moment] of this.#moments) if (reader !== writer && !moment.has(name)) moment.set(name, held)
     this.#onWrite(entry)
     return { isSet: true, version: entry.version }
   }

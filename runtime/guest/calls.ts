@@ -4,8 +4,9 @@ import type { Emit } from '../wire/ops.js'
 import { ask, cancel, lastAskId, tell, withdraw } from './asks.js'
 import type { Frame } from './frames.js'
 import { AbortSignal } from './globals/abort.js'
-import { hooksError } from './host.js'
+import { hooksError, revive } from './host.js'
 import { self } from './self.js'
+import { describeError } from './tasks.js'
 
 const PREPARE = {
   text: (value: unknown): unknown => (value === undefined || value === null ? undefined : String(value)),
@@ -38,14 +39,20 @@ function requestOf(method: string, { prepare }: MethodShape, args: unknown[], fr
   return [request, signal]
 }
 
+/** Mods tell an abort by the error's name, whatever reason the signal was given. */
+function abortError({ reason }: AbortSignal): unknown {
+  const { name, message } = describeError(reason)
+  return name === 'AbortError' ? reason : revive({ name: 'AbortError', message })
+}
+
 function start(method: string, shape: MethodShape, args: unknown[], frame: Frame, site: Error, emit?: Emit): Promise<unknown> {
   const [request, signal] = requestOf(method, shape, args, frame)
   if (!signal) return ask('call', request, emit, site)
   const { answersAbort } = shape
-  if (!answersAbort) signal.throwIfAborted()
+  if (!answersAbort && signal.aborted) throw abortError(signal)
   const result = ask('call', request, emit, site)
   const id = lastAskId
-  const onAbort = (): void => (answersAbort ? cancel(id) : withdraw(id, signal.reason))
+  const onAbort = (): void => (answersAbort ? cancel(id) : withdraw(id, abortError(signal)))
   signal.addEventListener('abort', onAbort)
   return result.finally(() => signal.removeEventListener('abort', onAbort))
 }

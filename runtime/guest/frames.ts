@@ -31,10 +31,10 @@ export function enter(frame: Frame): void {
   cell[0] = frame.id
 }
 
-/** A timer starts a root of its own. */
-export function enterBackground(): void {
+/** A timer starts a root of its own. `hook` is the one that set it, which does not hear what it raises. */
+export function enterBackground(hook = -1): void {
   lastBackgroundId = (lastBackgroundId % 0x7fffffff) - 1
-  enter({ id: lastBackgroundId, hook: -1 })
+  enter({ id: lastBackgroundId, hook })
 }
 
 /** Ends a frame that had to be interrupted. Its queued jobs would only spin again. */

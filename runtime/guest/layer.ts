@@ -121,7 +121,7 @@ export class Layer implements Occasion {
     enter(outer)
     return nativeThen.call(answering, (answer) => {
       if (inner.task === this.task && inner !== outer) inner.isOver = true
-      if (self.rules.checksInnerResults && !answer) throw hooksError('returned no result')
+      if (!answer && !emit) throw hooksError(`${self.name}: the on("${this.#hooks[at]!.pattern}") hook returned no result`)
       return answer
     })
   }
@@ -143,7 +143,7 @@ export class Layer implements Occasion {
   ): unknown {
     const proceed = (given: unknown, tier?: Tier, sink = emit): Promise<unknown> => {
       try {
-        if (this.task.isOver || frame.isOver) throw hooksError('next() was called after its hook had ended')
+        if (this.task.isOver || frame.isOver) throw hooksError(`${self.name}: next() after it settled`)
         return onward(given, tier, sink)
       } catch (error) {
         return Promise.reject(error)
@@ -156,8 +156,16 @@ export class Layer implements Occasion {
     }
     // On a stream, a plain function lets the chunks flow past, and a generator reads them.
     if (!emit || !isGeneratorFunction(run)) return run(apiFor(frame), input, createNext(this, proceed, failed))
-    const open = (given: unknown, tier?: Tier): unknown => pullStream((sink) => proceed(given, tier, sink))
-    return drive(run(apiFor(frame), input, createNext(this, open, failed)) as AsyncGenerator, frame, emit)
+    let lastResult: unknown
+    const open = (given: unknown, tier?: Tier): unknown =>
+      pullStream((sink) => {
+        lastResult = undefined
+        const reading = proceed(given, tier, (chunk) => sink(deepFreeze(chunk)))
+        return nativeThen.call(reading, (result) => (lastResult = result))
+      })
+    const driving = drive(run(apiFor(frame), input, createNext(this, open, failed)) as AsyncGenerator, frame, emit)
+    // Returning nothing keeps the result from beneath. The worker sees to that only for the plugin as a whole.
+    return failed || this.#hooks.length === 1 ? driving : nativeThen.call(driving, (answer) => answer ?? lastResult)
   }
 
   #remember(hook: Hook, input: Fields): void {

@@ -4,6 +4,7 @@ import { current } from './frames.js'
 import { drive, isGeneratorFunction } from './generators.js'
 import { hooksError } from './host.js'
 import type { ResultCodec } from './layer.js'
+import { deepFreeze } from './plain.js'
 import { self } from './self.js'
 import type { Task } from './tasks.js'
 
@@ -40,7 +41,7 @@ export function nounCodec(): ResultCodec {
 /** The core of a noun's event. */
 export function runMethod({ noun, method, input }: { noun: string; method: string; input: unknown }, task: Task): void {
   const members = provided.get(noun)!
-  const value = members[method]!(input, { signal: task.signal })
+  const value = members[method]!(deepFreeze(input), { signal: task.signal })
   const isStream = isGeneratorFunction(members[method])
   task.settle(isStream ? drive(value as AsyncGenerator, current, task.emit) : value, (settled) => ({ value: settled }))
 }

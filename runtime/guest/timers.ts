@@ -18,7 +18,7 @@ function repeat(source: string, wait: () => Promise<unknown>, repeats: boolean, 
 
   function fire(): void {
     if (isStopped || (!self.rules.worksBetweenEvents && owner.task?.isOver !== false)) return
-    if (self.rules.worksBetweenEvents) enterBackground()
+    if (self.rules.worksBetweenEvents) enterBackground(owner.hook)
     try {
       const result = callback()
       if (isThenable(result)) result.then(undefined, onThrow)
@@ -41,11 +41,11 @@ function repeat(source: string, wait: () => Promise<unknown>, repeats: boolean, 
 }
 
 export function startClockTimer(name: 'after' | 'every', raise: Method, ms: unknown, callback: unknown): unknown {
-  const least = name === 'every' ? 1 : 0
-  if (typeof ms !== 'number' || !Number.isFinite(ms) || ms < least || typeof callback !== 'function') {
-    throw hooksError(`${self.name}: $.clock.${name} takes a time of at least ${least} ms and a function`)
+  if (typeof ms !== 'number' || !Number.isFinite(ms) || ms < 0 || typeof callback !== 'function') {
+    throw hooksError(`${self.name}: $.clock.${name} takes a non-negative number of milliseconds and a function`)
   }
-  const cancel = repeat(`$.clock.${name}`, () => raise(ms) as Promise<unknown>, name === 'every', callback as () => unknown)
+  const period = name === 'every' ? Math.max(ms, 1) : ms
+  const cancel = repeat(`$.clock.${name}`, () => raise(period) as Promise<unknown>, name === 'every', callback as () => unknown)
   return Object.freeze({ cancel })
 }
 

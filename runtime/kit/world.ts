@@ -139,6 +139,8 @@ export class World {
     const load = async (): Promise<void> => {
       const { engine } = this
       this.stubs.registrations = stubs
+      // A judge of `plugin.register` may call `$`.
+      engine.install([this.stubs])
       const sources = await this.untimed(this.#host.request<PluginSource[]>('cast', cast).result)
       const { plugins, refused: [refusal] } = await loadPlugins(engine, sources, [this.stubs])
       engine.install(plugins, [...plugins.slice(0, -1), toolStages(engine), this.stubs])

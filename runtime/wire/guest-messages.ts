@@ -3,7 +3,7 @@ import type { Fields, MethodRow, Origin, Tier } from '../contract/row.js'
 
 /** The payloads of the requests between a worker and a realm. */
 
-export type GuestRules = Pick<Profile, 'worksBetweenEvents' | 'tiers' | 'matchesArrayItems' | 'checksInnerResults'> & {
+export type GuestRules = Pick<Profile, 'worksBetweenEvents' | 'tiers' | 'matchesArrayItems'> & {
   registrations: number
   payloadDepth: number
   catchMs: number

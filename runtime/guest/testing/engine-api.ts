@@ -47,7 +47,10 @@ export function createTestApi({ ask, pullStream, withdraw, lastAskId }: Internal
       return result
     }
     const { result: _result, ...stream } = pullStream(produce, () => withdraw(id))
-    return stream
+    // A test expects the `finally` blocks of the hooks to have run once it has closed the stream.
+    const close = (value: never): Promise<unknown> => stream.return(value).finally(() => request('kit.quiet', undefined))
+    const closable = { ...stream, return: close, [Symbol.asyncIterator]: (): unknown => closable }
+    return closable
   }
   return api
 }

@@ -11,8 +11,9 @@ const copyOf = (value: unknown): unknown => (value === undefined ? undefined : J
 
 /** One store for all plugins. */
 function mockStore(on: On, initial: Fields = {}): void {
-  const entries = new Map<unknown, Stored>(Object.entries(initial).map(([key, value]) => [key, { value: copyOf(value), version: 1 }]))
-  let lastVersion = 1
+  const entries = new Map<unknown, Stored>()
+  let lastVersion = 0
+  for (const [key, value] of Object.entries(initial)) entries.set(key, { value: copyOf(value), version: ++lastVersion })
   const versionOf = (key: unknown): number => entries.get(key)?.version ?? 0
   const misses = ({ key, ifVersion }: Fields): boolean => ifVersion !== undefined && ifVersion !== versionOf(key)
 
