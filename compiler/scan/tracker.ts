@@ -31,6 +31,7 @@ export class Tracker {
   /** The patterns that `register` has surely taken. */
   readonly takenPatterns = new Set<string>()
   readonly #followed = new Map<Role, Set<TS.Node>>()
+  readonly #shadows = new Set<TS.Identifier>()
   readonly #pending: [TS.Node, Role][] = []
 
   constructor(links: Links, rules: SourceRules) {
@@ -41,6 +42,11 @@ export class Tracker {
   /** Depth first, so that hooks are found in the order in which they register. */
   run(): void {
     for (let next = this.#pending.pop(); next; next = this.#pending.pop()) next[1].use(next[0], this)
+    for (const shadow of this.#shadows) {
+      // A hook that is registered inside another names its own `$` and `next`.
+      if (ts.isParameter(shadow.parent) && [...this.#followed.values()].some((names) => names.has(shadow))) continue
+      this.refuse(shadow, 'NAME_SHADOWED', `"${shadow.text}" is declared again (shadowed). Rename the inner one.`)
+    }
   }
 
   placeOf(node: TS.Node): Place {
@@ -63,9 +69,7 @@ export class Tracker {
     if (followed.has(name)) return
     this.#followed.set(role, followed.add(name))
     const { references = [], shadows = [] } = this.links.bindingOf(name) ?? {}
-    for (const shadow of shadows) {
-      this.refuse(shadow, 'NAME_SHADOWED', `"${name.text}" is declared again (shadowed). Rename the inner one.`)
-    }
+    for (const shadow of shadows) this.#shadows.add(shadow)
     for (const reference of references.toReversed()) if (!isDiscarded(reference)) this.#pending.push([reference, role])
   }
 

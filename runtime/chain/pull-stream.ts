@@ -11,8 +11,8 @@ interface Settlers<Value> {
   reject(error: unknown): void
 }
 
-export function closedEarly(): Error {
-  return Object.assign(new Error('the stream was closed before its result'), { name: 'HooksError' })
+export function closedEarly(name = 'AbortError'): Error {
+  return Object.assign(new Error('the stream was closed before its result'), { name })
 }
 
 /**
@@ -22,6 +22,7 @@ export function closedEarly(): Error {
 export function pullStream<Chunk, Result>(
   produce: (emit: Emit) => Promise<Result>,
   onClose?: () => void,
+  closedName?: string,
 ): Stream<Chunk, Result> {
   const readers: Settlers<IteratorResult<Chunk, Result>>[] = []
   let held: (Settlers<void> & { chunk: Chunk; isRead: boolean }) | undefined
@@ -68,7 +69,7 @@ export function pullStream<Chunk, Result>(
   function close(): void {
     const wasRunning = state === 'open' && !ending
     state = 'done'
-    const error = closedEarly()
+    const error = closedEarly(closedName)
     settlers.reject(error)
     held?.reject(error)
     if (wasRunning) onClose?.()

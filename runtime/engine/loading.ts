@@ -126,7 +126,7 @@ function checkHooks(plugin: Plugin, events: readonly string[]): void {
     if (!events.some((event) => covers(named, event))) {
       refuse('EVENT_UNKNOWN', `"${named}" ${isWildcard(named) ? 'selects no event' : 'is not an event'}, and no loaded plugin provides it`)
     }
-    if (pattern.startsWith('telemetry.') && plugin.tier !== 'builtin' && matcher?.to !== 'collector') {
+    if (pattern.startsWith('telemetry.') && plugin.tier !== 'builtin' && [matcher?.to].flat().some((to) => to !== 'collector')) {
       refuse('TELEMETRY_MATCHER', `a hook on ${pattern} needs the matcher { to: 'collector' }`)
     }
   }

@@ -74,7 +74,7 @@ export function call(method: string, shape: MethodShape, args: unknown[], frame:
       id = lastAskId
       return result
     }
-    return pullStream(produce, () => withdraw(id))
+    return pullStream(produce, () => withdraw(id), 'HooksError')
   }
   try {
     return start(method, shape, args, frame, site)

@@ -157,12 +157,13 @@ export class Layer implements Occasion {
     // On a stream, a plain function lets the chunks flow past, and a generator reads them.
     if (!emit || !isGeneratorFunction(run)) return run(apiFor(frame), input, createNext(this, proceed, failed))
     let lastResult: unknown
+    const read = (given: unknown, tier: Tier | undefined, sink: Emit): Promise<unknown> => {
+      lastResult = undefined
+      const reading = proceed(given, tier, (chunk) => sink(deepFreeze(chunk)))
+      return nativeThen.call(reading, (result) => (lastResult = result))
+    }
     const open = (given: unknown, tier?: Tier): unknown =>
-      pullStream((sink) => {
-        lastResult = undefined
-        const reading = proceed(given, tier, (chunk) => sink(deepFreeze(chunk)))
-        return nativeThen.call(reading, (result) => (lastResult = result))
-      })
+      pullStream((sink) => read(given, tier, sink), undefined, 'HooksError')
     const driving = drive(run(apiFor(frame), input, createNext(this, open, failed)) as AsyncGenerator, frame, emit)
     // Returning nothing keeps the result from beneath. The worker sees to that only for the plugin as a whole.
     return failed || this.#hooks.length === 1 ? driving : nativeThen.call(driving, (answer) => answer ?? lastResult)

@@ -57,7 +57,7 @@ export class Registry {
     if (this.#hooks.length >= self.rules.registrations) {
       throw hooksError(`more hooks than limits.registrations (${self.rules.registrations})`)
     }
-    const matcher = rest.length === 2 ? copyMatcher(rest[0]) : undefined
+    const matcher = rest.length === 2 && rest[0] !== undefined ? copyMatcher(rest[0]) : undefined
     if (!matcher || isWildcard(pattern)) {
       if (this.#taken.has(pattern)) throw hooksError(`on("${pattern}") registered twice${matcher ? '' : ' without a matcher'}`)
       this.#taken.add(pattern)

@@ -203,10 +203,10 @@ describe.each(PROFILES)('in the %s profile', (profile) => {
   })
 })
 
-test.each([['qwen', 'ran'], ['claude', 'wrapped']])('in %s, an inner hook without a result ends as "%s"', async (profile, result) => {
+test.each(['qwen', 'claude'])('in %s, an inner hook without a result fails its plugin', async (profile) => {
   const { call } = await open({ layered: onCall(`await next(e); return { result: 'wrapped' }`) + alsoOnCall('return e.answer') }, { profile })
 
-  for (const answer of [undefined, null, false]) expect(await call({ answer })).toEqual({ result })
+  for (const answer of [undefined, null, false]) expect(await call({ answer })).toEqual({ result: 'ran' })
 })
 
 test("a plugin's hooks share one budget", async () => {

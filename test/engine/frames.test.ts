@@ -67,13 +67,13 @@ test('a tool.call hook that calls $.tool.call ends, while it still hears an over
   expect(lines).toEqual(['Outer', 'Quick'])
 })
 
-test('a timer starts a root of its own, so the hook that set it hears its calls', async () => {
+test('a hook does not hear the calls of a timer that it set', async () => {
   const { lines } = await open({
     timer: onEvent('command.register', `console.log(e.name); if (e.name === 'first') await new Promise((resolve) => setTimeout(() => resolve(${REGISTER}), 1)); return next(e)`)
       + onEvent('session.start', `await $.command.register({ name: 'first', description: 'd' }); return next(e)`),
   })
 
-  expect(lines).toEqual(['first', 'c'])
+  expect(lines).toEqual(['first'])
 })
 
 describe('after its hook has ended', () => {

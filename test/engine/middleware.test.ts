@@ -131,7 +131,7 @@ describe.each(PROFILES)('in the %s profile', (profile) => {
 
     await call()
 
-    expect((await call()).result).toContain('after its hook had ended')
+    expect((await call()).result).toContain('next() after it settled')
     expect(tool).not.toHaveBeenCalled()
   })
 
