@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { ModError } from '../../compiler/errors.js'
+import { formatLocation, ModError } from '../../compiler/errors.js'
 import type { ModuleGraph } from '../../compiler/graph.js'
 import { Root } from '../chain/root.js'
 import type { Failure } from '../contract/reports.js'
@@ -29,6 +29,12 @@ const kitCore: EngineCore = (input, _descent, { event, row }) => {
   if (event === 'session.append') return row.neutral!(input)
   if (event === 'ui.invalidate' && input.event === 'ui.render') return { value: undefined }
   throw new Refusal(`no implementation for ${event}`)
+}
+
+/** Tests match on `<name>: hooks module did not load: <reason>`, so the place goes after that. */
+function placeLast(error: unknown): never {
+  if (!(error instanceof ModError) || !error.at) throw error
+  throw new ModError(error.code, { plugin: error.plugin, message: `${error.reason} (${formatLocation(error.at)})` })
 }
 
 /** All that one test sees: freshly loaded plugins, empty state, and its stubs as the innermost plugin. */
@@ -142,7 +148,7 @@ export class World {
       // A judge of `plugin.register` may call `$`.
       engine.install([this.stubs])
       const sources = await this.untimed(this.#host.request<PluginSource[]>('cast', cast).result)
-      const { plugins, refused: [refusal] } = await loadPlugins(engine, sources, [this.stubs])
+      const { plugins, refused: [refusal] } = await loadPlugins(engine, sources, [this.stubs]).catch(placeLast)
       engine.install(plugins, [...plugins.slice(0, -1), toolStages(engine), this.stubs])
       if (this.#isClosed) this.close()
       if (refusal) throw new ModError('PLUGIN_REFUSED', { plugin: refusal.plugin, message: `refused by ${refusal.by}: ${refusal.reason}` })
