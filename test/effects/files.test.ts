@@ -156,3 +156,12 @@ test('a guard of fs.write also decides on removing, renaming and copying', async
   await $.fs.remove('b')
   expect([existsSync(join(cwd, 'a.lock')), existsSync(join(cwd, 'b'))]).toEqual([true, false])
 })
+
+test('a link that appears later where a scope points does not widen the scope', async () => {
+  const cwd = folder()
+  const { $ } = await probe({ read: ['later'] }, { cwd })
+
+  symlinkSync(folder({ secret: 'hidden' }), join(cwd, 'later'))
+
+  await expect($.fs.read('later/secret')).rejects.toThrow('--allow-read')
+})

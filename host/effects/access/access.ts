@@ -18,6 +18,8 @@ interface Holder {
   root: string
 }
 
+const PATH_GRANTS: readonly ScopedGrant[] = ['read', 'write', 'socket', 'run']
+
 /** Decides what the plugins of one session are allowed. */
 export class Access implements Place {
   readonly cwd: string
@@ -37,7 +39,8 @@ export class Access implements Place {
       for (const program of scopeOf(grants, 'run').filter(isBareName)) {
         this.#pinned.set(program, this.locate(program, cwd))
       }
-      void this.#scope(holder, 'run')
+      // Settled before any mod runs, or one could move a link to where a scope points and so widen it.
+      for (const grant of PATH_GRANTS) if (scopeOf(grants, grant).length > 0) void this.#scope(holder, grant)
     }
   }
 
