@@ -16,6 +16,13 @@ export function takeGrantFlags(args: readonly string[]): { grants: Grants; rest:
   }
 }
 
+/** For a command line that makes no sense: `--allow-read docs` may have been meant as `--allow-read=docs`. */
+export function strayListHint(args: readonly string[]): string {
+  const scoped = GRANT_FLAGS.filter(({ isScoped }) => isScoped).map(({ name }) => PREFIX + name)
+  const at = args.findIndex((arg, index) => scoped.includes(arg) && /^[^-]/.test(args[index + 1] ?? ''))
+  return at < 0 ? '' : `A grant's list follows an "=", as in ${args[at]}=${args[at + 1]}.`
+}
+
 /** Each flag as it is written, with what it allows. */
 export function grantFlagHelp(): [flag: string, description: string][] {
   return GRANT_FLAGS.map(({ name, scope, description }) => [

@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs'
 import { ModError } from '../../compiler/errors.js'
+import { didYouMean } from '../plugins/suggest.js'
 import { stderr, stdout } from './terminal.js'
-import { EXIT } from './usage.js'
+import { EXIT, usageError } from './usage.js'
 
 /** Resolves to the exit status. */
 type Command = (args: string[]) => Promise<number>
@@ -28,14 +30,18 @@ async function main(args: string[]): Promise<number> {
     stdout.line((await import('./help.js')).VERSION)
     return EXIT.ok
   }
+  const [name = '', ...rest] = args
   if (args.length === 0 || flags.includes('--help') || flags.includes('-h')) {
     const { helpLines } = await import('./help.js')
-    for (const line of helpLines()) (args.length === 0 ? stderr : stdout).line(line)
+    for (const line of helpLines(name)) (args.length === 0 ? stderr : stdout).line(line)
     return args.length === 0 ? EXIT.badInput : EXIT.ok
   }
-  const [name = '', ...rest] = args
   const load = COMMANDS.get(name)
-  return load ? (await load())(rest) : main(['run', ...args])
+  if (load) return (await load())(rest)
+  // A first word that is no flag, no path and no file was meant as a command.
+  const suggestion = /^[a-z]+$/.test(name) && !existsSync(name) ? didYouMean(name, [...COMMANDS.keys(), '--help']) : ''
+  if (suggestion) throw usageError(`"${name}" is neither a command nor a plugin folder.${suggestion}`)
+  return main(['run', ...args])
 }
 
 function statusOf(error: unknown): number {

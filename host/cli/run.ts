@@ -1,40 +1,19 @@
-import { statSync } from 'node:fs'
 import { constants } from 'node:os'
 import type { Profile } from '../../runtime/contract/profiles.js'
 import type { Fields } from '../../runtime/contract/row.js'
-import { DIALECTS } from '../classic/dialects.js'
-import type { DialectName } from '../classic/types.js'
 import { createHost, type Host } from '../index.js'
-import { discoverPlugins } from '../plugins/discover.js'
-import { type FileEvent, readEventFile } from './event-file.js'
+import type { FileEvent } from './event-file.js'
 import { type Activity, type EventReport, showActivity, showReport } from './event-report.js'
-import { takeGrantFlags } from './grant-flags.js'
 import { MemoryHost } from './memory-host.js'
 import { errorOf, raise } from './raise.js'
-import { SESSION_FLAGS, sessionSetup } from './session-flags.js'
+import { readRunPlan } from './run-plan.js'
 import { stderr, stdout } from './terminal.js'
-import { EXIT, oneOf, parseFlags, usageError } from './usage.js'
-
-const RUN_FLAGS = {
-  ...SESSION_FLAGS,
-  dialect: { type: 'string' },
-  store: { type: 'string' },
-  json: { type: 'boolean' },
-  trace: { type: 'boolean' },
-  strict: { type: 'boolean' },
-} as const
+import { EXIT } from './usage.js'
 
 /** The main job: one session of the named plugins, and the events of a file through it. */
 export async function runEvents(args: string[]): Promise<number> {
-  const { grants, rest } = takeGrantFlags(args)
-  const { values: flags, positionals } = parseFlags(rest, RUN_FLAGS)
-  const dialect = oneOf('dialect', flags.dialect, Object.keys(DIALECTS) as DialectName[])
-  const { dirs, eventFile } = splitOperands(positionals, Boolean(flags.settings ?? flags['workspace-settings']))
-  const setup = sessionSetup(dirs, flags, grants)
-  const events = await readEventFile(eventFile)
+  const { flags, dialect, setup, events, secrets } = await readRunPlan(args)
   warnOfAbsentEvents(events, setup.profile)
-  // Known before any mod runs, because a load error or the first log may quote one.
-  const secrets = discoverPlugins(setup).plugins.flatMap((plugin) => plugin.secrets)
   stdout.hide(secrets)
   stderr.hide(secrets)
 
@@ -99,24 +78,6 @@ function print(report: EventReport, input: Fields, asJson: boolean): boolean {
   } catch (fault) {
     const { logs, failures } = report
     return print({ event, error: errorOf(fault, 'NOT_JSON'), reached: [], logs, failures }, input, asJson)
-  }
-}
-
-function splitOperands(operands: readonly string[], hasSettings: boolean): { dirs: string[]; eventFile: string } {
-  const eventFile = operands.at(-1)
-  if (eventFile === undefined || isFolder(eventFile)) {
-    throw usageError('Name an event file after the plugin folders, or "-" for standard input.')
-  }
-  // Settings can hold classic hooks, which need no plugin.
-  if (operands.length === 1 && !hasSettings) throw usageError('Name a plugin folder and an event file, in this order.')
-  return { dirs: operands.slice(0, -1), eventFile }
-}
-
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory()
-  } catch {
-    return false
   }
 }
 

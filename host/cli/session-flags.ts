@@ -1,3 +1,4 @@
+import { resolve } from 'node:path'
 import { ModError } from '../../compiler/errors.js'
 import { PROFILES, type ProfileName } from '../../runtime/contract/profiles.js'
 import type { Grants } from '../effects/grants.js'
@@ -62,7 +63,7 @@ export function sessionSetup(dirs: readonly string[], flags: SessionFlags, grant
   }))
   for (const guard of guards) {
     const meant = named.filter(({ details, manifest }) =>
-      [details.dir, manifest?.name, `${manifest?.name}@inline`].includes(guard),
+      resolve(details.dir) === resolve(guard) || [manifest?.name, `${manifest?.name}@inline`].includes(guard),
     )
     if (meant.length === 0) refuseName('--fail-closed', guard, named)
     for (const { details } of meant) details.failClosed = true

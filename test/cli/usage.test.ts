@@ -16,7 +16,26 @@ test('--version is that of the package, and --help names the commands and the gr
 })
 
 test.each([
+  ['check', '--profile', '--store'],
+  ['test', '--junit', '--profile'],
+  ['serve', '--plugins-root', '--junit'],
+])('%s --help lists its own flags only', async (command, own, foreign) => {
+  const { status, stdout } = await cli([command, '--help'])
+  expect([status, stdout.includes(own), stdout.includes(foreign)]).toEqual([0, true, false])
+})
+
+test('--fail-closed takes a folder in any spelling', async () => {
+  expect((await cli([...HELLO, '--fail-closed', `./${HELLO[0]}/`])).status).toBe(0)
+})
+
+test.each([
   [[], 'Usage:'],
+  [['chek', HELLO[0]], 'Did you mean "check"?'],
+  [['help'], 'Did you mean "--help"?'],
+  [[...HELLO, '--allow-run', 'git'], '--allow-run=git'],
+  [[...HELLO, '--allow-read', 'docs'], '--allow-read=docs'],
+  [[...HELLO, '--store', ''], '--store takes a folder'],
+  [[...HELLO, '--store', 'package.json'], '--store takes a folder'],
   [[HELLO[0]], 'Name an event file'],
   [[...HELLO, '--jsno'], 'Did you mean "--json"?'],
   [[...HELLO, '--profile', 'gemini'], 'claude or qwen'],

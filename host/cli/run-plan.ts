@@ -1,0 +1,77 @@
+import { existsSync, statSync } from 'node:fs'
+import { ModError } from '../../compiler/errors.js'
+import { DIALECTS } from '../classic/dialects.js'
+import type { DialectName } from '../classic/types.js'
+import { discoverPlugins } from '../plugins/discover.js'
+import { type FileEvent, readEventFile } from './event-file.js'
+import { strayListHint, takeGrantFlags } from './grant-flags.js'
+import { SESSION_FLAGS, type SessionSetup, sessionSetup } from './session-flags.js'
+import { oneOf, parseFlags, usageError } from './usage.js'
+
+const RUN_FLAGS = {
+  ...SESSION_FLAGS,
+  dialect: { type: 'string' },
+  store: { type: 'string' },
+  json: { type: 'boolean' },
+  trace: { type: 'boolean' },
+  strict: { type: 'boolean' },
+} as const
+
+interface RunPlan {
+  flags: { store?: string; json?: boolean; trace?: boolean; strict?: boolean }
+  dialect: DialectName | undefined
+  setup: SessionSetup
+  events: FileEvent[]
+  /** Known before any mod runs, because a load error or the first log may quote one. */
+  secrets: string[]
+}
+
+/** Reads the command line and the files that it names. No mod runs yet. */
+export async function readRunPlan(args: string[]): Promise<RunPlan> {
+  try {
+    return await read(args)
+  } catch (error) {
+    const hint = strayListHint(args)
+    if (!hint || !(error instanceof ModError) || !isOfAnOperand(error)) throw error
+    throw new ModError(error.code, { at: error.at, message: `${error.reason.replace(/\.?$/, '.')} ${hint}` })
+  }
+}
+
+async function read(args: string[]): Promise<RunPlan> {
+  const { grants, rest } = takeGrantFlags(args)
+  const { values: flags, positionals } = parseFlags(rest, RUN_FLAGS)
+  const dialect = oneOf('dialect', flags.dialect, Object.keys(DIALECTS) as DialectName[])
+  const { store } = flags
+  // `--store "$UNSET"` must not fill the current folder.
+  if (store !== undefined && (store === '' || (existsSync(store) && !isFolder(store)))) {
+    throw usageError(`--store takes a folder, not "${store}".`)
+  }
+  const { dirs, eventFile } = splitOperands(positionals, Boolean(flags.settings ?? flags['workspace-settings']))
+  const setup = sessionSetup(dirs, flags, grants)
+  const events = await readEventFile(eventFile)
+  const secrets = discoverPlugins(setup).plugins.flatMap((plugin) => plugin.secrets)
+  return { flags, dialect, setup, events, secrets }
+}
+
+/** An event file's fault has no line when the file itself is wrong. */
+function isOfAnOperand({ code, at }: ModError): boolean {
+  return code === 'USAGE' || code === 'PLUGIN_NOT_FOUND' || (code === 'EVENT_FILE_INVALID' && at?.line === undefined)
+}
+
+function splitOperands(operands: readonly string[], hasSettings: boolean): { dirs: string[]; eventFile: string } {
+  const eventFile = operands.at(-1)
+  if (eventFile === undefined || isFolder(eventFile)) {
+    throw usageError('Name an event file after the plugin folders, or "-" for standard input.')
+  }
+  // Settings can hold classic hooks, which need no plugin.
+  if (operands.length === 1 && !hasSettings) throw usageError('Name a plugin folder and an event file, in this order.')
+  return { dirs: operands.slice(0, -1), eventFile }
+}
+
+function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory()
+  } catch {
+    return false
+  }
+}
