@@ -1,0 +1,28 @@
+import { createHost } from 'mod-run'
+import { afterAll, expect, test } from 'vitest'
+
+const host = createHost()
+afterAll(() => host.close())
+
+test.each([
+  [['./guard'], 'options must be an object'],
+  [{ plugin: ['./guard'] }, 'Did you mean "plugins"?'],
+  [{ plugins: './guard' }, 'options.plugins must be a list'],
+  [{ failClosed: true }, 'options has no "failClosed"'],
+  [{ mode: 'save' }, 'normal, safe or bare'],
+  [{ trustedWorkspace: 'false' }, 'true or false'],
+  [{ settings: { hooks: {} } }, 'options.settings has no "hooks"'],
+  [{ handlers: { 'ui.tost': () => {} } }, 'Did you mean "ui.toast"?'],
+  [{ on: { logs: () => {} } }, 'Did you mean "log"?'],
+  [{ store: '' }, 'the path of a folder'],
+])('no session opens with the options %j', async (options: any, reason) => {
+  await expect(host.openSession(options)).rejects.toMatchObject({
+    code: 'SESSION_OPTIONS_INVALID',
+    message: expect.stringContaining(reason),
+  })
+})
+
+test('an option that is undefined counts as left out', async () => {
+  const session = await host.openSession({ store: undefined, on: { trace: undefined } })
+  expect(session.commands).toEqual([])
+})
