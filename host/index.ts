@@ -13,9 +13,20 @@ export type { Origin } from '../runtime/contract/row.js'
 export type { EventChunk, EventInput, EventName, EventPayload, EventResult } from '../runtime/contract/types.js'
 export type { Acts as DrawingActs, ClientView, View as DrawingView } from '../runtime/contract/ui/drawing.js'
 export type { Surface, UiElement, UiNode } from '../runtime/contract/ui/tree.js'
-export type * from './classic/types.js'
+export type {
+  Decision,
+  DialectName,
+  HookCallback,
+  HookEventName,
+  HookInput,
+  HookModel,
+  HookOutcome,
+  HookOutput,
+  HooksConfig,
+  Todo,
+} from './classic/types.js'
 export type { Grants } from './effects/grants.js'
-export type * from './gate/types.js'
+export type { Approval, Permission, ToolAliases, ToolCall, ToolHost, ToolOutcome, ToolOutput } from './gate/types.js'
 export type { Host, HostOptions } from './host.js'
 export type { Limits } from './limits.js'
 export type { PluginSpec } from './plugins/discover.js'

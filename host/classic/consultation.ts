@@ -58,7 +58,7 @@ export async function consult(setup: ConsultationSetup): Promise<Said> {
 }
 
 /** The tool's input after a hearing's rewrites. */
-export function rewrittenInput({ input, outputs }: Hearing): Fields {
+function rewrittenInput({ input, outputs }: Hearing): Fields {
   const rewrite = outputs.findLast((output) => output.hookSpecificOutput?.updatedInput)
   return rewrite?.hookSpecificOutput?.updatedInput ?? (input.tool_input as Fields)
 }

@@ -3,7 +3,7 @@ import type { ToolAliases } from '../gate/types.js'
 import { type EventRule, HOOK_EVENTS } from './events.js'
 import type { DialectName, HookEventName } from './types.js'
 
-export type ExecutorType = 'command' | 'http' | 'prompt' | 'function' | 'callback'
+type ExecutorType = 'command' | 'http' | 'prompt' | 'function' | 'callback'
 
 /** Everything in which the three ways of writing hooks differ. */
 export interface Dialect {

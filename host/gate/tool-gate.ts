@@ -24,7 +24,7 @@ export interface GateSetup {
   classic: ClassicHooks
   dispatch: Dispatch
   toolAliases: ToolAliases | undefined
-  /** Whether the plugin holds the grant `approve`. */
+  /** Whether the plugin may turn an ask into an allow. */
   canApprove(plugin: string): boolean
   notify(notice: Notice): void
 }
@@ -51,7 +51,7 @@ export class ToolGate {
       classic,
       notify,
       names: new ToolNames(toolAliases, DIALECTS[profile.dialect].showsAlias),
-      canApprove: (plugin) => profile.modsCanApprove && canApprove(plugin),
+      canApprove,
       reshapes: profile.reshapesToolResults,
       toolResultBytes: limits.toolResultBytes,
       payloadBytes: limits.payloadBytes,

@@ -27,7 +27,7 @@ export const PLAIN_GRANTS = {
 } as const
 
 export type ScopedGrant = keyof typeof SCOPED_GRANTS
-export type PlainGrant = keyof typeof PLAIN_GRANTS
+type PlainGrant = keyof typeof PLAIN_GRANTS
 export type GrantName = ScopedGrant | PlainGrant | 'all'
 
 /** What one plugin may do. Whatever is left out is denied; `true` grants without a scope; `all` is every grant. */
