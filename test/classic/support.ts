@@ -1,37 +1,21 @@
 import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
-import { tmpdir } from 'node:os'
-import { dirname, join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import { createHost } from 'mod-run'
 import { afterAll, onTestFinished } from 'vitest'
+import * as temporary from '../support/folders.js'
 
 const host = createHost({ pool: 'shared' })
 afterAll(() => host.close())
 
 export const fixture = (path) => fileURLToPath(new URL(`../../fixtures/classic/${path}`, import.meta.url))
 
-export function folder(files = {}, prefix = 'classic-') {
-  const dir = realpathSync(mkdtempSync(join(tmpdir(), prefix)))
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true }))
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(dir, path)), { recursive: true })
-    writeFileSync(join(dir, path), typeof content === 'string' ? content : JSON.stringify(content))
-  }
-  return dir
-}
+/** Its path is plain, since tests paste it into shell commands. */
+export const folder = (files = {}, prefix = 'classic-') => temporary.folder(files, prefix)
 
-/** A plugin whose `register` has this body. */
-export function mod(body, name = 'mod') {
-  return folder({
-    '.claude-plugin/plugin.json': { name, version: '1.0.0' },
-    'hooks/hooks.json': { modules: ['./register.js'] },
-    'hooks/register.js': `export function register(on) {\n${body}\n}`,
-  })
-}
+export const mod = (body, name = 'mod') => temporary.mod(name, body)
 
 export async function open(options = {}) {
   const notices = []

@@ -1,21 +1,10 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { dirname, join } from 'node:path'
-import { onTestFinished } from 'vitest'
 import { compile } from '../../compiler/compile.js'
 import { PROFILES } from '../../runtime/contract/profiles.js'
+import { folder } from '../support/folders.js'
+
+export { folder }
 
 const EVENTS = ['tool.call', 'tool.check', 'command.run', 'session.start', 'engine.create', 'turn.step']
-
-export function folder(files = {}) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), 'mod run é-')))
-  onTestFinished(() => rmSync(root, { recursive: true, force: true }))
-  for (const [path, content] of Object.entries<string | Buffer>(files)) {
-    mkdirSync(dirname(join(root, path)), { recursive: true })
-    writeFileSync(join(root, path), content)
-  }
-  return root
-}
 
 export function request(root, { profile = 'claude', limits = {}, ...fields }: any = {}) {
   const { source, limits: defaults } = PROFILES[profile]

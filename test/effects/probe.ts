@@ -1,27 +1,11 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
-import { tmpdir } from 'node:os'
-import { dirname, join } from 'node:path'
 import { createHost } from 'mod-run'
 import { afterAll, onTestFinished } from 'vitest'
+import { lastingFolders } from '../support/folders.js'
 
 export const host = createHost()
-const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'effects ü ')))
-
-afterAll(async () => {
-  await host.close()
-  rmSync(scratch, { recursive: true, force: true })
-})
-
-/** A new folder that holds these files. */
-export function folder(files = {}) {
-  const root = mkdtempSync(join(scratch, 'd'))
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(root, name)), { recursive: true })
-    writeFileSync(join(root, name), content)
-  }
-  return root
-}
+export const folder = lastingFolders()
+afterAll(() => host.close())
 
 export function mod(name, source) {
   return folder({
