@@ -16,7 +16,7 @@ test("the README's first command greets", async () => {
 })
 
 test.each([...readme.matchAll(/^mod-run (.*?) +#/gm)].map(([, args]) => args))('mod-run %s succeeds', async (args) => {
-  const { stdout } = await run(process.execPath, ['dist/cli.js', ...args.split(' ')])
+  const { stdout } = await run(process.execPath, ['dist/cli.cjs', ...args.split(' ')])
   expect(stdout).not.toBe('')
 })
 

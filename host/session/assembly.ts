@@ -134,14 +134,7 @@ export class Assembly {
 
   /** Completes and checks an event of the host, and sends it down the chain. */
   async raise(event: string, given: Fields, options: RaiseOptions): Promise<unknown> {
-    const row = eventRow(event)
-    if (!row) throw new ModError('EVENT_UNKNOWN', { message: `"${event}" is not an event.${didYouMean(String(event), EVENT_NAMES)}` })
-    const input = row.fill && isRecord(given) ? row.fill(given, this.facts) : given
-    try {
-      checkInput(row, input)
-    } catch (error) {
-      throw new ModError('EVENT_INVALID', { message: `The input of ${event} does not fit: ${messageOf(error)}` })
-    }
+    const input = this.#completed(event, given)
     if (event === 'command.run' && !options.only) this.lifecycle.demandFresh(this.mods.hooks.on(event).map(({ plugin }) => plugin))
     options.core ??= this.#answers.coreForHost(event)
     return await this.#dispatch(event, input, options as RouteOptions)
@@ -179,8 +172,22 @@ export class Assembly {
     await (await this.#drawings)?.redrawAll()
   }
 
-  close(reason: string): Promise<void> {
+  async close(reason: string): Promise<void> {
+    // A wrong reason must not cost the mods their `session.end`.
+    this.#completed('session.end', { reason })
     return (this.#closing ??= this.#finishWork().then(() => this.#end(reason)).finally(() => this.#shutDown()))
+  }
+
+  #completed(event: string, given: Fields): Fields {
+    const row = eventRow(event)
+    if (!row) throw new ModError('EVENT_UNKNOWN', { message: `"${event}" is not an event.${didYouMean(String(event), EVENT_NAMES)}` })
+    const input = row.fill && isRecord(given) ? row.fill(given, this.facts) : given
+    try {
+      checkInput(row, input)
+    } catch (error) {
+      throw new ModError('EVENT_INVALID', { message: `The input of ${event} does not fit: ${messageOf(error)}` })
+    }
+    return input
   }
 
   #stageParts(): { dispatch: Dispatch; canApprove(plugin: string): boolean; notify(notice: Notice): void } {

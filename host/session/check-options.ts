@@ -2,7 +2,7 @@ import { ModError } from '../../compiler/errors.js'
 import { isRecord } from '../../runtime/contract/equal.js'
 import { EVENT_NAMES } from '../../runtime/contract/table.js'
 import { didYouMean } from '../plugins/suggest.js'
-import type { SessionEvents } from './events.js'
+import { REPORTS } from './events.js'
 import type { SessionOptions } from './options.js'
 
 interface Rule {
@@ -45,7 +45,7 @@ const RULES: Record<keyof SessionOptions, Rule> = {
   tools: OBJECT,
   handlers: objectOf(EVENT_NAMES, FUNCTION),
   store: PATH,
-  on: objectOf(['log', 'failure', 'notice', 'recovery', 'trace'] satisfies (keyof SessionEvents)[], FUNCTION),
+  on: objectOf(REPORTS, FUNCTION),
   hooks: CHECKED_LATER,
   dialect: CHECKED_LATER,
   model: FUNCTION,

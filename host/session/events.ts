@@ -31,4 +31,6 @@ export interface SessionEvents {
   trace: Trace
 }
 
+export const REPORTS: readonly (keyof SessionEvents)[] = ['log', 'failure', 'notice', 'recovery', 'trace']
+
 export type SessionListeners = { [Name in keyof SessionEvents]?: (report: SessionEvents[Name]) => void }

@@ -1,4 +1,6 @@
-import type { SessionEvents, SessionListeners } from './events.js'
+import { ModError } from '../../compiler/errors.js'
+import { didYouMean } from '../plugins/suggest.js'
+import { REPORTS, type SessionEvents, type SessionListeners } from './events.js'
 
 type Listener = (report: never) => void
 
@@ -15,6 +17,9 @@ export class Reporter {
   }
 
   on<Name extends keyof SessionEvents>(name: Name, listener: (report: SessionEvents[Name]) => void): () => void {
+    if (!REPORTS.includes(name)) {
+      throw new ModError('REPORT_UNKNOWN', { message: `A session reports no "${name}".${didYouMean(String(name), REPORTS)}` })
+    }
     const listeners = this.#listeners.get(name) ?? new Set()
     this.#listeners.set(name, listeners.add(listener))
     return () => void listeners.delete(listener)

@@ -6,7 +6,7 @@ import type { HookEventName, HookInput, HookOutcome } from '../classic/types.js'
 import type { ToolCall, ToolHost, ToolOutcome, ToolOutput } from '../gate/types.js'
 import type { Command, RegisteredAgent, RegisteredTool } from '../plugins/registry.js'
 import type { Assembly } from './assembly.js'
-import { asCore } from './call-context.js'
+import { coreOf } from './call-context.js'
 import type { Drawing, MountOptions, MountSite } from './drawing.js'
 import type { SessionEvents } from './events.js'
 import type { DispatchOptions } from './options.js'
@@ -51,19 +51,19 @@ export class Session implements AsyncDisposable {
   }
 
   /** Runs an event through the mods, with `core` at the end of the chain. */
-  dispatch<Name extends EventName>(event: Name, input: EventInput<Name>, options?: DispatchOptions<Name>): Promise<EventResult<Name>> {
-    const core = options?.core && asCore(options.core)
-    return this.#parts.raise(event, input as Fields, { core, signal: options?.signal }) as Promise<EventResult<Name>>
+  async dispatch<Name extends EventName>(event: Name, input: EventInput<Name>, options: DispatchOptions<Name> = {}): Promise<EventResult<Name>> {
+    return (await this.#parts.raise(event, input as Fields, { core: coreOf(event, options), signal: options.signal })) as EventResult<Name>
   }
 
   /** `dispatch` for a streaming event. Nothing runs before the first pull, and nothing runs ahead of the reader. */
   stream<Name extends EventName>(
     event: Name,
     input: EventInput<Name>,
-    { core, signal }: DispatchOptions<Name> = {},
+    given: DispatchOptions<Name> = {},
   ): Stream<EventChunk<Name>, EventResult<Name>> {
     const closed = new AbortController()
-    const options = { core: core && asCore(core), signal: signal ? AbortSignal.any([signal, closed.signal]) : closed.signal }
+    const { signal } = given
+    const options = { core: coreOf(event, given), signal: signal ? AbortSignal.any([signal, closed.signal]) : closed.signal }
     return pullStream(
       (emit) => this.#parts.raise(event, input as Fields, { ...options, emit }) as Promise<EventResult<Name>>,
       () => closed.abort(),
@@ -79,7 +79,7 @@ export class Session implements AsyncDisposable {
     // A mod whose command was renamed still matches the bare name, which now means the host's own command.
     const isRenamed = registry.commands.some(({ registeredName }) => registeredName === typed)
     const isHostsOwn = command === undefined && builtinCommands?.includes(typed) && (isRenamed || !profile.interceptsBuiltinCommands)
-    const routing = { core: options.core && asCore(options.core), signal: options.signal, only: isHostsOwn ? [] : undefined }
+    const routing = { core: coreOf('command.run', options), signal: options.signal, only: isHostsOwn ? [] : undefined }
     return (await this.#parts.raise('command.run', { command: command ?? typed, args }, routing)) as EventResult<'command.run'>
   }
 

@@ -1,6 +1,6 @@
 import type { GraphLimits } from '../../compiler/graph.js'
 
-export const KIB = 1024
+const KIB = 1024
 export const MIB = 1024 * KIB
 
 export interface RuntimeLimits extends GraphLimits {

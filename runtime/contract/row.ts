@@ -104,4 +104,4 @@ export interface MethodRow {
 }
 
 /** Calls another method of `$` as the same caller. */
-export type InvokeMethod = (method: string, ...args: unknown[]) => Promise<unknown>
+type InvokeMethod = (method: string, ...args: unknown[]) => Promise<unknown>

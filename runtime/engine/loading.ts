@@ -62,7 +62,7 @@ async function evaluate(plugin: Plugin): Promise<void> {
     throw didNotLoad(plugin, 'TIER_NOT_ALLOWED', `next.to(e, "${jump.tier}") is not open to the ${tier} tier`, at)
   }
   plugin.sandbox = await Sandbox.create(engine.setting, new Modules(source.graph, engine.profile.source.packages), plugin)
-  const request: LoadRequest = { ...plugin.identity, entry: source.graph.entry, options: source.options }
+  const request: LoadRequest = { ...plugin.identity, entry: source.graph.entry, options: source.options, api: engine.nouns.apiOf(plugin) }
   plugin.isLoading = true
   try {
     plugin.registrations = await plugin.ask<PlacedRegistration[]>('load', request, new Frame(engine.limits.startupMs))
@@ -71,7 +71,6 @@ async function evaluate(plugin: Plugin): Promise<void> {
     throw didNotLoad(plugin, 'LOAD_FAILED', messageOf(error), plugin.locate(error).at ?? { file: source.graph.entry })
   }
   plugin.isLoading = false
-  plugin.tell('api', engine.nouns.apiOf(plugin))
 }
 
 function raise(engine: Engine, event: string, input: Fields, options: Omit<RaiseOptions, 'root' | 'cancel'>): Promise<unknown> {

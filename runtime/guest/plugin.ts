@@ -19,8 +19,9 @@ export function replaceRegistry(): Registry {
   return (registry = new Registry())
 }
 
-async function load({ entry, options, ...identity }: LoadRequest): Promise<unknown> {
+async function load({ entry, options, api, ...identity }: LoadRequest): Promise<unknown> {
   Object.assign(self, identity)
+  setApi(api)
   let isLoading = true
   const announce = (): void => tell('registrations', registry.describe())
   const on: On = (pattern, ...rest) => {

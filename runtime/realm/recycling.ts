@@ -2,8 +2,6 @@ import { INITIAL_BYTES, type Instance } from './wasm.js'
 
 const MOST_SPARES = 8
 const BLOCK_BYTES = 16_384
-/** Pages that were written stay resident, so an engine that was used more than this would burden its next realm. */
-const MOST_USED_BYTES = 2 * 1024 * 1024
 const ZEROS = Buffer.alloc(BLOCK_BYTES)
 
 /** V8 counts each new memory at its full size, and answers every few of them with a full collection. */
@@ -23,11 +21,9 @@ export function takeSpare(heapBytes: number): Instance | undefined {
   const [instance] = spares.splice(at, 1)
   if (!instance || at < 0) return undefined
   const bytes = Buffer.from(instance.memory.buffer)
-  let usedBytes = 0
+  // Pages that were never written stay untouched, and so cost no memory.
   for (let start = 0; start < bytes.length; start += BLOCK_BYTES) {
-    if (ZEROS.compare(bytes, start, start + BLOCK_BYTES) === 0) continue
-    if ((usedBytes += BLOCK_BYTES) > MOST_USED_BYTES) return undefined
-    bytes.fill(0, start, start + BLOCK_BYTES)
+    if (ZEROS.compare(bytes, start, start + BLOCK_BYTES) !== 0) bytes.fill(0, start, start + BLOCK_BYTES)
   }
   return instance
 }

@@ -5,8 +5,8 @@ import { MIB } from '../contract/limits.js'
 import { withTieringBudget } from './tiering.js'
 
 const PAGE_BYTES = 65_536
-/** The least that the module accepts. */
-const INITIAL_PAGES = 256
+/** Room for a small mod. The module asks for 256, and V8 would count all of them towards its next full collection. */
+const INITIAL_PAGES = 112
 export const INITIAL_BYTES = INITIAL_PAGES * PAGE_BYTES
 /** Static data and the C stack, which lie below the heap. */
 const FIXED_BYTES = 6 * MIB
@@ -25,7 +25,7 @@ type FunctionName =
   | `QTS_Runtime${'SetMaxStackSize' | 'EnableInterruptHandler' | 'EnableModuleLoader'}`
 
 /** What the C side calls. Each gets an unused first argument. */
-export interface EngineCallbacks {
+interface EngineCallbacks {
   callFunction(_: unknown, context: number, self: number, count: number, args: number, functionId: number): number
   shouldInterrupt(): number
   loadModuleSource(_: unknown, runtime: number, context: number, name: string): number
@@ -53,7 +53,14 @@ let compiled: WebAssembly.Module | undefined
 
 export function engineModule(): WebAssembly.Module {
   const path = (): string => createRequire(import.meta.url).resolve('@jitl/quickjs-wasmfile-release-sync/wasm')
-  return (compiled ??= withTieringBudget(() => new WebAssembly.Module(withTableExported(readFileSync(path())))))
+  return (compiled ??= withTieringBudget(() => new WebAssembly.Module(withTableExported(withSmallMemory(readFileSync(path()))))))
+}
+
+function withSmallMemory(binary: Buffer): Buffer {
+  // The import of the memory: its two names, its kind, "has a maximum", and its minimum as a varint of two bytes.
+  const declaration = Buffer.from([1, 0x61, 1, 0x61, 2, 1, 0x80, 0x02])
+  binary.set([INITIAL_PAGES | 0x80, INITIAL_PAGES >> 7], binary.indexOf(declaration) + declaration.length - 2)
+  return binary
 }
 
 /** The build offers no way to track unhandled rejections. With its table in reach, we can add that C callback. */

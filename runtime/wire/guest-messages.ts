@@ -3,7 +3,7 @@ import type { Fields, MethodRow, Origin, Tier } from '../contract/row.js'
 
 /** The payloads of the requests between a worker and a realm. */
 
-export type GuestRules = Pick<Profile, 'worksBetweenEvents' | 'tiers' | 'matchesArrayItems'> & {
+type GuestRules = Pick<Profile, 'worksBetweenEvents' | 'tiers' | 'matchesArrayItems'> & {
   registrations: number
   payloadDepth: number
   catchMs: number
@@ -19,6 +19,7 @@ export interface Identity {
 export interface LoadRequest extends Identity {
   entry: string
   options: Fields
+  api: ApiShape
 }
 
 export interface MethodShape extends Pick<MethodRow, 'kind' | 'prepare'> {
@@ -59,7 +60,7 @@ export interface HookReply {
 }
 
 /** Which code of the plugin asks: the request that it serves, and the index of the running hook. */
-export interface Asker {
+interface Asker {
   frame: number
   hook: number
 }

@@ -3,7 +3,7 @@ import { cpSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { compare, inProject, quantile, scratch, shown } from './measure.mjs'
 
-const CLI = inProject('dist/cli.js')
+const CLI = inProject('dist/cli.cjs')
 const CALLS_IN_PASS_THROUGH = 4000
 const MEMORY_OF = 'import os,resource,subprocess,sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)'
 

@@ -33,7 +33,7 @@ function verdict(isMet) {
 
 async function startServer() {
   const token = randomUUID()
-  const args = [inProject('dist/cli.js'), 'serve', '--port', '0', '--plugins-root', inProject('fixtures')]
+  const args = [inProject('dist/cli.cjs'), 'serve', '--port', '0', '--plugins-root', inProject('fixtures')]
   const child = spawn(process.execPath, args, {
     env: { ...process.env, MOD_RUN_TOKEN: token },
     stdio: ['ignore', 'inherit', 'pipe'],

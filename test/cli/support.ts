@@ -6,7 +6,7 @@ const AS_TERMINAL = 'data:text/javascript,Object.assign(process.stdout,{isTTY:tr
 
 /** Runs the built CLI. `input` is standard input: a text, or events to write as JSON. */
 export function cli(args, { input = '', terminal = false, cwd = PROJECT }: any = {}): Promise<any> {
-  const command = [...(terminal ? ['--import', AS_TERMINAL] : []), `${PROJECT}dist/cli.js`, ...args]
+  const command = [...(terminal ? ['--import', AS_TERMINAL] : []), `${PROJECT}dist/cli.cjs`, ...args]
   return new Promise((resolve) => {
     const child = execFile(process.execPath, command, { cwd }, (_error, stdout, stderr) =>
       resolve({

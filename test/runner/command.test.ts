@@ -129,7 +129,7 @@ test('a JUnit report that cannot be written fails the run', async () => {
 
 test('--watch runs again when a hook is replaced or a test is added', async () => {
   const root = mod({ 'a.test.ts': CALLS_A_TOOL })
-  const child = spawn(process.execPath, [`${PROJECT}dist/cli.js`, 'test', root, '--watch', '--json', '--strict'])
+  const child = spawn(process.execPath, [`${PROJECT}dist/cli.cjs`, 'test', root, '--watch', '--json', '--strict'])
   onTestFinished(() => void child.kill())
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]()
   const runWith = async (counts) => {

@@ -10,7 +10,7 @@ import { afterAll, expect } from 'vitest'
 import { WebSocket } from 'ws'
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url))
-export const CLI = `${PROJECT}dist/cli.js`
+export const CLI = `${PROJECT}dist/cli.cjs`
 export const TOKEN = 'a-token-for-the-tests'
 export const BASH = { tool: 'Bash', command: 'ls' }
 export const PATIENTLY = { timeout: 30_000, interval: 25 }

@@ -10,7 +10,7 @@ type Completion =
   | { isAnswered: false; reason: 'empty-reply' | 'aborted'; usage: Usage }
   | { isAnswered: false; reason: 'api-error'; status: number | null; error: string; usage: Usage }
 
-export const noUsage = (): Usage => ({
+const noUsage = (): Usage => ({
   input_tokens: 0,
   output_tokens: 0,
   cache_read_input_tokens: 0,
