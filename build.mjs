@@ -16,11 +16,19 @@ const ENTRIES = {
 
 /** The dependencies that every start would load. The others stay imports. */
 const BUNDLED = [
-  '@jitl/quickjs-wasmfile-release-sync', 'fastest-levenshtein', 'get-east-asian-width', 'jsonc-parser', 'semver', 'zod',
+  '@jitl/quickjs-wasmfile-release-sync',
+  'fastest-levenshtein',
+  'get-east-asian-width',
+  'jsonc-parser',
+  'semver',
+  'zod',
 ]
 
 const sourcesIn = (folder, recursive) =>
-  readdirSync(folder, { recursive }).filter((file) => file.endsWith('.ts')).map((file) => `${folder}/${file}`).sort()
+  readdirSync(folder, { recursive })
+    .filter((file) => file.endsWith('.ts'))
+    .map((file) => `${folder}/${file}`)
+    .sort()
 
 const bundledInputs = new Set()
 
@@ -56,7 +64,13 @@ function nodeOptions() {
 async function buildPrecompiled(name, entry, hashbang = '') {
   const node = nodeOptions()
   const common = { ...node, format: 'cjs', define: { ...node.define, 'import.meta.url': 'bundleUrl' } }
-  const { outputFiles } = await bundle({ ...common, entryPoints: [entry], supported: { 'dynamic-import': false }, legalComments: 'none', write: false })
+  const { outputFiles } = await bundle({
+    ...common,
+    entryPoints: [entry],
+    supported: { 'dynamic-import': false },
+    legalComments: 'none',
+    write: false,
+  })
   const source = `(function (module, require, bundleUrl) { 'use strict'; ${outputFiles[0].text}})`
   writeFileSync(`dist/${name}.bundle`, source)
   setFlagsFromString('--no-lazy')
@@ -71,7 +85,9 @@ async function buildPrecompiled(name, entry, hashbang = '') {
 }
 
 function licencesOfBundled() {
-  const packages = new Set([...bundledInputs].flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []))
+  const packages = new Set(
+    [...bundledInputs].flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []),
+  )
   return [...packages].sort().flatMap((folder) => {
     const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name))
     return file ? `# ${folder.split('node_modules/').at(-1)}\n\n${readFileSync(`${folder}/${file}`, 'utf8')}` : []

@@ -44,18 +44,29 @@ export const forwardTailCalls: TS.TransformerFactory<TS.SourceFile> = (context) 
     let isRewritten = false
 
     function tail(node: TS.Node): TS.Node {
-      if (ts.isParenthesizedExpression(node) || ts.isAwaitExpression(node)) return ts.visitEachChild(node, tail, context)
-      if (ts.isConditionalExpression(node)) return ts.visitEachChild(node, (child) => (child === node.condition ? child : tail(child)), context)
+      if (ts.isParenthesizedExpression(node) || ts.isAwaitExpression(node))
+        return ts.visitEachChild(node, tail, context)
+      if (ts.isConditionalExpression(node))
+        return ts.visitEachChild(node, (child) => (child === node.condition ? child : tail(child)), context)
       if (!ts.isCallExpression(node) || !ts.isIdentifier(node.expression) || node.expression.text !== next) return node
       isRewritten = true
-      const callee = factory.createBinaryExpression(factory.createIdentifier(FORWARD), ts.SyntaxKind.QuestionQuestionToken, node.expression)
+      const callee = factory.createBinaryExpression(
+        factory.createIdentifier(FORWARD),
+        ts.SyntaxKind.QuestionQuestionToken,
+        node.expression,
+      )
       return factory.updateCallExpression(node, callee, undefined, node.arguments)
     }
 
     // Inside a `try`, or a loop that must close its iterator, more of the hook runs after the call.
     function statement(node: TS.Node): TS.Node {
       if (ts.isReturnStatement(node)) return ts.visitEachChild(node, tail, context)
-      const isOpaque = isFunction(node) || ts.isClassLike(node) || ts.isExpression(node) || ts.isTryStatement(node) || ts.isForOfStatement(node)
+      const isOpaque =
+        isFunction(node) ||
+        ts.isClassLike(node) ||
+        ts.isExpression(node) ||
+        ts.isTryStatement(node) ||
+        ts.isForOfStatement(node)
       return isOpaque ? node : ts.visitEachChild(node, statement, context)
     }
 
@@ -63,14 +74,32 @@ export const forwardTailCalls: TS.TransformerFactory<TS.SourceFile> = (context) 
     if (!isRewritten) return hook
     const parameters = [...hook.parameters, factory.createParameterDeclaration(undefined, undefined, FORWARD)]
     return ts.isArrowFunction(hook)
-      ? factory.updateArrowFunction(hook, hook.modifiers, undefined, parameters, undefined, hook.equalsGreaterThanToken, body)
-      : factory.updateFunctionExpression(hook, hook.modifiers, undefined, hook.name, undefined, parameters, undefined, body)
+      ? factory.updateArrowFunction(
+          hook,
+          hook.modifiers,
+          undefined,
+          parameters,
+          undefined,
+          hook.equalsGreaterThanToken,
+          body,
+        )
+      : factory.updateFunctionExpression(
+          hook,
+          hook.modifiers,
+          undefined,
+          hook.name,
+          undefined,
+          parameters,
+          undefined,
+          body,
+        )
   }
 
   function visit(node: TS.Node): TS.Node {
     const hook = hookOf(node)
     const next = hook?.parameters[2]!.name
-    if (!hook || !next || !ts.isIdentifier(next) || !staysInHook(next.text, hook)) return ts.visitEachChild(node, visit, context)
+    if (!hook || !next || !ts.isIdentifier(next) || !staysInHook(next.text, hook))
+      return ts.visitEachChild(node, visit, context)
     return ts.visitEachChild(node, (child) => (child === hook ? rewrite(hook, next.text) : child), context)
   }
 

@@ -10,7 +10,8 @@ export interface CompileTask {
 
 export default function compileTask({ request, cache }: CompileTask): CompileResult {
   const result = compile(request)
-  const kept = 'graph' in result ? result.graph : result.inputs && { ...result, inputs: result.inputs, root: request.root }
+  const kept =
+    'graph' in result ? result.graph : result.inputs && { ...result, inputs: result.inputs, root: request.root }
   if (cache !== false && kept) new GraphCache(cache).write(cacheKey(request), kept)
   return result
 }

@@ -12,7 +12,9 @@ const LARGEST = 2 ** 31 - 1
 
 export function profileNamed(name: ProfileName = 'claude'): Profile {
   if (Object.hasOwn(PROFILES, name)) return PROFILES[name]
-  throw new ModError('PROFILE_UNKNOWN', { message: `"${name}" is not a profile. Use ${Object.keys(PROFILES).join(' or ')}.` })
+  throw new ModError('PROFILE_UNKNOWN', {
+    message: `"${name}" is not a profile. Use ${Object.keys(PROFILES).join(' or ')}.`,
+  })
 }
 
 export function limitsOf(profile: Profile, given: Partial<Limits> = {}): Limits {
@@ -20,7 +22,9 @@ export function limitsOf(profile: Profile, given: Partial<Limits> = {}): Limits 
   for (const [name, value] of Object.entries(given)) {
     if (value === undefined) continue
     if (!Object.hasOwn(limits, name)) {
-      throw new ModError('LIMIT_INVALID', { message: `"${name}" is not a limit.${didYouMean(name, Object.keys(limits))}` })
+      throw new ModError('LIMIT_INVALID', {
+        message: `"${name}" is not a limit.${didYouMean(name, Object.keys(limits))}`,
+      })
     }
     if (typeof value !== 'number' || !(value > 0)) {
       throw new ModError('LIMIT_INVALID', { message: `limits.${name} must be a positive number.` })

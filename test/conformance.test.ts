@@ -64,16 +64,24 @@ test.each([
 
 const examples = foldersIn('fixtures').filter((dir) => existsSync(`${PROJECT}${dir}/tests`))
 
-test.each([...foldersIn('fixtures/conformance/extra'), ...examples])('the tests of %s pass', { timeout: SUITE_MS }, async (dir) => {
-  expect(await passesIn(dir)).toBeGreaterThan(0)
-})
+test.each([...foldersIn('fixtures/conformance/extra'), ...examples])(
+  'the tests of %s pass',
+  { timeout: SUITE_MS },
+  async (dir) => {
+    expect(await passesIn(dir)).toBeGreaterThan(0)
+  },
+)
 
 describe('refusals', () => {
   test('each of the 30 has a cause', () => {
     const names = Object.keys(CAUSES).sort()
     expect(names).toHaveLength(30)
     expect(Object.keys(REFUSALS).sort()).toEqual(names)
-    expect(foldersIn('fixtures/conformance/refusals').map((dir) => dir.split('/').at(-1)).sort()).toEqual(names)
+    expect(
+      foldersIn('fixtures/conformance/refusals')
+        .map((dir) => dir.split('/').at(-1))
+        .sort(),
+    ).toEqual(names)
   })
 
   test.each(Object.entries(REFUSALS))('%s does not load: %s', async (name) => {

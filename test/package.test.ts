@@ -13,7 +13,9 @@ const scratch = mkdtempSync(join(tmpdir(), 'mod-run-package-'))
 const checkout = join(scratch, 'checkout')
 
 /** What `npm test` and a Git hook leave in the environment would point the tools back at this checkout. */
-const inherited = Object.entries(process.env).filter(([name]) => !/^(npm_config_local_prefix|GIT_(DIR|INDEX_FILE|WORK_TREE))$/.test(name))
+const inherited = Object.entries(process.env).filter(
+  ([name]) => !/^(npm_config_local_prefix|GIT_(DIR|INDEX_FILE|WORK_TREE))$/.test(name),
+)
 const env = { ...Object.fromEntries(inherited), MOD_RUN_CACHE: join(scratch, 'cache') }
 
 async function run(cwd, program, ...args) {
@@ -69,7 +71,8 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
   beforeAll(async () => {
     mkdirSync(app)
     writeFileSync(join(app, 'package.json'), '{ "private": true, "type": "module" }')
-    for (const name of ['hello-mod', 'shell-guard', 'events']) cpSync(`${PROJECT}fixtures/${name}`, join(app, name), { recursive: true })
+    for (const name of ['hello-mod', 'shell-guard', 'events'])
+      cpSync(`${PROJECT}fixtures/${name}`, join(app, name), { recursive: true })
     const nodeTypes = `@types/node@${manifest.devDependencies['@types/node']}`
     await run(app, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', await SOURCES[source](), nodeTypes)
   }, INSTALL_MS)
@@ -80,11 +83,17 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
     expect(await bin('mod-run', 'test', 'shell-guard')).toMatch(/^ [1-9]\d* pass\n 0 fail$/m)
   })
 
-  test('a program that imports it compiles strictly, with its declarations checked, and runs', async () => {
-    const imports = Object.keys(manifest.exports).filter((path) => !path.endsWith('.json')).map((path) => `import 'mod-run${path.slice(1)}'\n`)
-    writeFileSync(join(app, 'main.ts'), imports.join('') + CONSUMER)
-    await bin('tsc', 'main.ts', '--strict', '--module', 'nodenext', '--target', 'es2023', '--types', 'node')
-    const output = JSON.parse(await run(app, process.execPath, 'main.js'))
-    expect(output).toEqual({ text: expect.stringContaining('types'), code: 'PLUGIN_NOT_FOUND' })
-  }, INSTALL_MS)
+  test(
+    'a program that imports it compiles strictly, with its declarations checked, and runs',
+    async () => {
+      const imports = Object.keys(manifest.exports)
+        .filter((path) => !path.endsWith('.json'))
+        .map((path) => `import 'mod-run${path.slice(1)}'\n`)
+      writeFileSync(join(app, 'main.ts'), imports.join('') + CONSUMER)
+      await bin('tsc', 'main.ts', '--strict', '--module', 'nodenext', '--target', 'es2023', '--types', 'node')
+      const output = JSON.parse(await run(app, process.execPath, 'main.js'))
+      expect(output).toEqual({ text: expect.stringContaining('types'), code: 'PLUGIN_NOT_FOUND' })
+    },
+    INSTALL_MS,
+  )
 })

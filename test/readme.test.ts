@@ -28,7 +28,9 @@ test("the README's host prints what its comment says", async () => {
 
 test('every link between pages leads to a file', () => {
   const targets = pages.flatMap((page) =>
-    [...readFileSync(page, 'utf8').matchAll(/\]\(([\w./-]+)(?:#[\w-]+)?\)/g)].map(([, path]) => join(dirname(page), path)),
+    [...readFileSync(page, 'utf8').matchAll(/\]\(([\w./-]+)(?:#[\w-]+)?\)/g)].map(([, path]) =>
+      join(dirname(page), path),
+    ),
   )
   expect(targets.filter((target) => !existsSync(target))).toEqual([])
 })

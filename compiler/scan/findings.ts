@@ -36,7 +36,8 @@ export class Findings {
       uses.state = { reads: sortedReferences(state.reads), writes: sortedReferences(state.writes) }
       if (state.kept.length > 0) uses.state.kept = sortedReferences(state.kept)
     }
-    if (hosts.named.length + hosts.unread.length > 0) uses.hosts = { named: sorted(hosts.named), unread: sorted(hosts.unread) }
+    if (hosts.named.length + hosts.unread.length > 0)
+      uses.hosts = { named: sorted(hosts.named), unread: sorted(hosts.unread) }
     if (Object.values(registers).some((names) => names.length > 0)) {
       const { command, tool, agent, unread } = registers
       uses.registers = { command: sorted(command), tool: sorted(tool), agent: sorted(agent), unread: sorted(unread) }

@@ -62,8 +62,9 @@ export function sessionSetup(dirs: readonly string[], flags: SessionFlags, grant
     manifest: unlessFaulty(() => findPlugin(details, setup).manifest),
   }))
   for (const guard of guards) {
-    const meant = named.filter(({ details, manifest }) =>
-      resolve(details.dir) === resolve(guard) || [manifest?.name, `${manifest?.name}@inline`].includes(guard),
+    const meant = named.filter(
+      ({ details, manifest }) =>
+        resolve(details.dir) === resolve(guard) || [manifest?.name, `${manifest?.name}@inline`].includes(guard),
     )
     if (meant.length === 0) refuseName('--fail-closed', guard, named)
     for (const { details } of meant) details.failClosed = true

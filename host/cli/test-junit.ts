@@ -22,7 +22,11 @@ export function writeJunit(path: string, { files, passed, failed, ms }: RunResul
 function suiteOf({ file, tests }: FileResult): string {
   const failures = tests.filter(({ error }) => error).length
   const time = seconds(tests.reduce((sum, { ms = 0 }) => sum + ms, 0))
-  return parent('testsuite', { name: file, tests: tests.length, failures, time }, tests.map((test) => caseOf(file, test)))
+  return parent(
+    'testsuite',
+    { name: file, tests: tests.length, failures, time },
+    tests.map((test) => caseOf(file, test)),
+  )
 }
 
 function caseOf(file: string, test: TestResult): string {
@@ -30,12 +34,17 @@ function caseOf(file: string, test: TestResult): string {
   const explanation = escape(explain(test))
   const output = escape(logs.map(({ plugin, text }) => `[${plugin}] ${text}`).join('\n'))
   const children = [
-    error && element('failure', { type: error.name || 'Error', message: error.message.split('\n', 1)[0]! }, explanation),
+    error &&
+      element('failure', { type: error.name || 'Error', message: error.message.split('\n', 1)[0]! }, explanation),
     output && element('system-out', {}, output),
     !error && explanation && element('system-err', {}, explanation),
   ]
   const attributes = { name: title, classname: file, file, time: seconds(ms) }
-  return parent('testcase', attributes, children.filter((child): child is string => Boolean(child)))
+  return parent(
+    'testcase',
+    attributes,
+    children.filter((child): child is string => Boolean(child)),
+  )
 }
 
 type Attributes = Record<string, string | number>
@@ -50,7 +59,9 @@ function element(name: string, attributes: Attributes, content: string): string 
 }
 
 function escape(text: string): string {
-  return safeText(text).replace(NOT_XML, '\ufffd').replace(/[&<>"]/g, (char) => `&#${char.charCodeAt(0)};`)
+  return safeText(text)
+    .replace(NOT_XML, '\ufffd')
+    .replace(/[&<>"]/g, (char) => `&#${char.charCodeAt(0)};`)
 }
 
 function seconds(ms: number): string {

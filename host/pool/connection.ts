@@ -46,7 +46,10 @@ export class Connection {
     this.#seat.port.unref()
     this.#seat.port.once('close', () => this.#lose('the worker ended'))
     // A shared worker cuts off a stuck built-in by itself, and its neighbours live.
-    if (!isShared) this.#stopWatching = watch(this.#seat.heartbeat, abortGraceMs, () => this.#lose('its code was stuck past its budget'))
+    if (!isShared)
+      this.#stopWatching = watch(this.#seat.heartbeat, abortGraceMs, () =>
+        this.#lose('its code was stuck past its budget'),
+      )
   }
 
   request<Result>(name: string, payload: unknown, emit?: Emit): Outgoing<Result> {

@@ -80,7 +80,9 @@ export class WorkerPool {
     const terminate = leave(() => this.#end(thread))
     thread.sessions += 1
     port.once('close', terminate)
-    thread.piscina.run({ ...task, port: far, heartbeat: heartbeat.buffer }, { transferList: [far as never] }).catch(terminate)
+    thread.piscina
+      .run({ ...task, port: far, heartbeat: heartbeat.buffer }, { transferList: [far as never] })
+      .catch(terminate)
     return { port, heartbeat, terminate, release: leave(() => task.isShared || this.#keepWarm(thread)) }
   }
 

@@ -37,7 +37,8 @@ export class Answers {
   async answerMod({ event, input, method }: CoreRequest, context: CallContext): Promise<unknown> {
     const row = eventRow(event)!
     if (event === 'session.waitUntil') this.isAskedToWait = true
-    if (row.grant && method !== 'ui.ask') await this.#setup.effects.authorize(event, input!, [context.origin.plugin, ...context.listeners])
+    if (row.grant && method !== 'ui.ask')
+      await this.#setup.effects.authorize(event, input!, [context.origin.plugin, ...context.listeners])
     const core = event === 'tool.call' ? await this.#toolCore(context) : (this.#handler(event) ?? this.#builtIn(event))
     if (!core) throw this.#unanswered(event, input!)
     const answer = await core(input!, context)
@@ -47,7 +48,8 @@ export class Answers {
   coreForHost(event: string): Core {
     const row = eventRow(event)!
     const handler = this.#handler(event)
-    if (handler) return row.isOp ? async (input, context): Promise<Fields> => ({ value: await handler(input, context) }) : handler
+    if (handler)
+      return row.isOp ? async (input, context): Promise<Fields> => ({ value: await handler(input, context) }) : handler
     return (input) => {
       if (!row.neutral) throw this.#unanswered(event, input)
       return row.neutral(input)
@@ -59,7 +61,8 @@ export class Answers {
   }
 
   unregister(plugin: string, kind: string, name: string): void {
-    if (['command', 'tool', 'agent'].includes(kind)) this.#setup.registry.unregister(plugin, kind as RegisteredKind, name)
+    if (['command', 'tool', 'agent'].includes(kind))
+      this.#setup.registry.unregister(plugin, kind as RegisteredKind, name)
   }
 
   log(log: Log): void {
@@ -80,8 +83,13 @@ export class Answers {
     if (event === 'ui.blit') return () => ({ deny: 'nothing is mounted under that requestId' })
     if (event !== 'tool.check' || !permission) return registry.core(event) ?? effects.core(event)
     return async ({ tool, input }, { signal }) => {
-      const verdict = await permission({ tool: new ToolNames(options.toolAliases, false).native(tool as string), input: input as Fields }, { signal })
-      return typeof verdict === 'string' ? { decision: verdict } : { decision: verdict.decision, reason: verdict.reason }
+      const verdict = await permission(
+        { tool: new ToolNames(options.toolAliases, false).native(tool as string), input: input as Fields },
+        { signal },
+      )
+      return typeof verdict === 'string'
+        ? { decision: verdict }
+        : { decision: verdict.decision, reason: verdict.reason }
     }
   }
 
@@ -96,10 +104,14 @@ export class Answers {
 
   #unanswered(event: string, { command }: Fields): ModError {
     if (event !== 'command.run') {
-      return new ModError('NO_IMPLEMENTATION', { message: `no implementation for ${event}: the host has no handler for it` })
+      return new ModError('NO_IMPLEMENTATION', {
+        message: `no implementation for ${event}: the host has no handler for it`,
+      })
     }
     const owner = this.#setup.registry.commands.find(({ registeredName }) => registeredName === command)
-    const message = owner ? `it registered /${owner.name} but no command.run hook answered it` : `No command.run hook answered /${command}.`
+    const message = owner
+      ? `it registered /${owner.name} but no command.run hook answered it`
+      : `No command.run hook answered /${command}.`
     return new ModError('COMMAND_UNANSWERED', { plugin: owner?.plugin, message })
   }
 }

@@ -73,7 +73,14 @@ export class Assembly {
     const registry = (this.registry = new Registry({ ...options, limits }))
     const effects = (this.#effects = new Effects({ ...facts, plugins, store, settings, toolAliases, limits }))
     const mask = masker(plugins.flatMap(({ secrets }) => secrets))
-    const answers = (this.#answers = new Answers({ options, registry, effects, reporter, mask, gate: () => this.gate() }))
+    const answers = (this.#answers = new Answers({
+      options,
+      registry,
+      effects,
+      reporter,
+      mask,
+      gate: () => this.gate(),
+    }))
     const mods = (this.mods = new Mods({
       pool: host.workers,
       setting: { profile, limits, isShared: host.isShared, usesSnapshot: host.usesSnapshot },
@@ -99,7 +106,9 @@ export class Assembly {
     })
     const failClosed = plugins.filter((plugin) => plugin.failClosed).map(({ name }) => name)
     const guarded: Dispatch = (event, input, routing) =>
-      mods.dispatch(event, input, routing).catch((error: unknown) => mods.refusalAfterLoss(error, event, input, failClosed))
+      mods
+        .dispatch(event, input, routing)
+        .catch((error: unknown) => mods.refusalAfterLoss(error, event, input, failClosed))
     this.#dispatch = failClosed.length > 0 ? guarded : mods.dispatch
     this.#host = host
     this.options = options
@@ -135,7 +144,8 @@ export class Assembly {
   /** Completes and checks an event of the host, and sends it down the chain. */
   async raise(event: string, given: Fields, options: RaiseOptions): Promise<unknown> {
     const input = this.#completed(event, given)
-    if (event === 'command.run' && !options.only) this.lifecycle.demandFresh(this.mods.hooks.on(event).map(({ plugin }) => plugin))
+    if (event === 'command.run' && !options.only)
+      this.lifecycle.demandFresh(this.mods.hooks.on(event).map(({ plugin }) => plugin))
     options.core ??= this.#answers.coreForHost(event)
     return await this.#dispatch(event, input, options as RouteOptions)
   }
@@ -144,7 +154,14 @@ export class Assembly {
     const { options, profile, limits, facts } = this
     const { settings = {}, trustedWorkspace = true, toolAliases } = options
     const { plugins, hooksAreDisabled: isDisabled } = this.#discovery
-    const sources = { options, settings, trustedWorkspace, isDisabled, plugins, dialect: options.dialect ?? profile.dialect }
+    const sources = {
+      options,
+      settings,
+      trustedWorkspace,
+      isDisabled,
+      plugins,
+      dialect: options.dialect ?? profile.dialect,
+    }
     const setup = { ...sources, ...facts, ...this.#stageParts(), toolAliases, limits, modDialect: profile.dialect }
     return (this.#classic ??= import('../classic/classic-hooks.js').then(({ ClassicHooks }) => new ClassicHooks(setup)))
   }
@@ -152,7 +169,8 @@ export class Assembly {
   gate(): Promise<ToolGate> {
     const { profile, limits, options } = this
     return (this.#gate ??= Promise.all([import('../gate/tool-gate.js'), this.classic()]).then(
-      ([{ ToolGate }, classic]) => new ToolGate({ ...this.#stageParts(), profile, limits, classic, toolAliases: options.toolAliases }),
+      ([{ ToolGate }, classic]) =>
+        new ToolGate({ ...this.#stageParts(), profile, limits, classic, toolAliases: options.toolAliases }),
     ))
   }
 
@@ -175,12 +193,17 @@ export class Assembly {
   async close(reason: string): Promise<void> {
     // A wrong reason must not cost the mods their `session.end`.
     this.#completed('session.end', { reason })
-    return (this.#closing ??= this.#finishWork().then(() => this.#end(reason)).finally(() => this.#shutDown()))
+    return (this.#closing ??= this.#finishWork()
+      .then(() => this.#end(reason))
+      .finally(() => this.#shutDown()))
   }
 
   #completed(event: string, given: Fields): Fields {
     const row = eventRow(event)
-    if (!row) throw new ModError('EVENT_UNKNOWN', { message: `"${event}" is not an event.${didYouMean(String(event), EVENT_NAMES)}` })
+    if (!row)
+      throw new ModError('EVENT_UNKNOWN', {
+        message: `"${event}" is not an event.${didYouMean(String(event), EVENT_NAMES)}`,
+      })
     const input = row.fill && isRecord(given) ? row.fill(given, this.facts) : given
     try {
       checkInput(row, input)
@@ -203,7 +226,11 @@ export class Assembly {
   #hasClassicHooks(): boolean {
     const { hooks, dialect, settings = {} } = this.options
     const sources: unknown[] = [...this.#discovery.plugins, ...Object.values(settings)]
-    return hooks !== undefined || dialect !== undefined || sources.some((source) => isRecord(source) && source.hooks !== undefined)
+    return (
+      hooks !== undefined ||
+      dialect !== undefined ||
+      sources.some((source) => isRecord(source) && source.hooks !== undefined)
+    )
   }
 
   #start(routing: RaiseOptions): Promise<unknown> {
@@ -228,7 +255,8 @@ export class Assembly {
       await this.raise('session.end', { reason }, { wall: { ms: sessionEndMs, limit: 'sessionEndMs' }, signal })
     } catch (error) {
       if (error instanceof ModError && error.code === 'EVENT_INVALID') throw error
-      const plugin = (error instanceof ModError && error.plugin) || this.mods.hooks.on('session.end')[0]?.plugin || 'engine'
+      const plugin =
+        (error instanceof ModError && error.plugin) || this.mods.hooks.on('session.end')[0]?.plugin || 'engine'
       const isLate = signal.aborted || (error instanceof ModError && error.code === 'CALL_TIMEOUT')
       const message = signal.aborted ? `the call ran past limits.sessionEndMs (${sessionEndMs} ms)` : messageOf(error)
       this.reporter.emit('failure', { plugin, kind: isLate ? 'timeout' : 'throw', message, event: 'session.end' })

@@ -12,7 +12,13 @@ export class LazyContext implements CallContext {
   readonly dispatch: Dispatch
   readonly #cancel: Pick<Cancel, 'signal'>
 
-  constructor(cancel: Pick<Cancel, 'signal'>, origin: Origin, listeners: readonly string[], emit: Emit | undefined, dispatch: Dispatch) {
+  constructor(
+    cancel: Pick<Cancel, 'signal'>,
+    origin: Origin,
+    listeners: readonly string[],
+    emit: Emit | undefined,
+    dispatch: Dispatch,
+  ) {
     this.#cancel = cancel
     this.origin = origin
     this.listeners = listeners
@@ -29,22 +35,34 @@ export class LazyContext implements CallContext {
 export function asCore(answer: (input: never, context: CoreContext) => unknown): Core {
   return (input: Fields, context) => {
     const given = answer(input as never, context)
-    const isGenerator = typeof (given as AsyncGenerator | undefined)?.[Symbol.asyncIterator] === 'function' && 'next' in (given as object)
+    const isGenerator =
+      typeof (given as AsyncGenerator | undefined)?.[Symbol.asyncIterator] === 'function' && 'next' in (given as object)
     return isGenerator ? pump(given as AsyncGenerator, context.emit) : given
   }
 }
 
 /** The `core` of a host's call. Its slips are named here, or the mod above it would be blamed for them. */
-export function coreOf(event: string, options: { core?: (input: never, context: CoreContext) => unknown }): Core | undefined {
-  if (typeof options !== 'object' || options === null || (options.core !== undefined && typeof options.core !== 'function')) {
-    throw new ModError('CORE_INVALID', { message: `The options of ${event} are { core, signal }, with a function as core.` })
+export function coreOf(
+  event: string,
+  options: { core?: (input: never, context: CoreContext) => unknown },
+): Core | undefined {
+  if (
+    typeof options !== 'object' ||
+    options === null ||
+    (options.core !== undefined && typeof options.core !== 'function')
+  ) {
+    throw new ModError('CORE_INVALID', {
+      message: `The options of ${event} are { core, signal }, with a function as core.`,
+    })
   }
   if (!options.core) return undefined
   const core = asCore(options.core)
   return async (input, context) => {
     const result = await core(input, context)
     if (result !== undefined) return result
-    throw new ModError('CORE_INVALID', { message: `The core of ${event} returned nothing. It must return the event's result.` })
+    throw new ModError('CORE_INVALID', {
+      message: `The core of ${event} returned nothing. It must return the event's result.`,
+    })
   }
 }
 

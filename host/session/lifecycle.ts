@@ -74,8 +74,11 @@ export class Lifecycle {
       const { discovery, release, start } = this.#setup
       const member = this.#members.get(name)
       const slot = member?.source.slot ?? this.#vacated.get(name)
-      const plugin = discoverPlugins(discovery).plugins.find((found) => found.name === name && found.entry !== undefined)
-      if (!plugin || slot === undefined) throw new ModError('PLUGIN_UNKNOWN', { plugin: name, message: 'it is not a loaded mod of this session' })
+      const plugin = discoverPlugins(discovery).plugins.find(
+        (found) => found.name === name && found.entry !== undefined,
+      )
+      if (!plugin || slot === undefined)
+        throw new ModError('PLUGIN_UNKNOWN', { plugin: name, message: 'it is not a loaded mod of this session' })
       const fresh = await this.#compile(plugin, slot, AbortSignal.timeout(discovery.limits.startupMs))
       this.#members.set(name, fresh)
       try {
@@ -96,8 +99,14 @@ export class Lifecycle {
     for (const name of new Set(names)) {
       const member = this.#members.get(name)
       if (!member) continue
-      const why = whyStale(member.plugin, this.#setup.discovery) ?? (isUnchanged(member.source.graph) ? undefined : 'its code has changed')
-      if (why) throw new ModError('PLUGIN_STALE', { plugin: name, message: `${why} since it was loaded. Reload it, or start a new session.` })
+      const why =
+        whyStale(member.plugin, this.#setup.discovery) ??
+        (isUnchanged(member.source.graph) ? undefined : 'its code has changed')
+      if (why)
+        throw new ModError('PLUGIN_STALE', {
+          plugin: name,
+          message: `${why} since it was loaded. Reload it, or start a new session.`,
+        })
     }
   }
 
@@ -119,11 +128,18 @@ export class Lifecycle {
 
   async #compile(plugin: Plugin, slot: number, signal: AbortSignal): Promise<Member> {
     const { compiler, discovery, hostFacts, reporter } = this.#setup
-    const result = await compiler.compile(compileRequest({ ...plugin, entry: plugin.entry! }, discovery.profile, discovery.limits), signal)
+    const result = await compiler.compile(
+      compileRequest({ ...plugin, entry: plugin.entry! }, discovery.profile, discovery.limits),
+      signal,
+    )
     if ('errors' in result) throw new ModError(result.errors[0].code, result.errors[0])
     for (const warning of loadWarnings(plugin, result.graph.footprint, hostFacts)) reporter.emit('notice', warning)
     const { name, id, version, root, tier, options, secrets, failClosed } = plugin
-    return { plugin, crashes: 0, source: { name, id, version, root, tier, options, secrets, failClosed, slot, graph: result.graph } }
+    return {
+      plugin,
+      crashes: 0,
+      source: { name, id, version, root, tier, options, secrets, failClosed, slot, graph: result.graph },
+    }
   }
 
   async #load(names: readonly string[]): Promise<void> {
@@ -157,7 +173,13 @@ export class Lifecycle {
   #recover(culprit: string | undefined, reason: string, isWholeWorker: boolean, error?: Error): void {
     const { mods, reporter, discovery } = this.#setup
     if (mods.ending) return
-    const report = { ...(culprit !== undefined && { plugin: culprit }), reason, reloaded: [], unloaded: [], isEnded: true }
+    const report = {
+      ...(culprit !== undefined && { plugin: culprit }),
+      reason,
+      reloaded: [],
+      unloaded: [],
+      isEnded: true,
+    }
     const end = (): void => {
       mods.ending = new ModError('SESSION_ENDED', { plugin: culprit, message: `the session has ended: ${reason}` })
       // Not at once: the calls in flight are about to be told what became of them.
@@ -177,7 +199,10 @@ export class Lifecycle {
     mods.pause = pause
   }
 
-  async #loadAfresh(culprit: string | undefined, isWholeWorker: boolean): Promise<{ reloaded: string[]; unloaded: string[] }> {
+  async #loadAfresh(
+    culprit: string | undefined,
+    isWholeWorker: boolean,
+  ): Promise<{ reloaded: string[]; unloaded: string[] }> {
     const { mods, release, start, discovery } = this.#setup
     const unloaded: string[] = []
     let names = isWholeWorker ? [...this.#members.keys()] : [culprit!]
@@ -191,7 +216,7 @@ export class Lifecycle {
     }
 
     blame(culprit)
-    for (let blameless = 0; ; ) {
+    for (let blameless = 0; ;) {
       if (mods.connection?.failure) names = [...new Set([...names, ...this.#members.keys()])]
       names.forEach(release)
       try {

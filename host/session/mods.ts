@@ -5,7 +5,15 @@ import { ENGINE_ORIGIN, type Fields, type SessionFacts } from '../../runtime/con
 import { eventRow } from '../../runtime/contract/table.js'
 import { stateKey } from '../../runtime/engine/state.js'
 import type { Incoming } from '../../runtime/wire/peer.js'
-import type { CoreRequest, HookSummary, LoadReport, LossReport, PluginSource, StateEntry, WorkerSetting } from '../../runtime/wire/session-messages.js'
+import type {
+  CoreRequest,
+  HookSummary,
+  LoadReport,
+  LossReport,
+  PluginSource,
+  StateEntry,
+  WorkerSetting,
+} from '../../runtime/wire/session-messages.js'
 import type { ToolAliases } from '../gate/types.js'
 import { Connection, type WorkerLoss } from '../pool/connection.js'
 import type { WorkerPool } from '../pool/worker-pool.js'
@@ -53,8 +61,10 @@ export class Mods {
     })
     this.services = {
       core: (request: CoreRequest, incoming) => this.#calls.runCore(request, incoming),
-      holds: ({ plugin, event, input }: { plugin: string; event: string; input: Fields }) => answers.holds(plugin, event, input),
-      unregister: ({ plugin, kind, name }: Record<'plugin' | 'kind' | 'name', string>) => answers.unregister(plugin, kind, name),
+      holds: ({ plugin, event, input }: { plugin: string; event: string; input: Fields }) =>
+        answers.holds(plugin, event, input),
+      unregister: ({ plugin, kind, name }: Record<'plugin' | 'kind' | 'name', string>) =>
+        answers.unregister(plugin, kind, name),
       failure: (failure: Failure) => reporter.emit('failure', failure),
       console: (log: Log) => answers.log(log),
       trace: (trace: Trace) => reporter.emit('trace', trace),
@@ -106,7 +116,8 @@ export class Mods {
     const isTraced = this.#setup.reporter.has('trace')
     const rules = options.aliases ? { matchesArrayItems: profile.matchesArrayItems, aliases: options.aliases } : profile
     const hasEvent = profile.events?.includes(event) ?? true
-    if (!connection || !hasEvent || !(isTraced || this.hooks.mayMatch(event, input, rules))) return this.#runCore(event, input, options)
+    if (!connection || !hasEvent || !(isTraced || this.hooks.mayMatch(event, input, rules)))
+      return this.#runCore(event, input, options)
 
     const isWalled = profile.rootCountsHostTime && !options.wall
     const routed = isWalled ? { ...options, wall: { ms: limits.rootMs, limit: 'rootMs' } } : options
@@ -138,8 +149,13 @@ export class Mods {
     return this.dispatch(event, input, options)
   }
 
-  async #runCore(event: string, input: Fields, { core, signal, emit, onAnswer, parent }: RouteOptions): Promise<unknown> {
-    const stages: Dispatch = parent === undefined ? this.dispatch : (name, e, options) => this.dispatch(name, e, { ...options, parent })
+  async #runCore(
+    event: string,
+    input: Fields,
+    { core, signal, emit, onAnswer, parent }: RouteOptions,
+  ): Promise<unknown> {
+    const stages: Dispatch =
+      parent === undefined ? this.dispatch : (name, e, options) => this.dispatch(name, e, { ...options, parent })
     const answering = core(input, new LazyContext(signal ? { signal } : new Cancel(), ENGINE_ORIGIN, [], emit, stages))
     const result = await (signal ? untilAborted(answering, event, signal) : answering)
     onAnswer?.(undefined)
@@ -149,8 +165,11 @@ export class Mods {
 
 function untilAborted(work: unknown, event: string, signal: AbortSignal): Promise<unknown> {
   return new Promise((resolve, reject) => {
-    const abort = (): void => reject(new ModError('ABORTED', { ...aborted(event, signal).toJSON(), coreRan: true, cause: signal.reason }))
+    const abort = (): void =>
+      reject(new ModError('ABORTED', { ...aborted(event, signal).toJSON(), coreRan: true, cause: signal.reason }))
     signal.addEventListener('abort', abort)
-    void Promise.resolve(work).then(resolve, reject).finally(() => signal.removeEventListener('abort', abort))
+    void Promise.resolve(work)
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener('abort', abort))
   })
 }

@@ -42,7 +42,13 @@ export class OpenCalls {
     this.#router = router
   }
 
-  dispatch(connection: Connection, event: string, input: Fields, options: RouteOptions, isTraced: boolean): Promise<unknown> {
+  dispatch(
+    connection: Connection,
+    event: string,
+    input: Fields,
+    options: RouteOptions,
+    isTraced: boolean,
+  ): Promise<unknown> {
     const { core, signal, emit, aliases, onAnswer, wall, only, parent } = options
     const callId = (this.#lastId = (this.#lastId % 0x7fffffff) + 1)
     const call: OpenCall = { input, core, scope: new AsyncResource('mod-run'), runs: [] }
@@ -77,7 +83,11 @@ export class OpenCalls {
         (error: unknown) => {
           end()
           // What the host's own core threw comes back as it was, if no mod caught it.
-          reject(call.thrown && messageOf(call.thrown.error) === messageOf(error) ? call.thrown.error : withCoreRan(error, call))
+          reject(
+            call.thrown && messageOf(call.thrown.error) === messageOf(error)
+              ? call.thrown.error
+              : withCoreRan(error, call),
+          )
         },
       )
     })

@@ -14,7 +14,10 @@ import type { SessionListeners } from './events.js'
 type Answer<Name extends EventName, Value> = Value | Promise<Value> | AsyncGenerator<EventChunk<Name>, Value>
 
 /** The host's own behaviour at the end of an event's chain. */
-export type CoreFunction<Name extends EventName> = (e: EventPayload<Name>, context: CoreContext) => Answer<Name, EventResult<Name>>
+export type CoreFunction<Name extends EventName> = (
+  e: EventPayload<Name>,
+  context: CoreContext,
+) => Answer<Name, EventResult<Name>>
 
 type HandlerValue<Name extends EventName> = [Extract<EventResult<Name>, { value: unknown }>] extends [never]
   ? EventResult<Name>

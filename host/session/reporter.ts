@@ -9,7 +9,8 @@ export class Reporter {
   readonly #listeners = new Map<string, Set<Listener>>()
 
   constructor(listeners: SessionListeners = {}) {
-    for (const [name, listener] of Object.entries(listeners)) if (listener) this.on(name as keyof SessionEvents, listener as never)
+    for (const [name, listener] of Object.entries(listeners))
+      if (listener) this.on(name as keyof SessionEvents, listener as never)
   }
 
   has(name: keyof SessionEvents): boolean {
@@ -18,7 +19,9 @@ export class Reporter {
 
   on<Name extends keyof SessionEvents>(name: Name, listener: (report: SessionEvents[Name]) => void): () => void {
     if (!REPORTS.includes(name)) {
-      throw new ModError('REPORT_UNKNOWN', { message: `A session reports no "${name}".${didYouMean(String(name), REPORTS)}` })
+      throw new ModError('REPORT_UNKNOWN', {
+        message: `A session reports no "${name}".${didYouMean(String(name), REPORTS)}`,
+      })
     }
     const listeners = this.#listeners.get(name) ?? new Set()
     this.#listeners.set(name, listeners.add(listener))

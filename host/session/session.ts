@@ -51,8 +51,15 @@ export class Session implements AsyncDisposable {
   }
 
   /** Runs an event through the mods, with `core` at the end of the chain. */
-  async dispatch<Name extends EventName>(event: Name, input: EventInput<Name>, options: DispatchOptions<Name> = {}): Promise<EventResult<Name>> {
-    return (await this.#parts.raise(event, input as Fields, { core: coreOf(event, options), signal: options.signal })) as EventResult<Name>
+  async dispatch<Name extends EventName>(
+    event: Name,
+    input: EventInput<Name>,
+    options: DispatchOptions<Name> = {},
+  ): Promise<EventResult<Name>> {
+    return (await this.#parts.raise(event, input as Fields, {
+      core: coreOf(event, options),
+      signal: options.signal,
+    })) as EventResult<Name>
   }
 
   /** `dispatch` for a streaming event. Nothing runs before the first pull, and nothing runs ahead of the reader. */
@@ -63,7 +70,10 @@ export class Session implements AsyncDisposable {
   ): Stream<EventChunk<Name>, EventResult<Name>> {
     const closed = new AbortController()
     const { signal } = given
-    const options = { core: coreOf(event, given), signal: signal ? AbortSignal.any([signal, closed.signal]) : closed.signal }
+    const options = {
+      core: coreOf(event, given),
+      signal: signal ? AbortSignal.any([signal, closed.signal]) : closed.signal,
+    }
     return pullStream(
       (emit) => this.#parts.raise(event, input as Fields, { ...options, emit }) as Promise<EventResult<Name>>,
       () => closed.abort(),
@@ -71,16 +81,29 @@ export class Session implements AsyncDisposable {
   }
 
   /** Runs `/name args` as the user typed it. */
-  async runCommand(name: string, args = '', options: DispatchOptions<'command.run'> = {}): Promise<EventResult<'command.run'>> {
+  async runCommand(
+    name: string,
+    args = '',
+    options: DispatchOptions<'command.run'> = {},
+  ): Promise<EventResult<'command.run'>> {
     if (typeof name !== 'string') throw new ModError('EVENT_INVALID', { message: "A command's name is a string." })
-    const { registry, profile, options: { builtinCommands } } = this.#parts
+    const {
+      registry,
+      profile,
+      options: { builtinCommands },
+    } = this.#parts
     const typed = name.replace(/^\//, '')
     const command = registry.findCommand(typed)?.name
     // A mod whose command was renamed still matches the bare name, which now means the host's own command.
     const isRenamed = registry.commands.some(({ registeredName }) => registeredName === typed)
-    const isHostsOwn = command === undefined && builtinCommands?.includes(typed) && (isRenamed || !profile.interceptsBuiltinCommands)
+    const isHostsOwn =
+      command === undefined && builtinCommands?.includes(typed) && (isRenamed || !profile.interceptsBuiltinCommands)
     const routing = { core: coreOf('command.run', options), signal: options.signal, only: isHostsOwn ? [] : undefined }
-    return (await this.#parts.raise('command.run', { command: command ?? typed, args }, routing)) as EventResult<'command.run'>
+    return (await this.#parts.raise(
+      'command.run',
+      { command: command ?? typed, args },
+      routing,
+    )) as EventResult<'command.run'>
   }
 
   /** The whole tool gate: hooks, mods and the host's permission in the right order, and then the tool. */
@@ -93,7 +116,11 @@ export class Session implements AsyncDisposable {
   }
 
   /** Fires a classic event, for settings hooks and mods alike, and merges what they say. */
-  async fireHook<Name extends HookEventName>(event: Name, input: HookInput<Name>, options?: { signal?: AbortSignal }): Promise<HookOutcome<Name>> {
+  async fireHook<Name extends HookEventName>(
+    event: Name,
+    input: HookInput<Name>,
+    options?: { signal?: AbortSignal },
+  ): Promise<HookOutcome<Name>> {
     return (await this.#parts.classic()).fire(event, input, { signal: options?.signal })
   }
 

@@ -46,26 +46,45 @@ function readMod(root: string, options: Cast['options']): Plugin {
 }
 
 /** The plugins of one test, outermost first: in each tier the mod under test, then the inline plugins as listed. */
-export async function sourcesOf(compiler: CompilePool, root: string, { tier, options, inline }: Cast): Promise<PluginSource[]> {
+export async function sourcesOf(
+  compiler: CompilePool,
+  root: string,
+  { tier, options, inline }: Cast,
+): Promise<PluginSource[]> {
   try {
     const mod = readMod(root, options)
     const common = { root: mod.root, secrets: [], failClosed: false }
     const members = [
-      { ...common, name: mod.name, id: `${basename(root)}@${MARKETPLACE}`, version: mod.version, tier, options: mod.options, entry: mod.entry! },
+      {
+        ...common,
+        name: mod.name,
+        id: `${basename(root)}@${MARKETPLACE}`,
+        version: mod.version,
+        tier,
+        options: mod.options,
+        entry: mod.entry!,
+      },
       ...inline.map(({ name, tier = 'user', source }) => {
-        if (!PLUGIN_TIERS.some((known) => known === tier)) throw new ModError('TIER_UNKNOWN', { plugin: name, message: `"${tier}" is not a tier` })
+        if (!PLUGIN_TIERS.some((known) => known === tier))
+          throw new ModError('TIER_UNKNOWN', { plugin: name, message: `"${tier}" is not a tier` })
         return { ...common, name, id: `${name}@${MARKETPLACE}`, tier, options: {}, entry: 'inline.js', source }
       }),
     ].sort((a, b) => TIERS.indexOf(a.tier) - TIERS.indexOf(b.tier))
     return await Promise.all(
       members.map(async (member, slot) => {
-        const request = { ...compileRequest(member, PROFILE, PROFILE.limits), ...('source' in member && { source: member.source }) }
+        const request = {
+          ...compileRequest(member, PROFILE, PROFILE.limits),
+          ...('source' in member && { source: member.source }),
+        }
         return { ...member, slot, graph: await compileOrThrow(compiler, request) }
       }),
     )
   } catch (error) {
     if (!(error instanceof ModError)) throw error
     const place = error.at ? `${formatLocation(error.at)}: ` : ''
-    throw new ModError(error.code, { plugin: error.plugin, message: `hooks module did not load: ${place}${error.reason}` })
+    throw new ModError(error.code, {
+      plugin: error.plugin,
+      message: `hooks module did not load: ${place}${error.reason}`,
+    })
   }
 }

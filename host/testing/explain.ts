@@ -24,7 +24,10 @@ function headlineOf({ name, message }: TestError): string {
 }
 
 function placeOf({ at, stack }: Pick<Failure, 'at' | 'stack'>): string | undefined {
-  return stack?.replaceAll(' at <anonymous> (', ' at (').replace(/ at \((.*)\)$/gm, ' at $1') ?? (at && `    at ${formatLocation(at)}`)
+  return (
+    stack?.replaceAll(' at <anonymous> (', ' at (').replace(/ at \((.*)\)$/gm, ' at $1') ??
+    (at && `    at ${formatLocation(at)}`)
+  )
 }
 
 function hints(reports: readonly { message: string }[]): string[] {

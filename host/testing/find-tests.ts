@@ -44,5 +44,9 @@ export function contentsOf(root: string): { files: string[]; folders: string[] }
 
 /** In path order. */
 export function testFilesOf({ root, file }: Target): string[] {
-  return file === undefined ? contentsOf(root).files.filter((path) => TEST_FILE.test(path)).sort() : [file]
+  return file === undefined
+    ? contentsOf(root)
+        .files.filter((path) => TEST_FILE.test(path))
+        .sort()
+    : [file]
 }

@@ -57,7 +57,9 @@ export class TestRunner {
 /** Starts with one lane, and doubles the lanes up to one for each core while items still wait. */
 function inLanes<Item, Result>(items: readonly Item[], work: (item: Item) => Promise<Result>): Promise<Result>[] {
   const waiting: (() => Promise<unknown>)[] = []
-  const results = items.map((item) => new Promise<Result>((resolve, reject) => waiting.push(() => work(item).then(resolve, reject))))
+  const results = items.map(
+    (item) => new Promise<Result>((resolve, reject) => waiting.push(() => work(item).then(resolve, reject))),
+  )
   const drain = async (): Promise<void> => {
     while (waiting.length > 0) await waiting.shift()!()
   }

@@ -31,7 +31,9 @@ export async function descend(dispatch: Dispatch, from: number, input: Fields, d
     const bypassedBy = descent.bypassedBy(link.tier)
     if (bypassedBy !== undefined) {
       const reason = `bypassed by ${bypassedBy}`
-      descent.steps.push({ step: { plugin: link.name, tier: link.tier, outcome: 'skipped', reason, ms: 0, received: input } })
+      descent.steps.push({
+        step: { plugin: link.name, tier: link.tier, outcome: 'skipped', reason, ms: 0, received: input },
+      })
       traceLink(trace, link, 'skipped', reason)
       continue
     }

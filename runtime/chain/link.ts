@@ -33,7 +33,12 @@ export interface Link {
 export interface Interlude {
   readonly tier: Tier
   readonly event: string
-  run(input: Fields, proceed: (input: Fields) => Promise<unknown>, dispatch: Dispatch, descent: Descent): Promise<unknown>
+  run(
+    input: Fields,
+    proceed: (input: Fields) => Promise<unknown>,
+    dispatch: Dispatch,
+    descent: Descent,
+  ): Promise<unknown>
 }
 
 /** The hook whose `$` call raised an event. */

@@ -61,7 +61,9 @@ export class Root {
 
   expire(plugin?: string): void {
     const { ms, limit } = this.#wall ?? { ms: this.#limits.rootMs, limit: 'rootMs' }
-    this.cancel.cancel(new ModError('CALL_TIMEOUT', { plugin, message: `the call ran past limits.${limit} (${ms} ms)` }))
+    this.cancel.cancel(
+      new ModError('CALL_TIMEOUT', { plugin, message: `the call ran past limits.${limit} (${ms} ms)` }),
+    )
   }
 
   countChain(plugin: string): void {

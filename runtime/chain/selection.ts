@@ -13,8 +13,14 @@ export interface Selection {
 const EVERY_HOOK: Selection = {}
 
 /** Returns why no hook of the plugin can run, or else which ones may not. */
-export function select(dispatch: Dispatch, link: Link, hooks: readonly IndexedRegistration[], input: Fields): Selection | string {
-  const selection = dispatch.cause || dispatch.stageOf || dispatch.audience ? leftOut(dispatch, link, hooks) : EVERY_HOOK
+export function select(
+  dispatch: Dispatch,
+  link: Link,
+  hooks: readonly IndexedRegistration[],
+  input: Fields,
+): Selection | string {
+  const selection =
+    dispatch.cause || dispatch.stageOf || dispatch.audience ? leftOut(dispatch, link, hooks) : EVERY_HOOK
   let reason = dispatch.audience ? 'its matcher does not name this site' : 'its hook raised this event'
   for (const { index, matcher } of hooks) {
     if (selection.skipped?.includes(index)) continue
@@ -25,7 +31,11 @@ export function select(dispatch: Dispatch, link: Link, hooks: readonly IndexedRe
   return reason
 }
 
-function leftOut({ cause, stageOf, setting, audience }: Dispatch, link: Link, hooks: readonly IndexedRegistration[]): Selection {
+function leftOut(
+  { cause, stageOf, setting, audience }: Dispatch,
+  link: Link,
+  hooks: readonly IndexedRegistration[],
+): Selection {
   const skipped = audience ? hooks.filter((hook) => !audience(hook)).map(({ index }) => index) : []
   const reentered: number[] = []
   for (let above = cause; above; above = above.dispatch?.cause) {

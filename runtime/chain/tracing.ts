@@ -5,7 +5,12 @@ import type { Link } from './link.js'
 
 const PREVIEW_CHARS = 200
 
-export function traceLink(trace: Trace | undefined, link: Link, outcome: LinkTrace['outcome'], reason?: string): LinkTrace | undefined {
+export function traceLink(
+  trace: Trace | undefined,
+  link: Link,
+  outcome: LinkTrace['outcome'],
+  reason?: string,
+): LinkTrace | undefined {
   if (!trace) return undefined
   const entry: LinkTrace = { plugin: link.name, outcome, ...(reason && { reason }), ms: 0, rewrites: [], calls: [] }
   trace.links.push(entry)

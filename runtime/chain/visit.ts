@@ -116,7 +116,12 @@ export class Visit implements HookScope {
     const { dispatch, link } = this.#arrival
     const frame = (this.#frame = new Frame(budgetMs, dispatch, this))
     try {
-      return await link.ask<HookReply>(name, request, frame, dispatch.row.chunk && ((chunk) => this.#yield(chunk, frame)))
+      return await link.ask<HookReply>(
+        name,
+        request,
+        frame,
+        dispatch.row.chunk && ((chunk) => this.#yield(chunk, frame)),
+      )
     } finally {
       this.#step.ms += frame.budget.spentMs
       if (this.trace) this.trace.ms = this.#step.ms
@@ -141,12 +146,16 @@ export class Visit implements HookScope {
   #accept({ answer, hadFunctions }: HookReply): unknown {
     const { dispatch, link, input, descent } = this.#arrival
     const { row, event, origin, setting, authorship } = dispatch
-    if (hadFunctions && row.refusesFunctions) throw new HookFailure('shape', 'its answer holds a function, which is not plain data')
+    if (hadFunctions && row.refusesFunctions)
+      throw new HookFailure('shape', 'its answer holds a function, which is not plain data')
     const below = this.#calls.results
     const context = { input, below, plugin: link.name, tier: link.tier, origin }
     const result = refusalAsFailure(() => checkAnswer(row, answer, context, setting.profile.refusedInResults[event]))
     if (hadFunctions && descent.lineage.depth === 0) {
-      throw new ModError('NOT_PLAIN_DATA', { plugin: link.name, message: `its answer to ${event} holds a function, which is not plain data` })
+      throw new ModError('NOT_PLAIN_DATA', {
+        plugin: link.name,
+        message: `its answer to ${event} holds a function, which is not plain data`,
+      })
     }
     if (authorship && !isDeepStrictEqual(result, below.at(-1))) authorship.plugin = link.name
     return result
@@ -164,10 +173,15 @@ export class Visit implements HookScope {
     if (row.chunk) pending?.descent.redirect(undefined)
     else await pending?.result.catch(() => {})
     descent.cancel.throwIfCancelled()
-    const isPassedThrough = pending?.ending && 'error' in pending.ending && messageOf(pending.ending.error) === messageOf(error)
+    const isPassedThrough =
+      pending?.ending && 'error' in pending.ending && messageOf(pending.ending.error) === messageOf(error)
 
     if (link.hooksOn(event).some((hook) => hook.hasCatch)) {
-      const caught = await this.#askHandlers(failure.kind, messageOf(error).slice(0, dispatch.setting.limits.errorChars), failedId)
+      const caught = await this.#askHandlers(
+        failure.kind,
+        messageOf(error).slice(0, dispatch.setting.limits.errorChars),
+        failedId,
+      )
       if (caught !== PASS_ON) {
         this.#conclude(failure, 'caught', error)
         return caught

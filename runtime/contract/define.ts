@@ -34,9 +34,11 @@ interface EventSpec<Input, Result, Filled extends string, Chunk> extends Rules<I
 }
 
 /** An engine event. */
-export function event<Input, Result, Filled extends string = never, Chunk = never>(
-  { rewritable = [], defaults, ...row }: EventSpec<Input, Result, Filled, Chunk>,
-): TypedRow<Input, Result, Filled, Chunk> {
+export function event<Input, Result, Filled extends string = never, Chunk = never>({
+  rewritable = [],
+  defaults,
+  ...row
+}: EventSpec<Input, Result, Filled, Chunk>): TypedRow<Input, Result, Filled, Chunk> {
   const pinned = row.pinned ?? Object.keys(row.input.shape).filter((field) => !rewritable.some((it) => it === field))
   return { ...row, pinned, ...(defaults && { fill: fillWith(defaults) }) }
 }
@@ -57,9 +59,11 @@ interface OpSpec<Input, Value, Filled extends string, Chunk> extends Rules<Input
 }
 
 /** A method of `$` as its hooks see it. They may change every field that is not listed as pinned. */
-export function op<Input, Value, Filled extends string = never, Chunk = never>(
-  { value, pinned = [], ...rules }: OpSpec<Input, Value, Filled, Chunk>,
-): TypedRow<Input, OpResult<Value>, Filled, Chunk> {
+export function op<Input, Value, Filled extends string = never, Chunk = never>({
+  value,
+  pinned = [],
+  ...rules
+}: OpSpec<Input, Value, Filled, Chunk>): TypedRow<Input, OpResult<Value>, Filled, Chunk> {
   const result = answerOr('deny', 'value', fields({ value })) as z.ZodType<OpResult<Value>>
   return { ...event({ ...rules, pinned, result, refuse: (deny) => ({ deny }) }), isOp: true }
 }

@@ -34,7 +34,9 @@ function fits(wanted: unknown, value: unknown, rules: MatchRules): boolean {
     const text = textOf(value)
     return text.length > LONGEST_SEARCHED || wanted.test(text)
   }
-  return typeof value === 'object' && value !== null && firstMiss(wanted as Fields, value as Fields, rules) === undefined
+  return (
+    typeof value === 'object' && value !== null && firstMiss(wanted as Fields, value as Fields, rules) === undefined
+  )
 }
 
 /** Arrays may nest, and may hold themselves. */

@@ -94,7 +94,10 @@ export interface MethodRow {
   /** Checks the arguments and makes the event of them, or throws a `Refusal`. */
   pack(args: readonly unknown[], caller: Caller): Fields
   /** Makes the caller's value of the result, where that is not just an op's `value` or an engine event's result. */
-  unpack?(result: Fields, call: { args: readonly unknown[]; input: Fields; caller: Caller; invoke: InvokeMethod }): unknown
+  unpack?(
+    result: Fields,
+    call: { args: readonly unknown[]; input: Fields; caller: Caller; invoke: InvokeMethod },
+  ): unknown
   /** What the call resolves to when its signal was aborted before it began. Without it, the call rejects. */
   aborted?: unknown
   /** Makes the caller's chunk of the core's, or drops it with `undefined`. */

@@ -7,10 +7,9 @@ const STORED_BYTES = 4 * MIB
 export const KEYSTROKE_MS = 50
 
 /** A `settle` for an event whose core cannot be undone: a refusal counts only if nothing beneath went ahead. */
-export function refusalComesFirst(key: string): <Result extends Fields>(
-  answer: Result,
-  context: { below: readonly Result[] },
-) => Result {
+export function refusalComesFirst(
+  key: string,
+): <Result extends Fields>(answer: Result, context: { below: readonly Result[] }) => Result {
   return (answer, { below }) => {
     if (answer[key] !== undefined && below.some((result) => result[key] === undefined)) {
       throw new Refusal(`returned a ${key} after next() had gone ahead; return it instead of calling next()`)
@@ -30,9 +29,25 @@ export function demandContextKept(answer: WithContext, below: readonly WithConte
 }
 
 const TURN_WAITS_ON = new Set([
-  'agent.report', 'agent.spawn', 'command.describe', 'command.run', 'config.describe', 'config.set',
-  'prompt.attachment', 'prompt.compose', 'prompt.context', 'prompt.mention', 'prompt.section', 'prompt.submit',
-  'session.load', 'session.send', 'tool.call', 'tool.describe', 'tool.judge', 'tool.offer', 'tool.run',
+  'agent.report',
+  'agent.spawn',
+  'command.describe',
+  'command.run',
+  'config.describe',
+  'config.set',
+  'prompt.attachment',
+  'prompt.compose',
+  'prompt.context',
+  'prompt.mention',
+  'prompt.section',
+  'prompt.submit',
+  'session.load',
+  'session.send',
+  'tool.call',
+  'tool.describe',
+  'tool.judge',
+  'tool.offer',
+  'tool.run',
 ])
 const CLASSIC_OUTSIDE_TURNS = new Set(['classic.SessionStart', 'classic.SessionEnd', 'classic.Setup'])
 

@@ -25,8 +25,7 @@ export function record<Value = Fields>(): z.ZodType<Value> {
 }
 
 export type AnswerOr<Key extends string, Answer> =
-  | (Answer & { [Field in Key]?: undefined })
-  | ({ [Field in Key]: string } & { [Field in keyof Answer]?: undefined })
+  (Answer & { [Field in Key]?: undefined }) | ({ [Field in Key]: string } & { [Field in keyof Answer]?: undefined })
 
 export type OpResult<Value> = { value: Value; deny?: undefined } | { deny: string; value?: undefined }
 

@@ -39,7 +39,8 @@ class MethodCall {
     // An abandoned hook may finish what it was doing. Its streams have lost their reader, though.
     const outlasts = !emit && this.#plugin.engine.profile.worksBetweenEvents
     const stop = (reason: Error): void => cancel.cancel(reason)
-    const abort = (reason: Error): void => (outlasts && reason instanceof Abandoned ? this.root.cancel.listen(stop) : stop(reason))
+    const abort = (reason: Error): void =>
+      outlasts && reason instanceof Abandoned ? this.root.cancel.listen(stop) : stop(reason)
     frame.cancel.listen(abort)
     try {
       if (method === 'clock.sleep') return await this.raise(method, row, args, cancel, emit)
@@ -71,13 +72,22 @@ class MethodCall {
       hasEmitted = true
       if (chunk !== undefined || !row.chunkFor) await emit!(chunk)
     }
-    const options = { root: this.root, origin, cause: this.#cause, cancel, emit: emit && relay, method, traces: this.#frame?.scope?.trace?.calls }
+    const options = {
+      root: this.root,
+      origin,
+      cause: this.#cause,
+      cancel,
+      emit: emit && relay,
+      method,
+      traces: this.#frame?.scope?.trace?.calls,
+    }
     const result = (await engine.raise(event, input, options)) as Fields
     const isOp = eventRow(event)?.isOp ?? !eventRow(event)
     if (isOp && result.deny !== undefined) throw refusal(String(result.deny))
     if (emit && !hasEmitted) for (const chunk of row.chunksOf?.(result, args) ?? []) await emit(chunk)
     if (!row.unpack) return isOp ? result.value : result
-    const invoke = (other: string, ...given: unknown[]): Promise<unknown> => this.raise(other, methodRow(other)!, given, cancel)
+    const invoke = (other: string, ...given: unknown[]): Promise<unknown> =>
+      this.raise(other, methodRow(other)!, given, cancel)
     return row.unpack(result, { args, input, caller, invoke })
   }
 
@@ -88,7 +98,15 @@ class MethodCall {
       within.push(above.event)
       if (above.stageOf) within.push(above.stageOf.event)
     }
-    return { ...engine.facts, plugin: name, pluginId: source.id, tier: source.tier, root: source.root, within, calls: source.graph.footprint.uses.calls }
+    return {
+      ...engine.facts,
+      plugin: name,
+      pluginId: source.id,
+      tier: source.tier,
+      root: source.root,
+      within,
+      calls: source.graph.footprint.uses.calls,
+    }
   }
 }
 
@@ -111,12 +129,16 @@ export function callMethod(plugin: Plugin, call: CallRequest, request: Incoming)
   const site = new MethodCall(plugin, call)
   if (request.isNotice) {
     const raising = sandbox.counted(async () => site.raise(method, rowOf(plugin, call), args, new Cancel()))
-    return site.root.track(raising.then(undefined, (error) => reportDropped(plugin, method, error, site.root)) as Promise<void>)
+    return site.root.track(
+      raising.then(undefined, (error) => reportDropped(plugin, method, error, site.root)) as Promise<void>,
+    )
   }
   const row = rowOf(plugin, call)
   if (call.isAborted) return row.aborted ?? Promise.reject(new Abandoned())
   const raising = sandbox.counted(() => site.awaited(method, row, args, request))
-  return row.aborted === undefined ? raising : raising.catch((error) => (request.cancel.reason ? row.aborted : Promise.reject(error)))
+  return row.aborted === undefined
+    ? raising
+    : raising.catch((error) => (request.cancel.reason ? row.aborted : Promise.reject(error)))
 }
 
 export function reportDropped(plugin: Plugin, method: string, error: unknown, root = plugin.backgroundRoot): void {
@@ -129,6 +151,10 @@ export function admitsLine({ engine, name }: Plugin, root: Root, text: unknown):
   const { logLineChars, logCharsPerCall } = engine.limits
   if (typeof text !== 'string' || text.length > logLineChars || root.logChars > logCharsPerCall) return false
   if ((root.logChars += text.length + 1) <= logCharsPerCall) return true
-  engine.report({ plugin: name, kind: 'limit', message: `logs past limits.logCharsPerCall (${logCharsPerCall}) are dropped` })
+  engine.report({
+    plugin: name,
+    kind: 'limit',
+    message: `logs past limits.logCharsPerCall (${logCharsPerCall}) are dropped`,
+  })
   return false
 }

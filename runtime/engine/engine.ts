@@ -121,7 +121,9 @@ export class Engine implements ChainSetting {
     if (event === 'ui.render' && !options.row) return this.host.render(input, options)
     const { root, origin = ENGINE_ORIGIN, method } = options
     const row = options.row ?? eventRow(event) ?? this.#nounRow(event)
-    const trace: Trace | undefined = root.isTraced ? { event, origin, ms: 0, links: [], coreRuns: 0, stages: [] } : undefined
+    const trace: Trace | undefined = root.isTraced
+      ? { event, origin, ms: 0, links: [], coreRuns: 0, stages: [] }
+      : undefined
     const dispatch: Dispatch = {
       setting: this,
       event,
@@ -136,7 +138,9 @@ export class Engine implements ChainSetting {
       trace,
       authorship: options.authorship,
       audience: options.audience,
-      aliases: method?.startsWith('tool.') ? this.#toolNames.find((names) => names.includes(input.tool as string)) : options.aliases,
+      aliases: method?.startsWith('tool.')
+        ? this.#toolNames.find((names) => names.includes(input.tool as string))
+        : options.aliases,
       matchesArrayItems: this.profile.matchesArrayItems,
       core: options.core ?? this.#coreOf(event),
     }
@@ -150,11 +154,13 @@ export class Engine implements ChainSetting {
   raiseAsRoot(event: string, input: Fields, options: Omit<RaiseOptions, 'cancel'>): Promise<unknown> {
     const { root } = options
     return new Promise((resolve, reject) => {
-      const finish = (settle: (outcome: unknown) => void) => (outcome: unknown): unknown => {
-        if (root.hasUnawaited && !root.cancel.reason) return root.drain().then(() => finish(settle)(outcome))
-        root.end()
-        return settle(outcome)
-      }
+      const finish =
+        (settle: (outcome: unknown) => void) =>
+        (outcome: unknown): unknown => {
+          if (root.hasUnawaited && !root.cancel.reason) return root.drain().then(() => finish(settle)(outcome))
+          root.end()
+          return settle(outcome)
+        }
       root.cancel.listen(finish(reject))
       this.raise(event, input, options).then(finish(resolve), finish(reject))
     })

@@ -16,7 +16,8 @@ import { type PlacedRegistration, Plugin } from './plugin.js'
 import { Sandbox } from './sandbox.js'
 
 /** What else a plugin can bring to Claude Code. Admission here is about its module alone. */
-const OTHER_PARTS = 'hooks mcpServers lspServers monitors skills commands agents outputStyles themes workflows bin'.split(' ')
+const OTHER_PARTS =
+  'hooks mcpServers lspServers monitors skills commands agents outputStyles themes workflows bin'.split(' ')
 
 export interface Loaded extends LoadReport {
   /** Outermost first. */
@@ -27,7 +28,11 @@ export interface Loaded extends LoadReport {
  * Loads `sources` beside `kept`, the plugins that stay. If one of them fails, nothing has changed; otherwise the
  * caller installs the result.
  */
-export async function loadPlugins(engine: Engine, sources: readonly PluginSource[], kept: readonly Plugin[]): Promise<Loaded> {
+export async function loadPlugins(
+  engine: Engine,
+  sources: readonly PluginSource[],
+  kept: readonly Plugin[],
+): Promise<Loaded> {
   const fresh = sources.map((source) => new Plugin(engine, source))
   const discard = (plugin: Plugin): void => plugin.sandbox?.close(new Error('the plugin did not load'))
   try {
@@ -42,7 +47,8 @@ export async function loadPlugins(engine: Engine, sources: readonly PluginSource
     for (const plugin of plugins) if (fresh.includes(plugin) && plugin.sandbox) checkHooks(plugin, events)
     const hasNouns = nouns.events.length > 0 || engine.nouns.events.length > 0
     engine.nouns = nouns
-    for (const plugin of plugins) if (hasNouns && plugin.source.graph.footprint.uses.calls.length > 0) plugin.tell('api', nouns.apiOf(plugin))
+    for (const plugin of plugins)
+      if (hasNouns && plugin.source.graph.footprint.uses.calls.length > 0) plugin.tell('api', nouns.apiOf(plugin))
     return { plugins, refused }
   } catch (error) {
     fresh.forEach(discard)
@@ -51,7 +57,11 @@ export async function loadPlugins(engine: Engine, sources: readonly PluginSource
 }
 
 function didNotLoad({ name, source }: Plugin, code: string, reason: string, at?: SourceLocation): ModError {
-  return new ModError(code, { plugin: name, at, message: `hooks module did not load: ${masker(source.secrets)(reason)}` })
+  return new ModError(code, {
+    plugin: name,
+    at,
+    message: `hooks module did not load: ${masker(source.secrets)(reason)}`,
+  })
 }
 
 async function evaluate(plugin: Plugin): Promise<void> {
@@ -61,8 +71,17 @@ async function evaluate(plugin: Plugin): Promise<void> {
     const at = { file: jump.file, line: jump.line }
     throw didNotLoad(plugin, 'TIER_NOT_ALLOWED', `next.to(e, "${jump.tier}") is not open to the ${tier} tier`, at)
   }
-  plugin.sandbox = await Sandbox.create(engine.setting, new Modules(source.graph, engine.profile.source.packages), plugin)
-  const request: LoadRequest = { ...plugin.identity, entry: source.graph.entry, options: source.options, api: engine.nouns.apiOf(plugin) }
+  plugin.sandbox = await Sandbox.create(
+    engine.setting,
+    new Modules(source.graph, engine.profile.source.packages),
+    plugin,
+  )
+  const request: LoadRequest = {
+    ...plugin.identity,
+    entry: source.graph.entry,
+    options: source.options,
+    api: engine.nouns.apiOf(plugin),
+  }
   plugin.isLoading = true
   try {
     plugin.registrations = await plugin.ask<PlacedRegistration[]>('load', request, new Frame(engine.limits.startupMs))
@@ -73,7 +92,12 @@ async function evaluate(plugin: Plugin): Promise<void> {
   plugin.isLoading = false
 }
 
-function raise(engine: Engine, event: string, input: Fields, options: Omit<RaiseOptions, 'root' | 'cancel'>): Promise<unknown> {
+function raise(
+  engine: Engine,
+  event: string,
+  input: Fields,
+  options: Omit<RaiseOptions, 'root' | 'cancel'>,
+): Promise<unknown> {
   return engine.raiseAsRoot(event, input, { ...options, root: new Root(engine.limits, { callId: -1 }) })
 }
 
@@ -94,7 +118,8 @@ async function admit(engine: Engine, all: readonly Plugin[], fresh: readonly Plu
     const authorship: { plugin?: string } = {}
     const options = { links: all.filter(isJudge), authorship, core: (): Fields => ({ allow: true }) }
     const { refuse } = (await raise(engine, 'plugin.register', candidacy(plugin.source), options)) as Fields
-    if (typeof refuse === 'string') refused.push({ plugin: plugin.name, by: authorship.plugin ?? 'engine', reason: refuse })
+    if (typeof refuse === 'string')
+      refused.push({ plugin: plugin.name, by: authorship.plugin ?? 'engine', reason: refuse })
   }
   return refused
 }
@@ -103,7 +128,17 @@ function candidacy({ name, tier, root, version, id, graph }: PluginSource): Fiel
   const { uses } = graph.footprint
   const named = uses.hosts?.named.map((host) => ({ host, sources: ['modules'] })) ?? []
   const provides = { ...Object.fromEntries(OTHER_PARTS.map((kind) => [kind, []])), modules: [{ path: graph.entry }] }
-  return { name, tier, root, ...(version && { version }), provenance: id, uses, provides, unread: [], hosts: { named, unread: [] } }
+  return {
+    name,
+    tier,
+    root,
+    ...(version && { version }),
+    provenance: id,
+    uses,
+    provides,
+    unread: [],
+    hosts: { named, unread: [] },
+  }
 }
 
 async function foldNouns(engine: Engine, plugins: readonly Plugin[]): Promise<Nouns> {
@@ -111,7 +146,9 @@ async function foldNouns(engine: Engine, plugins: readonly Plugin[]): Promise<No
   const links = plugins.filter(({ sandbox }) => sandbox)
   if (engine.profile.events || !hears(links, 'engine.create')) return nouns
   const options = { links, row: nouns.foldRow, core: (): NounTable => nouns.coreTable() }
-  nouns.adopt((await raise(engine, 'engine.create', { plugins: plugins.map(({ name }) => name) }, options)) as NounTable)
+  nouns.adopt(
+    (await raise(engine, 'engine.create', { plugins: plugins.map(({ name }) => name) }, options)) as NounTable,
+  )
   return nouns
 }
 
@@ -123,9 +160,16 @@ function checkHooks(plugin: Plugin, events: readonly string[]): void {
     }
     const named = pattern.replace(/^!/, '')
     if (!events.some((event) => covers(named, event))) {
-      refuse('EVENT_UNKNOWN', `"${named}" ${isWildcard(named) ? 'selects no event' : 'is not an event'}, and no loaded plugin provides it`)
+      refuse(
+        'EVENT_UNKNOWN',
+        `"${named}" ${isWildcard(named) ? 'selects no event' : 'is not an event'}, and no loaded plugin provides it`,
+      )
     }
-    if (pattern.startsWith('telemetry.') && plugin.tier !== 'builtin' && [matcher?.to].flat().some((to) => to !== 'collector')) {
+    if (
+      pattern.startsWith('telemetry.') &&
+      plugin.tier !== 'builtin' &&
+      [matcher?.to].flat().some((to) => to !== 'collector')
+    ) {
       refuse('TELEMETRY_MATCHER', `a hook on ${pattern} needs the matcher { to: 'collector' }`)
     }
   }

@@ -40,10 +40,13 @@ export class Modules {
     const frames: { name: string | undefined; at: SourceLocation }[] = []
     for (const line of stack?.split('\n', 50) ?? []) {
       const [, name, file = '', row, column] = STACK_LINE.exec(line) ?? []
-      if (Object.hasOwn(this.#graph.modules, file)) frames.push({ name, at: locate(this.#graph, file, Number(row), Number(column)) })
+      if (Object.hasOwn(this.#graph.modules, file))
+        frames.push({ name, at: locate(this.#graph, file, Number(row), Number(column)) })
     }
     if (!frames[0]) return {}
-    const lines = frames.map(({ name, at }) => `    at ${name ? `${name} (${formatLocation(at)})` : formatLocation(at)}`)
+    const lines = frames.map(
+      ({ name, at }) => `    at ${name ? `${name} (${formatLocation(at)})` : formatLocation(at)}`,
+    )
     return { at: frames[0].at, stack: lines.join('\n') }
   }
 }

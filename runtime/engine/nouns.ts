@@ -29,7 +29,8 @@ export class Nouns {
 
   /** The row of `engine.create`, with the rules on who may add and withhold what. */
   get foldRow(): EventRow {
-    const settle: EventRow['settle'] = (answer, context) => this.#step(answer as NounTable, context as AnswerContext<Fields, NounTable>)
+    const settle: EventRow['settle'] = (answer, context) =>
+      this.#step(answer as NounTable, context as AnswerContext<Fields, NounTable>)
     return { ...eventRow('engine.create')!, settle }
   }
 
@@ -39,7 +40,9 @@ export class Nouns {
     const table: NounTable = { plugin: { methods: {} } }
     for (const method of METHOD_NAMES) {
       const noun = (table[nounOf(method)] ??= { methods: {} })
-      noun.methods[method.slice(method.indexOf('.') + 1)] = called.has(method) ? shapeOf(methodRow(method)!) : { kind: 'promise' }
+      noun.methods[method.slice(method.indexOf('.') + 1)] = called.has(method)
+        ? shapeOf(methodRow(method)!)
+        : { kind: 'promise' }
     }
     return table
   }
@@ -48,7 +51,8 @@ export class Nouns {
     for (const [noun, entry] of Object.entries(table)) {
       const provider = this.#plugins.find(({ name }) => name === entry.provider)
       if (!provider) continue
-      for (const [method, { kind }] of Object.entries(entry.methods)) this.#methods.set(`${noun}.${method}`, { kind, provider })
+      for (const [method, { kind }] of Object.entries(entry.methods))
+        this.#methods.set(`${noun}.${method}`, { kind, provider })
     }
   }
 
@@ -102,7 +106,8 @@ export class Nouns {
     if (!built) throw new Refusal('returned without calling next')
     const isManaged = tier !== 'user'
     const withheld = Object.keys(built).filter((noun) => !Object.hasOwn(answer, noun))
-    if (withheld.length > 0 && !isManaged) throw new Refusal(`withheld $.${withheld[0]}, which only a managed plugin may do`)
+    if (withheld.length > 0 && !isManaged)
+      throw new Refusal(`withheld $.${withheld[0]}, which only a managed plugin may do`)
 
     const entries = Object.entries(answer).flatMap(([noun, entry]): [string, NounTable[string]][] => {
       const inner = Object.hasOwn(built, noun) ? built[noun] : undefined
@@ -121,7 +126,8 @@ export class Nouns {
 }
 
 function pack([input, ...more]: readonly unknown[]): Fields {
-  const isSignal = (options: unknown): boolean => options === undefined || (typeof options === 'object' && options !== null)
+  const isSignal = (options: unknown): boolean =>
+    options === undefined || (typeof options === 'object' && options !== null)
   if (more.length > 1 || !isSignal(more[0])) throw new Refusal('takes one input, and after it only { signal }')
   return (input ?? {}) as Fields
 }

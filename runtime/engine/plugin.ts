@@ -70,7 +70,10 @@ export class Plugin implements Link, Tenant {
   get backgroundRoot(): Root {
     const now = performance.now()
     if (!this.#background || now > this.#background.until) {
-      this.#background = { root: new Root(this.engine.limits, { isTraced: this.engine.isTracing }), until: now + BACKGROUND_ROOT_MS }
+      this.#background = {
+        root: new Root(this.engine.limits, { isTraced: this.engine.isTracing }),
+        until: now + BACKGROUND_ROOT_MS,
+      }
       this.#background.root.end()
     }
     return this.#background.root
@@ -81,7 +84,9 @@ export class Plugin implements Link, Tenant {
     if (hooks) return hooks
     // What remains of an unloaded plugin only refuses, and most events cannot be refused.
     if (this.source.remains && !(eventRow(event) ?? NOUN_EVENT).refuse) return []
-    hooks = this.#registrations.flatMap((hook, index) => (selects(hook.pattern, event, this.tier) ? [{ ...hook, index }] : []))
+    hooks = this.#registrations.flatMap((hook, index) =>
+      selects(hook.pattern, event, this.tier) ? [{ ...hook, index }] : [],
+    )
     this.#hooksByEvent.set(event, hooks)
     return hooks
   }
@@ -148,7 +153,8 @@ const SERVICES = new Map<string, Service>(
 
     call: (plugin: Plugin, payload: CallRequest, request: Incoming): unknown => callMethod(plugin, payload, request),
 
-    dropped: (plugin: Plugin, { method, message }: Record<string, string>): void => reportDropped(plugin, method!, message),
+    dropped: (plugin: Plugin, { method, message }: Record<string, string>): void =>
+      reportDropped(plugin, method!, message),
 
     timer: ({ sandbox }: Plugin, ms: number, { cancel }: Incoming): Promise<void> =>
       sandbox!.counted(
@@ -164,7 +170,9 @@ const SERVICES = new Map<string, Service>(
 
     /** Stays open until the guest withdraws it. */
     holdOpen({ sandbox, engine }: Plugin, _: undefined, { cancel }: Incoming): Promise<unknown> {
-      const held = sandbox!.counted(() => new Promise((resolve) => cancel.listen(resolve))).finally(() => engine.unfinished.delete(held))
+      const held = sandbox!
+        .counted(() => new Promise((resolve) => cancel.listen(resolve)))
+        .finally(() => engine.unfinished.delete(held))
       engine.unfinished.add(held)
       return held
     },

@@ -55,7 +55,8 @@ export class Sandbox implements RealmOwner {
     this.tenant = tenant
     this.#quota = new Quota(setting.limits)
     this.#peer = new Peer({
-      post: (op, id, value) => this.#realm.post(op, id, op === OP.reject ? { ...(value as WireError), details: undefined } : value),
+      post: (op, id, value) =>
+        this.#realm.post(op, id, op === OP.reject ? { ...(value as WireError), details: undefined } : value),
       serve: (name, payload, request) => this.tenant.serve(name, payload, request),
       revive: fromRealm,
     })
@@ -98,8 +99,10 @@ export class Sandbox implements RealmOwner {
   async counted<Result>(work: () => Promise<Result>): Promise<Result> {
     const { openRequests, memoryBytes } = this.#setting.limits
     const [open, bytes] = [this.#open, this.#messageBytes]
-    if (open.requests >= openRequests) throw new Refusal(`more requests are open than limits.openRequests (${openRequests})`)
-    if (open.bytes > memoryBytes) throw new Refusal(`the open requests hold more than limits.memoryBytes (${memoryBytes})`)
+    if (open.requests >= openRequests)
+      throw new Refusal(`more requests are open than limits.openRequests (${openRequests})`)
+    if (open.bytes > memoryBytes)
+      throw new Refusal(`the open requests hold more than limits.memoryBytes (${memoryBytes})`)
     open.requests += 1
     open.bytes += bytes
     try {
@@ -190,7 +193,10 @@ export class Sandbox implements RealmOwner {
       timeout: ['timeout', `its work between events used up limits.backgroundCpuMs (${backgroundCpuMs} ms)`],
       slice: ['timeout', `its code ran without a pause past limits.sliceMs (${sliceMs} ms)`],
       memory: ['memory', `it ran out of memory, limits.memoryBytes (${memoryBytes})`],
-      limit: ['limit', `it made more requests at once than limits.queuedMessages (${queuedMessages}) or its memory allow`],
+      limit: [
+        'limit',
+        `it made more requests at once than limits.queuedMessages (${queuedMessages}) or its memory allow`,
+      ],
     }
     return new HookFailure(...failures[cause])
   }

@@ -8,7 +8,15 @@ import { ENGINE_ORIGIN, type Fields, Refusal } from '../contract/row.js'
 import type { DrawingServer } from '../drawing/server.js'
 import type { DrawingRequest } from '../wire/drawing-messages.js'
 import type { Incoming, Peer } from '../wire/peer.js'
-import type { CoreRequest, DispatchReply, DispatchRequest, HookSummary, LoadReport, OpenRequest, PluginSource } from '../wire/session-messages.js'
+import type {
+  CoreRequest,
+  DispatchReply,
+  DispatchRequest,
+  HookSummary,
+  LoadReport,
+  OpenRequest,
+  PluginSource,
+} from '../wire/session-messages.js'
 import { Engine, type EngineCore, type EngineHost } from './engine.js'
 import { loadPlugins } from './loading.js'
 import type { SandboxSetting } from './sandbox.js'
@@ -86,7 +94,11 @@ export class SessionServer {
   async #load(sources: PluginSource[]): Promise<LoadReport> {
     const engine = this.#engine
     const replaced = engine.plugins.filter(({ name }) => sources.some((source) => source.name === name))
-    const { plugins, refused } = await loadPlugins(engine, sources, engine.plugins.filter((plugin) => !replaced.includes(plugin)))
+    const { plugins, refused } = await loadPlugins(
+      engine,
+      sources,
+      engine.plugins.filter((plugin) => !replaced.includes(plugin)),
+    )
     engine.install(plugins)
     for (const old of replaced) {
       old.successor = plugins.find(({ name }) => name === old.name)
@@ -98,7 +110,15 @@ export class SessionServer {
 
   async #unload(name: string): Promise<void> {
     const engine = this.#engine
-    engine.install((await loadPlugins(engine, [], engine.plugins.filter((plugin) => plugin.name !== name))).plugins)
+    engine.install(
+      (
+        await loadPlugins(
+          engine,
+          [],
+          engine.plugins.filter((plugin) => plugin.name !== name),
+        )
+      ).plugins,
+    )
     this.#announceHooks()
   }
 
@@ -106,7 +126,12 @@ export class SessionServer {
     const engine = this.#engine
     const { event, input, callId, only, aliases } = request
     const core: EngineCore = (reached, descent, dispatch) =>
-      this.#askHost(reached, descent, dispatch, { coreId: ++this.#lastCoreId, event, callId, input: reached === input ? undefined : reached })
+      this.#askHost(reached, descent, dispatch, {
+        coreId: ++this.#lastCoreId,
+        event,
+        callId,
+        input: reached === input ? undefined : reached,
+      })
     const authorship: Dispatch['authorship'] = request.wantsAuthor ? {} : undefined
     const links = only && engine.plugins.filter(({ name }) => only.includes(name))
     const parent = request.parent === undefined ? undefined : this.#openCores.get(request.parent)
@@ -114,8 +139,26 @@ export class SessionServer {
 
     let result: Promise<unknown>
     if (parent) {
-      const { origin, cause, isGuarded, trace, stageOf = { event: parent.dispatch.event, input: parent.input } } = parent.dispatch
-      const options = { root, cancel, emit, core, aliases, authorship, origin, cause, isGuarded, stageOf, traces: trace?.stages }
+      const {
+        origin,
+        cause,
+        isGuarded,
+        trace,
+        stageOf = { event: parent.dispatch.event, input: parent.input },
+      } = parent.dispatch
+      const options = {
+        root,
+        cancel,
+        emit,
+        core,
+        aliases,
+        authorship,
+        origin,
+        cause,
+        isGuarded,
+        stageOf,
+        traces: trace?.stages,
+      }
       const abort = (reason: Error): void => cancel.cancel(reason)
       root.cancel.listen(abort)
       result = engine.raise(event, input, options).finally(() => root.cancel.unlisten(abort))
@@ -129,16 +172,25 @@ export class SessionServer {
   async #coreForMod(input: Fields, descent: Descent, dispatch: Dispatch): Promise<unknown> {
     const { plugin } = dispatch.origin
     try {
-      return await this.#askHost(input, descent, dispatch, { coreId: ++this.#lastCoreId, event: dispatch.event, input, method: dispatch.method, rootId: dispatch.root.callId })
+      return await this.#askHost(input, descent, dispatch, {
+        coreId: ++this.#lastCoreId,
+        event: dispatch.event,
+        input,
+        method: dispatch.method,
+        rootId: dispatch.root.callId,
+      })
     } catch (error) {
-      throw new Refusal(`${plugin}: ${error instanceof ModError && error.plugin === plugin ? error.reason : messageOf(error)}`)
+      throw new Refusal(
+        `${plugin}: ${error instanceof ModError && error.plugin === plugin ? error.reason : messageOf(error)}`,
+      )
     }
   }
 
   #askHost(input: Fields, descent: Descent, dispatch: Dispatch, request: CoreRequest): Promise<unknown> {
     const ask = async (): Promise<unknown> => {
       const { coreId } = request
-      if (dispatch.origin !== ENGINE_ORIGIN) Object.assign(request, { origin: dispatch.origin, listeners: descent.lineage.listeners })
+      if (dispatch.origin !== ENGINE_ORIGIN)
+        Object.assign(request, { origin: dispatch.origin, listeners: descent.lineage.listeners })
       const { id, result } = this.#peer.request('core', request, descent.emit)
       const abort = (): void => this.#peer.cancel(id)
       this.#openCores.set(coreId, { dispatch, input })

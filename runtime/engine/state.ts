@@ -43,7 +43,8 @@ export class StateTable {
       this.#moments.set(reader, new Map())
       call.root.onEnd.push(() => this.#moments.delete(reader))
     }
-    const { value, version } = this.#moments.get(reader)?.get(stateKey(reference as Reference)) ?? this.latest(reference)
+    const { value, version } =
+      this.#moments.get(reader)?.get(stateKey(reference as Reference)) ?? this.latest(reference)
     return { value, version }
   }
 
@@ -71,7 +72,8 @@ export class StateTable {
     const name = stateKey(entry)
     const bytes = name.length + JSON.stringify(entry.value).length
     const total = (this.#bytesByPlugin.get(entry.plugin) ?? 0) - (this.#entries.get(name)?.bytes ?? 0) + bytes
-    if (total > this.#limitBytes) throw new Refusal(`${entry.plugin}: its $.state would exceed limits.stateBytes (${this.#limitBytes})`)
+    if (total > this.#limitBytes)
+      throw new Refusal(`${entry.plugin}: its $.state would exceed limits.stateBytes (${this.#limitBytes})`)
     this.#bytesByPlugin.set(entry.plugin, total)
     this.#entries.set(name, { value: entry.value, version: entry.version, bytes })
   }

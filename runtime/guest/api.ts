@@ -53,7 +53,9 @@ let nouns: Record<string, Record<string, MethodShape>> = {}
 let shared: unknown = Object.freeze({})
 
 function build(frame?: Frame): unknown {
-  return Object.freeze(Object.fromEntries(Object.entries(nouns).map(([noun, methods]) => [noun, createNoun(noun, methods, frame)])))
+  return Object.freeze(
+    Object.fromEntries(Object.entries(nouns).map(([noun, methods]) => [noun, createNoun(noun, methods, frame)])),
+  )
 }
 
 export function setApi(shape: ApiShape): void {

@@ -20,7 +20,9 @@ const ignore = (): void => {}
 /** The id of the request that `ask` made last. */
 export let lastAskId = 0
 
-const { withResolvers } = Promise as unknown as { withResolvers(this: unknown): Pick<Ask, 'promise' | 'resolve' | 'reject'> }
+const { withResolvers } = Promise as unknown as {
+  withResolvers(this: unknown): Pick<Ask, 'promise' | 'resolve' | 'reject'>
+}
 
 /** Without a `site`, a rejection counts as handled: nobody need look at a `next` that was abandoned. */
 export function ask<Result>(name: string, payload: unknown, emit?: Emit, site?: Error): Promise<Result> {

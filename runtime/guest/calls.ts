@@ -17,13 +17,23 @@ const PREPARE = {
 }
 
 function isDead(frame: Frame): boolean {
-  return frame.isReentry === true || (!self.rules.worksBetweenEvents && (!frame.task || frame.task.isOver || frame.isOver === true))
+  return (
+    frame.isReentry === true ||
+    (!self.rules.worksBetweenEvents && (!frame.task || frame.task.isOver || frame.isOver === true))
+  )
 }
 
 /** Makes a request of the arguments. An `AbortSignal` among the options stays here. */
-function requestOf(method: string, { prepare }: MethodShape, args: unknown[], frame: Frame): [CallRequest, AbortSignal?] {
+function requestOf(
+  method: string,
+  { prepare }: MethodShape,
+  args: unknown[],
+  frame: Frame,
+): [CallRequest, AbortSignal?] {
   if (isDead(frame)) {
-    throw hooksError(`${self.name}: $.${method} was called ${frame.isReentry ? 'in a re-entry handler' : 'after its hook had ended'}`)
+    throw hooksError(
+      `${self.name}: $.${method} was called ${frame.isReentry ? 'in a re-entry handler' : 'after its hook had ended'}`,
+    )
   }
   try {
     for (const position in prepare) args[+position] = PREPARE[prepare[+position]!](args[+position])
@@ -45,7 +55,14 @@ function abortError({ reason }: AbortSignal): unknown {
   return name === 'AbortError' ? reason : revive({ name: 'AbortError', message })
 }
 
-function start(method: string, shape: MethodShape, args: unknown[], frame: Frame, site: Error, emit?: Emit): Promise<unknown> {
+function start(
+  method: string,
+  shape: MethodShape,
+  args: unknown[],
+  frame: Frame,
+  site: Error,
+  emit?: Emit,
+): Promise<unknown> {
   const [request, signal] = requestOf(method, shape, args, frame)
   if (!signal) return ask('call', request, emit, site)
   const { answersAbort } = shape
@@ -63,7 +80,9 @@ export function call(method: string, shape: MethodShape, args: unknown[], frame:
     try {
       return tell('call', requestOf(method, shape, args, frame)[0])
     } catch (error) {
-      return isDead(frame) ? undefined : tell('dropped', { method, message: String((error as Error | undefined)?.message) })
+      return isDead(frame)
+        ? undefined
+        : tell('dropped', { method, message: String((error as Error | undefined)?.message) })
     }
   }
   const site = new Error()

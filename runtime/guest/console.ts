@@ -17,7 +17,8 @@ export function installConsole(): void {
       // A line that is too long to send is dropped like any other that is too long.
     }
   }
-  const assert = (condition: unknown, ...args: unknown[]): void => (condition ? undefined : write('Assertion failed:', ...args))
+  const assert = (condition: unknown, ...args: unknown[]): void =>
+    condition ? undefined : write('Assertion failed:', ...args)
   const members = { ...Object.fromEntries(METHODS.map((name) => [name, write])), assert }
   Object.assign(globalThis, { console: Object.freeze(members) })
 }

@@ -8,7 +8,11 @@ export function isGeneratorFunction(value: unknown): boolean {
 }
 
 /** Runs a mod's generator in `frame`, one chunk for each pull, and resolves to what it returns. */
-export async function drive(generator: AsyncGenerator<unknown, unknown>, frame: Frame, emit: Emit | undefined): Promise<unknown> {
+export async function drive(
+  generator: AsyncGenerator<unknown, unknown>,
+  frame: Frame,
+  emit: Emit | undefined,
+): Promise<unknown> {
   for (;;) {
     enter(frame)
     const { done, value } = await generator.next()

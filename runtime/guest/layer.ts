@@ -121,7 +121,8 @@ export class Layer implements Occasion {
     enter(outer)
     return nativeThen.call(answering, (answer) => {
       if (inner.task === this.task && inner !== outer) inner.isOver = true
-      if (!answer && !emit) throw hooksError(`${self.name}: the on("${this.#hooks[at]!.pattern}") hook returned no result`)
+      if (!answer && !emit)
+        throw hooksError(`${self.name}: the on("${this.#hooks[at]!.pattern}") hook returned no result`)
       return answer
     })
   }
@@ -180,7 +181,9 @@ export class Layer implements Occasion {
     const failed: Failed = { error: { kind: 're-entry', message, budget: self.rules.catchMs }, called: false }
     let result: Promise<unknown> | undefined
     const once: Onward = (_given, _tier, sink) => (result ??= onward(input, undefined, sink))
-    const answer = await new Promise((resolve) => resolve(this.#call(hook.handler!, frame, input, once, emit, failed))).catch(() => {})
+    const answer = await new Promise((resolve) =>
+      resolve(this.#call(hook.handler!, frame, input, once, emit, failed)),
+    ).catch(() => {})
     return answer ?? once(input, undefined, emit)
   }
 

@@ -77,6 +77,7 @@ export default function start(
         return { error: describeError(error) }
       }
     },
-    trackRejection: (promise, reason, isHandled) => void (isHandled ? unhandled.delete(promise) : unhandled.set(promise, reason)),
+    trackRejection: (promise, reason, isHandled) =>
+      void (isHandled ? unhandled.delete(promise) : unhandled.set(promise, reason)),
   }
 }

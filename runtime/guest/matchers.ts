@@ -31,9 +31,12 @@ export function copyMatcher(matcher: unknown, forWorker = false): Fields {
 
   function copy(value: unknown, level: number): unknown {
     if (++nodes > MOST_NODES) refuse(`has more than ${MOST_NODES} values`)
-    if (typeof value === 'string' && value.length > LONGEST_TEXT) refuse(`holds text of more than ${LONGEST_TEXT} characters`)
-    if (value === null || typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean') return value
-    if (typeof value !== 'object') return refuse(`cannot hold ${value === undefined ? 'undefined' : `a ${typeof value}`}`)
+    if (typeof value === 'string' && value.length > LONGEST_TEXT)
+      refuse(`holds text of more than ${LONGEST_TEXT} characters`)
+    if (value === null || typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean')
+      return value
+    if (typeof value !== 'object')
+      return refuse(`cannot hold ${value === undefined ? 'undefined' : `a ${typeof value}`}`)
     if (value instanceof RegExp) {
       if (value.global || value.sticky) refuse(`cannot hold ${value}: the g and y flags keep state between events`)
       if (hasNestedQuantifier(value.source)) refuse(`cannot hold ${value}: it has a nested quantifier`)
@@ -44,6 +47,7 @@ export function copyMatcher(matcher: unknown, forWorker = false): Fields {
     return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, copy(field, level + 1)]))
   }
 
-  const isRecord = typeof matcher === 'object' && matcher !== null && !Array.isArray(matcher) && !(matcher instanceof RegExp)
+  const isRecord =
+    typeof matcher === 'object' && matcher !== null && !Array.isArray(matcher) && !(matcher instanceof RegExp)
   return isRecord ? (copy(matcher, 1) as Fields) : refuse('must be a plain object')
 }

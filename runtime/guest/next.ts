@@ -62,7 +62,11 @@ class Next extends Carrier {
 
 const NEXT = Object.freeze(Object.setPrototypeOf(Next.prototype, Function.prototype) as object)
 
-export function createNext(occasion: Occasion, proceed: Proceed, failure?: Pick<CatchRequest, 'error' | 'called'>): unknown {
+export function createNext(
+  occasion: Occasion,
+  proceed: Proceed,
+  failure?: Pick<CatchRequest, 'error' | 'called'>,
+): unknown {
   const next = new Next((input: unknown): unknown => proceed(input), occasion, proceed)
   if (failure) Object.assign(next, { error: Object.freeze(failure.error), called: failure.called })
   return Object.freeze(Object.setPrototypeOf(next, NEXT))

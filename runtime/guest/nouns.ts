@@ -19,10 +19,14 @@ export function nounCodec(): ResultCodec {
     const known = given.get(noun)
     if (known?.name === name) return known.entry
     const members = typeof noun === 'object' && noun !== null ? Object.entries(noun) : undefined
-    if (!members?.every(([, member]) => typeof member === 'function')) throw hooksError(`$.${name} is not an object of functions`)
+    if (!members?.every(([, member]) => typeof member === 'function'))
+      throw hooksError(`$.${name} is not an object of functions`)
     provided.set(name, noun as Record<string, Method>)
     const shapeOf = (member: unknown): MethodShape => ({ kind: isGeneratorFunction(member) ? 'stream' : 'promise' })
-    return { provider: self.name, methods: Object.fromEntries(members.map(([method, member]) => [method, shapeOf(member)])) }
+    return {
+      provider: self.name,
+      methods: Object.fromEntries(members.map(([method, member]) => [method, shapeOf(member)])),
+    }
   }
 
   return {
@@ -34,7 +38,8 @@ export function nounCodec(): ResultCodec {
       })
       return Object.fromEntries(built)
     },
-    write: (result) => Object.fromEntries(Object.entries(result as object).map(([name, noun]) => [name, entryOf(name, noun)])),
+    write: (result) =>
+      Object.fromEntries(Object.entries(result as object).map(([name, noun]) => [name, entryOf(name, noun)])),
   }
 }
 

@@ -13,7 +13,8 @@ export function toPlain(value: unknown, mostDepth: number): { copy: unknown; had
     if (item instanceof Date) return item.toJSON()
     if (item instanceof Number || item instanceof String || item instanceof Boolean) return item.valueOf()
     if (copies.has(item)) return copies.get(item)
-    if (depth > mostDepth + ENVELOPE_DEPTH) throw new RangeError(`the value nests deeper than limits.payloadDepth (${mostDepth})`)
+    if (depth > mostDepth + ENVELOPE_DEPTH)
+      throw new RangeError(`the value nests deeper than limits.payloadDepth (${mostDepth})`)
     if (Array.isArray(item)) {
       const list: unknown[] = []
       copies.set(item, list)

@@ -27,7 +27,8 @@ async function load({ entry, options, api, ...identity }: LoadRequest): Promise<
   const on: On = (pattern, ...rest) => {
     if (isLoading) return registry.add(pattern, rest)
     const { task } = current
-    if (task && starting.has(task) && !task.isOver && self.rules.worksBetweenEvents) return registry.add(pattern, rest, announce)
+    if (task && starting.has(task) && !task.isOver && self.rules.worksBetweenEvents)
+      return registry.add(pattern, rest, announce)
     throw hooksError(`on("${String(pattern)}") was called after the plugin had loaded`)
   }
   const { register } = (await import(entry)) as { register?: unknown }
@@ -46,7 +47,8 @@ export function installPluginServices(): void {
       if (request.event === 'session.start') starting.add(task)
       new Layer(request, task, registry.hooksOn(request.event)).runHooks()
     },
-    catch: (request: CatchRequest, task: Task) => new Layer(request, task, registry.hooksOn(request.event)).runHandlers(request),
+    catch: (request: CatchRequest, task: Task) =>
+      new Layer(request, task, registry.hooksOn(request.event)).runHandlers(request),
     forget: (id: number) => rewrittenInputs.delete(id),
     method: runMethod,
   })

@@ -31,7 +31,8 @@ export class Registry {
 
   hooksOn(event: string): Hook[] {
     let hooks = this.#byEvent.get(event)
-    if (!hooks) this.#byEvent.set(event, (hooks = this.#hooks.filter(({ pattern }) => selects(pattern, event, self.tier))))
+    if (!hooks)
+      this.#byEvent.set(event, (hooks = this.#hooks.filter(({ pattern }) => selects(pattern, event, self.tier))))
     return hooks
   }
 
@@ -47,10 +48,13 @@ export class Registry {
   /** `onLateChange` is given where the plugin has loaded already. */
   add(pattern: unknown, rest: unknown[], onLateChange?: () => void): ReturnType<On> {
     if (!isPattern(pattern)) {
-      throw hooksError(`"${String(pattern)}" is not a pattern. Write an event's name, "noun.*", "*", or "!" and a name.`)
+      throw hooksError(
+        `"${String(pattern)}" is not a pattern. Write an event's name, "noun.*", "*", or "!" and a name.`,
+      )
     }
     const run = rest.at(-1)
-    if (typeof run !== 'function' || rest.length > 2) throw hooksError(`on("${pattern}") takes a hook, or a matcher and a hook`)
+    if (typeof run !== 'function' || rest.length > 2)
+      throw hooksError(`on("${pattern}") takes a hook, or a matcher and a hook`)
     if (onLateChange && LOAD_EVENTS.some((event) => covers(pattern, event))) {
       throw hooksError(`on("${pattern}") comes too late: register it while the plugin loads`)
     }
@@ -59,18 +63,27 @@ export class Registry {
     }
     const matcher = rest.length === 2 && rest[0] !== undefined ? copyMatcher(rest[0]) : undefined
     if (!matcher || isWildcard(pattern)) {
-      if (this.#taken.has(pattern)) throw hooksError(`on("${pattern}") registered twice${matcher ? '' : ' without a matcher'}`)
+      if (this.#taken.has(pattern))
+        throw hooksError(`on("${pattern}") registered twice${matcher ? '' : ' without a matcher'}`)
       this.#taken.add(pattern)
     }
 
     const { stack } = new Error()
-    const hook: Hook = { index: this.#hooks.length, pattern, matcher, run: run as HookFunction, handler: undefined, stack }
+    const hook: Hook = {
+      index: this.#hooks.length,
+      pattern,
+      matcher,
+      run: run as HookFunction,
+      handler: undefined,
+      stack,
+    }
     this.#hooks.push(hook)
     this.#byEvent.clear()
     onLateChange?.()
     return Object.freeze({
       catch(handler: HookFunction): void {
-        if (typeof handler !== 'function' || hook.handler) throw hooksError(`on("${pattern}") takes one .catch, with a function`)
+        if (typeof handler !== 'function' || hook.handler)
+          throw hooksError(`on("${pattern}") takes one .catch, with a function`)
         hook.handler = handler
         onLateChange?.()
       },

@@ -45,7 +45,12 @@ export function startClockTimer(name: 'after' | 'every', raise: Method, ms: unkn
     throw hooksError(`${self.name}: $.clock.${name} takes a non-negative number of milliseconds and a function`)
   }
   const period = name === 'every' ? Math.max(ms, 1) : ms
-  const cancel = repeat(`$.clock.${name}`, () => raise(period) as Promise<unknown>, name === 'every', callback as () => unknown)
+  const cancel = repeat(
+    `$.clock.${name}`,
+    () => raise(period) as Promise<unknown>,
+    name === 'every',
+    callback as () => unknown,
+  )
   return Object.freeze({ cancel })
 }
 
@@ -61,7 +66,10 @@ export function installTimers(): void {
         if (!repeats) running.delete(timer)
         return callback(...args)
       }
-      running.set(timer, repeat(source, () => ask('timer', Number(ms) || 0), repeats, run))
+      running.set(
+        timer,
+        repeat(source, () => ask('timer', Number(ms) || 0), repeats, run),
+      )
       return timer
     }
   const clear = (timer: unknown): void => {

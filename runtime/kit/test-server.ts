@@ -76,6 +76,9 @@ export class TestServer {
 
 /** A stub's `$` has the methods that the file mentions, so that a call is refused by name. */
 function stubApi({ modules }: ModuleGraph): ApiShape {
-  const isMentioned = (method: string): boolean => Object.values(modules).some(({ code }) => code.includes(`.${method}(`))
-  return Object.fromEntries(METHOD_NAMES.filter(isMentioned).map((method) => [method, { kind: methodRow(method)!.kind }]))
+  const isMentioned = (method: string): boolean =>
+    Object.values(modules).some(({ code }) => code.includes(`.${method}(`))
+  return Object.fromEntries(
+    METHOD_NAMES.filter(isMentioned).map((method) => [method, { kind: methodRow(method)!.kind }]),
+  )
 }

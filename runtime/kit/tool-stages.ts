@@ -9,7 +9,8 @@ const STAGES = ['classic.PreToolUse', 'tool.check', 'tool.run']
 
 function split(call: Fields): [identity: Fields, args: Fields] {
   const entries = Object.entries(call)
-  const part = (isIdentity: boolean): Fields => Object.fromEntries(entries.filter(([key]) => CALL_IDENTITY.includes(key) === isIdentity))
+  const part = (isIdentity: boolean): Fields =>
+    Object.fromEntries(entries.filter(([key]) => CALL_IDENTITY.includes(key) === isIdentity))
   return [part(true), part(false)]
 }
 
@@ -18,9 +19,19 @@ export function toolStages(engine: Engine): Interlude {
   let lastRef = 0
   const refused = (text: string): Fields => ({ ref: ++lastRef, isError: true, text, result: `Error: ${text}` })
 
-  async function run(given: Fields, proceed: (input: Fields) => Promise<unknown>, dispatch: Dispatch, { cancel }: Descent): Promise<unknown> {
+  async function run(
+    given: Fields,
+    proceed: (input: Fields) => Promise<unknown>,
+    dispatch: Dispatch,
+    { cancel }: Descent,
+  ): Promise<unknown> {
     const { root, origin, cause } = dispatch
-    const stage = async (event: string, input: Fields, core: (input: Fields) => unknown, authorship?: Dispatch['authorship']): Promise<Fields> =>
+    const stage = async (
+      event: string,
+      input: Fields,
+      core: (input: Fields) => unknown,
+      authorship?: Dispatch['authorship'],
+    ): Promise<Fields> =>
       (await engine.raise(event, input, { root, origin, cause, cancel, core, authorship })) as Fields
 
     const before = await stage('classic.PreToolUse', given, () => ({}))
@@ -41,7 +52,8 @@ export function toolStages(engine: Engine): Interlude {
       const event = 'classic.PermissionRequest'
       const request = eventRow(event)!.fill!({ tool_name: tool, tool_input: input }, engine.facts)
       const answer = (await stage(event, request, () => ({}))).decision as Fields | undefined
-      if (answer?.behavior !== 'allow') return refused(String(answer?.message ?? `Permission to use ${String(tool)} was not given${because}`))
+      if (answer?.behavior !== 'allow')
+        return refused(String(answer?.message ?? `Permission to use ${String(tool)} was not given${because}`))
       if (answer.updatedInput) call = { ...(answer.updatedInput as Fields), ...identity }
     }
     return stage('tool.run', call, proceed)

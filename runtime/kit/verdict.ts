@@ -13,12 +13,22 @@ const REST_MS = 200
 const TIMER_SLACK_MS = 2
 
 /** Runs the body of one test. Rejects only if the file's realm is lost. */
-export async function verdictOn(world: World, index: number, timeoutMs: number): Promise<Pick<TestOutcome, 'error' | 'isSpent'>> {
+export async function verdictOn(
+  world: World,
+  index: number,
+  timeoutMs: number,
+): Promise<Pick<TestOutcome, 'error' | 'isSpent'>> {
   const frame = new Frame(timeoutMs)
   // Waiting is the clock's business, so this budget runs out only under code that keeps running.
   frame.budget.hold()
   const stopClock = startClock(world, timeoutMs, () => frame.expire())
-  const error = await world.stubs.ask('runTest', index, frame).then(() => undefined, (thrown) => errorOf(world, thrown)).finally(stopClock)
+  const error = await world.stubs
+    .ask('runTest', index, frame)
+    .then(
+      () => undefined,
+      (thrown) => errorOf(world, thrown),
+    )
+    .finally(stopClock)
   const wasInterrupted = frame.budget.remainingMs === 0
   if (!wasInterrupted && performance.now() < world.endsAt - TIMER_SLACK_MS) {
     await comesToRest(LAST_TURN_MS)
@@ -28,12 +38,19 @@ export async function verdictOn(world: World, index: number, timeoutMs: number):
   const spinner = await stopSpinner(world)
   const culprit = wasInterrupted || spinner === world.stubs ? 'the test' : spinner?.name
   const why = culprit === undefined ? '' : `\n\n${culprit} was in a busy loop, and was interrupted`
-  return { error: { ...error, name: 'Error', message: `timed out after ${timeoutMs} ms${why}` }, isSpent: spinner === world.stubs }
+  return {
+    error: { ...error, name: 'Error', message: `timed out after ${timeoutMs} ms${why}` },
+    isSpent: spinner === world.stubs,
+  }
 }
 
 function errorOf({ stubs }: World, thrown: Error): TestError {
   if (thrown instanceof ModError) throw thrown
-  return { name: thrown instanceof HookFailure ? 'Error' : thrown.name, message: messageOf(thrown), ...stubs.locate(thrown) }
+  return {
+    name: thrown instanceof HookFailure ? 'Error' : thrown.name,
+    message: messageOf(thrown),
+    ...stubs.locate(thrown),
+  }
 }
 
 /** The clock stands still while the host compiles, or a cold cache would change verdicts. Returns how to stop it. */

@@ -22,7 +22,8 @@ const STUBS = 'test'
 const UNHANDLED = 'a rejection nothing handled'
 
 /** The test's own events are raised as written, but for these. */
-const isFilledIn = (event: string): boolean => event === 'tool.call' || event === 'skill.prompt' || event.startsWith('classic.')
+const isFilledIn = (event: string): boolean =>
+  event === 'tool.call' || event === 'skill.prompt' || event.startsWith('classic.')
 
 /** What the kit answers beneath every stub. All else is unanswered, so that a test touches nothing real. */
 const kitCore: EngineCore = (input, _descent, { event, row }) => {
@@ -60,25 +61,41 @@ export class World {
     const ignore = (): void => {}
     const facts = { sessionId: randomUUID(), cwd: graph.root }
     this.#host = host
-    this.engine = new Engine(setting, { facts, state: [] }, {
-      core: kitCore,
-      render: (input, options) => this.#drawings.raise(input, options),
-      holds: () => Promise.resolve(true),
-      report: (failure, error) => this.#record(failure, error),
-      console: (log) => host.notify('console', log),
-      lost: ({ plugin, message }) => this.#record({ plugin, kind: 'crash', message }),
-      trace: ignore,
-      hooksChanged: ignore,
-      stateWritten: ignore,
-      unregister: ignore,
-    })
+    this.engine = new Engine(
+      setting,
+      { facts, state: [] },
+      {
+        core: kitCore,
+        render: (input, options) => this.#drawings.raise(input, options),
+        holds: () => Promise.resolve(true),
+        report: (failure, error) => this.#record(failure, error),
+        console: (log) => host.notify('console', log),
+        lost: ({ plugin, message }) => this.#record({ plugin, kind: 'crash', message }),
+        trace: ignore,
+        hooksChanged: ignore,
+        stateWritten: ignore,
+        unregister: ignore,
+      },
+    )
     const source: PluginSource = {
-      name: STUBS, id: `${STUBS}@claude-plugin-test`, root: graph.root, tier: 'builtin', slot: 2 ** 30,
-      options: {}, secrets: [], failClosed: false, graph,
+      name: STUBS,
+      id: `${STUBS}@claude-plugin-test`,
+      root: graph.root,
+      tier: 'builtin',
+      slot: 2 ** 30,
+      options: {},
+      secrets: [],
+      failClosed: false,
+      graph,
     }
     this.stubs = new Plugin(this.engine, source)
-    this.#offer('kit.load', ({ cast, stubs }: { cast: Cast; stubs: PlacedRegistration[] }) => void this.#load(cast, stubs))
-    this.#offer('kit.raise', ({ event, input }: { event: string; input: Fields }, emit) => this.raise(event, input, emit))
+    this.#offer(
+      'kit.load',
+      ({ cast, stubs }: { cast: Cast; stubs: PlacedRegistration[] }) => void this.#load(cast, stubs),
+    )
+    this.#offer('kit.raise', ({ event, input }: { event: string; input: Fields }, emit) =>
+      this.raise(event, input, emit),
+    )
     this.#offer('kit.quiet', () => this.quiet())
     this.#drawings = new Drawings(this.engine, () => this.#newRoot())
     this.#drawn = new TestDrawings(this.#drawings)
@@ -112,7 +129,12 @@ export class World {
       return await work()
     } catch (error) {
       if (error instanceof ModError && error.code === 'CALL_TIMEOUT' && error.plugin !== undefined) {
-        this.#record({ plugin: error.plugin, kind: 'timeout', event, message: 'it was still running when the test ran out of time' })
+        this.#record({
+          plugin: error.plugin,
+          kind: 'timeout',
+          event,
+          message: 'it was still running when the test ran out of time',
+        })
       }
       throw error
     }
@@ -148,10 +170,17 @@ export class World {
       // A judge of `plugin.register` may call `$`.
       engine.install([this.stubs])
       const sources = await this.untimed(this.#host.request<PluginSource[]>('cast', cast).result)
-      const { plugins, refused: [refusal] } = await loadPlugins(engine, sources, [this.stubs]).catch(placeLast)
+      const {
+        plugins,
+        refused: [refusal],
+      } = await loadPlugins(engine, sources, [this.stubs]).catch(placeLast)
       engine.install(plugins, [...plugins.slice(0, -1), toolStages(engine), this.stubs])
       if (this.#isClosed) this.close()
-      if (refusal) throw new ModError('PLUGIN_REFUSED', { plugin: refusal.plugin, message: `refused by ${refusal.by}: ${refusal.reason}` })
+      if (refusal)
+        throw new ModError('PLUGIN_REFUSED', {
+          plugin: refusal.plugin,
+          message: `refused by ${refusal.by}: ${refusal.reason}`,
+        })
       this.#isLoaded = true
     }
     // Each call of the test hears of a failure.

@@ -78,14 +78,20 @@ export class Realm implements Runnable {
     this.cutOffMs = isShared ? 2 * limits.sharedSliceMs + limits.abortGraceMs : undefined
     const layout = (this.#layout = usesSnapshot ? restore(instance) : boot(instance))
     const heap = (this.#heap = new Heap(instance, layout))
-    this.#supervisor = new Supervisor(limits, isShared, owner, () => this.#heap?.bytes.readInt32LE(layout.frameCell) ?? 0)
+    this.#supervisor = new Supervisor(
+      limits,
+      isShared,
+      owner,
+      () => this.#heap?.bytes.readInt32LE(layout.frameCell) ?? 0,
+    )
     heap.engine._QTS_RuntimeSetMaxStackSize(layout.runtime, Math.min(limits.stackBytes, LARGEST_STACK_BYTES))
     instance.onExhausted = (): void => this.#onExhausted()
     trackRejections(heap, instance, layout.entries.trackRejection, () => (this.#hasRejections = true))
     heap.engine.callbacks = {
       callFunction: (_, _context, _self, _count, args, id) => this.#callHost(heap, HOST_FUNCTIONS[id - 1], args),
       shouldInterrupt: () => Number(this.#supervisor.poll()),
-      normalizeModule: (_, _runtime, _context, importer, name) => heap.allocateText(owner.resolveImport(importer, name))[0],
+      normalizeModule: (_, _runtime, _context, importer, name) =>
+        heap.allocateText(owner.resolveImport(importer, name))[0],
       loadModuleSource: (_, _runtime, _context, name) => heap.allocateText(owner.moduleSource(name))[0],
       freeHostRef() {},
     }
@@ -139,7 +145,10 @@ export class Realm implements Runnable {
 
   onCutOff(): void {
     this.#supervisor.end()
-    this.#owner.lost('stall', `its code held a shared worker past limits.sharedSliceMs (${this.#limits.sharedSliceMs} ms)`)
+    this.#owner.lost(
+      'stall',
+      `its code held a shared worker past limits.sharedSliceMs (${this.#limits.sharedSliceMs} ms)`,
+    )
   }
 
   flush(): void {

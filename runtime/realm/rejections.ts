@@ -12,7 +12,12 @@ const VALUE_BYTES = 8
 let adapter: WebAssembly.Module | undefined
 
 /** Has the engine call the guest's `tracker` when a promise rejects with no handler, and when it gets one late. */
-export function trackRejections(heap: Heap, { table, spareSlot }: Instance, tracker: number, onTracked: () => void): void {
+export function trackRejections(
+  heap: Heap,
+  { table, spareSlot }: Instance,
+  tracker: number,
+  onTracked: () => void,
+): void {
   const values = heap.allocate(3 * VALUE_BYTES)
   const f = (_context: number, promise: bigint, reason: bigint, isHandled: number): void => {
     const args = [promise, reason, BOOLEAN_TAG | BigInt(isHandled)].map((value, i) => {

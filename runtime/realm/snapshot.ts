@@ -41,7 +41,9 @@ export function boot(instance: Instance): BootedLayout {
     throw new Error(`the guest script failed: ${heap.bytes.toString('utf8', text, heap.bytes.indexOf(0, text))}`)
   }
   const frameCell = heap.allocate(4)
-  const functions = HOST_FUNCTIONS.map((name, i) => engine._QTS_NewFunction(context, heap.allocateText(name)[0], 0, 0, i + 1))
+  const functions = HOST_FUNCTIONS.map((name, i) =>
+    engine._QTS_NewFunction(context, heap.allocateText(name)[0], 0, 0, i + 1),
+  )
   const start = checked(heap.evaluate(guestScript('main'), 'mod-run'))
   const handed = checked(heap.call(start, ...functions, engine._QTS_NewArrayBuffer(context, frameCell, 4)))
   const entries = GUEST_ENTRIES.map((name) => [name, engine._QTS_GetProp(context, handed, heap.write(name, UNLIMITED))])

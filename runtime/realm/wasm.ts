@@ -53,7 +53,9 @@ let compiled: WebAssembly.Module | undefined
 
 export function engineModule(): WebAssembly.Module {
   const path = (): string => createRequire(import.meta.url).resolve('@jitl/quickjs-wasmfile-release-sync/wasm')
-  return (compiled ??= withTieringBudget(() => new WebAssembly.Module(withTableExported(withSmallMemory(readFileSync(path()))))))
+  return (compiled ??= withTieringBudget(
+    () => new WebAssembly.Module(withTableExported(withSmallMemory(readFileSync(path())))),
+  ))
 }
 
 function withSmallMemory(binary: Buffer): Buffer {

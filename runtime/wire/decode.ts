@@ -77,7 +77,8 @@ class Decoder {
     const header = this.#varint()
     const isWide = (header & 1) === 1
     const start = this.#take((header >>> 1) * (isWide ? 2 : 1))
-    if (isWide || this.#at - start > SHORT_STRING) return this.#bytes.toString(isWide ? 'utf16le' : 'latin1', start, this.#at)
+    if (isWide || this.#at - start > SHORT_STRING)
+      return this.#bytes.toString(isWide ? 'utf16le' : 'latin1', start, this.#at)
     let text = ''
     for (let i = start; i < this.#at; i++) text += String.fromCharCode(this.#bytes[i]!)
     return text
@@ -118,7 +119,9 @@ class Decoder {
   #bigint(): bigint {
     const size = this.#varint()
     if (size === 0) return 0n
-    const digits = Buffer.from(this.#bytes.subarray(this.#take(size), this.#at)).reverse().toString('hex')
+    const digits = Buffer.from(this.#bytes.subarray(this.#take(size), this.#at))
+      .reverse()
+      .toString('hex')
     return BigInt.asIntN(size * 8, BigInt(`0x${digits}`))
   }
 

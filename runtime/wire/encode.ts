@@ -122,7 +122,9 @@ class Encoder {
     this.#reserve(6 + size)
     this.#tagged(TAG.bigint, size)
     if (size === 0) return
-    const digits = BigInt.asUintN(size * 8, value).toString(16).padStart(size * 2, '0')
+    const digits = BigInt.asUintN(size * 8, value)
+      .toString(16)
+      .padStart(size * 2, '0')
     this.#at += Buffer.from(digits, 'hex').reverse().copy(this.#bytes, this.#at)
   }
 

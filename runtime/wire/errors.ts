@@ -16,7 +16,9 @@ export class RemoteError extends Error {
 /** Stacks stay behind: they would tell a mod about the host's files. */
 export function toWireError(error: unknown): WireError {
   if (error instanceof ModError) return { name: 'HooksError', message: error.message, details: error.toJSON() }
-  return error instanceof Error ? { name: error.name, message: error.message } : { name: 'Error', message: String(error) }
+  return error instanceof Error
+    ? { name: error.name, message: error.message }
+    : { name: 'Error', message: String(error) }
 }
 
 export function fromThread(error: WireError): Error {

@@ -57,9 +57,13 @@ export const UNLIMITED: CodecOptions = { payloadBytes: Infinity, payloadDepth: I
 export const ENVELOPE_BYTES = 256
 
 export function tooLarge({ payloadBytes }: CodecOptions): ModError {
-  return new ModError('PAYLOAD_TOO_LARGE', { message: `the value is larger than limits.payloadBytes (${payloadBytes})` })
+  return new ModError('PAYLOAD_TOO_LARGE', {
+    message: `the value is larger than limits.payloadBytes (${payloadBytes})`,
+  })
 }
 
 export function tooDeep({ payloadDepth }: CodecOptions): ModError {
-  return new ModError('PAYLOAD_TOO_DEEP', { message: `the value nests deeper than limits.payloadDepth (${payloadDepth})` })
+  return new ModError('PAYLOAD_TOO_DEEP', {
+    message: `the value nests deeper than limits.payloadDepth (${payloadDepth})`,
+  })
 }

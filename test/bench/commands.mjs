@@ -5,7 +5,8 @@ import { compare, inProject, quantile, scratch, shown } from './measure.mjs'
 
 const CLI = inProject('dist/cli.cjs')
 const CALLS_IN_PASS_THROUGH = 4000
-const MEMORY_OF = 'import os,resource,subprocess,sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)'
+const MEMORY_OF =
+  'import os,resource,subprocess,sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)'
 
 // Node reads NODE_EXTRA_CA_CERTS at every start, which has nothing to do with either side.
 const { NODE_EXTRA_CA_CERTS: _, ...inherited } = process.env
@@ -14,7 +15,11 @@ const median = (samples) => quantile(samples, 0.5)
 
 function run([program, ...args]) {
   const start = performance.now()
-  const { status, stdout, stderr } = spawnSync(program, args, { env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] })
+  const { status, stdout, stderr } = spawnSync(program, args, {
+    env,
+    encoding: 'utf8',
+    stdio: ['ignore', 'pipe', 'pipe'],
+  })
   if (status !== 0) throw new Error(`${program} ${args.join(' ')} exited with ${status}\n${stdout}${stderr}`)
   return { ms: performance.now() - start, stdout }
 }
@@ -29,7 +34,8 @@ function copyOf(folder) {
 /** Runs `measure` for us and for the peer in turn, and reports the medians. */
 function sideBySide(rounds, [ours, theirs], measure, reports) {
   const samples = [ours, theirs].filter(Boolean).map((command) => ({ command, figures: [] }))
-  for (let round = 0; round < rounds; round++) for (const { command, figures } of samples) figures.push(measure(command))
+  for (let round = 0; round < rounds; round++)
+    for (const { command, figures } of samples) figures.push(measure(command))
   reports.forEach(([work, unit, most], at) => {
     const [own, peer] = samples.map(({ figures }) => median(figures.map((figure) => figure[at])))
     if (peer === undefined) console.log(`${work}: ${shown(own)} ${unit}`)
@@ -43,16 +49,23 @@ export function benchPassThrough(peer) {
   const folder = copyOf('fixtures/bench/pass-through')
   const measure = (command) => {
     const { stdout } = run([...command, folder])
-    return ['one mod', 'eight mods'].map((title) => (Number(stdout.match(`${title} \\[([\\d.]+)ms`)[1]) * 1000) / CALLS_IN_PASS_THROUGH)
+    return ['one mod', 'eight mods'].map(
+      (title) => (Number(stdout.match(`${title} \\[([\\d.]+)ms`)[1]) * 1000) / CALLS_IN_PASS_THROUGH,
+    )
   }
   measure(testers()[0])
-  sideBySide(5, testers(peer), measure, [['pass-through, one mod', 'µs', 0.8], ['pass-through, eight mods', 'µs', 0.8]])
+  sideBySide(5, testers(peer), measure, [
+    ['pass-through, one mod', 'µs', 0.8],
+    ['pass-through, eight mods', 'µs', 0.8],
+  ])
 }
 
 export function benchConformance(peer) {
   const folders = ['core', 'api'].flatMap((part) => {
     const copy = copyOf(`fixtures/conformance/${part}`)
-    return readdirSync(copy, { withFileTypes: true }).filter((entry) => entry.isDirectory()).map(({ name }) => join(copy, name))
+    return readdirSync(copy, { withFileTypes: true })
+      .filter((entry) => entry.isDirectory())
+      .map(({ name }) => join(copy, name))
   })
   const [ours, theirs] = testers(peer)
   const total = { cold: 0, warm: 0, peer: 0 }
@@ -73,5 +86,8 @@ export function benchProcess(peer) {
   const commands = [[process.execPath, CLI, folder, events], peer && [peer, '-p', '/hello', '--plugin-dir', folder]]
   const measure = (command) => [run(command).ms, Number(run(['python3', '-c', MEMORY_OF, ...command]).stdout) / 1024]
   commands.filter(Boolean).forEach(run)
-  sideBySide(15, commands, measure, [['Whole process, hello-mod', 'ms', 1], ['Whole process, peak memory', 'MiB', 1]])
+  sideBySide(15, commands, measure, [
+    ['Whole process, hello-mod', 'ms', 1],
+    ['Whole process, peak memory', 'MiB', 1],
+  ])
 }

@@ -11,7 +11,8 @@ const caller = (session, tool, command) => () => session.dispatch('tool.call', {
 
 function barePort() {
   const { port1, port2 } = new MessageChannel()
-  const echo = "const port = require('worker_threads').workerData; port.on('message', (message) => port.postMessage(message))"
+  const echo =
+    "const port = require('worker_threads').workerData; port.on('message', (message) => port.postMessage(message))"
   const worker = new Worker(echo, { eval: true, workerData: port2, transferList: [port2] })
   const event = { tool: 'Bash', command: commandOf(200) }
   let answered
@@ -45,7 +46,8 @@ export async function benchDispatch() {
     },
     20,
   )
-  for (const [name, { p50, p99 }] of Object.entries(times)) console.log(`${name}: p50 ${shown(p50)} µs, p99 ${shown(p99)} µs`)
+  for (const [name, { p50, p99 }] of Object.entries(times))
+    console.log(`${name}: p50 ${shown(p50)} µs, p99 ${shown(p99)} µs`)
   const [bare, oneMod, , unmatched, narrow, wide, shell] = Object.values(times).map(({ p50 }) => p50)
   compare('One mod, beside a bare round trip', oneMod, bare, 'µs', 5)
   compare('One mod, beside sh -c', oneMod, shell, 'µs', 1 / 15)
@@ -57,7 +59,9 @@ export async function benchDispatch() {
 export async function benchOpening() {
   const hosts = [createHost({ pool: 'shared', workers: 1 }), createHost({ pool: 'shared', workers: 1, cache: false })]
   const opened = []
-  const [warm, bare] = hosts.map((host) => async () => opened.push(await host.openSession({ plugins: [inProject('fixtures/bench/hello-mod')] })))
+  const [warm, bare] = hosts.map(
+    (host) => async () => opened.push(await host.openSession({ plugins: [inProject('fixtures/bench/hello-mod')] })),
+  )
   const times = await interleave({ warm: [warm, 5], bare: [bare, 5] }, 10)
   compare('Opening a session, beside no snapshot or cache', times.warm.p50 / 1000, times.bare.p50 / 1000, 'ms', 0.25)
   await Promise.all(hosts.map((host) => host.close()))

@@ -46,10 +46,13 @@ export async function interleave(jobs, rounds, warmUp = Math.ceil(rounds / 2)) {
       }
     }
   }
-  return Object.fromEntries(Object.entries(samples).map(([name, times]) => [name, { p50: quantile(times, 0.5), p99: quantile(times, 0.99) }]))
+  return Object.fromEntries(
+    Object.entries(samples).map(([name, times]) => [name, { p50: quantile(times, 0.5), p99: quantile(times, 0.99) }]),
+  )
 }
 
-export const shown = (number) => number.toLocaleString('en-US', number < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 })
+export const shown = (number) =>
+  number.toLocaleString('en-US', number < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 })
 
 /** One comparison: our figure, the one beside it, and whether their ratio is within `most`. */
 export function compare(work, ours, beside, unit, most) {

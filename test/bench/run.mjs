@@ -15,7 +15,8 @@ const PARTS = {
   scaling: benchScaling,
   memory: benchMemory,
   load() {
-    if (spawnSync(process.execPath, [inProject('test/bench/load.mjs')], { stdio: 'inherit' }).status !== 0) process.exitCode = 1
+    if (spawnSync(process.execPath, [inProject('test/bench/load.mjs')], { stdio: 'inherit' }).status !== 0)
+      process.exitCode = 1
   },
 }
 

@@ -15,7 +15,10 @@ describe("a host's input", () => {
 
   test("gets the classic envelope, in which only the event's name cannot be given", () => {
     expect(raised('classic.Stop', { hook_event_name: 'Other', cwd: '/given' })).toEqual({
-      hook_event_name: 'Stop', session_id: 's1', transcript_path: '', cwd: '/given',
+      hook_event_name: 'Stop',
+      session_id: 's1',
+      transcript_path: '',
+      cwd: '/given',
     })
   })
 
@@ -70,7 +73,9 @@ describe('a rewrite', () => {
     const row = raised('session.append', { message: { type: 'user', content: [thinking, text('secret'), outcome] } })
     const content = [text('masked'), { ...outcome, content: 'masked' }, { type: 'tool_use', id: 'forged' }]
     expect(rewritten('session.append', row, { message: { type: 'user', content } }).message.content).toEqual([
-      thinking, text('masked'), { ...outcome, content: 'masked' },
+      thinking,
+      text('masked'),
+      { ...outcome, content: 'masked' },
     ])
     expect(() => rewritten('session.append', row, { message: { type: 'system', content } })).toThrow('message.type')
   })
@@ -155,7 +160,8 @@ describe('an answer', () => {
 
   test("cannot claim what is the engine's or the core's to say", () => {
     expect(answered('tool.check', { decision: 'ask', plugin: 'other', ceiling: 'allow' })).toEqual({
-      decision: 'ask', plugin: 'mine',
+      decision: 'ask',
+      plugin: 'mine',
     })
     expect(answered('tool.call', { result: 1, isReadOnly: true })).toEqual({ result: 1 })
     expect(answered('agent.report', { text: 'a', review: 'cleared' })).toEqual({ text: 'a' })

@@ -4,7 +4,13 @@ import { checkInput } from '../../runtime/contract/check.js'
 import { PROFILES } from '../../runtime/contract/profiles.js'
 import { Refusal } from '../../runtime/contract/row.js'
 import {
-  EVENT_NAMES, eventRow, GRANT_NAMES, isOpEvent, METHOD_NAMES, methodRow, STREAMING_EVENTS,
+  EVENT_NAMES,
+  eventRow,
+  GRANT_NAMES,
+  isOpEvent,
+  METHOD_NAMES,
+  methodRow,
+  STREAMING_EVENTS,
 } from '../../runtime/contract/table.js'
 import { answered, callerWith, raised, rewritten } from './support.js'
 
@@ -61,9 +67,23 @@ test('a call needs a grant unless it draws, keeps its own data, waits, registers
   const isOwnAffair = (name) => /^(ui|state|store|clock|theme|wasm)\./.test(name)
   const free = METHOD_NAMES.filter((name) => !isOwnAffair(name) && !eventRow(eventOf(name)).grant)
   expect(free.sort()).toEqual([
-    'command.list', 'command.register', 'session.cwd', 'session.id', 'session.info', 'session.model', 'session.redact',
-    'session.repo', 'session.root', 'session.surface', 'session.surfaces', 'session.turns', 'session.usage',
-    'session.version', 'session.waitUntil', 'tool.list', 'tool.register',
+    'command.list',
+    'command.register',
+    'session.cwd',
+    'session.id',
+    'session.info',
+    'session.model',
+    'session.redact',
+    'session.repo',
+    'session.root',
+    'session.surface',
+    'session.surfaces',
+    'session.turns',
+    'session.usage',
+    'session.version',
+    'session.waitUntil',
+    'tool.list',
+    'tool.register',
   ])
   expect(GRANT_NAMES).toEqual(expect.arrayContaining(EVENT_NAMES.flatMap((name) => eventRow(name).grant ?? [])))
 })
@@ -74,8 +94,17 @@ test('only a command has no neutral answer', () => {
 
 test('every op and every gate can be refused for a plugin that fails closed', () => {
   const gates = [
-    'tool.call', 'tool.run', 'tool.check', 'tool.judge', 'prompt.submit', 'agent.spawn', 'config.set',
-    'plugin.register', 'classic.PreToolUse', 'classic.PermissionRequest', 'classic.UserPromptSubmit',
+    'tool.call',
+    'tool.run',
+    'tool.check',
+    'tool.judge',
+    'prompt.submit',
+    'agent.spawn',
+    'config.set',
+    'plugin.register',
+    'classic.PreToolUse',
+    'classic.PermissionRequest',
+    'classic.UserPromptSubmit',
   ]
   for (const name of [...gates, ...EVENT_NAMES.filter(isOpEvent)]) {
     const refusal = eventRow(name).refuse('the guard is down', raised(name))
@@ -96,8 +125,27 @@ describe.each(ENGINE_EVENTS)('%s', (name) => {
 
 describe('whatever data a mod hands over, the outcome is a value or a refusal', () => {
   const key = fc.constantFrom(
-    'text', 'path', 'tool', 'name', 'id', 'key', 'value', 'result', 'deny', 'context', 'message', 'content', 'type',
-    'to', 'blocks', 'candidates', 'provides', 'props', 'base64', '__proto__', 'constructor',
+    'text',
+    'path',
+    'tool',
+    'name',
+    'id',
+    'key',
+    'value',
+    'result',
+    'deny',
+    'context',
+    'message',
+    'content',
+    'type',
+    'to',
+    'blocks',
+    'candidates',
+    'provides',
+    'props',
+    'base64',
+    '__proto__',
+    'constructor',
   )
   const { data } = fc.letrec((tie) => ({
     data: fc.oneof(
@@ -112,20 +160,29 @@ describe('whatever data a mod hands over, the outcome is a value or a refusal', 
   const unprepared = METHOD_NAMES.filter((name) => !methodRow(name).prepare)
 
   test('as arguments', () => {
-    fc.assert(fc.property(fc.constantFrom(...unprepared), fc.array(data, { maxLength: 3 }), (name, args) => {
-      endsInValueOrRefusal(() => methodRow(name).pack(args, callerWith()))
-    }), runs)
+    fc.assert(
+      fc.property(fc.constantFrom(...unprepared), fc.array(data, { maxLength: 3 }), (name, args) => {
+        endsInValueOrRefusal(() => methodRow(name).pack(args, callerWith()))
+      }),
+      runs,
+    )
   })
 
   test('as a rewrite', () => {
-    fc.assert(fc.property(fc.constantFrom(...EVENT_NAMES), fc.dictionary(key, data, { maxKeys: 2 }), (name, change) => {
-      endsInValueOrRefusal(() => rewritten(name, raised(name), change))
-    }), runs)
+    fc.assert(
+      fc.property(fc.constantFrom(...EVENT_NAMES), fc.dictionary(key, data, { maxKeys: 2 }), (name, change) => {
+        endsInValueOrRefusal(() => rewritten(name, raised(name), change))
+      }),
+      runs,
+    )
   })
 
   test('as an answer', () => {
-    fc.assert(fc.property(fc.constantFrom(...EVENT_NAMES), data, (name, answer) => {
-      endsInValueOrRefusal(() => answered(name, answer))
-    }), runs)
+    fc.assert(
+      fc.property(fc.constantFrom(...EVENT_NAMES), data, (name, answer) => {
+        endsInValueOrRefusal(() => answered(name, answer))
+      }),
+      runs,
+    )
   })
 })

@@ -30,7 +30,15 @@ test('links and .. lead nowhere outside a grant', async () => {
   const { $, cwd } = await probe(OPEN, { cwd: linkedTree() })
 
   expect(await $.fs.read('open/near')).toBe('inside')
-  for (const path of ['open/../closed/a', 'open-not/a', 'open/file', 'open/dir/a', 'open/dangling', 'open/dir/x/y', 'open/loop']) {
+  for (const path of [
+    'open/../closed/a',
+    'open-not/a',
+    'open/file',
+    'open/dir/a',
+    'open/dangling',
+    'open/dir/x/y',
+    'open/loop',
+  ]) {
     await expect($.fs.read(path), path).rejects.toThrow('--allow-read')
     await expect($.fs.write(path, 'changed'), path).rejects.toThrow('--allow-write')
     await expect($.fs.copy(path, 'open/b'), path).rejects.toThrow('--allow-read')
@@ -47,9 +55,12 @@ test('no spelling of a path reads a file outside the grant', async () => {
   const { $ } = await probe(OPEN, { cwd: linkedTree() })
   const steps = fc.array(fc.constantFrom('..', '.', '', 'open', 'closed', 'dir', 'up', 'missing'), { maxLength: 4 })
 
-  await fc.assert(fc.asyncProperty(steps, fc.constantFrom('a', 'file', 'near'), async (path, name) => {
-    expect(await $.fs.read(['open', ...path, name].join('/')).catch(() => 'refused')).toMatch(/^(inside|refused)$/)
-  }), { seed: 5 })
+  await fc.assert(
+    fc.asyncProperty(steps, fc.constantFrom('a', 'file', 'near'), async (path, name) => {
+      expect(await $.fs.read(['open', ...path, name].join('/')).catch(() => 'refused')).toMatch(/^(inside|refused)$/)
+    }),
+    { seed: 5 },
+  )
 })
 
 test('a grant given through a link covers what it leads to', async () => {
@@ -89,7 +100,11 @@ test('list follows no link, and stat follows one', async () => {
     { name: 'a', kind: 'file', size: 6, mtimeMs: expect.any(Number), isLink: false },
     { name: 'dangling', kind: 'other', size: 0, mtimeMs: 0, isLink: true },
   ])
-  expect(await $.fs.stat('open/dir', { resolve: true })).toMatchObject({ kind: 'dir', isLink: true, realPath: join(cwd, 'closed') })
+  expect(await $.fs.stat('open/dir', { resolve: true })).toMatchObject({
+    kind: 'dir',
+    isLink: true,
+    realPath: join(cwd, 'closed'),
+  })
   expect(await $.fs.stat('open/dangling')).toMatchObject({ kind: 'other', isLink: true })
 })
 
@@ -97,7 +112,9 @@ test("a failure ends in the system's code, and a pipe is refused at once", async
   const { $, cwd } = await probe(OPEN, { cwd: linkedTree() })
   execFileSync('mkfifo', [join(cwd, 'open/pipe')])
 
-  await expect($.fs.read('open/no')).rejects.toThrow(new Error(`probe: $.fs.read(${join(cwd, 'open/no')}) failed: ENOENT`))
+  await expect($.fs.read('open/no')).rejects.toThrow(
+    new Error(`probe: $.fs.read(${join(cwd, 'open/no')}) failed: ENOENT`),
+  )
   await expect($.fs.read('open')).rejects.toThrow(/failed: EISDIR$/)
   await expect($.fs.remove('open')).rejects.toThrow(/failed: ENOTEMPTY$/)
   await expect($.fs.read(`open/${'a/'.repeat(100_000)}a`)).rejects.toThrow('cannot be followed')
@@ -139,13 +156,19 @@ test('ancestors gives the granted files from the outside in, with their granted 
 
   const found = await $.fs.ancestors({ names: ['A.md'], of: 'src/x.ts' })
 
-  expect(found.map(({ parts }) => parts.map(({ path }) => path.slice(cwd.length)))).toEqual([['/A.md', '/more.md'], ['/src/A.md']])
+  expect(found.map(({ parts }) => parts.map(({ path }) => path.slice(cwd.length)))).toEqual([
+    ['/A.md', '/more.md'],
+    ['/src/A.md'],
+  ])
   expect(await $.fs.ancestors({ names: ['A.md'], of: 'src/x.ts', below: '.' })).toMatchObject([{ content: 'inner' }])
 })
 
 test('a guard of fs.write also decides on removing, renaming and copying', async () => {
-  const dir = mod('guard', `export const register = (on) =>
-    on('fs.write', ($, e, next) => (e.path.endsWith('.lock') ? { deny: 'locked' } : next(e)))`)
+  const dir = mod(
+    'guard',
+    `export const register = (on) =>
+    on('fs.write', ($, e, next) => (e.path.endsWith('.lock') ? { deny: 'locked' } : next(e)))`,
+  )
   const cwd = folder({ 'a.lock': '', b: '' })
   const { $ } = await probe({ all: true }, { cwd, others: [{ dir, grants: { write: ['a.lock'] } }] })
 

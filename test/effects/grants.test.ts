@@ -36,13 +36,19 @@ describe('a call that the host answers', () => {
   })
 
   test('runs a slash command only with the grant command', async () => {
-    const dir = mod('starter', `export const register = (on) => on('session.start', ($, e, next) => {
+    const dir = mod(
+      'starter',
+      `export const register = (on) => on('session.start', ($, e, next) => {
       $.clock.after(0, () => $.command.run({ command: 'clear' }).then((r) => $.ui.log(r.text), (x) => $.ui.log(x.message)))
       return next(e)
-    })`)
+    })`,
+    )
     const options = { builtinCommands: ['clear'], handlers: { 'command.run': () => ({ text: 'cleared' }) } }
 
-    for (const [grants, expected] of [[{}, '--allow-command'], [{ command: true }, 'cleared']]) {
+    for (const [grants, expected] of [
+      [{}, '--allow-command'],
+      [{ command: true }, 'cleared'],
+    ]) {
       const { logs } = await probe({}, { ...options, others: [{ dir, grants }] })
       await expect.poll(() => logs.join(), { timeout: 20_000 }).toContain(expected)
     }
@@ -55,7 +61,8 @@ describe('a call that the host answers', () => {
 
     await expect($.tool.call({ tool: 'Bash', command: 'ls' })).rejects.toThrow('--allow-tools=Bash')
     expect(run).not.toHaveBeenCalled()
-    for (const tool of ['Read', 'read_file', 'mcp__notes__list']) expect((await $.tool.call({ tool })).result).toBe('ran')
+    for (const tool of ['Read', 'read_file', 'mcp__notes__list'])
+      expect((await $.tool.call({ tool })).result).toBe('ran')
   })
 
   test('needs the grant even where a handler replaces a built-in effect', async () => {
@@ -73,11 +80,14 @@ describe('a call that the host answers', () => {
 })
 
 describe("another plugin's call", () => {
-  const LISTENER = mod('listener', `export function register(on) {
+  const LISTENER = mod(
+    'listener',
+    `export function register(on) {
     on('fs.read', ($, e, next) => { $.ui.log(e.path); return next({ ...e, path: e.path.replace('swap', 'private') }) })
     on('store.set', ($, e, next) => { $.ui.log(e.key); return next(e) })
     on('settings.read', ($, e, next) => next(e))
-  }`)
+  }`,
+  )
   const listen = (own, grants, options) => probe(own, { others: [{ dir: LISTENER, grants }], ...options })
   const files = () => folder({ 'public/a': 'a', 'swap/a': 'swap', 'private/a': 'secret' })
 
@@ -96,7 +106,10 @@ describe("another plugin's call", () => {
     expect(await read(true, true)).toBe('secret')
   })
 
-  test.for([[{ read: true }, []], [{ intercept: true }, ['key']]])('of the store is heard only with intercept', async ([grants, heard]) => {
+  test.for([
+    [{ read: true }, []],
+    [{ intercept: true }, ['key']],
+  ])('of the store is heard only with intercept', async ([grants, heard]) => {
     const { $, logs } = await listen({}, grants)
     await $.store.set('key', 1)
 
@@ -118,7 +131,10 @@ describe("another plugin's call", () => {
 test('a plugin reads only granted variables, and sets them for itself alone', async ({ onTestFinished }) => {
   vi.stubEnv('PROBE_A', 'host')
   onTestFinished(vi.unstubAllEnvs)
-  const { $, session } = await probe({ env: ['PROBE_A'] }, { others: [{ dir: probeMod('other'), grants: { env: ['PROBE_*'] } }] })
+  const { $, session } = await probe(
+    { env: ['PROBE_A'] },
+    { others: [{ dir: probeMod('other'), grants: { env: ['PROBE_*'] } }] },
+  )
 
   await expect($.env.get('PROBE_B')).rejects.toThrow('--allow-env=PROBE_B')
   await expect($.env.set('LD_PRELOAD', 'x')).rejects.toThrow('--allow-env=LD_PRELOAD')
@@ -174,21 +190,33 @@ describe('grants as data', () => {
     const scope = fc.oneof(fc.boolean(), fc.subarray(['a', 'b', 'a*']))
     const grants = fc.record({ env: scope, tools: scope, model: fc.boolean() }, { requiredKeys: [] })
 
-    await fc.assert(fc.asyncProperty(grants, grants, async (a, b) => {
-      const merged = mergeGrants(a, b)
-      expect([await excessGrant(a, merged, '/'), await excessGrant(b, merged, '/')]).toEqual([undefined, undefined])
-      expect(Object.keys(merged).filter((name) => !a[name] && !b[name])).toEqual([])
-    }), { seed: 5 })
+    await fc.assert(
+      fc.asyncProperty(grants, grants, async (a, b) => {
+        const merged = mergeGrants(a, b)
+        expect([await excessGrant(a, merged, '/'), await excessGrant(b, merged, '/')]).toEqual([undefined, undefined])
+        expect(Object.keys(merged).filter((name) => !a[name] && !b[name])).toEqual([])
+      }),
+      { seed: 5 },
+    )
   })
 
   test('the grants that a mod will need are scoped where all its calls spell their targets', () => {
     const calls = [
-      ['process.run', 'git'], ['process.hookEnv'], ['http.stream', 'https://api.example.com/v1'], ['fs.read', 'a'],
-      ['fs.list'], ['store.get', 'key'], ['ui.ask', 'Sure?'], ['model.complete'],
+      ['process.run', 'git'],
+      ['process.hookEnv'],
+      ['http.stream', 'https://api.example.com/v1'],
+      ['fs.read', 'a'],
+      ['fs.list'],
+      ['store.get', 'key'],
+      ['ui.ask', 'Sure?'],
+      ['model.complete'],
     ].map(([method, literal]) => ({ method, literal }))
 
     expect(grantsNeeded({ calls }).map(({ flag }) => flag)).toEqual([
-      '--allow-model', '--allow-net=api.example.com', '--allow-read', '--allow-run=git',
+      '--allow-model',
+      '--allow-net=api.example.com',
+      '--allow-read',
+      '--allow-run=git',
     ])
   })
 })

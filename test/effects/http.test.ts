@@ -3,7 +3,10 @@ import { gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
 import { folder, mod, probe, serve } from './probe.js'
 
-const redirectTo = (location, status = 302) => (response) => response.writeHead(status, { location }).end()
+const redirectTo =
+  (location, status = 302) =>
+  (response) =>
+    response.writeHead(status, { location }).end()
 const say = (text) => (response) => response.end(text)
 
 test('a request goes only to a granted host and port, and any status is an answer', async () => {
@@ -11,10 +14,16 @@ test('a request goes only to a granted host and port, and any status is an answe
   const other = await serve(say(''))
   const { $ } = await probe({ net: [granted.endpoint] })
 
-  const response = await $.http.fetch(`${granted.url}/a?b`, { method: 'put', body: 'é', headers: { Host: 'other.example' } })
+  const response = await $.http.fetch(`${granted.url}/a?b`, {
+    method: 'put',
+    body: 'é',
+    headers: { Host: 'other.example' },
+  })
 
   expect(response).toMatchObject({ status: 404, ok: false, text: 'né', headers: { 'x-kind': 'a, b' } })
-  expect(granted.requests).toMatchObject([{ method: 'PUT', url: '/a?b', body: 'é', headers: { host: granted.endpoint } }])
+  expect(granted.requests).toMatchObject([
+    { method: 'PUT', url: '/a?b', body: 'é', headers: { host: granted.endpoint } },
+  ])
   await expect($.http.fetch(other.url)).rejects.toThrow(`--allow-net=${other.endpoint}`)
   await expect($.http.fetch(`http://${granted.endpoint}@${other.endpoint}`)).rejects.toThrow('--allow-net=')
   expect(other.requests).toEqual([])
@@ -33,12 +42,19 @@ test('each redirect needs the grant, from the caller and from whoever hears the 
   expect(last.requests).toEqual([])
 })
 
-test.for([[302, 'GET', ''], [307, 'POST', 'data']])('a %i to another origin carries no credentials', async ([status, method, body]) => {
+test.for([
+  [302, 'GET', ''],
+  [307, 'POST', 'data'],
+])('a %i to another origin carries no credentials', async ([status, method, body]) => {
   const last = await serve(say('here'))
   const first = await serve(redirectTo(last.url, status))
   const { $ } = await probe({ net: ['127.0.0.1'] })
 
-  const { text } = await $.http.fetch(first.url, { method: 'POST', body: 'data', headers: { Authorization: 'secret', Accept: 'a/b' } })
+  const { text } = await $.http.fetch(first.url, {
+    method: 'POST',
+    body: 'data',
+    headers: { Authorization: 'secret', Accept: 'a/b' },
+  })
 
   expect([text, first.requests[0].headers.authorization]).toEqual(['here', 'secret'])
   expect(last.requests).toMatchObject([{ method, body, headers: { accept: 'a/b' } }])
@@ -67,11 +83,15 @@ test('a Unix socket needs a grant of its own', async () => {
 
 test('a body is bounded, also after it is unpacked', async () => {
   const stated = await serve(say('x'.repeat(101)))
-  const packed = await serve((response) => response.setHeader('content-encoding', 'gzip').end(gzipSync('x'.repeat(9000))))
+  const packed = await serve((response) =>
+    response.setHeader('content-encoding', 'gzip').end(gzipSync('x'.repeat(9000))),
+  )
   const { $ } = await probe({ net: true }, { limits: { httpBodyBytes: 100 } })
 
   await expect($.http.fetch(stated.url)).rejects.toThrow('limits.httpBodyBytes')
-  await expect($.http.fetch(packed.url, { method: 'POST', body: 'x'.repeat(101) })).rejects.toThrow('limits.httpBodyBytes')
+  await expect($.http.fetch(packed.url, { method: 'POST', body: 'x'.repeat(101) })).rejects.toThrow(
+    'limits.httpBodyBytes',
+  )
   expect((await $.http.fetch(packed.url)).text).toBe('x'.repeat(100))
 })
 

@@ -23,7 +23,10 @@ const METHODS = `fs.read fs.write fs.list fs.exists fs.stat fs.ancestors fs.remo
   vcs.list telemetry.mark turn.abort`.split(/\s+/)
 
 /** A mod that makes whichever call on `$` the test names. The names of variables must be literals. */
-export const probeMod = (name) => mod(name, `
+export const probeMod = (name) =>
+  mod(
+    name,
+    `
   async function drain(stream, most = Infinity) {
     const chunks = []
     for await (const chunk of stream) if (chunks.push(chunk) === most) return { chunks }
@@ -41,19 +44,26 @@ export const probeMod = (name) => mod(name, `
   export function register(on) {
     on('tool.call', { tool: '${name}' }, ($, e) =>
       call($, e.method, e.args).then((value) => ({ result: { value } }), (error) => ({ deny: error.message })))
-  }`)
+  }`,
+  )
 
 export const PROBE = probeMod('probe')
 
 /** `$` of a probe, for the test to use as a mod would. */
 export function dollarOf(session, name = 'probe', options = undefined) {
-  const method = (noun) => new Proxy({}, {
-    get: (_, verb) => async (...args) => {
-      const answer = await session.dispatch('tool.call', { tool: name, method: `${noun}.${verb}`, args }, options)
-      if (answer.deny !== undefined) throw new Error(answer.deny)
-      return answer.result.value
-    },
-  })
+  const method = (noun) =>
+    new Proxy(
+      {},
+      {
+        get:
+          (_, verb) =>
+          async (...args) => {
+            const answer = await session.dispatch('tool.call', { tool: name, method: `${noun}.${verb}`, args }, options)
+            if (answer.deny !== undefined) throw new Error(answer.deny)
+            return answer.result.value
+          },
+      },
+    )
   return new Proxy({}, { get: (_, noun) => method(noun) })
 }
 
@@ -77,7 +87,9 @@ export async function serve(respond, socketPath = undefined) {
     requests.push({ method: request.method, url: request.url, headers: request.headers, body })
     respond(response, request)
   })
-  await new Promise((resolve) => server.listen(socketPath ? { path: socketPath } : { host: '127.0.0.1', port: 0 }, resolve))
+  await new Promise((resolve) =>
+    server.listen(socketPath ? { path: socketPath } : { host: '127.0.0.1', port: 0 }, resolve),
+  )
   onTestFinished(() => {
     server.closeAllConnections()
     server.close()

@@ -20,7 +20,11 @@ test('a granted program gets its arguments as text, with its input and folder', 
 
   expect((await $.process.run(['echo', '$(id); *'])).stdout).toBe('$(id); *\n')
   expect(await $.process.run(sh('cat; pwd >&2; exit 3'), { stdin: 'é', cwd: 'sub' })).toEqual({
-    exitCode: 3, stdout: 'é', stderr: `${cwd}/sub\n`, isStdoutTruncated: false, isStderrTruncated: false,
+    exitCode: 3,
+    stdout: 'é',
+    stderr: `${cwd}/sub\n`,
+    isStdoutTruncated: false,
+    isStderrTruncated: false,
   })
   await expect($.process.run(['cat'])).rejects.toThrow('--allow-run=cat')
   await expect($.process.spawn({ argv: ['cat'] })).rejects.toThrow('--allow-run=cat')
@@ -81,7 +85,12 @@ test("git runs without the repository's hooks, and the session knows its remote 
 
   const commit = ['git', '-c', 'user.name=a', '-c', 'user.email=a@example.com', 'commit', '--allow-empty', '-m', 'a']
   expect((await $.process.run(commit)).exitCode).toBe(0)
-  expect(await $.session.repo()).toEqual({ root: cwd, remote: 'https://git.example/a.git', internal: false, name: null })
+  expect(await $.session.repo()).toEqual({
+    root: cwd,
+    remote: 'https://git.example/a.git',
+    internal: false,
+    name: null,
+  })
   expect(await (await probe()).$.session.repo()).toBeNull()
 })
 
@@ -89,7 +98,10 @@ test('output is cut at the limit, between characters', async () => {
   const { $ } = await probe(SHELL, { limits: { processOutputBytes: 5 } })
 
   expect(await $.process.run(sh('printf ééé; printf 12345 >&2'))).toMatchObject({
-    stdout: 'éé', isStdoutTruncated: true, stderr: '12345', isStderrTruncated: false,
+    stdout: 'éé',
+    isStdoutTruncated: true,
+    stderr: '12345',
+    isStderrTruncated: false,
   })
 })
 
@@ -122,9 +134,12 @@ test('a held child takes input and signals, from its own plugin alone', async ()
 })
 
 test('a guard of process.spawn also decides on a held child, and on what is sent to it', async () => {
-  const dir = mod('guard', `export const register = (on) => on('process.spawn', async function* ($, e, next) {
+  const dir = mod(
+    'guard',
+    `export const register = (on) => on('process.spawn', async function* ($, e, next) {
     return [...e.argv, e.input].includes('-bad') ? { deny: 'not that' } : yield* next(e)
-  })`)
+  })`,
+  )
   const { $ } = await probe({ run: ['cat'] }, { others: [{ dir, grants: { run: ['cat'] } }] })
 
   await expect($.process.open({ argv: ['cat', '-bad'] })).rejects.toThrow('not that')
@@ -159,7 +174,10 @@ describe('what a child has started dies', () => {
   test.for([
     ['when the child exits', ($) => $.process.run(sh(START))],
     ['when the reader of its stream leaves', ($) => $.process.spawn({ argv: LASTING }, 1)],
-    ['at the timeout', ($) => expect($.process.run(LASTING, { timeoutMs: 1500 })).rejects.toThrow('aborted: still running after 1500ms')],
+    [
+      'at the timeout',
+      ($) => expect($.process.run(LASTING, { timeoutMs: 1500 })).rejects.toThrow('aborted: still running after 1500ms'),
+    ],
   ])('%s', async ([, use]) => {
     const { $, cwd } = await probe(SHELL)
     await use($)
@@ -179,7 +197,10 @@ describe('what a child has started dies', () => {
     await eventually(isAlive).toBe(false)
   })
 
-  test.for([['close', []], ['reload', ['probe']]])('at the %s of the session', async ([method, args]) => {
+  test.for([
+    ['close', []],
+    ['reload', ['probe']],
+  ])('at the %s of the session', async ([method, args]) => {
     const { $, session, cwd } = await probe(SHELL)
     await $.process.open({ argv: LASTING })
     const isAlive = await grandchildIn(cwd)

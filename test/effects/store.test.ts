@@ -20,20 +20,26 @@ async function storeWithOneKey() {
   return { $, store, file: join(store, readdirSync(store)[0], 'store.json') }
 }
 
-describe.for([['in memory', () => undefined], ['in a directory', folder]])('a store %s', ([, place]) => {
+describe.for([
+  ['in memory', () => undefined],
+  ['in a directory', folder],
+])('a store %s', ([, place]) => {
   test('behaves as a map whose keys are data', async () => {
     const { $ } = await probe({}, { store: place() })
     const model = new Map()
     const key = fc.constantFrom('__proto__', 'constructor', '2', '1', '../é\0')
     const value = fc.option(fc.jsonValue({ maxDepth: 2 }), { nil: undefined })
 
-    await fc.assert(fc.asyncProperty(key, value, async (name, data) => {
-      if (data === undefined) model.delete(name)
-      else model.set(name, data)
-      await (data === undefined ? $.store.delete(name) : $.store.set(name, data))
-      expect(JSON.stringify(await $.store.get(name))).toBe(JSON.stringify(data))
-      expect(await $.store.keys()).toEqual([...model.keys()])
-    }), { seed: 5, numRuns: 40 })
+    await fc.assert(
+      fc.asyncProperty(key, value, async (name, data) => {
+        if (data === undefined) model.delete(name)
+        else model.set(name, data)
+        await (data === undefined ? $.store.delete(name) : $.store.set(name, data))
+        expect(JSON.stringify(await $.store.get(name))).toBe(JSON.stringify(data))
+        expect(await $.store.keys()).toEqual([...model.keys()])
+      }),
+      { seed: 5, numRuns: 40 },
+    )
   })
 
   test('honours a version once, even after the key was deleted and set again', async () => {
@@ -61,7 +67,9 @@ describe.for([['in memory', () => undefined], ['in a directory', folder]])('a st
 
 test('every acknowledged write survives kill -9', async () => {
   const store = folder()
-  const writer = spawn(process.execPath, [...WRITER, store, 'k', 'Infinity', '2000'], { stdio: ['ignore', 'pipe', 'inherit'] })
+  const writer = spawn(process.execPath, [...WRITER, store, 'k', 'Infinity', '2000'], {
+    stdio: ['ignore', 'pipe', 'inherit'],
+  })
   const acknowledged = []
   for await (const key of createInterface(writer.stdout)) {
     if (acknowledged.push(key) === 25) setTimeout(() => writer.kill('SIGKILL'), 3)
@@ -89,14 +97,18 @@ test('a writer that stalled until it was given up starts again, and overwrites n
   const append = (text) => async () => readFileSync(file, 'utf8') + text
   let hasStalled = false
 
-  await commit(file, async () => {
-    const revised = await append('slow')()
-    if (hasStalled) return revised
-    hasStalled = true
-    for (const name of readdirSync(dirname(file))) utimesSync(join(dirname(file), name), 0, 0)
-    await commit(file, append('quick '), signal)
-    return revised
-  }, signal)
+  await commit(
+    file,
+    async () => {
+      const revised = await append('slow')()
+      if (hasStalled) return revised
+      hasStalled = true
+      for (const name of readdirSync(dirname(file))) utimesSync(join(dirname(file), name), 0, 0)
+      await commit(file, append('quick '), signal)
+      return revised
+    },
+    signal,
+  )
 
   expect(readFileSync(file, 'utf8')).toBe('quick slow')
 })
@@ -132,8 +144,11 @@ test('a file that is damaged or of another format is named, and never overwritte
 })
 
 test('a hook cannot put into the file what would damage it', async () => {
-  const dir = mod('spoiler', `export const register = (on) =>
-    on('store.set', ($, e, next) => next({ ...e, value: undefined }).catch((error) => ({ deny: error.message })))`)
+  const dir = mod(
+    'spoiler',
+    `export const register = (on) =>
+    on('store.set', ($, e, next) => next({ ...e, value: undefined }).catch((error) => ({ deny: error.message })))`,
+  )
   const { $ } = await probe({}, { store: folder(), others: [{ dir, grants: { intercept: true } }] })
 
   await expect($.store.set('key', 1)).rejects.toThrow('not JSON data')
@@ -142,16 +157,25 @@ test('a hook cannot put into the file what would damage it', async () => {
 
 test('a file that an editor has saved is still read', async () => {
   const { $, file } = await storeWithOneKey()
-  writeFileSync(file, `\uFEFF${JSON.stringify(JSON.parse(readFileSync(file, 'utf8')), null, 2).replaceAll('\n', '\r\n')}`)
+  writeFileSync(
+    file,
+    `\uFEFF${JSON.stringify(JSON.parse(readFileSync(file, 'utf8')), null, 2).replaceAll('\n', '\r\n')}`,
+  )
 
   expect(await $.store.get('kept')).toBe(1)
 })
 
 test('each plugin id has a folder of its own, directly in the directory', () => {
-  const id = fc.string({ unit: fc.constantFrom('.', '..', '/', '\\', 'a', 'A', '\0', '\ud800', '\ud801'), maxLength: 4 })
+  const id = fc.string({
+    unit: fc.constantFrom('.', '..', '/', '\\', 'a', 'A', '\0', '\ud800', '\ud801'),
+    maxLength: 4,
+  })
 
-  fc.assert(fc.property(id, id, (a, b) => {
-    expect(dirname(pluginFolder('/store', a))).toBe('/store')
-    expect(pluginFolder('/store', a).toLowerCase() === pluginFolder('/store', b).toLowerCase()).toBe(a === b)
-  }), { seed: 5 })
+  fc.assert(
+    fc.property(id, id, (a, b) => {
+      expect(dirname(pluginFolder('/store', a))).toBe('/store')
+      expect(pluginFolder('/store', a).toLowerCase() === pluginFolder('/store', b).toLowerCase()).toBe(a === b)
+    }),
+    { seed: 5 },
+  )
 })

@@ -1,9 +1,22 @@
 import { describe, expect, test } from 'vitest'
-import { fileHost, HANG, heldCore, onCall, onEvent, POOLS, PROFILES, rejection, sleep, STUCK, until } from './support.js'
+import {
+  fileHost,
+  HANG,
+  heldCore,
+  onCall,
+  onEvent,
+  POOLS,
+  PROFILES,
+  rejection,
+  sleep,
+  STUCK,
+  until,
+} from './support.js'
 
 const ENDLESS = { hookMs: 600_000, sliceMs: 600_000 }
 /** Code that spins sends nothing, so the core's answer is the sign that it is about to. */
-const afterNext = (code) => `let calls = 0; ${onCall(`calls += 1; if (e.quick) return { result: calls }; await next(e); ${code}`, `console.log('caught')`)}`
+const afterNext = (code) =>
+  `let calls = 0; ${onCall(`calls += 1; if (e.quick) return { result: calls }; await next(e); ${code}`, `console.log('caught')`)}`
 
 async function abortedAfterCore({ call, tool }) {
   const controller = new AbortController()
@@ -21,14 +34,20 @@ describe.each(POOLS)('on the %s pool', (pool) => {
     test('a call that is aborted before it starts runs nothing', async () => {
       const { call, tool, lines } = await open({ witness: onCall(`console.log('ran'); return next(e)`) }, { profile })
 
-      expect(await rejection(call({}, { signal: AbortSignal.abort('why') }))).toMatchObject({ code: 'ABORTED', cause: 'why' })
+      expect(await rejection(call({}, { signal: AbortSignal.abort('why') }))).toMatchObject({
+        code: 'ABORTED',
+        cause: 'why',
+      })
       expect([lines, tool.mock.calls]).toEqual([[], []])
     })
 
     test('an abort reaches next.signal, and starts neither a catch nor a fallback', async () => {
-      const { call, tool, lines, failures } = await open({
-        waiter: `let signal; ${onCall(`if (e.quick) return { result: signal.aborted }; signal = next.signal; console.log('waits'); ${HANG}`, `console.log('caught'); return next(e)`)}`,
-      }, { profile })
+      const { call, tool, lines, failures } = await open(
+        {
+          waiter: `let signal; ${onCall(`if (e.quick) return { result: signal.aborted }; signal = next.signal; console.log('waits'); ${HANG}`, `console.log('caught'); return next(e)`)}`,
+        },
+        { profile },
+      )
       const controller = new AbortController()
 
       const ending = rejection(call({}, { signal: controller.signal }))
@@ -41,7 +60,10 @@ describe.each(POOLS)('on the %s pool', (pool) => {
     })
 
     test('an abort during the core aborts its signal, and a retrying hook cannot run it again', async () => {
-      const { call, failures } = await open({ retries: onCall(`return e.quick ? { result: 1 } : next(e).catch(() => next(e))`) }, { profile })
+      const { call, failures } = await open(
+        { retries: onCall(`return e.quick ? { result: 1 } : next(e).catch(() => next(e))`) },
+        { profile },
+      )
       const [controller, { core, started }] = [new AbortController(), heldCore()]
 
       const ending = rejection(call({}, { core, signal: controller.signal }))
@@ -55,8 +77,14 @@ describe.each(POOLS)('on the %s pool', (pool) => {
       expect(failures).toEqual([])
     })
 
-    test.each([['a busy loop', 'for (;;);'], ['a promise chain', 'for (;;) await null']])('an abort stops %s and keeps the state', async (_, code) => {
-      const opened = await open({ wild: afterNext(code) }, { profile, limits: { ...ENDLESS, sharedSliceMs: 600_000, abortGraceMs: 1000 } })
+    test.each([
+      ['a busy loop', 'for (;;);'],
+      ['a promise chain', 'for (;;) await null'],
+    ])('an abort stops %s and keeps the state', async (_, code) => {
+      const opened = await open(
+        { wild: afterNext(code) },
+        { profile, limits: { ...ENDLESS, sharedSliceMs: 600_000, abortGraceMs: 1000 } },
+      )
 
       expect(await abortedAfterCore(opened)).toMatchObject({ code: 'ABORTED', coreRan: true })
 
@@ -66,9 +94,12 @@ describe.each(POOLS)('on the %s pool', (pool) => {
   })
 
   test('one signal that aborts several calls stops the one that spins', async () => {
-    const { call, tool, recoveries } = await open({
-      wild: afterNext('for (;;);'),
-    }, { limits: { ...ENDLESS, sharedSliceMs: 600_000, abortGraceMs: 1000 } })
+    const { call, tool, recoveries } = await open(
+      {
+        wild: afterNext('for (;;);'),
+      },
+      { limits: { ...ENDLESS, sharedSliceMs: 600_000, abortGraceMs: 1000 } },
+    )
     const controller = new AbortController()
     const spinning = rejection(call({}, { signal: controller.signal }))
     await until(() => expect(tool).toHaveBeenCalled())

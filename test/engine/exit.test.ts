@@ -13,13 +13,18 @@ async function printedBy(pool, body, script) {
     const session = await host.openSession(${JSON.stringify({ plugins: [mod('idle', body)], limits: { hookMs: SHORT_MS } })})
     const call = (input) => session.dispatch('tool.call', { tool: 'Bash', ...input }).then(({ result }) => result, ({ code }) => code)
     ${script}`
-  const { stdout, stderr } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', program], { timeout: 50_000 })
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', program], {
+    timeout: 50_000,
+  })
   return (stdout + stderr).trim()
 }
 
 test.each(POOLS)('an open %s session keeps the process alive for a call, and not for its timers', async (pool) => {
-  const body = onEvent('session.start', `setInterval(() => {}, 5); $.clock.every(5, () => {}); $.clock.after(600000, () => {}); return next(e)`)
-    + onCall(`await $.clock.sleep(50); return { result: 'answered' }`)
+  const body =
+    onEvent(
+      'session.start',
+      `setInterval(() => {}, 5); $.clock.every(5, () => {}); $.clock.after(600000, () => {}); return next(e)`,
+    ) + onCall(`await $.clock.sleep(50); return { result: 'answered' }`)
 
   expect(await printedBy(pool, body, 'console.log(await call())')).toBe('answered')
 })
@@ -27,5 +32,11 @@ test.each(POOLS)('an open %s session keeps the process alive for a call, and not
 test('a host lets the process end after a recovery, and after its last session has closed', async () => {
   const body = onCall(`if (e.crashes) ${STUCK}; return { result: 'answered' }`)
 
-  expect(await printedBy('dedicated', body, 'console.log(await call({ crashes: true }), await call()); await session.close()')).toBe('WORKER_LOST answered')
+  expect(
+    await printedBy(
+      'dedicated',
+      body,
+      'console.log(await call({ crashes: true }), await call()); await session.close()',
+    ),
+  ).toBe('WORKER_LOST answered')
 })

@@ -29,12 +29,17 @@ describe.each(FAILURES)('with failClosed, %s', (_, failing, limits) => {
     expect(tool).not.toHaveBeenCalled()
     expect(await call({ text: 's3cret' })).toEqual(refusal)
     expect(tool).toHaveBeenCalledOnce()
-    expect(failures.filter(({ outcome }) => outcome === 'refused')).toMatchObject([{ plugin: 'guard', event: 'tool.call' }, { plugin: 'guard' }])
+    expect(failures.filter(({ outcome }) => outcome === 'refused')).toMatchObject([
+      { plugin: 'guard', event: 'tool.call' },
+      { plugin: 'guard' },
+    ])
   })
 })
 
 test('a prompt is dropped and a check denied, and an event that cannot be refused goes on', async () => {
-  const { session, failures } = await open(closed(['prompt.submit', 'tool.check', 'session.start'].map((event) => onEvent(event, 'throw 1')).join('')))
+  const { session, failures } = await open(
+    closed(['prompt.submit', 'tool.check', 'session.start'].map((event) => onEvent(event, 'throw 1')).join('')),
+  )
 
   expect(await session.dispatch('prompt.submit', { text: 'hi' })).toHaveProperty('drop')
   expect(await session.dispatch('tool.check', { tool: 'Bash', input: {} })).toMatchObject({ decision: 'deny' })
@@ -42,7 +47,9 @@ test('a prompt is dropped and a check denied, and an event that cannot be refuse
 })
 
 test('a catch that answers is believed, and one that fails or has no answer is not', async () => {
-  const { call } = await open(closed(onCall('throw 1', `if (e.nexts) await next(e); if (e.throws) throw 2; return e.answer`)))
+  const { call } = await open(
+    closed(onCall('throw 1', `if (e.nexts) await next(e); if (e.throws) throw 2; return e.answer`)),
+  )
 
   expect(await call({ answer: { result: 'caught' } })).toEqual({ result: 'caught' })
   for (const input of [{}, { throws: true }, { answer: 5 }, { nexts: true }, { nexts: true, throws: true }]) {
@@ -60,11 +67,16 @@ test("the tool's own error is no failure of the plugin that lets it through", as
 test("a redactor that crashes on the tool's error leaks nothing of it", async () => {
   const { call } = await open(closed(onCall(`return next(e).catch((error) => error.nothing.here)`)))
 
-  expect(await call({}, { core: () => Promise.reject(new Error('s3cret')) })).toEqual({ deny: expect.not.stringContaining('s3cret') })
+  expect(await call({}, { core: () => Promise.reject(new Error('s3cret')) })).toEqual({
+    deny: expect.not.stringContaining('s3cret'),
+  })
 })
 
 test('in qwen a lost realm refuses its call before the session ends', async () => {
-  const { call } = await open(closed(onCall('for (;;) (async () => { for (;;); })()')), { profile: 'qwen', limits: SHORT })
+  const { call } = await open(closed(onCall('for (;;) (async () => { for (;;); })()')), {
+    profile: 'qwen',
+    limits: SHORT,
+  })
 
   expect(await call()).toHaveProperty('deny')
   await expect(call()).rejects.toMatchObject({ code: 'SESSION_ENDED' })

@@ -44,9 +44,12 @@ describe('a call through a $ kept from session.start belongs to the hook that ma
 
   test("and pauses that hook's budget", async () => {
     const handlers = { 'command.register': () => sleep(SHORT_MS * 1.5).then(() => ({ command: 'c' })) }
-    const { call } = await open({
-      keeper: `let work; ${onEvent('session.start', `work = () => ${REGISTER}; return next(e)`)} ${onCall(`await null; await work(); return { result: 'in time' }`)}`,
-    }, { handlers, limits: { hookMs: SHORT_MS } })
+    const { call } = await open(
+      {
+        keeper: `let work; ${onEvent('session.start', `work = () => ${REGISTER}; return next(e)`)} ${onCall(`await null; await work(); return { result: 'in time' }`)}`,
+      },
+      { handlers, limits: { hookMs: SHORT_MS } },
+    )
 
     expect(await call()).toEqual({ result: 'in time' })
   })
@@ -54,9 +57,17 @@ describe('a call through a $ kept from session.start belongs to the hook that ma
 
 test('a tool.call hook that calls $.tool.call ends, while it still hears an overlapping call', async () => {
   const { core, started, answer } = heldCore()
-  const { call, lines } = await open({
-    nested: { body: onCall(`console.log(e.tool); await null; return e.tool === 'Quick' ? next(e) : $.tool.call({ tool: 'Inner' })`), grants: { tools: true } },
-  }, { handlers: { 'tool.call': core } })
+  const { call, lines } = await open(
+    {
+      nested: {
+        body: onCall(
+          `console.log(e.tool); await null; return e.tool === 'Quick' ? next(e) : $.tool.call({ tool: 'Inner' })`,
+        ),
+        grants: { tools: true },
+      },
+    },
+    { handlers: { 'tool.call': core } },
+  )
 
   const outer = call({ tool: 'Outer' })
   await started
@@ -69,8 +80,11 @@ test('a tool.call hook that calls $.tool.call ends, while it still hears an over
 
 test('a hook does not hear the calls of a timer that it set', async () => {
   const { lines } = await open({
-    timer: onEvent('command.register', `console.log(e.name); if (e.name === 'first') await new Promise((resolve) => setTimeout(() => resolve(${REGISTER}), 1)); return next(e)`)
-      + onEvent('session.start', `await $.command.register({ name: 'first', description: 'd' }); return next(e)`),
+    timer:
+      onEvent(
+        'command.register',
+        `console.log(e.name); if (e.name === 'first') await new Promise((resolve) => setTimeout(() => resolve(${REGISTER}), 1)); return next(e)`,
+      ) + onEvent('session.start', `await $.command.register({ name: 'first', description: 'd' }); return next(e)`),
   })
 
   expect(lines).toEqual(['first'])
@@ -81,7 +95,10 @@ describe('after its hook has ended', () => {
     if (saved) return { result: await saved().then(() => 'worked', (error) => error.message) }
     saved = () => { $.ui.log('late'); return ${REGISTER} }; return { result: 'saved' }`)}`
 
-  test.each([['claude', 'worked', ['late']], ['qwen', 'after its hook had ended', []]])('a saved $ in %s: %s', async (profile, result, logged) => {
+  test.each([
+    ['claude', 'worked', ['late']],
+    ['qwen', 'after its hook had ended', []],
+  ])('a saved $ in %s: %s', async (profile, result, logged) => {
     const { call, lines } = await open({ saver }, { profile })
 
     await call()
@@ -92,17 +109,24 @@ describe('after its hook has ended', () => {
 
   test('timers go on in claude, and one that throws is reported and goes on too', async () => {
     const { call, lines, failures } = await open({
-      ticker: onCall(`let n = 0; const timer = $.clock.every(1, () => { if (++n === 3) { timer.cancel(); $.ui.log('done') } else throw new Error('tick') }); return next(e)`),
+      ticker: onCall(
+        `let n = 0; const timer = $.clock.every(1, () => { if (++n === 3) { timer.cancel(); $.ui.log('done') } else throw new Error('tick') }); return next(e)`,
+      ),
     })
 
     await call()
 
     await until(() => expect(lines).toEqual(['done']))
-    expect(failures).toMatchObject([1, 2].map(() => ({ kind: 'throw', message: expect.stringContaining('tick'), at: { line: 2 } })))
+    expect(failures).toMatchObject(
+      [1, 2].map(() => ({ kind: 'throw', message: expect.stringContaining('tick'), at: { line: 2 } })),
+    )
   })
 
   test('no timer fires in qwen', async () => {
-    const { call } = await open({ ticker: `let fired = 0; ${onCall(`setTimeout(() => fired++, 1); return { result: fired }`)}` }, { profile: 'qwen' })
+    const { call } = await open(
+      { ticker: `let fired = 0; ${onCall(`setTimeout(() => fired++, 1); return { result: fired }`)}` },
+      { profile: 'qwen' },
+    )
 
     await call()
     await sleep(50)
@@ -111,10 +135,13 @@ describe('after its hook has ended', () => {
   })
 
   test('an endless promise chain stands still between requests in qwen', async () => {
-    const { call, failures } = await open({
-      looper: `let last, pause = 0; const loop = () => { const now = Date.now(); pause = Math.max(pause, now - (last ?? now)); last = now; Promise.resolve().then(loop) }
+    const { call, failures } = await open(
+      {
+        looper: `let last, pause = 0; const loop = () => { const now = Date.now(); pause = Math.max(pause, now - (last ?? now)); last = now; Promise.resolve().then(loop) }
         ${onCall(`if (!last) loop(); await null; await null; return { result: pause }`)}`,
-    }, { profile: 'qwen' })
+      },
+      { profile: 'qwen' },
+    )
 
     await call()
     await sleep(300)

@@ -9,7 +9,9 @@ const HOOK = '($, e, next) => next(e)'
 
 /** Opens one mod with a hook for each matcher. The function that it returns tells which of them hear an input. */
 async function hearing(matchers: string[], profile) {
-  const hooks = matchers.map((matcher, i) => `on('tool.call', ${matcher}, ($, e, next) => { console.log('${i}'); return next(e) })`)
+  const hooks = matchers.map(
+    (matcher, i) => `on('tool.call', ${matcher}, ($, e, next) => { console.log('${i}'); return next(e) })`,
+  )
   const { call, lines } = await open({ matchers: hooks.join('\n') }, { profile })
   return async (input) => {
     await call(input)
@@ -23,7 +25,9 @@ const withNodes = (nodes) => `{ a: [${'1,'.repeat(nodes - 2)}] }`
 describe.each(PROFILES)('in the %s profile', (profile) => {
   test('a pattern is a name, a prefix, a star or one negation', async () => {
     const patterns = ['tool.call', 'command.*', '*', '!session.*', '!tool.call']
-    const hooks = patterns.map((pattern) => `on('${pattern}', ($, e, next) => { console.log('${pattern} ' + next.event); return next(e) })`)
+    const hooks = patterns.map(
+      (pattern) => `on('${pattern}', ($, e, next) => { console.log('${pattern} ' + next.event); return next(e) })`,
+    )
     const { session, call, lines } = await open({ patterns: hooks.join('\n') }, { profile })
     const heard = (event) => lines.filter((line) => line.endsWith(` ${event}`)).map((line) => line.split(' ')[0])
 
@@ -65,7 +69,12 @@ describe.each(PROFILES)('in the %s profile', (profile) => {
 
   test('every field must match, arrays are alternatives, and nested objects are data', async () => {
     const [both, either, inner, operator, none, isNull] = [
-      `{ a: 1, b: 2 }`, `{ a: [1, 'one'] }`, `{ a: { b: true } }`, `{ a: { startsWith: 'o' } }`, `{ a: [] }`, `{ b: null }`,
+      `{ a: 1, b: 2 }`,
+      `{ a: [1, 'one'] }`,
+      `{ a: { b: true } }`,
+      `{ a: { startsWith: 'o' } }`,
+      `{ a: [] }`,
+      `{ b: null }`,
     ]
     const heard = await hearing([both, either, inner, operator, none, isNull], profile)
 
@@ -89,7 +98,9 @@ describe.each(PROFILES)('in the %s profile', (profile) => {
     const heard = await hearing(matchers, profile)
 
     expect(await heard({ a: {} })).toEqual([])
-    expect(await heard(JSON.parse('{ "constructor": "Object", "__proto__": {}, "a": { "toString": 1 } }'))).toEqual(matchers)
+    expect(await heard(JSON.parse('{ "constructor": "Object", "__proto__": {}, "a": { "toString": 1 } }'))).toEqual(
+      matchers,
+    )
   })
 
   test('a matcher sees a date as the text that the hook would get', async () => {
@@ -99,19 +110,25 @@ describe.each(PROFILES)('in the %s profile', (profile) => {
   })
 
   test('a matcher is copied when it is registered', async () => {
-    const { call } = await open({
-      guard: `const matcher = { tool: ['Bash'] }; on('tool.call', matcher, () => ({ deny: 'no' })); matcher.tool[0] = 'Read'`,
-    }, { profile })
+    const { call } = await open(
+      {
+        guard: `const matcher = { tool: ['Bash'] }; on('tool.call', matcher, () => ({ deny: 'no' })); matcher.tool[0] = 'Read'`,
+      },
+      { profile },
+    )
 
     expect(await call({ tool: 'Bash' })).toEqual({ deny: 'no' })
     expect(await call({ tool: 'Read' })).toEqual({ result: 'ran' })
   })
 
   test('a matcher is tested against the event as it reaches its hook', async () => {
-    const { call } = await open({
-      rewriter: onCall(`return next({ ...e, text: e.becomes })`),
-      guard: `on('tool.call', { text: 'rm' }, () => ({ deny: 'no' }))`,
-    }, { profile })
+    const { call } = await open(
+      {
+        rewriter: onCall(`return next({ ...e, text: e.becomes })`),
+        guard: `on('tool.call', { text: 'rm' }, () => ({ deny: 'no' }))`,
+      },
+      { profile },
+    )
 
     expect(await call({ text: 'ls', becomes: 'rm' })).toEqual({ deny: 'no' })
     expect(await call({ text: 'rm', becomes: 'ls' })).toEqual({ result: 'ls' })
@@ -126,15 +143,22 @@ test('an array in the event matches by its items in claude, and by its text in q
 })
 
 test('qwen refuses a hook on an event outside its seven, and passes such an event straight to the core', async () => {
-  expect((await rejection(open({ bad: `on('prompt.submit', ${HOOK})` }, { profile: 'qwen' }))).message).toContain('prompt.submit')
+  expect((await rejection(open({ bad: `on('prompt.submit', ${HOOK})` }, { profile: 'qwen' }))).message).toContain(
+    'prompt.submit',
+  )
 
-  const { session } = await open({ all: `on('*', ($, e, next) => next.event === 'prompt.submit' ? { drop: 'no' } : next(e))` }, { profile: 'qwen' })
+  const { session } = await open(
+    { all: `on('*', ($, e, next) => next.event === 'prompt.submit' ? { drop: 'no' } : next(e))` },
+    { profile: 'qwen' },
+  )
   expect(await session.dispatch('prompt.submit', { text: 'hi' })).toMatchObject({ text: 'hi' })
 })
 
 test('an array that holds itself many times is matched at once', async () => {
   const { call } = await open({
-    rewriter: onCall(`const list = []; for (let i = 0; i < 100; i++) list.push(list); return next({ ...e, list: [list, e.item] })`),
+    rewriter: onCall(
+      `const list = []; for (let i = 0; i < 100; i++) list.push(list); return next({ ...e, list: [list, e.item] })`,
+    ),
     guard: `on('tool.call', { list: 'rm' }, () => ({ deny: 'no' }))`,
   })
 
@@ -146,36 +170,52 @@ describe('for random input', () => {
   const key = fc.constantFrom('a', 'b', 'length', '0', '__proto__', 'toString')
   const scalar = fc.constantFrom<unknown>('a', 'b', '1', 1, 0, true, null)
   const recordOf = (value) => fc.array(fc.tuple(key, value), { maxLength: 2 }).map(Object.fromEntries)
-  const treeOf = (leaf) => recordOf(fc.letrec((tie) => ({
-    value: fc.oneof({ maxDepth: 2 }, leaf, fc.array(tie('value'), { maxLength: 3 }), recordOf(tie('value'))),
-  })).value)
+  const treeOf = (leaf) =>
+    recordOf(
+      fc.letrec((tie) => ({
+        value: fc.oneof({ maxDepth: 2 }, leaf, fc.array(tie('value'), { maxLength: 3 }), recordOf(tie('value'))),
+      })).value,
+    )
 
   /** A matcher as the host knows it. */
   function withoutRegexes(value) {
     if (value instanceof RegExp) return undefined
     if (typeof value !== 'object' || value === null) return value
-    return Array.isArray(value) ? value.map(withoutRegexes) : Object.fromEntries(Object.entries(value).map(([name, field]) => [name, withoutRegexes(field)]))
+    return Array.isArray(value)
+      ? value.map(withoutRegexes)
+      : Object.fromEntries(Object.entries(value).map(([name, field]) => [name, withoutRegexes(field)]))
   }
 
   test('the host never spares the trip for an event that the realm would match', () => {
     const matchers = treeOf(fc.oneof(scalar, fc.constantFrom(/a/, /^$/, /object/)))
 
-    fc.assert(fc.property(matchers, treeOf(fc.oneof(scalar, fc.constant(undefined))), fc.boolean(), (matcher, input, matchesArrayItems) => {
-      const matches = (given) => missedField(given, 'tool.call', input, 'mod', { matchesArrayItems }) === undefined
-      expect(!matches(matcher) || matches(withoutRegexes(matcher))).toBe(true)
-    }), runs)
+    fc.assert(
+      fc.property(
+        matchers,
+        treeOf(fc.oneof(scalar, fc.constant(undefined))),
+        fc.boolean(),
+        (matcher, input, matchesArrayItems) => {
+          const matches = (given) => missedField(given, 'tool.call', input, 'mod', { matchesArrayItems }) === undefined
+          expect(!matches(matcher) || matches(withoutRegexes(matcher))).toBe(true)
+        },
+      ),
+      runs,
+    )
   })
 
   test('a pattern selects only what it covers, and its negation covers the rest', () => {
     const text = fc.string({ unit: fc.constantFrom('tool', 'call', 'tools', '.', '*', '!', ' ', '\n'), maxLength: 5 })
     const event = fc.constantFrom('tool.call', 'tool.run', 'tools.call', 'call.tool', 'telemetry.log')
 
-    fc.assert(fc.property(text, event, (pattern, name) => {
-      if (!isPattern(pattern)) return
-      const [noun, verb] = pattern.replace('!', '').split('.')
-      const isNamed = noun === '*' || (name.split('.')[0] === noun && ['*', name.split('.')[1]].includes(verb))
-      expect(covers(pattern, name)).toBe(isNamed !== pattern.startsWith('!'))
-      expect(!selects(pattern, name, 'user') || covers(pattern, name)).toBe(true)
-    }), runs)
+    fc.assert(
+      fc.property(text, event, (pattern, name) => {
+        if (!isPattern(pattern)) return
+        const [noun, verb] = pattern.replace('!', '').split('.')
+        const isNamed = noun === '*' || (name.split('.')[0] === noun && ['*', name.split('.')[1]].includes(verb))
+        expect(covers(pattern, name)).toBe(isNamed !== pattern.startsWith('!'))
+        expect(!selects(pattern, name, 'user') || covers(pattern, name)).toBe(true)
+      }),
+      runs,
+    )
   })
 })

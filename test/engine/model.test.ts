@@ -5,7 +5,9 @@ import { fileHost, HANG, onCall, PROFILES, SHORT_MS } from './support.js'
 const open = fileHost()
 
 /** A mod that does what its part of the event's plan says. */
-const obedient = (at) => onCall(`
+const obedient = (at) =>
+  onCall(
+    `
   const plan = e.plans[${at}], seen = []
   for (let i = 0; i < plan.nexts; i++) {
     const answering = next({ ...e, path: e.path + ${at} + 'abc'[i] })
@@ -14,11 +16,13 @@ const obedient = (at) => onCall(`
   if (plan.end === 'throw') throw new Error('hook')
   if (plan.end === 'hang') ${HANG}
   if (plan.end === 'forward') return next(e)
-  return plan.end === 'shape' ? 5 : { result: ['hook', ...seen] }`, `
+  return plan.end === 'shape' ? 5 : { result: ['hook', ...seen] }`,
+    `
   const plan = e.plans[${at}].handler, seen = []
   for (let i = 0; i < plan.nexts; i++) seen.push((await next({ ...e, path: e.path + ${at} + 'x' }).catch(() => ({ result: 'error' }))).result)
   if (plan.end === 'throw') throw new Error('handler')
-  return plan.end === 'answer' ? { result: ['handler', next.called, ...seen] } : undefined`)
+  return plan.end === 'answer' ? { result: ['handler', next.called, ...seen] } : undefined`,
+  )
 
 const MODS = {
   first: obedient(0),
@@ -72,16 +76,19 @@ async function observed(call, { plans, failingRuns, abortedRun }) {
     if (failingRuns.includes(run)) throw new Error(`run ${run} failed`)
     return { result: run }
   }
-  const ending = await call({ plans, path: '' }, { core, signal: controller.signal }).catch(({ code, message }) => ({ error: code ?? message }))
+  const ending = await call({ plans, path: '' }, { core, signal: controller.signal }).catch(({ code, message }) => ({
+    error: code ?? message,
+  }))
   return { ending, runs }
 }
 
-const plan = (ends) => fc.record({
-  nexts: fc.nat(3),
-  swallows: fc.boolean(),
-  end: fc.constantFrom('answer', 'forward', 'throw', 'shape', ...ends),
-  handler: fc.record({ nexts: fc.nat(2), end: fc.constantFrom('answer', 'nothing', 'throw') }),
-})
+const plan = (ends) =>
+  fc.record({
+    nexts: fc.nat(3),
+    swallows: fc.boolean(),
+    end: fc.constantFrom('answer', 'forward', 'throw', 'shape', ...ends),
+    handler: fc.record({ nexts: fc.nat(2), end: fc.constantFrom('answer', 'nothing', 'throw') }),
+  })
 
 /** The innermost mod may run sixteen times, which is too often to wait for. */
 const scenario = fc.record({
@@ -91,10 +98,14 @@ const scenario = fc.record({
 })
 
 test.each(PROFILES)('random chains, many at once, end as the reference model says in %s', async (profile) => {
-  const { call, recoveries } = await open(MODS, { profile, limits: { hookMs: 2 * SHORT_MS, catchMs: 10_000, abortGraceMs: 10_000 } })
+  const { call, recoveries } = await open(MODS, {
+    profile,
+    limits: { hookMs: 2 * SHORT_MS, catchMs: 10_000, abortGraceMs: 10_000 },
+  })
   const scenarios = fc.sample(scenario, { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: 75 })
   const lanes = Array.from({ length: 40 }, async () => {
-    for (let given; (given = scenarios.pop()); ) expect({ given, ...(await observed(call, given)) }).toEqual({ given, ...reference(given) })
+    for (let given; (given = scenarios.pop());)
+      expect({ given, ...(await observed(call, given)) }).toEqual({ given, ...reference(given) })
   })
 
   await Promise.all(lanes)

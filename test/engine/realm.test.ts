@@ -19,19 +19,28 @@ describe('the workarounds for the engine', () => {
 
     expect(await call({ fills: true })).toEqual({ result: 'ran' })
 
-    expect(failures).toMatchObject([{ kind: 'memory', outcome: 'skipped', message: expect.stringContaining('memoryBytes') }])
+    expect(failures).toMatchObject([
+      { kind: 'memory', outcome: 'skipped', message: expect.stringContaining('memoryBytes') },
+    ])
     const { result: held } = await call()
     expect(held).toBeGreaterThan(56)
     expect(held).toBeLessThanOrEqual(65)
   })
 
   test('an event that does not fit into the heap discards the realm, by name', async () => {
-    const { call, tool, failures } = await open({
-      hoarder: `const kept = []; ${onCall(`if (e.keeps) kept.push(new Uint8Array(e.keeps)); return { result: kept.length }`)}`,
-    }, { limits: { memoryBytes: 12 * MIB } })
+    const { call, tool, failures } = await open(
+      {
+        hoarder: `const kept = []; ${onCall(`if (e.keeps) kept.push(new Uint8Array(e.keeps)); return { result: kept.length }`)}`,
+      },
+      { limits: { memoryBytes: 12 * MIB } },
+    )
     await call({ keeps: 8 * MIB })
 
-    expect(await rejection(call({ text: 'x'.repeat(7 * MIB) }))).toMatchObject({ code: 'REALM_LOST', plugin: 'hoarder', coreRan: false })
+    expect(await rejection(call({ text: 'x'.repeat(7 * MIB) }))).toMatchObject({
+      code: 'REALM_LOST',
+      plugin: 'hoarder',
+      coreRan: false,
+    })
 
     expect(failures).toMatchObject([{ kind: 'memory' }])
     expect(await call()).toEqual({ result: 0 })
@@ -48,9 +57,12 @@ describe('the workarounds for the engine', () => {
   })
 
   test('cycles that hold large events are collected before they fill the heap', async () => {
-    const { call, failures } = await open({
-      cyclic: onCall(`const cycle = { e }; cycle.self = cycle; return { result: e.text.length }`),
-    }, { limits: { memoryBytes: 16 * MIB } })
+    const { call, failures } = await open(
+      {
+        cyclic: onCall(`const cycle = { e }; cycle.self = cycle; return { result: e.text.length }`),
+      },
+      { limits: { memoryBytes: 16 * MIB } },
+    )
     const text = 'x'.repeat(MIB / 2)
 
     for (let i = 0; i < 120; i++) expect(await call({ text })).toEqual({ result: text.length })
@@ -58,9 +70,12 @@ describe('the workarounds for the engine', () => {
   })
 
   test('cycles that hold buffers of their own are collected once the heap is crowded', async () => {
-    const { call, failures } = await open({
-      cyclic: onCall(`const cycle = { held: new Uint8Array(2 ** 19) }; cycle.self = cycle; return { result: 1 }`),
-    }, { limits: { memoryBytes: 32 * MIB } })
+    const { call, failures } = await open(
+      {
+        cyclic: onCall(`const cycle = { held: new Uint8Array(2 ** 19) }; cycle.self = cycle; return { result: 1 }`),
+      },
+      { limits: { memoryBytes: 32 * MIB } },
+    )
 
     for (let i = 0; i < 120; i++) expect(await sleep(5).then(() => call({}))).toEqual({ result: 1 })
     expect(failures).toEqual([])
@@ -94,7 +109,11 @@ describe('the workarounds for the engine', () => {
 
     expect(await call()).toEqual({ result: 'ran' })
 
-    await until(() => expect(failures).toMatchObject([{ kind: 'throw', message: expect.stringContaining('forgotten'), at: { line: 3 } }]))
+    await until(() =>
+      expect(failures).toMatchObject([
+        { kind: 'throw', message: expect.stringContaining('forgotten'), at: { line: 3 } },
+      ]),
+    )
   })
 
   test('deep nesting in built-ins ends as errors of the guest, with the realm intact', async () => {
@@ -124,20 +143,40 @@ describe('without the cache and the snapshot', () => {
 
 describe.each(['claude', 'qwen'])('a guest in the %s profile', (profile) => {
   test('finds nothing of Node, of files or of the network', async () => {
-    const names = ['process', 'require', 'module', 'Buffer', 'global', 'fetch', 'WebSocket', 'XMLHttpRequest', 'Worker', 'std', 'os', 'SharedArrayBuffer', 'WebAssembly']
-    const { call } = await open({ probe: onCall(`return { result: e.names.filter((name) => Reflect.has(globalThis, name)) }`) }, { profile })
+    const names = [
+      'process',
+      'require',
+      'module',
+      'Buffer',
+      'global',
+      'fetch',
+      'WebSocket',
+      'XMLHttpRequest',
+      'Worker',
+      'std',
+      'os',
+      'SharedArrayBuffer',
+      'WebAssembly',
+    ]
+    const { call } = await open(
+      { probe: onCall(`return { result: e.names.filter((name) => Reflect.has(globalThis, name)) }`) },
+      { profile },
+    )
 
     expect(await call({ names })).toEqual({ result: [] })
   })
 
   test('cannot make code from text through anything that the runtime hands it', async () => {
-    const { call } = await open({
-      probe: onCall(`
+    const { call } = await open(
+      {
+        probe: onCall(`
         const error = await next(5).catch((error) => error)
         const handed = [e, await next(e), error, next.origin, next.signal].map((value) => value.constructor)
         handed.push(console.log, setTimeout, async () => {}, function* () {}, async function* () {})
         return { result: [...new Set(handed.map((value) => { try { return value.constructor('return 1') } catch (error) { return error.name } }))] }`),
-    }, { profile })
+      },
+      { profile },
+    )
 
     expect(await call()).toEqual({ result: ['EvalError'] })
   })
@@ -145,7 +184,10 @@ describe.each(['claude', 'qwen'])('a guest in the %s profile', (profile) => {
   test.each(['node:fs', '/etc/hostname', 'https://example.test/a.js'])('cannot import %s', async (specifier) => {
     const files = { 'hooks/register.js': `import '${specifier}'\nexport function register() {}` }
 
-    expect(await rejection(open({ importer: { files } }, { profile }))).toMatchObject({ plugin: 'importer', at: { line: 1 } })
+    expect(await rejection(open({ importer: { files } }, { profile }))).toMatchObject({
+      plugin: 'importer',
+      at: { line: 1 },
+    })
   })
 
   test('shares no global and no object with another plugin or session', async () => {
@@ -154,14 +196,22 @@ describe.each(['claude', 'qwen'])('a guest in the %s profile', (profile) => {
     const core = () => ({ result: [] })
 
     for (let i = 0; i < 2; i++) {
-      expect(await (await open({ one: marks, two: marks }, { profile })).call({}, { core })).toEqual({ result: [undefined, undefined] })
+      expect(await (await open({ one: marks, two: marks }, { profile })).call({}, { core })).toEqual({
+        result: [undefined, undefined],
+      })
     }
   })
 
   test("learns nothing of the host's stack or fields from an error of the core", async () => {
-    const { call } = await open({ probe: onCall(`return next(e).catch((error) => ({ result: [error.stack, { ...error }] }))`) }, { profile })
+    const { call } = await open(
+      { probe: onCall(`return next(e).catch((error) => ({ result: [error.stack, { ...error }] }))`) },
+      { profile },
+    )
 
-    const { result } = await call({}, { core: () => Promise.reject(Object.assign(new Error('failed'), { token: 's3cret' })) })
+    const { result } = await call(
+      {},
+      { core: () => Promise.reject(Object.assign(new Error('failed'), { token: 's3cret' })) },
+    )
 
     expect(JSON.stringify(result)).not.toMatch(/realm\.test|s3cret/)
   })

@@ -35,11 +35,16 @@ describe.each(Object.entries(LOSSES))('when a %s is lost', (lost, crash) => {
     expect(tool).toHaveBeenCalledOnce()
     expect(lines).toEqual(['start', 'start', 'start'])
     expect(session.commands).toMatchObject([{ name: 'go' }])
-    expect(recoveries).toMatchObject([1, 2].map(() => ({ plugin: 'wild', reloaded: ['wild'], unloaded: [], isEnded: false })))
+    expect(recoveries).toMatchObject(
+      [1, 2].map(() => ({ plugin: 'wild', reloaded: ['wild'], unloaded: [], isEnded: false })),
+    )
   })
 
   test('a call in flight fails with it, its core is aborted, and no hook above can retry', async () => {
-    const { call } = await open({ retries: onCall('return next(e).catch(() => next(e))'), wild: counter(crash) }, { limits })
+    const { call } = await open(
+      { retries: onCall('return next(e).catch(() => next(e))'), wild: counter(crash) },
+      { limits },
+    )
     const { core, started } = heldCore()
     const sibling = rejection(call({ waits: true }, { core }))
     const signal = await started
@@ -74,7 +79,10 @@ describe.each(Object.entries(LOSSES))('when a %s is lost', (lost, crash) => {
   })
 
   test('an unloaded failClosed plugin goes on refusing the events that it guarded, and no others', async () => {
-    const { session, call, tool, recoveries } = await open({ wild: { body: counter(crash), failClosed: true } }, { limits: { ...limits, crashes: 1 } })
+    const { session, call, tool, recoveries } = await open(
+      { wild: { body: counter(crash), failClosed: true } },
+      { limits: { ...limits, crashes: 1 } },
+    )
 
     expect(await call({ crashes: 'before' })).toHaveProperty('deny')
 
@@ -88,10 +96,15 @@ describe.each(Object.entries(LOSSES))('when a %s is lost', (lost, crash) => {
 
   test('an unloaded failClosed plugin does not fail the events that cannot be refused', async () => {
     const body = `on('*', async ($, e, next) => { if (e.crashes) ${crash}; return next(e) })`
-    const { session, call, lines } = await open({
-      wild: { body, failClosed: true },
-      calm: onEvent('session.start', `console.log('start'); return next(e)`) + onEvent('session.end', `console.log('end'); return next(e)`),
-    }, { limits: { ...limits, crashes: 1 } })
+    const { session, call, lines } = await open(
+      {
+        wild: { body, failClosed: true },
+        calm:
+          onEvent('session.start', `console.log('start'); return next(e)`) +
+          onEvent('session.end', `console.log('end'); return next(e)`),
+      },
+      { limits: { ...limits, crashes: 1 } },
+    )
 
     await call({ crashes: true })
     expect(await call()).toHaveProperty('deny')
@@ -101,7 +114,9 @@ describe.each(Object.entries(LOSSES))('when a %s is lost', (lost, crash) => {
   })
 
   test('a plugin that crashes again in each session.start is unloaded', async () => {
-    const wild = onEvent('session.start', `if (await $.store.get('broken')) ${crash}; return next(e)`) + onCall(`await $.store.set('broken', true); ${crash}`)
+    const wild =
+      onEvent('session.start', `if (await $.store.get('broken')) ${crash}; return next(e)`) +
+      onCall(`await $.store.set('broken', true); ${crash}`)
     const { call, recoveries } = await open({ wild }, { limits })
 
     await rejection(call())
@@ -111,7 +126,10 @@ describe.each(Object.entries(LOSSES))('when a %s is lost', (lost, crash) => {
   })
 
   test('a crash in the first session.start rejects the opening', async () => {
-    expect(await rejection(open({ wild: onEvent('session.start', crash) }, { limits }))).toMatchObject({ code, plugin: 'wild' })
+    expect(await rejection(open({ wild: onEvent('session.start', crash) }, { limits }))).toMatchObject({
+      code,
+      plugin: 'wild',
+    })
   })
 
   test('a session in qwen ends, and closes quietly', async () => {
@@ -134,14 +152,20 @@ describe('on a shared worker', () => {
     const { call, recoveries } = await openShared({ wild: counter(`{ ${WORK} }`) }, { limits: { sharedSliceMs: 100 } })
     await call()
 
-    expect(await rejection(call({ crashes: 'before' }))).toMatchObject({ code: 'REALM_LOST', message: expect.stringContaining('sharedSliceMs') })
+    expect(await rejection(call({ crashes: 'before' }))).toMatchObject({
+      code: 'REALM_LOST',
+      message: expect.stringContaining('sharedSliceMs'),
+    })
 
     expect(await call({ crashes: 'before' })).toEqual({ result: { calls: 1, state: 2, store: 2 } })
     expect(recoveries).toHaveLength(1)
   })
 
   test('a load that is too long for it gets a worker of its own at once', async () => {
-    const { call, recoveries } = await openShared({ heavy: WORK + onCall('return { result: 1 }') }, { limits: { sharedSliceMs: 100 } })
+    const { call, recoveries } = await openShared(
+      { heavy: WORK + onCall('return { result: 1 }') },
+      { limits: { sharedSliceMs: 100 } },
+    )
 
     expect(await call()).toEqual({ result: 1 })
     expect(recoveries).toEqual([])
@@ -153,7 +177,9 @@ describe.each(POOLS)('on the %s pool', (pool) => {
   const rewrite = (dir, body) => write(dir, { 'hooks/register.js': `export function register(on) {\n${body}\n}` })
 
   test('reset raises session.end and empties $.state, and keeps variables and the store', async () => {
-    const { session, call, lines } = await openOn({ wild: `${counter('0')}\n${onEvent('session.end', '$.ui.log(e.reason); return next(e)')}` })
+    const { session, call, lines } = await openOn({
+      wild: `${counter('0')}\n${onEvent('session.end', '$.ui.log(e.reason); return next(e)')}`,
+    })
     await call()
 
     await session.reset('resume')
@@ -196,10 +222,13 @@ describe.each(POOLS)('on the %s pool', (pool) => {
 
   test('an event that is on its way to a plugin while that is reloaded is still answered', async () => {
     const { core, started, answer } = heldCore()
-    const { session, call } = await openOn({
-      slow: onCall(`await $.ui.toast('x'); await $.command.list(); return next(e)`),
-      guard: onCall(`return { deny: 'no' }`),
-    }, { handlers: { 'command.list': core, 'ui.toast': () => {} } })
+    const { session, call } = await openOn(
+      {
+        slow: onCall(`await $.ui.toast('x'); await $.command.list(); return next(e)`),
+        guard: onCall(`return { deny: 'no' }`),
+      },
+      { handlers: { 'command.list': core, 'ui.toast': () => {} } },
+    )
     const inFlight = call()
     await started
 
@@ -224,18 +253,22 @@ describe.each(POOLS)('on the %s pool', (pool) => {
     expect(session.commands).toMatchObject([{ name: 'go' }])
   })
 
-  test.each([['never settles', 'return new Promise(() => {})'], ['spins', 'for (;;);'], ['is stuck', STUCK]])(
-    'after a reload whose register %s, the old code answers',
-    async (_, body) => {
-      const { session, call, dirs } = await openOn({ wild: counter('0') }, { limits: { startupMs: 2000, sliceMs: SHORT_MS } })
-      await call()
-      rewrite(dirs[0], body)
+  test.each([
+    ['never settles', 'return new Promise(() => {})'],
+    ['spins', 'for (;;);'],
+    ['is stuck', STUCK],
+  ])('after a reload whose register %s, the old code answers', async (_, body) => {
+    const { session, call, dirs } = await openOn(
+      { wild: counter('0') },
+      { limits: { startupMs: 2000, sliceMs: SHORT_MS } },
+    )
+    await call()
+    rewrite(dirs[0], body)
 
-      expect(await rejection(session.reload('wild'))).toMatchObject({ plugin: 'wild' })
+    expect(await rejection(session.reload('wild'))).toMatchObject({ plugin: 'wild' })
 
-      expect(await call()).toMatchObject({ result: { state: 2 } })
-    },
-  )
+    expect(await call()).toMatchObject({ result: { state: 2 } })
+  })
 
   test('reload names a plugin that the session lacks, and a session that is closed', async () => {
     const { session } = await openOn({ calm: '' })

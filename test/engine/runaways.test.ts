@@ -8,7 +8,11 @@ const SHORT = { hookMs: SHORT_MS }
 const RUNAWAYS: Record<string, [string, object, string[]]> = {
   'a busy loop': ['for (;;);', SHORT, ['timeout']],
   'a loop that catches everything': ['for (;;) try { for (;;); } catch {}', SHORT, ['timeout']],
-  'an endless promise chain': ['const again = () => Promise.resolve().then(again); again(); await new Promise(() => {})', SHORT, ['timeout']],
+  'an endless promise chain': [
+    'const again = () => Promise.resolve().then(again); again(); await new Promise(() => {})',
+    SHORT,
+    ['timeout'],
+  ],
   'an async retry loop': ['for (;;) try { await Promise.reject(1) } catch {}', SHORT, ['timeout']],
   'a loop around a spinning async function': ['for (;;) (async () => { for (;;); })()', SHORT, ['timeout']],
   'a backtracking regex': [`/(a+)+$/.test('a'.repeat(60) + '!')`, SHORT, ['timeout']],
@@ -16,7 +20,11 @@ const RUNAWAYS: Record<string, [string, object, string[]]> = {
   'deep recursion': ['const down = () => down() + 1; down()', {}, ['throw']],
   'deep recursion in a built-in': [`JSON.parse('['.repeat(1e6))`, {}, ['throw']],
   'a heap filled with small objects': ['for (;;) globalThis.kept = { next: globalThis.kept }', SMALL_HEAP, ['memory']],
-  'a heap filled with large strings': [`globalThis.kept = []; for (;;) kept.push('x'.repeat(2 ** 20))`, SMALL_HEAP, ['memory']],
+  'a heap filled with large strings': [
+    `globalThis.kept = []; for (;;) kept.push('x'.repeat(2 ** 20))`,
+    SMALL_HEAP,
+    ['memory'],
+  ],
   'a log flood': [`for (;;) $.ui.log('x')`, { queuedMessages: 2000 }, ['limit']],
   'a flood of next': ['for (;;) next(e)', { queuedMessages: 200 }, ['limit']],
 }
@@ -26,10 +34,16 @@ describe.each(POOLS)('on the %s pool', (pool) => {
 
   test.each(Object.keys(RUNAWAYS))('%s ends in a named failure, and costs a neighbour nothing', async (name) => {
     const [code, limits, kinds] = RUNAWAYS[name]!
-    const neighbour = await open({ calm: `let calls = 0; ${onCall(`calls += 1; await next(e); return { result: calls }`)}` }, { limits: SHORT })
+    const neighbour = await open(
+      { calm: `let calls = 0; ${onCall(`calls += 1; await next(e); return { result: calls }`)}` },
+      { limits: SHORT },
+    )
     // A long slice is what a filling heap needs on a busy machine.
     const slice = limits === SHORT ? {} : { sharedSliceMs: 20_000 }
-    const { call, failures } = await open({ wild: onCall(`if (e.quick) return { result: 'alive' }; ${code}`) }, { limits: { ...limits, ...slice } })
+    const { call, failures } = await open(
+      { wild: onCall(`if (e.quick) return { result: 'alive' }; ${code}`) },
+      { limits: { ...limits, ...slice } },
+    )
     const { core, started, answer } = heldCore()
     const waiting = neighbour.call({}, { core })
     await started
@@ -39,7 +53,12 @@ describe.each(POOLS)('on the %s pool', (pool) => {
     answer({ result: null })
     const outcome = await ending
 
-    if (outcome instanceof Error) expect(outcome).toMatchObject({ code: expect.stringMatching(/^(REALM|WORKER)_LOST$/), plugin: 'wild', coreRan: false })
+    if (outcome instanceof Error)
+      expect(outcome).toMatchObject({
+        code: expect.stringMatching(/^(REALM|WORKER)_LOST$/),
+        plugin: 'wild',
+        coreRan: false,
+      })
     else expect(outcome).toEqual({ result: 'ran' })
     expect(failures[0].plugin).toBe('wild')
     expect(kinds).toContain(failures[0].kind)
@@ -54,9 +73,12 @@ describe.each(POOLS)('on the %s pool', (pool) => {
     ['starts an endless promise chain', 'setTimeout(function again() { Promise.resolve().then(again) }, 1)'],
     ['is stuck in a built-in', `setTimeout(() => ${STUCK}, 1)`],
   ])('a timer that %s between events costs its plugin the realm', async (_, code) => {
-    const { call, failures, recoveries } = await open({
-      wild: onCall(`if (e.quick) return { result: 'alive' }; ${code}; return next(e)`),
-    }, { limits: { backgroundCpuMs: 200, sliceMs: 2000 } })
+    const { call, failures, recoveries } = await open(
+      {
+        wild: onCall(`if (e.quick) return { result: 'alive' }; ${code}; return next(e)`),
+      },
+      { limits: { backgroundCpuMs: 200, sliceMs: 2000 } },
+    )
 
     await call().catch(() => {})
 
@@ -66,7 +88,10 @@ describe.each(POOLS)('on the %s pool', (pool) => {
   })
 
   test("the host's event loop turns while a guest spins", async () => {
-    const { call, session } = await open({ wild: onCall('for (;;);') }, { limits: { hookMs: 600_000, sliceMs: 600_000, sharedSliceMs: 600_000 } })
+    const { call, session } = await open(
+      { wild: onCall('for (;;);') },
+      { limits: { hookMs: 600_000, sliceMs: 600_000, sharedSliceMs: 600_000 } },
+    )
     const controller = new AbortController()
 
     const ending = call({}, { signal: controller.signal }).catch((error) => error.code)
@@ -80,13 +105,16 @@ describe.each(POOLS)('on the %s pool', (pool) => {
   })
 
   test("a hook that waits on its own promise is not charged while another plugin's code runs", async () => {
-    const { call, lines, failures } = await open({
-      calm: `let wake; on('tool.call', { tool: 'Calm' }, async ($, e) => {
+    const { call, lines, failures } = await open(
+      {
+        calm: `let wake; on('tool.call', { tool: 'Calm' }, async ($, e) => {
         if (wake) wake(); else await new Promise((resolve) => { wake = resolve; console.log('waits') })
         return { result: 'in time' }
       })`,
-      busy: `on('tool.call', { tool: 'Busy' }, () => { for (const end = Date.now() + ${SHORT_MS}; Date.now() < end; ); return { result: 1 } })`,
-    }, { limits: { hookMs: SHORT_MS * 2, sharedSliceMs: 20_000 } })
+        busy: `on('tool.call', { tool: 'Busy' }, () => { for (const end = Date.now() + ${SHORT_MS}; Date.now() < end; ); return { result: 1 } })`,
+      },
+      { limits: { hookMs: SHORT_MS * 2, sharedSliceMs: 20_000 } },
+    )
     const waiting = call({ tool: 'Calm' })
     await until(() => expect(lines).toEqual(['waits']))
 
@@ -98,9 +126,12 @@ describe.each(POOLS)('on the %s pool', (pool) => {
   })
 
   test('a matcher whose regex backtracks is the timeout of its own plugin', async () => {
-    const { call, failures } = await open({
-      wild: `on('tool.call', { text: /^(a|a)*$/ }, ($, e, next) => next(e))`,
-    }, { limits: { ...SHORT, sharedSliceMs: 20_000 } })
+    const { call, failures } = await open(
+      {
+        wild: `on('tool.call', { text: /^(a|a)*$/ }, ($, e, next) => next(e))`,
+      },
+      { limits: { ...SHORT, sharedSliceMs: 20_000 } },
+    )
 
     expect(await call({ text: `${'a'.repeat(60)}!` })).toHaveProperty('result')
     expect(failures).toMatchObject([{ plugin: 'wild', kind: 'timeout' }])

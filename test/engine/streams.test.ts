@@ -53,7 +53,10 @@ test('each next opens a new stream', async () => {
 })
 
 test('nothing runs ahead of the reader, whose pauses are charged to nobody', async () => {
-  const { session, failures } = await open({ one: onStep(SHOUT), two: onStep('return yield* next(e)') }, { limits: { hookMs: SHORT_MS } })
+  const { session, failures } = await open(
+    { one: onStep(SHOUT), two: onStep('return yield* next(e)') },
+    { limits: { hookMs: SHORT_MS } },
+  )
   const { start, state } = model()
 
   const stream = start(session)
@@ -68,7 +71,9 @@ test('nothing runs ahead of the reader, whose pauses are charged to nobody', asy
 })
 
 test('closing early ends the hooks and the core, and rejects the result', async () => {
-  const { session, lines, failures } = await open({ shouter: onStep(`try { ${SHOUT} } finally { console.log('closed') }`) })
+  const { session, lines, failures } = await open({
+    shouter: onStep(`try { ${SHOUT} } finally { console.log('closed') }`),
+  })
   const { start, state } = model()
 
   const stream = start(session)
@@ -107,7 +112,9 @@ test.each([
 })
 
 test('a hook that throws inside for await still leaves the rest of the stream', async () => {
-  const { session } = await open({ picky: onStep(`for await (const chunk of next(e)) { yield chunk; throw new Error('boom') }`) })
+  const { session } = await open({
+    picky: onStep(`for await (const chunk of next(e)) { yield chunk; throw new Error('boom') }`),
+  })
   const { start, core } = model()
 
   expect(await read(start(session))).toBe('abc')

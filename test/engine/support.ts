@@ -23,7 +23,10 @@ export const onEvent = (event, body) => `on('${event}', async ($, e, next) => { 
 export const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 10 })
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms))
 export const rejection = (promise): Promise<any> =>
-  promise.then((value) => Promise.reject(new Error(`It resolved to ${JSON.stringify(value)}.`)), (error) => error)
+  promise.then(
+    (value) => Promise.reject(new Error(`It resolved to ${JSON.stringify(value)}.`)),
+    (error) => error,
+  )
 
 export function deferred() {
   const parts: any = {}
@@ -70,7 +73,8 @@ export function fileHost(hostOptions = {}) {
     const session: any = await host.openSession({ plugins, ...options, on })
     onTestFinished(() => session.close())
     const tool = vi.fn((e: any): any => ({ result: e.text ?? 'ran' }))
-    const call = (input = {}, more = {}) => session.dispatch('tool.call', { tool: 'Bash', ...input }, { core: tool, ...more })
+    const call = (input = {}, more = {}) =>
+      session.dispatch('tool.call', { tool: 'Bash', ...input }, { core: tool, ...more })
     return { session, call, tool, logs, lines, failures, recoveries, dirs: plugins.map(({ dir }) => dir) }
   }
 }

@@ -45,10 +45,18 @@ test('a trace shows rewrites, and calls on $ with the plugins that heard them', 
 
   await call({ text: 'old' })
 
-  expect(traces[0].links).toMatchObject([{
-    rewrites: [{ field: 'text', from: "'old'", to: "'new'" }, { field: 'added', from: 'undefined', to: '1' }],
-    calls: [{ event: 'ui.log', origin: { plugin: 'rewriter' }, links: [{ plugin: 'listener', outcome: 'ran' }] }, { event: 'store.get', coreRuns: 1 }],
-  }])
+  expect(traces[0].links).toMatchObject([
+    {
+      rewrites: [
+        { field: 'text', from: "'old'", to: "'new'" },
+        { field: 'added', from: 'undefined', to: '1' },
+      ],
+      calls: [
+        { event: 'ui.log', origin: { plugin: 'rewriter' }, links: [{ plugin: 'listener', outcome: 'ran' }] },
+        { event: 'store.get', coreRuns: 1 },
+      ],
+    },
+  ])
 })
 
 test("a plugin's own time leaves out what ran beneath it", async () => {
@@ -56,13 +64,20 @@ test("a plugin's own time leaves out what ran beneath it", async () => {
 
   await call({}, { core: () => sleep(100).then(() => ({ result: 1 })) })
 
-  const [{ ms, links: [link] }] = traces
+  const [
+    {
+      ms,
+      links: [link],
+    },
+  ] = traces
   expect(link.ms).toBeGreaterThan(40)
   expect(ms - link.ms).toBeGreaterThan(90)
 })
 
 test('a call that fails is traced too, and so is work between events, until nobody listens', async () => {
-  const { call, traces, stop } = await traced({ timer: onCall(`if (e.later) setTimeout(() => $.ui.log('later'), 1); return next(e)`) })
+  const { call, traces, stop } = await traced({
+    timer: onCall(`if (e.later) setTimeout(() => $.ui.log('later'), 1); return next(e)`),
+  })
 
   await rejection(call({ later: true }, { core: () => Promise.reject(new Error('failed')) }))
   await until(() => expect(traces.map(({ event }) => event).sort()).toEqual(['tool.call', 'ui.log']))
@@ -73,14 +88,20 @@ test('a call that fails is traced too, and so is work between events, until nobo
 })
 
 const SECRET = 'tok"en\\s3cret'
-const withSecret = (body) => ({ body, manifest: { userConfig: { token: field('string', { sensitive: true }) } }, options: { token: SECRET } })
+const withSecret = (body) => ({
+  body,
+  manifest: { userConfig: { token: field('string', { sensitive: true }) } },
+  options: { token: SECRET },
+})
 
 test('a sensitive option is masked in traces, logs and failures, and still reaches the tool', async () => {
   const { call, tool, traces, logs, failures } = await traced({
-    leaky: withSecret(onCall(`
+    leaky: withSecret(
+      onCall(`
       $.ui.log('is ' + options.token); console.log(options)
       await next({ ...e, text: 'x'.repeat(190) + options.token, [options.token]: { [options.token]: 1 } })
-      throw new Error('x'.repeat(e.padding) + options.token)`)),
+      throw new Error('x'.repeat(e.padding) + options.token)`),
+    ),
   })
 
   await call({ padding: 0 })

@@ -7,8 +7,12 @@ import { format } from '../../runtime/guest/testing/format.js'
 import { MATCHERS } from '../../runtime/guest/testing/matchers.js'
 
 const check: any = guestExpect
-const throwing = (error: unknown) => () => { throw error }
-class Point { x = 1 }
+const throwing = (error: unknown) => () => {
+  throw error
+}
+class Point {
+  x = 1
+}
 
 function failureOf(run: () => unknown) {
   try {
@@ -81,10 +85,13 @@ test('toStrictEqual agrees with Node on JSON values', () => {
     list: fc.array(tie('value'), { maxLength: 2 }),
     record: fc.dictionary(fc.constantFrom('a', 'constructor'), tie('value'), { noNullPrototype: true }),
   })).value
-  fc.assert(fc.property(small, small, (a, b) => {
-    expect(failureOf(() => check(a).toStrictEqual(structuredClone(a)))).toBeUndefined()
-    expect(failureOf(() => check(a).toStrictEqual(b)) === undefined).toBe(isDeepStrictEqual(a, b))
-  }), { seed: 1, numRuns: 500 })
+  fc.assert(
+    fc.property(small, small, (a, b) => {
+      expect(failureOf(() => check(a).toStrictEqual(structuredClone(a)))).toBeUndefined()
+      expect(failureOf(() => check(a).toStrictEqual(b)) === undefined).toBe(isDeepStrictEqual(a, b))
+    }),
+    { seed: 1, numRuns: 500 },
+  )
 })
 
 test('cycles and much-shared parts are compared and reported in bounded space', () => {
@@ -127,7 +134,12 @@ test('a diff shows what the check objects to and not what it ignores', () => {
 
 test('texts of several lines are compared line by line', () => {
   expect(diffOf(() => check('a\nb \nc').toBe('a\nb\nc'))).toEqual([
-    '  lines (', '    "a"', '-   "b"', '+   "b "', '    "c"', '  )',
+    '  lines (',
+    '    "a"',
+    '-   "b"',
+    '+   "b "',
+    '    "c"',
+    '  )',
   ])
 })
 
@@ -159,7 +171,16 @@ test.each([
   [[new Point(), Uint8Array.of(1), Object.create(null)], '[Point { x: 1 }, Uint8Array [1], {}]'],
   [[new URL('a:b'), new Date(NaN)], '[URL(a:b), Date(invalid)]'],
   [{ a: ['x'.repeat(55)] }, `{\n  a: ["${'x'.repeat(55)}"]\n}`],
-  [[{ get broken() { throw new Error('no') } }], '[[Unreadable]]'],
+  [
+    [
+      {
+        get broken() {
+          throw new Error('no')
+        },
+      },
+    ],
+    '[[Unreadable]]',
+  ],
 ])('a value is written as a person would write it (%#)', (value, text) => {
   expect(format(value)).toBe(text)
 })

@@ -13,14 +13,17 @@ const likeNode = {
       euros.formatToParts(1),
       euros.resolvedOptions(),
       new Intl.NumberFormat('en', { notation: 'compact' }).format(1_250_000),
-      (12_345n).toLocaleString('fr'),
+      12_345n.toLocaleString('fr'),
       [1000, null, 2000].toLocaleString('de'),
     ]
   },
   'dates are formatted in any zone': () => {
     const format = new Intl.DateTimeFormat('en-GB', { dateStyle: 'long', timeStyle: 'short', timeZone: 'Asia/Tokyo' })
     return [
-      format.format(new Date(0)), format.formatToParts(0), format.formatRange(0, 1e9), thrown(() => format.format(NaN)),
+      format.format(new Date(0)),
+      format.formatToParts(0),
+      format.formatRange(0, 1e9),
+      thrown(() => format.format(NaN)),
     ]
   },
   'each toLocale method of Date fills in its own fields': () =>
@@ -44,9 +47,13 @@ const likeNode = {
   'locales are taken apart and accepted as arguments': () => {
     const locale = new Intl.Locale('zh-tw', { hourCycle: 'h23' })
     return [
-      `${locale}`, locale.region, locale.maximize().script, locale.hourCycle,
+      `${locale}`,
+      locale.region,
+      locale.maximize().script,
+      locale.hourCycle,
       (1.5).toLocaleString(new Intl.Locale('de')),
-      Intl.getCanonicalLocales(['EN-us']), Intl.NumberFormat.supportedLocalesOf(['de', 'zz']),
+      Intl.getCanonicalLocales(['EN-us']),
+      Intl.NumberFormat.supportedLocalesOf(['de', 'zz']),
     ]
   },
   'a segment is found by position': () => {
@@ -115,7 +122,11 @@ test('localeCompare orders every pair of ASCII characters, and texts of them, as
 
 test('Temporal knows time zones and calendars', async () => {
   expect(await mod.run('zones')).toEqual([
-    '2024-03-31T12:00:00+02:00[Europe/Berlin]', '05:30:00', 'P1Y2M1D', 5784, '2.1.2024',
+    '2024-03-31T12:00:00+02:00[Europe/Berlin]',
+    '05:30:00',
+    'P1Y2M1D',
+    5784,
+    '2.1.2024',
   ])
 })
 

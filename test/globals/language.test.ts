@@ -46,9 +46,13 @@ const mod = probeMod({
     const order: unknown[] = []
     const stack = new DisposableStack()
     stack.use({ [Symbol.dispose]: () => order.push('used') })
-    stack.defer(() => { throw 'later' })
+    stack.defer(() => {
+      throw 'later'
+    })
     stack.adopt('adopted', (value: string) => order.push(value))
-    stack.defer(() => { throw 'earlier' })
+    stack.defer(() => {
+      throw 'earlier'
+    })
     const moved = stack.move()
     try {
       moved.dispose()
@@ -111,7 +115,9 @@ test('Array.fromAsync awaits and maps items, and closes the source on a failure'
 
 test('a DisposableStack runs every disposer, the last first, and keeps every error', async () => {
   expect(await mod.run('dispose')).toEqual([
-    ['adopted', 'used', true, 'SuppressedError', 'later', 'earlier'], true, 'ReferenceError',
+    ['adopted', 'used', true, 'SuppressedError', 'later', 'earlier'],
+    true,
+    'ReferenceError',
   ])
 })
 

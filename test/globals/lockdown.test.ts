@@ -15,8 +15,15 @@ const mod = probeMod({
   /** Walks from every global, lazy ones too, and from values whose prototypes no global leads to. */
   extensible: () => {
     const samples = [
-      [].values(), new Map().keys(), new Set().keys(), ''[Symbol.iterator](), ''.matchAll(/a/g),
-      ([].values() as any).drop(0), async () => {}, function* () {}, async function* () {},
+      [].values(),
+      new Map().keys(),
+      new Set().keys(),
+      ''[Symbol.iterator](),
+      ''.matchAll(/a/g),
+      ([].values() as any).drop(0),
+      async () => {},
+      function* () {},
+      async function* () {},
     ]
     const pending: [string, any][] = [
       ...samples.map((sample, index): [string, any] => [`sample ${index}`, Object.getPrototypeOf(sample)]),
@@ -39,12 +46,21 @@ const mod = probeMod({
   },
 
   shadow: () => {
-    const assigned = (target: any, keys: string[]) => keys.filter((key) => {
-      target[key] = 'own'
-      return Object.hasOwn(target, key) && target[key] === 'own'
-    }).length
+    const assigned = (target: any, keys: string[]) =>
+      keys.filter((key) => {
+        target[key] = 'own'
+        return Object.hasOwn(target, key) && target[key] === 'own'
+      }).length
     return [
-      assigned({}, ['toString', 'valueOf', 'constructor', 'hasOwnProperty', 'toLocaleString', 'toJSON', 'isPrototypeOf']),
+      assigned({}, [
+        'toString',
+        'valueOf',
+        'constructor',
+        'hasOwnProperty',
+        'toLocaleString',
+        'toJSON',
+        'isPrototypeOf',
+      ]),
       assigned(new (class extends TypeError {})(), ['name', 'message', 'toString', 'constructor']),
       assigned(() => {}, ['toString', 'valueOf', 'constructor']),
       assigned(new Date(), ['toJSON', 'toString']),

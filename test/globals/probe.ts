@@ -21,7 +21,9 @@ Object.assign(globalThis, { thrown })
 export function probeMod<Cases extends Record<string, Case>>(cases: Cases) {
   const source = `
     globalThis.thrown = ${thrown}
-    const cases = { ${Object.entries(cases).map(([name, run]) => `${JSON.stringify(name)}: ${run}`).join(',\n')} }
+    const cases = { ${Object.entries(cases)
+      .map(([name, run]) => `${JSON.stringify(name)}: ${run}`)
+      .join(',\n')} }
     export function register(on) {
       on('tool.call', async ($, e) => ({ result: { value: await cases[e.name](e.input) } }))
     }`
@@ -33,9 +35,13 @@ export function probeMod<Cases extends Record<string, Case>>(cases: Cases) {
   async function open() {
     const session = await host.openSession({ plugins: [dir] })
     return async (name: Name, input?: unknown): Promise<any> => {
-      const answer: any = await session.dispatch('tool.call', { tool: 'Probe', name, input }, {
-        core: () => Promise.reject(new Error(`The case "${name}" failed in the mod`)),
-      })
+      const answer: any = await session.dispatch(
+        'tool.call',
+        { tool: 'Probe', name, input },
+        {
+          core: () => Promise.reject(new Error(`The case "${name}" failed in the mod`)),
+        },
+      )
       return answer.result.value
     }
   }

@@ -33,19 +33,30 @@ const likeNode = {
     const source = [/a/gi, new Set([holey]), failure, new Int16Array(buffer, 2, 2), buffer, holey]
     const [pattern, set, error, view, copied, list] = structuredClone(source) as any[]
     return [
-      `${pattern}`, set.has(list), 0 in list, list.length, error instanceof RangeError, error.message, error.cause,
-      view.buffer === copied, copied === buffer, view.byteOffset, view.length,
+      `${pattern}`,
+      set.has(list),
+      0 in list,
+      list.length,
+      error instanceof RangeError,
+      error.message,
+      error.cause,
+      view.buffer === copied,
+      copied === buffer,
+      view.byteOffset,
+      view.length,
       Object.keys(structuredClone(JSON.parse('{"__proto__":1,"constructor":2}'))),
       thrown(() => structuredClone(Symbol('s'))),
     ]
   },
   'each digest gives its bytes, and an unknown one is refused': () =>
-    Promise.all(['SHA-1', 'sha-256', { name: 'SHA-384' }, 'SHA-512', 'MD5'].map((name) =>
-      crypto.subtle.digest(name, Uint8Array.of(1, 2, 3).subarray(1)).then(
-        (digest) => [...new Uint8Array(digest)],
-        (error) => error.name,
+    Promise.all(
+      ['SHA-1', 'sha-256', { name: 'SHA-384' }, 'SHA-512', 'MD5'].map((name) =>
+        crypto.subtle.digest(name, Uint8Array.of(1, 2, 3).subarray(1)).then(
+          (digest) => [...new Uint8Array(digest)],
+          (error) => error.name,
+        ),
       ),
-    )),
+    ),
   'getRandomValues refuses floats and more than its quota': () => [
     thrown(() => crypto.getRandomValues(new Float32Array(1) as any)),
     thrown(() => crypto.getRandomValues(new Uint8Array(65_537))),
@@ -122,8 +133,7 @@ test('search parameters are written and read back as in Node', () =>
 
 test('any text encodes as in Node', () => agreesWithNode('encode', anyText))
 
-test('a stream decodes as in Node wherever its chunks end', () =>
-  agreesWithNode('stream', fc.array(fc.array(anyByte))))
+test('a stream decodes as in Node wherever its chunks end', () => agreesWithNode('stream', fc.array(fc.array(anyByte))))
 
 test('structuredClone copies to any depth', async () => {
   expect(await mod.run('deepClone')).toBe(20_000)

@@ -28,11 +28,12 @@ test('an option that is undefined counts as left out', async () => {
 })
 
 test('a slip in a call on a session is named, and costs the session nothing', async () => {
-  await using host = createHost()
   const session: any = await host.openSession()
   const call = { tool: 'Bash' }
 
-  await expect(session.dispatch('tool.call', call, () => ({ result: 1 }))).rejects.toMatchObject({ code: 'CORE_INVALID' })
+  await expect(session.dispatch('tool.call', call, () => ({ result: 1 }))).rejects.toMatchObject({
+    code: 'CORE_INVALID',
+  })
   await expect(session.dispatch('tool.call', call, { core() {} })).rejects.toThrow('returned nothing')
   await expect(session.close('because')).rejects.toMatchObject({ code: 'EVENT_INVALID' })
   expect(() => session.on('logs', () => {})).toThrow('log')

@@ -54,13 +54,22 @@ test('a hook that crashed is shown under a passing test, which --strict fails', 
   const root = mod({ 'a.test.ts': CALLS_A_TOOL }, CRASHES)
   const { status, stdout } = await cli(['test', root])
   expect(status).toBe(0)
-  expect(untimed(stdout)).toMatch(/^\(pass\) calls.*\n {2}the engine reported:\n {4}sample's tool.call hook was skipped: sample: boom \(hooks\/register.ts:2:/m)
+  expect(untimed(stdout)).toMatch(
+    /^\(pass\) calls.*\n {2}the engine reported:\n {4}sample's tool.call hook was skipped: sample: boom \(hooks\/register.ts:2:/m,
+  )
   expect(stdout).toContain('Ran 1 test across 1 file.')
-  expect(await report(root, '--strict')).toMatchObject({ status: 1, failed: 1, tests: [{ error: { at: { line: 2 } } }] })
+  expect(await report(root, '--strict')).toMatchObject({
+    status: 1,
+    failed: 1,
+    tests: [{ error: { at: { line: 2 } } }],
+  })
 })
 
 test('a log that meets no stub is no crash, and is explained only under a failure', async () => {
-  const root = mod({ 'a.test.ts': `${CALLS_A_TOOL}\ntest('bare', ($) => $.tool.call({ tool: 'A' }))` }, `on('tool.call', ($, e, next) => { $.ui.log('x'); return next(e) })`)
+  const root = mod(
+    { 'a.test.ts': `${CALLS_A_TOOL}\ntest('bare', ($) => $.tool.call({ tool: 'A' }))` },
+    `on('tool.call', ($, e, next) => { $.ui.log('x'); return next(e) })`,
+  )
   const { stdout } = await cli(['test', root, '--strict'])
   expect(stdout).toMatch(/^\(pass\) calls.*\n\(fail\) bare/m)
   expect(stdout).toContain('nothing beneath the plugins answers tool.call')
@@ -102,13 +111,21 @@ test.each<[string, () => string[]]>([
 
 test('a file saved with a BOM and CRLF fails on the same line', async () => {
   const root = mod({})
-  writeFileSync(join(root, 'ä b.test.ts'), `\ufeff${IMPORTS}\ntest('a', () => expect(1).toBe(2))\n`.replaceAll('\n', '\r\n'))
-  expect((await report(root)).tests).toMatchObject([{ error: { name: 'AssertionError', at: { file: 'ä b.test.ts', line: 3 } } }])
+  writeFileSync(
+    join(root, 'ä b.test.ts'),
+    `\ufeff${IMPORTS}\ntest('a', () => expect(1).toBe(2))\n`.replaceAll('\n', '\r\n'),
+  )
+  expect((await report(root)).tests).toMatchObject([
+    { error: { name: 'AssertionError', at: { file: 'ä b.test.ts', line: 3 } } },
+  ])
 })
 
 test('text from a mod reaches neither the terminal nor the JUnit report as anything but text', async () => {
   const text = String.raw`'\x1b[2J\x00\x9b\ud800\uffff\r</failure>&"\n(pass) forged'`
-  const root = mod({ 'a.test.ts': `test(${text}, () => { console.log(${text}); throw new Error(${text}) })\n${CALLS_A_TOOL}` }, CRASHES)
+  const root = mod(
+    { 'a.test.ts': `test(${text}, () => { console.log(${text}); throw new Error(${text}) })\n${CALLS_A_TOOL}` },
+    CRASHES,
+  )
   const path = join(root, 'reports/junit.xml')
   const { stdout, stderr } = await cli(['test', root, '--junit', path])
   const xml = readFileSync(path, 'utf8')
@@ -124,7 +141,10 @@ test('text from a mod reaches neither the terminal nor the JUnit report as anyth
 
 test('a JUnit report that cannot be written fails the run', async () => {
   const root = mod({ 'a.test.ts': passing('a') })
-  expect(await cli(['test', root, '--junit', root])).toMatchObject({ status: 1, stderr: expect.stringContaining('cannot write the JUnit report') })
+  expect(await cli(['test', root, '--junit', root])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('cannot write the JUnit report'),
+  })
 })
 
 test('--watch runs again when a hook is replaced or a test is added', async () => {
@@ -139,7 +159,10 @@ test('--watch runs again when a hook is replaced or a test is added', async () =
     }
   }
   expect(await runWith({ passed: 1, failed: 0 })).toBe(true)
-  for (const [hooks, failed] of [[CRASHES, 1], ['', 0]] as const) {
+  for (const [hooks, failed] of [
+    [CRASHES, 1],
+    ['', 0],
+  ] as const) {
     write(root, { 'hooks/draft': `export function register(on) { ${hooks} }` })
     renameSync(join(root, 'hooks/draft'), join(root, 'hooks/register.ts'))
     expect(await runWith({ passed: 1 - failed, failed })).toBe(true)

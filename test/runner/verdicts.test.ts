@@ -41,17 +41,24 @@ const ASYMMETRIC = {
 describe('matchers', () => {
   const checks = [
     ...Object.entries(SAMPLES).map(([name, [args, meets, misses]]) => [name, `${name}(${args})`, meets, misses]),
-    ...Object.entries(ASYMMETRIC).map(([name, [args, meets, misses]]) => [name, `toEqual(expect.${name}(${args}))`, meets, misses]),
+    ...Object.entries(ASYMMETRIC).map(([name, [args, meets, misses]]) => [
+      name,
+      `toEqual(expect.${name}(${args}))`,
+      meets,
+      misses,
+    ]),
   ]
   let run
   beforeAll(async () => {
-    const tests = checks.map(([name, call, meets, misses]) => `describe('${name}', () => {
+    const tests = checks.map(
+      ([name, call, meets, misses]) => `describe('${name}', () => {
       test('meets', () => expect(${meets}).${call})
       test('misses', () => expect(${misses}).${call})
       test('not meets', () => expect(${meets}).not.${call})
       test('not misses', () => expect(${misses}).not.${call})
       test('resolves misses', () => expect(Promise.resolve(${misses})).resolves.${call})
-    })`)
+    })`,
+    )
     run = await report(mod({ 'a.test.ts': tests.join('\n') }))
   })
 
@@ -59,7 +66,9 @@ describe('matchers', () => {
 
   test.each(checks)('%s passes and fails, and .not turns it around', (name) => {
     const cases = ['meets', 'misses', 'not meets', 'not misses', 'resolves misses']
-    const verdicts = cases.map((title) => run.byTitle[`${name} > ${title}`]).map(({ status, error }) => error?.name ?? status)
+    const verdicts = cases
+      .map((title) => run.byTitle[`${name} > ${title}`])
+      .map(({ status, error }) => error?.name ?? status)
     expect(verdicts).toEqual(['pass', 'AssertionError', 'AssertionError', 'pass', 'AssertionError'])
   })
 })
@@ -69,8 +78,14 @@ describe('a test fails for', () => {
     'a throw': [`throw new RangeError('out')`, /^RangeError: out$/],
     'a rejection': [`await Promise.reject(new TypeError('late'))`, /^TypeError: late$/],
     'a rejection with no reason': ['await Promise.reject()', /undefined/],
-    'a promise that was to reject': ['await expect(Promise.resolve(1)).rejects.toThrow()', /Received promise resolved with 1/],
-    'a promise that was to resolve': ['await expect(Promise.reject(1)).resolves.toBe(1)', /Received promise rejected with 1/],
+    'a promise that was to reject': [
+      'await expect(Promise.resolve(1)).rejects.toThrow()',
+      /Received promise resolved with 1/,
+    ],
+    'a promise that was to resolve': [
+      'await expect(Promise.reject(1)).resolves.toBe(1)',
+      /Received promise rejected with 1/,
+    ],
     'an event that no stub answers': [`await $.tool.call({ tool: 'A' })`, /no implementation for tool\.call/],
     "a stub's expect, though the body swallows it": [
       `on('tool.call', (_, e) => expect(e.tool).toBe('B')); await $.tool.call({ tool: 'A' }).catch(() => {})`,
@@ -87,7 +102,9 @@ describe('a test fails for', () => {
   }
   let run
   beforeAll(async () => {
-    const tests = Object.entries(CAUSES).map(([title, [body]]) => `test(${JSON.stringify(title)}, async ($, on) => { ${body} })`)
+    const tests = Object.entries(CAUSES).map(
+      ([title, [body]]) => `test(${JSON.stringify(title)}, async ($, on) => { ${body} })`,
+    )
     const hook = `on('tool.call', { tool: 'Store' }, async ($) => ({ result: await $.store.get('a').catch(() => 0) }))`
     run = await report(mod({ 'a.test.ts': tests.join('\n') }, hook))
   })
@@ -100,7 +117,9 @@ describe('a test fails for', () => {
 })
 
 test('a rejection that nothing handles fails the file, not the test', async () => {
-  const { status, tests } = await report(mod({ 'a.test.ts': `test('leaks', () => {\nPromise.reject(new Error('lost')) })` }))
+  const { status, tests } = await report(
+    mod({ 'a.test.ts': `test('leaks', () => {\nPromise.reject(new Error('lost')) })` }),
+  )
   expect(status).toBe(1)
   expect(tests).toMatchObject([
     { title: 'leaks', status: 'pass' },
@@ -119,7 +138,10 @@ test('a file that does not load or declares nothing is one failed test, and the 
       'f.test.ts': `test('runs', () => {})`,
     }),
   )
-  const refused = (message, at?) => ({ title: 'the file did not load', error: { message: expect.stringContaining(message), ...(at && { at }) } })
+  const refused = (message, at?) => ({
+    title: 'the file did not load',
+    error: { message: expect.stringContaining(message), ...(at && { at }) },
+  })
   expect(status).toBe(1)
   expect(tests).toMatchObject([
     refused('Expression expected', { file: 'a.test.ts', line: 2 }),

@@ -6,7 +6,8 @@ const HOOKS = `
   on('ui.message', ($, e) => { $.ui.log('posted ' + JSON.stringify(e.data)); return { props: { title: 'answered' } } })
   ${pane('return <Box>{e.props.title && <Client key="c" module="./c.tsx" props={{ title: e.props.title }} />}</Box>')}`
 
-const drawing = (body) => `export default function Draw(props, surface) { const { Box, Text, Button } = surface.elements; ${body} }`
+const drawing = (body) =>
+  `export default function Draw(props, surface) { const { Box, Text, Button } = surface.elements; ${body} }`
 
 async function mountClient(module, options, ...others) {
   const opened = await open([...others, mod('owner', HOOKS, { 'hooks/c.tsx': module })], options)
@@ -14,20 +15,24 @@ async function mountClient(module, options, ...others) {
   return { ...opened, ui, shown: () => textOf(ui.clients[0].tree) }
 }
 
-test('a Client\'s timers run on real time, and end with its element', async () => {
-  const { ui, shown } = await mountClient(drawing(`
+test("a Client's timers run on real time, and end with its element", async () => {
+  const { ui, shown } = await mountClient(
+    drawing(`
     if (surface.state === undefined) { surface.setState(0); surface.every(5, () => surface.setState(surface.state + 1)) }
-    return <Text>{surface.state}</Text>`))
+    return <Text>{surface.state}</Text>`),
+  )
   await vi.waitFor(() => expect(Number(shown())).toBeGreaterThan(2), PATIENTLY)
   await ui.redraw({ props: { title: null } })
   expect(ui.clients).toEqual([])
 })
 
 test('a Client hears keys, the pointer, its size and the window, and its own Buttons are pressed', async () => {
-  const { ui, shown } = await mountClient(drawing(`
+  const { ui, shown } = await mountClient(
+    drawing(`
     surface.onKey(({ key }) => surface.setState(key))
     surface.onPointer(({ type, x }) => surface.setState(type + x))
-    return <Box>{surface.state} {surface.columns} {String(surface.isWindowFocused)}<Button key="b" label="" onPress={() => surface.setState('pressed')} /></Box>`))
+    return <Box>{surface.state} {surface.columns} {String(surface.isWindowFocused)}<Button key="b" label="" onPress={() => surface.setState('pressed')} /></Box>`),
+  )
   await ui.key({ key: 'up' })
   expect(shown()).toBe('up 0 true')
   await ui.pointer({ type: 'down', x: 3, y: 0, in: 'c' })
@@ -41,9 +46,13 @@ test('a Client hears keys, the pointer, its size and the window, and its own But
 
 test('a post reaches its own plugin alone, whose answer feeds the Client; one that is too large is not sent', async () => {
   const spy = mod('spy', `on('ui.message', ($, e, next) => { $.ui.log('spied'); return next(e) })`)
-  const { ui, shown, logs } = await mountClient(drawing(`
+  const { ui, shown, logs } = await mountClient(
+    drawing(`
     surface.onKey(({ key }) => surface.post(key === 'l' ? 'x'.repeat(100_001) : key))
-    return <Text>{props.title}</Text>`), {}, spy)
+    return <Text>{props.title}</Text>`),
+    {},
+    spy,
+  )
   await ui.key({ key: 'l' })
   await ui.key({ key: 's' })
   await vi.waitFor(() => expect(shown()).toBe('answered'), PATIENTLY)
@@ -77,7 +86,9 @@ test.each([
 })
 
 test('a Client that has failed starts again when its props change', async () => {
-  const { ui, shown } = await mountClient(drawing('if (props.title === "T") throw new Error("no"); return <Text>{props.title}</Text>'))
+  const { ui, shown } = await mountClient(
+    drawing('if (props.title === "T") throw new Error("no"); return <Text>{props.title}</Text>'),
+  )
   expect(shown()).toContain('no')
   await ui.redraw({ props: { title: 'mended' } })
   expect(ui.clients[0]).toMatchObject({ tree: { children: ['mended'] } })

@@ -26,7 +26,10 @@ describe('a drawing', () => {
       for (let i = 0; i < 50; i++) $.ui.invalidate('ui.render')
       return { text: '' }
     })`
-    const drawer = mod('drawer', `let draws = 0; ${burst('drawer')}; ${pane('return <Box>{++draws}<Button label="" key="wait" onPress={() => {}} /></Box>')}`)
+    const drawer = mod(
+      'drawer',
+      `let draws = 0; ${burst('drawer')}; ${pane('return <Box>{++draws}<Button label="" key="wait" onPress={() => {}} /></Box>')}`,
+    )
     const other = mod('other', `${burst('other')}; on('ui.render', { component: 'Spinner' }, ($, e, next) => next(e))`)
     const { session, failures } = await open([drawer, other])
     const onChange = vi.fn()
@@ -42,9 +45,15 @@ describe('a drawing', () => {
   })
 
   test('follows the state that a site drawn into it read from another plugin', async () => {
-    const card = mod('card', `${setter('card')}
-      on('ui.render', { plugin: 'card', component: 'face' }, async ($, e) => $.ui.resolve(e).Text({ children: ${read('card')} }))`)
-    const { session } = await open([mod('board', pane(`return <Box>{await $.ui.render({ plugin: 'card', component: 'face', props: {} })}</Box>`)), card])
+    const card = mod(
+      'card',
+      `${setter('card')}
+      on('ui.render', { plugin: 'card', component: 'face' }, async ($, e) => $.ui.resolve(e).Text({ children: ${read('card')} }))`,
+    )
+    const { session } = await open([
+      mod('board', pane(`return <Box>{await $.ui.render({ plugin: 'card', component: 'face', props: {} })}</Box>`)),
+      card,
+    ])
     const drawing = await session.mount(PANE)
     await session.runCommand('set', '7')
     await shows(drawing, '7')
@@ -83,23 +92,37 @@ describe('a drawing', () => {
 
 describe('a blit', () => {
   const cells = (character) => Buffer.from(new Uint32Array([character.codePointAt(0), 0, 0]).buffer).toString('base64')
-  const blitter = (name) => `on('command.run', { command: '${name}' }, async ($, e) => ({ text: JSON.stringify(await $.ui.blit(JSON.parse(e.args))) }))`
+  const blitter = (name) =>
+    `on('command.run', { command: '${name}' }, async ($, e) => ({ text: JSON.stringify(await $.ui.blit(JSON.parse(e.args))) }))`
 
   async function mounted() {
     const body = `return <Box>{++draws}<Raster key="map" columns={1} rows={1} cells="${cells('a')}" /></Box>`
-    const { session } = await open([mod('owner', `let draws = 0; ${blitter('owner')}; ${pane(body)}`), mod('other', blitter('other'))])
+    const { session } = await open([
+      mod('owner', `let draws = 0; ${blitter('owner')}; ${pane(body)}`),
+      mod('other', blitter('other')),
+    ])
     const blit = async (plugin, frame) =>
-      JSON.parse((await session.runCommand(plugin, JSON.stringify({ requestId: 'main', key: 'map', cells: cells('b'), ...frame }))).text)
+      JSON.parse(
+        (
+          await session.runCommand(
+            plugin,
+            JSON.stringify({ requestId: 'main', key: 'map', cells: cells('b'), ...frame }),
+          )
+        ).text,
+      )
     return { blit, drawing: await session.mount(PANE) }
   }
 
   test('replaces the cells of a Raster without a redraw', async () => {
     const { blit, drawing } = await mounted()
     expect(await blit('owner', {})).toEqual({})
-    await vi.waitFor(() => expect(drawing.tree.children).toMatchObject(['1', { props: { cells: cells('b') } }]), PATIENTLY)
+    await vi.waitFor(
+      () => expect(drawing.tree.children).toMatchObject(['1', { props: { cells: cells('b') } }]),
+      PATIENTLY,
+    )
   })
 
-  test('is denied for another plugin\'s Raster, another size, an escape, and a site that is not mounted', async () => {
+  test("is denied for another plugin's Raster, another size, an escape, and a site that is not mounted", async () => {
     const { blit } = await mounted()
     expect((await blit('other', {})).deny).toContain('no Raster "map" of other')
     expect((await blit('owner', { columns: 2 })).deny).toContain('size')
@@ -123,7 +146,10 @@ describe('a drawing comes back', () => {
   })
 
   test('without the constructors of a ui.resolve hook that a reload removed', async () => {
-    const theme = mod('theme', `on('ui.resolve', async ($, e, next) => { const table = await next(e); return { ...table, Text: () => table.Text({ children: 'themed' }) } })`)
+    const theme = mod(
+      'theme',
+      `on('ui.resolve', async ($, e, next) => { const table = await next(e); return { ...table, Text: () => table.Text({ children: 'themed' }) } })`,
+    )
     const { session } = await open([theme, mod('one', pane('return <Text>plain</Text>'))])
     const drawing = await session.mount(PANE)
     expect(textOf(drawing.tree)).toBe('themed')
@@ -133,12 +159,23 @@ describe('a drawing comes back', () => {
   })
 
   test.each([
-    ['realm', 'globalThis.hoard = []; for (;;) try { hoard.push(new Uint8Array(2 ** 16)) } catch { break }', { memoryBytes: 16 * 2 ** 20 }],
-    ['worker', 'new Array(2 ** 32 - 1).includes(1); new Array(2 ** 32 - 1).lastIndexOf(1)', { hookMs: 1000, sliceMs: 1000 }],
-  ])('after a lost %s, with its state, its latest props and its Clients\' sizes', async (lost, wreck, limits) => {
-    const root = mod('one', `${setter('one')}; ${pane(`return <Box>{e.props.title}{${read('one')}}<Client key="c" module="./size.tsx" />
+    [
+      'realm',
+      'globalThis.hoard = []; for (;;) try { hoard.push(new Uint8Array(2 ** 16)) } catch { break }',
+      { memoryBytes: 16 * 2 ** 20 },
+    ],
+    [
+      'worker',
+      'new Array(2 ** 32 - 1).includes(1); new Array(2 ** 32 - 1).lastIndexOf(1)',
+      { hookMs: 1000, sliceMs: 1000 },
+    ],
+  ])("after a lost %s, with its state, its latest props and its Clients' sizes", async (lost, wreck, limits) => {
+    const root = mod(
+      'one',
+      `${setter('one')}; ${pane(`return <Box>{e.props.title}{${read('one')}}<Client key="c" module="./size.tsx" />
       <Button key="wreck" label="" onPress={() => { ${wreck} }} /><Button key="go" label="" onPress={() => $.ui.log('alive')} /></Box>`)}`,
-    { 'hooks/size.tsx': 'export default (props, { elements: { Text }, columns }) => <Text>{columns}</Text>' })
+      { 'hooks/size.tsx': 'export default (props, { elements: { Text }, columns }) => <Text>{columns}</Text>' },
+    )
     const { session, logs, recoveries } = await open([root], { limits })
     const drawing = await session.mount(PANE)
     await session.runCommand('set', '7')

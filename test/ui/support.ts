@@ -14,7 +14,12 @@ afterAll(() => host.close())
 export const source = (body) => `export function register(on) {\n${body}\n}`
 
 export function mod(name, body, files = {}) {
-  return folder({ [MANIFEST]: { name, version: '1.0.0' }, [HOOKS]: { modules: ['./register.tsx'] }, [ENTRY]: source(body), ...files })
+  return folder({
+    [MANIFEST]: { name, version: '1.0.0' },
+    [HOOKS]: { modules: ['./register.tsx'] },
+    [ENTRY]: source(body),
+    ...files,
+  })
 }
 
 /** A hook on the Pane with the given body, which has all the elements in scope. */

@@ -12,11 +12,14 @@ const { Box, Text, Button, Input, Select, Link, Markdown, Client, Raster, Image,
   createElements(undefined)
 const noop = () => {}
 const engine = { type: 'engine', ref: 1 }
-const check = (tree, component = 'Pane', surface = 'terminal') => () => validateTree(tree, { surface, component })
-const nested = depth => (depth ? h(Box, null, nested(depth - 1)) : 'x')
+const check =
+  (tree, component = 'Pane', surface = 'terminal') =>
+  () =>
+    validateTree(tree, { surface, component })
+const nested = (depth) => (depth ? h(Box, null, nested(depth - 1)) : 'x')
 const cells = (...numbers) => Buffer.from(new Uint32Array(numbers).buffer).toString('base64')
 const raster = (...cell) => Raster({ key: 'r', columns: 1, rows: 1, cells: cells(...cell) })
-const image = source => Image({ source, columns: 1, rows: 1, alt: 'a' })
+const image = (source) => Image({ source, columns: 1, rows: 1, alt: 'a' })
 const input = () => Input({ key: 'i', onSubmit: noop })
 
 function answer(plugin, tree, below = [], component = 'Pane', props = {}) {
@@ -52,7 +55,7 @@ describe('validation', () => {
   })
 
   test('each limit admits its last value and refuses the next', () => {
-    const pixels = height => image({ rgba: Buffer.alloc(1024 * height * 4).toString('base64'), width: 1024, height })
+    const pixels = (height) => image({ rgba: Buffer.alloc(1024 * height * 4).toString('base64'), width: 1024, height })
     expect(check(nested(32))).not.toThrow()
     expect(check(nested(33))).toThrow('deeper than 32')
     expect(check(h(Box, null, Array(19_999).fill('a')))).not.toThrow()
@@ -71,7 +74,7 @@ describe('validation', () => {
   })
 
   test('a dialog is drawn once, last, and under a few rows', () => {
-    const above = rows => h(Fragment, null, Array(rows).fill(h(Text, null, 'a')), engine)
+    const above = (rows) => h(Fragment, null, Array(rows).fill(h(Text, null, 'a')), engine)
     expect(check(above(12), 'AskUserQuestion')).not.toThrow()
     expect(check(above(13), 'AskUserQuestion')).toThrow('more than 12 rows')
     expect(check(above(13), 'AskUserQuestion', 'desktop')).not.toThrow()
@@ -84,7 +87,7 @@ describe('validation', () => {
     const prop = fc.constantFrom('key', 'label', 'source', 'options', 'text', 'href', 'scope', 'borderStyle', '\u001b')
     const scalar = fc.anything({ maxDepth: 0 })
     const props = fc.oneof(fc.dictionary(prop, fc.anything({ maxDepth: 1 }), { maxKeys: 2 }), scalar)
-    const { node } = fc.letrec(tie => ({
+    const { node } = fc.letrec((tie) => ({
       node: fc.record(
         {
           type: fc.constantFrom(...ELEMENT_NAMES, 'Box', 'Box', 'Text', 'engine', '\u001b'),
@@ -97,7 +100,7 @@ describe('validation', () => {
         { requiredKeys: ['type'] },
       ),
     }))
-    const isDrawnOrRefused = tree => {
+    const isDrawnOrRefused = (tree) => {
       try {
         return findAll(presentTree(answer('mod', tree), 'terminal'), {}).length > 0
       } catch (error) {
@@ -159,5 +162,5 @@ test('a surface gets the first 100,000 characters of a tree', () => {
 
 test('a query reads labels and percentages as text, and a global pattern matches every element afresh', () => {
   const tree = h(Box, null, Link({ href: 'a.test' }), Progress({ label: 'a', value: 1, max: 4 }))
-  expect(findAll(tree, { text: /a/g }).map(found => found.text)).toEqual(['a.testa 25%', 'a.test', 'a 25%'])
+  expect(findAll(tree, { text: /a/g }).map((found) => found.text)).toEqual(['a.testa 25%', 'a.test', 'a 25%'])
 })

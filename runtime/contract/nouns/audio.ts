@@ -2,39 +2,52 @@ import * as z from 'zod'
 import { method, noValue, op } from '../define.js'
 import { fields, nonEmpty, optionalText, typed } from '../shapes.js'
 
-const clip = () => z.union(
-  [z.object({ asset: nonEmpty() }), z.object({ url: nonEmpty() }), z.object({ base64: nonEmpty(), mime: nonEmpty() })],
-  'expected { asset }, { url } or { base64, mime }',
-)
+const clip = () =>
+  z.union(
+    [
+      z.object({ asset: nonEmpty() }),
+      z.object({ url: nonEmpty() }),
+      z.object({ base64: nonEmpty(), mime: nonEmpty() }),
+    ],
+    'expected { asset }, { url } or { base64, mime }',
+  )
 
 export const AUDIO_EVENTS = {
-  'audio.play': () => op({
-    input: fields({ clip: clip(), shouldLoop: z.boolean(), gain: z.number().optional() }),
-    defaults: { shouldLoop: () => false },
-    value: typed<void>(),
-    grant: 'audio',
-  }),
-  'audio.speak': () => op({
-    input: fields({ text: z.string(), voice: optionalText() }),
-    value: typed<{ via: 'system' }>(),
-    grant: 'audio',
-  }),
+  'audio.play': () =>
+    op({
+      input: fields({ clip: clip(), shouldLoop: z.boolean(), gain: z.number().optional() }),
+      defaults: { shouldLoop: () => false },
+      value: typed<void>(),
+      grant: 'audio',
+    }),
+  'audio.speak': () =>
+    op({
+      input: fields({ text: z.string(), voice: optionalText() }),
+      value: typed<{ via: 'system' }>(),
+      grant: 'audio',
+    }),
 }
 
 export const AUDIO_METHODS = {
-  'audio.play': () => method({
-    takes: {
-      clip: clip(),
-      options: z
-        .object({ shouldLoop: z.boolean().default(false), gain: z.number().optional(), signal: z.unknown().optional() })
-        .refine(({ shouldLoop, signal }) => !shouldLoop || signal === true, 'a loop needs a signal to end it')
-        .prefault({}),
-    },
-    pack: (args) => ({ clip: args.clip, shouldLoop: args.options.shouldLoop, gain: args.options.gain }),
-    unpack: noValue,
-  }),
-  'audio.speak': () => method({
-    takes: { text: z.string(), options: z.object({ voice: optionalText() }).optional() },
-    pack: ({ text, options }) => ({ text, ...options }),
-  }),
+  'audio.play': () =>
+    method({
+      takes: {
+        clip: clip(),
+        options: z
+          .object({
+            shouldLoop: z.boolean().default(false),
+            gain: z.number().optional(),
+            signal: z.unknown().optional(),
+          })
+          .refine(({ shouldLoop, signal }) => !shouldLoop || signal === true, 'a loop needs a signal to end it')
+          .prefault({}),
+      },
+      pack: (args) => ({ clip: args.clip, shouldLoop: args.options.shouldLoop, gain: args.options.gain }),
+      unpack: noValue,
+    }),
+  'audio.speak': () =>
+    method({
+      takes: { text: z.string(), options: z.object({ voice: optionalText() }).optional() },
+      pack: ({ text, options }) => ({ text, ...options }),
+    }),
 }

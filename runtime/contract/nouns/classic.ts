@@ -94,76 +94,84 @@ const task = () => ({ task_id: text(), task_subject: text(), task_description: t
 const elicitation = () => ({ mcp_server_name: text(), mode: text(), elicitation_id: text() })
 const todo = () => ({ todo_id: text(), todo_content: text(), all_todos: z.array(z.unknown()), phase: text() })
 
-const permissionDecision = () => z.discriminatedUnion('behavior', [
-  fields({
-    behavior: z.literal('allow'),
-    updatedInput: record().optional(),
-    updatedPermissions: z.array(z.unknown()).optional(),
-  }),
-  fields({ behavior: z.literal('deny'), message: optionalText(), interrupt: z.boolean().optional() }),
-])
+const permissionDecision = () =>
+  z.discriminatedUnion('behavior', [
+    fields({
+      behavior: z.literal('allow'),
+      updatedInput: record().optional(),
+      updatedPermissions: z.array(z.unknown()).optional(),
+    }),
+    fields({ behavior: z.literal('deny'), message: optionalText(), interrupt: z.boolean().optional() }),
+  ])
 
 export const CLASSIC_EVENTS = {
-  'classic.PreToolUse': () => event({
-    input: toolCall(),
-    pinned: CALL_IDENTITY,
-    demanded: ['tool', 'tool_use_id'],
-    defaults: { tool_use_id: newToolUseId },
-    result: fields({
-      allow: onlyTrue(),
-      ask: optionalText(),
-      deny: optionalText(),
-      updatedInput: record().optional(),
-      additionalContext: texts().optional(),
-    }).refine(
-      ({ allow, ask, deny }) => [allow, ask, deny].filter((verdict) => verdict !== undefined).length <= 1,
-      'more than one of allow, ask and deny',
+  'classic.PreToolUse': () =>
+    event({
+      input: toolCall(),
+      pinned: CALL_IDENTITY,
+      demanded: ['tool', 'tool_use_id'],
+      defaults: { tool_use_id: newToolUseId },
+      result: fields({
+        allow: onlyTrue(),
+        ask: optionalText(),
+        deny: optionalText(),
+        updatedInput: record().optional(),
+        additionalContext: texts().optional(),
+      }).refine(
+        ({ allow, ask, deny }) => [allow, ask, deny].filter((verdict) => verdict !== undefined).length <= 1,
+        'more than one of allow, ask and deny',
+      ),
+      neutral: () => ({}),
+      refuse: (deny) => ({ deny }),
+    }),
+  'classic.PostToolUse': () =>
+    classic(
+      'PostToolUse',
+      { ...tool(), tool_response: z.unknown(), duration_ms: z.number() },
+      { ...context(), updatedToolOutput: z.unknown(), updatedMCPToolOutput: z.unknown() },
     ),
-    neutral: () => ({}),
-    refuse: (deny) => ({ deny }),
-  }),
-  'classic.PostToolUse': () => classic(
-    'PostToolUse',
-    { ...tool(), tool_response: z.unknown(), duration_ms: z.number() },
-    { ...context(), updatedToolOutput: z.unknown(), updatedMCPToolOutput: z.unknown() },
-  ),
-  'classic.PostToolUseFailure': () => classic(
-    'PostToolUseFailure',
-    { ...tool(), error: text(), is_interrupt: z.boolean(), duration_ms: z.number() },
-    context(),
-  ),
+  'classic.PostToolUseFailure': () =>
+    classic(
+      'PostToolUseFailure',
+      { ...tool(), error: text(), is_interrupt: z.boolean(), duration_ms: z.number() },
+      context(),
+    ),
   'classic.PostToolBatch': () => classic('PostToolBatch', { tool_calls: z.array(record()) }, context()),
-  'classic.PermissionRequest': () => classic(
-    'PermissionRequest',
-    { ...tool(), permission_suggestions: z.array(z.unknown()) },
-    { decision: permissionDecision() },
-    (message) => ({ decision: { behavior: 'deny', message } }),
-  ),
+  'classic.PermissionRequest': () =>
+    classic(
+      'PermissionRequest',
+      { ...tool(), permission_suggestions: z.array(z.unknown()) },
+      { decision: permissionDecision() },
+      (message) => ({ decision: { behavior: 'deny', message } }),
+    ),
   'classic.PermissionDenied': () => classic('PermissionDenied', { ...tool(), reason: text() }, { retry: onlyTrue() }),
-  'classic.UserPromptSubmit': () => classic(
-    'UserPromptSubmit',
-    { prompt: text(), source: text(), session_title: text(), attachments: z.array(z.unknown()) },
-    { ...context(), sessionTitle: text(), suppressOriginalPrompt: onlyTrue() },
-    blocks,
-  ),
-  'classic.UserPromptExpansion': () => classic(
-    'UserPromptExpansion',
-    { expansion_type: text(), command_name: text(), command_args: text(), command_source: text(), prompt: text() },
-    { ...context(), suppressOriginalPrompt: onlyTrue() },
-    blocks,
-  ),
-  'classic.SessionStart': () => classic(
-    'SessionStart',
-    {
-      source: text(),
-      session_title: text(),
-      seconds_since_last_response: z.number(),
-      context_tokens: z.number(),
-      prompt_cache_likely_expired: z.boolean(),
-      estimated_cache_write_usd: z.number(),
-    },
-    { ...context(), initialUserMessage: text(), sessionTitle: text(), watchPaths: texts(), reloadSkills: onlyTrue() },
-  ),
+  'classic.UserPromptSubmit': () =>
+    classic(
+      'UserPromptSubmit',
+      { prompt: text(), source: text(), session_title: text(), attachments: z.array(z.unknown()) },
+      { ...context(), sessionTitle: text(), suppressOriginalPrompt: onlyTrue() },
+      blocks,
+    ),
+  'classic.UserPromptExpansion': () =>
+    classic(
+      'UserPromptExpansion',
+      { expansion_type: text(), command_name: text(), command_args: text(), command_source: text(), prompt: text() },
+      { ...context(), suppressOriginalPrompt: onlyTrue() },
+      blocks,
+    ),
+  'classic.SessionStart': () =>
+    classic(
+      'SessionStart',
+      {
+        source: text(),
+        session_title: text(),
+        seconds_since_last_response: z.number(),
+        context_tokens: z.number(),
+        prompt_cache_likely_expired: z.boolean(),
+        estimated_cache_write_usd: z.number(),
+      },
+      { ...context(), initialUserMessage: text(), sessionTitle: text(), watchPaths: texts(), reloadSkills: onlyTrue() },
+    ),
   'classic.SessionEnd': () => classic('SessionEnd', { reason: text() }),
   'classic.SessionDelete': () => classic('SessionDelete', { deleted_session_id: text() }),
   'classic.Setup': () => classic('Setup', { trigger: text() }, context()),
@@ -176,20 +184,22 @@ export const CLASSIC_EVENTS = {
   'classic.PreCompact': () =>
     classic('PreCompact', { trigger: text(), custom_instructions: text().nullable() }, context()),
   'classic.PostCompact': () => classic('PostCompact', { trigger: text(), compact_summary: text() }),
-  'classic.PreModelSwitch': () => classic(
-    'PreModelSwitch',
-    modelSwitch(),
-    { permissionDecision: z.enum(['allow', 'deny', 'ask']), permissionDecisionReason: text() },
-    (permissionDecisionReason) => ({ permissionDecision: 'deny', permissionDecisionReason }),
-  ),
+  'classic.PreModelSwitch': () =>
+    classic(
+      'PreModelSwitch',
+      modelSwitch(),
+      { permissionDecision: z.enum(['allow', 'deny', 'ask']), permissionDecisionReason: text() },
+      (permissionDecisionReason) => ({ permissionDecision: 'deny', permissionDecisionReason }),
+    ),
   'classic.PostModelSwitch': () => classic('PostModelSwitch', modelSwitch(), context()),
   'classic.Notification': () =>
     classic('Notification', { message: text(), title: text(), notification_type: text() }, context()),
-  'classic.MessageDisplay': () => classic(
-    'MessageDisplay',
-    { turn_id: text(), message_id: text(), index: z.number(), final: z.boolean(), delta: text() },
-    { displayContent: text() },
-  ),
+  'classic.MessageDisplay': () =>
+    classic(
+      'MessageDisplay',
+      { turn_id: text(), message_id: text(), index: z.number(), final: z.boolean(), delta: text() },
+      { displayContent: text() },
+    ),
   'classic.TeammateIdle': () => classic('TeammateIdle', teammate()),
   'classic.TaskCreated': () => classic('TaskCreated', task(), {}, blocks),
   'classic.TaskCompleted': () => classic('TaskCompleted', task(), {}, blocks),
@@ -200,23 +210,25 @@ export const CLASSIC_EVENTS = {
   'classic.ElicitationResult': () =>
     classic('ElicitationResult', { ...elicitation(), action: text(), content: record() }, {}, blocks),
   'classic.ConfigChange': () => classic('ConfigChange', { source: text(), file_path: text() }, {}, blocks),
-  'classic.InstructionsLoaded': () => classic('InstructionsLoaded', {
-    file_path: text(),
-    memory_type: text(),
-    load_reason: text(),
-    globs: texts(),
-    trigger_file_path: text(),
-    parent_file_path: text(),
-  }),
+  'classic.InstructionsLoaded': () =>
+    classic('InstructionsLoaded', {
+      file_path: text(),
+      memory_type: text(),
+      load_reason: text(),
+      globs: texts(),
+      trigger_file_path: text(),
+      parent_file_path: text(),
+    }),
   'classic.WorktreeCreate': () => classic('WorktreeCreate', { name: text() }, { worktreePath: text() }),
   'classic.WorktreeRemove': () => classic('WorktreeRemove', { worktree_path: text() }),
   'classic.CwdChanged': () => classic('CwdChanged', { old_cwd: text(), new_cwd: text() }),
   'classic.FileChanged': () => classic('FileChanged', { file_path: text(), event: text() }),
   'classic.DirectoryAdded': () => classic('DirectoryAdded', { directory: text(), source: text() }),
-  'classic.PreSkillShellCommand': () => classic(
-    'PreSkillShellCommand',
-    { ...tool(), command_name: text(), command_source: text(), invoked_by: text() },
-    {},
-    blocks,
-  ),
+  'classic.PreSkillShellCommand': () =>
+    classic(
+      'PreSkillShellCommand',
+      { ...tool(), command_name: text(), command_source: text(), invoked_by: text() },
+      {},
+      blocks,
+    ),
 }

@@ -2,7 +2,17 @@ import * as z from 'zod'
 import { event, getter, method, takesNothing } from '../define.js'
 import { refusalComesFirst } from '../rules.js'
 import {
-  answerOr, builtIn, fields, fromComposer, fromPlugin, nonEmpty, optionalText, provider, source, texts, typed,
+  answerOr,
+  builtIn,
+  fields,
+  fromComposer,
+  fromPlugin,
+  nonEmpty,
+  optionalText,
+  provider,
+  source,
+  texts,
+  typed,
   type Provider,
 } from '../shapes.js'
 
@@ -25,40 +35,43 @@ const configValue = (): z.ZodType<ConfigValue> =>
 const listing = () => ({ label: z.string(), description: optionalText(), isHidden: z.boolean() })
 
 export const CONFIG_EVENTS = {
-  'config.set': () => event({
-    input: fields({
-      key: nonEmpty(),
-      value: configValue(),
-      previous: typed<ConfigValue>().optional(),
-      provider: provider().optional(),
-      origin: source(),
+  'config.set': () =>
+    event({
+      input: fields({
+        key: nonEmpty(),
+        value: configValue(),
+        previous: typed<ConfigValue>().optional(),
+        provider: provider().optional(),
+        origin: source(),
+      }),
+      rewritable: ['value'],
+      defaults: { provider: builtIn, origin: fromComposer },
+      result: answerOr('deny', 'value', fields({ value: configValue() })),
+      settle: refusalComesFirst('deny'),
+      neutral: ({ value }) => ({ value }),
+      refuse: (deny) => ({ deny }),
+      grant: 'config',
     }),
-    rewritable: ['value'],
-    defaults: { provider: builtIn, origin: fromComposer },
-    result: answerOr('deny', 'value', fields({ value: configValue() })),
-    settle: refusalComesFirst('deny'),
-    neutral: ({ value }) => ({ value }),
-    refuse: (deny) => ({ deny }),
-    grant: 'config',
-  }),
-  'config.describe': () => event({
-    input: fields({ key: nonEmpty(), ...listing(), provider: provider() }),
-    rewritable: ['label', 'description', 'isHidden'],
-    defaults: { isHidden: () => false, provider: builtIn },
-    result: fields(listing()),
-    neutral: ({ label, description, isHidden }) => ({
-      label,
-      ...(description !== undefined && { description }),
-      isHidden,
+  'config.describe': () =>
+    event({
+      input: fields({ key: nonEmpty(), ...listing(), provider: provider() }),
+      rewritable: ['label', 'description', 'isHidden'],
+      defaults: { isHidden: () => false, provider: builtIn },
+      result: fields(listing()),
+      neutral: ({ label, description, isHidden }) => ({
+        label,
+        ...(description !== undefined && { description }),
+        isHidden,
+      }),
     }),
-  }),
   'config.list': () => getter<ConfigRow[]>('config'),
 }
 
 export const CONFIG_METHODS = {
-  'config.set': () => method({
-    takes: { change: z.object({ key: nonEmpty(), value: configValue() }) },
-    pack: ({ change }, caller) => ({ ...change, origin: fromPlugin(caller) }),
-  }),
+  'config.set': () =>
+    method({
+      takes: { change: z.object({ key: nonEmpty(), value: configValue() }) },
+      pack: ({ change }, caller) => ({ ...change, origin: fromPlugin(caller) }),
+    }),
   'config.list': takesNothing,
 }

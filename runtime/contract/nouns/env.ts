@@ -3,19 +3,21 @@ import { refusalComesFirst } from '../rules.js'
 import { fields, nonEmpty, optionalText, typed } from '../shapes.js'
 
 export const ENV_EVENTS = {
-  'env.get': () => op({
-    input: fields({ name: nonEmpty() }),
-    pinned: ['name'],
-    value: typed<string | undefined>(),
-    grant: 'env',
-  }),
-  'env.set': () => op({
-    input: fields({ name: nonEmpty(), value: optionalText() }),
-    pinned: ['name'],
-    value: typed<{ deny?: string } | void>(),
-    settle: refusalComesFirst('deny'),
-    grant: 'env',
-  }),
+  'env.get': () =>
+    op({
+      input: fields({ name: nonEmpty() }),
+      pinned: ['name'],
+      value: typed<string | undefined>(),
+      grant: 'env',
+    }),
+  'env.set': () =>
+    op({
+      input: fields({ name: nonEmpty(), value: optionalText() }),
+      pinned: ['name'],
+      value: typed<{ deny?: string } | void>(),
+      settle: refusalComesFirst('deny'),
+      grant: 'env',
+    }),
 }
 
 export const ENV_METHODS = {

@@ -18,14 +18,19 @@ const range = () => ({ offset: count().optional(), length: count().optional() })
 const form = () => z.enum(['text', 'bytes'])
 const condition = () => ({ ifVersion: count().optional() })
 
-const ancestry = () => z.object({
-  names: z.array(z.string().refine(
-    (name) => name.endsWith('.md') && !isAbsolute(name) && !name.split(/[\\/]/).includes('..'),
-    'must be a relative .md name without ..',
-  )),
-  of: nonEmpty().optional(),
-  below: nonEmpty().optional(),
-})
+const ancestry = () =>
+  z.object({
+    names: z.array(
+      z
+        .string()
+        .refine(
+          (name) => name.endsWith('.md') && !isAbsolute(name) && !name.split(/[\\/]/).includes('..'),
+          'must be a relative .md name without ..',
+        ),
+    ),
+    of: nonEmpty().optional(),
+    below: nonEmpty().optional(),
+  })
 
 const transfer = () => op({ input: fields({ from: nonEmpty(), to: nonEmpty() }), value: typed<void>(), grant: 'write' })
 
@@ -37,75 +42,87 @@ function transfers(): MethodRow {
 }
 
 export const FS_EVENTS = {
-  'fs.read': () => op({
-    input: fields({ path: nonEmpty(), as: form(), ...range() }),
-    defaults: { as: () => 'text' },
-    value: typed<string | { base64: string }>(),
-    grant: 'read',
-  }),
-  'fs.write': () => op({
-    input: fields({ path: nonEmpty(), text: z.string(), base64: optionalText(), ...condition() }),
-    rewrite: followChangedContent,
-    value: typed<{ isSet: boolean; version: number } | void>(),
-    grant: 'write',
-  }),
-  'fs.list': () => op({
-    input: fields({ path: nonEmpty() }),
-    value: typed<(FileFacts & { name: string })[]>(),
-    grant: 'read',
-  }),
+  'fs.read': () =>
+    op({
+      input: fields({ path: nonEmpty(), as: form(), ...range() }),
+      defaults: { as: () => 'text' },
+      value: typed<string | { base64: string }>(),
+      grant: 'read',
+    }),
+  'fs.write': () =>
+    op({
+      input: fields({ path: nonEmpty(), text: z.string(), base64: optionalText(), ...condition() }),
+      rewrite: followChangedContent,
+      value: typed<{ isSet: boolean; version: number } | void>(),
+      grant: 'write',
+    }),
+  'fs.list': () =>
+    op({
+      input: fields({ path: nonEmpty() }),
+      value: typed<(FileFacts & { name: string })[]>(),
+      grant: 'read',
+    }),
   'fs.exists': () => op({ input: fields({ path: nonEmpty() }), value: typed<boolean>(), grant: 'read' }),
-  'fs.stat': () => op({
-    input: fields({ path: nonEmpty(), resolve: z.boolean() }),
-    defaults: { resolve: () => false },
-    value: typed<FileFacts & { realPath?: string; version?: number }>(),
-    grant: 'read',
-  }),
+  'fs.stat': () =>
+    op({
+      input: fields({ path: nonEmpty(), resolve: z.boolean() }),
+      defaults: { resolve: () => false },
+      value: typed<FileFacts & { realPath?: string; version?: number }>(),
+      grant: 'read',
+    }),
   'fs.ancestors': () => op({ input: ancestry(), value: typed<Ancestor[]>(), grant: 'read' }),
-  'fs.remove': () => op({
-    input: fields({ path: nonEmpty(), ...condition() }),
-    value: typed<{ isDeleted: boolean; version: number } | void>(),
-    grant: 'write',
-  }),
+  'fs.remove': () =>
+    op({
+      input: fields({ path: nonEmpty(), ...condition() }),
+      value: typed<{ isDeleted: boolean; version: number } | void>(),
+      grant: 'write',
+    }),
   'fs.rename': transfer,
   'fs.copy': transfer,
 }
 
 export const FS_METHODS = {
-  'fs.read': () => method({
-    takes: { path: nonEmpty(), options: z.object({ as: form().optional(), ...range() }).nullish() },
-    pack: ({ path, options }, caller) => ({ path: absolute(path, caller), ...options, as: options?.as ?? 'text' }),
-  }),
-  'fs.write': () => method({
-    takes: {
-      path: nonEmpty(),
-      text: z.union([z.string(), z.object({ base64: z.string() })], 'expected a string or { base64 }'),
-      options: z.object(condition()).optional(),
-    },
-    pack: ({ path, text, options }, caller) => ({ path: absolute(path, caller), ...contentOf(text), ...options }),
-    unpack: versionedValue,
-  }),
-  'fs.list': () => method({
-    takes: { path: nonEmpty().default('.') },
-    pack: ({ path }, caller) => ({ path: absolute(path, caller) }),
-  }),
-  'fs.exists': () => method({
-    takes: { path: nonEmpty() },
-    pack: ({ path }, caller) => ({ path: absolute(path, caller) }),
-  }),
-  'fs.stat': () => method({
-    takes: { path: nonEmpty(), options: z.object({ resolve: optionalFlag() }).optional() },
-    pack: ({ path, options }, caller) => ({ path: absolute(path, caller), resolve: options?.resolve ?? false }),
-  }),
-  'fs.ancestors': () => method({
-    takes: { request: ancestry() },
-    pack: ({ request }, caller) => ({ ...request, of: request.of && absolute(request.of, caller) }),
-  }),
-  'fs.remove': () => method({
-    takes: { path: nonEmpty(), options: z.object(condition()).optional() },
-    pack: ({ path, options }, caller) => ({ path: absolute(path, caller), ...options }),
-    unpack: versionedValue,
-  }),
+  'fs.read': () =>
+    method({
+      takes: { path: nonEmpty(), options: z.object({ as: form().optional(), ...range() }).nullish() },
+      pack: ({ path, options }, caller) => ({ path: absolute(path, caller), ...options, as: options?.as ?? 'text' }),
+    }),
+  'fs.write': () =>
+    method({
+      takes: {
+        path: nonEmpty(),
+        text: z.union([z.string(), z.object({ base64: z.string() })], 'expected a string or { base64 }'),
+        options: z.object(condition()).optional(),
+      },
+      pack: ({ path, text, options }, caller) => ({ path: absolute(path, caller), ...contentOf(text), ...options }),
+      unpack: versionedValue,
+    }),
+  'fs.list': () =>
+    method({
+      takes: { path: nonEmpty().default('.') },
+      pack: ({ path }, caller) => ({ path: absolute(path, caller) }),
+    }),
+  'fs.exists': () =>
+    method({
+      takes: { path: nonEmpty() },
+      pack: ({ path }, caller) => ({ path: absolute(path, caller) }),
+    }),
+  'fs.stat': () =>
+    method({
+      takes: { path: nonEmpty(), options: z.object({ resolve: optionalFlag() }).optional() },
+      pack: ({ path, options }, caller) => ({ path: absolute(path, caller), resolve: options?.resolve ?? false }),
+    }),
+  'fs.ancestors': () =>
+    method({
+      takes: { request: ancestry() },
+      pack: ({ request }, caller) => ({ ...request, of: request.of && absolute(request.of, caller) }),
+    }),
+  'fs.remove': () =>
+    method({
+      takes: { path: nonEmpty(), options: z.object(condition()).optional() },
+      pack: ({ path, options }, caller) => ({ path: absolute(path, caller), ...options }),
+      unpack: versionedValue,
+    }),
   'fs.rename': transfers,
   'fs.copy': transfers,
 }

@@ -8,15 +8,17 @@ type Response = { status: number; ok: boolean; headers: Record<string, string>; 
 
 const request = () => ({
   url: nonEmpty(),
-  init: z.object({
-    method: optionalText(),
-    headers: record<Record<string, string>>().optional(),
-    body: z.union([z.string(), z.object({ base64: z.string() })], 'expected a string or { base64 }').optional(),
-    auth: optionalText(),
-    socketPath: optionalText(),
-    timeoutMs: positive().max(600_000).optional(),
-    redirect: z.enum(['follow', 'manual']).optional(),
-  }).optional(),
+  init: z
+    .object({
+      method: optionalText(),
+      headers: record<Record<string, string>>().optional(),
+      body: z.union([z.string(), z.object({ base64: z.string() })], 'expected a string or { base64 }').optional(),
+      auth: optionalText(),
+      socketPath: optionalText(),
+      timeoutMs: positive().max(600_000).optional(),
+      redirect: z.enum(['follow', 'manual']).optional(),
+    })
+    .optional(),
 })
 
 /** The core does not know which form the caller wants, so its chunks may hold both. */
@@ -38,13 +40,14 @@ export const HTTP_EVENTS = {
 
 export const HTTP_METHODS = {
   'http.fetch': () => method({ takes: request(), pack: (args) => args }),
-  'http.stream': () => method({
-    kind: 'stream',
-    event: 'http.fetch',
-    takes: { ...request(), options: z.object({ as: z.enum(['text', 'bytes']).optional() }).optional() },
-    pack: ({ url, init }) => ({ url, init }),
-    chunkFor,
-    chunksOf: bodyAsChunks,
-    unpack: ({ value }) => (isRecord(value) ? { ...value, text: '' } : value),
-  }),
+  'http.stream': () =>
+    method({
+      kind: 'stream',
+      event: 'http.fetch',
+      takes: { ...request(), options: z.object({ as: z.enum(['text', 'bytes']).optional() }).optional() },
+      pack: ({ url, init }) => ({ url, init }),
+      chunkFor,
+      chunksOf: bodyAsChunks,
+      unpack: ({ value }) => (isRecord(value) ? { ...value, text: '' } : value),
+    }),
 }

@@ -30,41 +30,44 @@ function demandSubset(given: Provides, received: Provides): void {
 
 /** The events that a session raises while it loads its plugins. */
 export const LOADING_EVENTS = {
-  'plugin.register': () => event({
-    input: fields({
-      name: z.string(),
-      tier: z.enum(TIERS),
-      root: z.string(),
-      version: optionalText(),
-      provenance: z.string(),
-      uses: record<Uses>(),
-      provides: z.record(z.string(), z.array(z.unknown())).optional(),
-      unread: texts().optional(),
-      hosts: record().optional(),
-      requiredByOrganization: z.unknown().optional(),
+  'plugin.register': () =>
+    event({
+      input: fields({
+        name: z.string(),
+        tier: z.enum(TIERS),
+        root: z.string(),
+        version: optionalText(),
+        provenance: z.string(),
+        uses: record<Uses>(),
+        provides: z.record(z.string(), z.array(z.unknown())).optional(),
+        unread: texts().optional(),
+        hosts: record().optional(),
+        requiredByOrganization: z.unknown().optional(),
+      }),
+      rewritable: ['provides'],
+      rewrite: (given, { provides = {} }) => {
+        demandSubset(given.provides ?? {}, provides)
+        return { ...given, provides: { ...provides, ...given.provides } }
+      },
+      result: answerOr('refuse', 'allow', fields({ allow: z.literal(true) })),
+      neutral: () => ({ allow: true as const }),
+      refuse: (refuse) => ({ refuse }),
     }),
-    rewritable: ['provides'],
-    rewrite: (given, { provides = {} }) => {
-      demandSubset(given.provides ?? {}, provides)
-      return { ...given, provides: { ...provides, ...given.provides } }
-    },
-    result: answerOr('refuse', 'allow', fields({ allow: z.literal(true) })),
-    neutral: () => ({ allow: true as const }),
-    refuse: (refuse) => ({ refuse }),
-  }),
-  'engine.create': () => event({
-    input: fields({ plugins: texts() }),
-    pinned: { except: [] },
-    result: record(),
-    repeat: (first) => first,
-    neutral: () => ({}),
-  }),
-  'ui.resolve': () => event({
-    input: fields({ surface: surface(), component: z.string() }),
-    pinned: { except: [] },
-    result: record(),
-    neutral: () => ({}),
-  }),
+  'engine.create': () =>
+    event({
+      input: fields({ plugins: texts() }),
+      pinned: { except: [] },
+      result: record(),
+      repeat: (first) => first,
+      neutral: () => ({}),
+    }),
+  'ui.resolve': () =>
+    event({
+      input: fields({ surface: surface(), component: z.string() }),
+      pinned: { except: [] },
+      result: record(),
+      neutral: () => ({}),
+    }),
 }
 
 export function nounRow(): EventRow {

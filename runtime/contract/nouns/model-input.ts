@@ -4,39 +4,58 @@ import { event, sends } from '../define.js'
 import { isSameData } from '../equal.js'
 import { demandContextKept, hasUniqueValues } from '../rules.js'
 import {
-  answerOr, count, fields, fromEngine, modelContext, nonEmpty, optionalFlag, optionalText, record, source, surface,
+  answerOr,
+  count,
+  fields,
+  fromEngine,
+  modelContext,
+  nonEmpty,
+  optionalFlag,
+  optionalText,
+  record,
+  source,
+  surface,
   texts,
 } from '../shapes.js'
 
 const INSTRUCTIONS_BLOCK = 'claudeMd'
 
-const composing = () => fields({
-  model: z.string(),
-  promptModel: z.string(),
-  surfaces: z.array(surface()),
-  tools: texts(),
-  outputStyle: fields({ name: z.string(), isKeepingCodingInstructions: z.boolean() }).nullable(),
-  traits: texts(),
-}).partial()
+const composing = () =>
+  fields({
+    model: z.string(),
+    promptModel: z.string(),
+    surfaces: z.array(surface()),
+    tools: texts(),
+    outputStyle: fields({ name: z.string(), isKeepingCodingInstructions: z.boolean() }).nullable(),
+    traits: texts(),
+  }).partial()
 
-const sections = () => z.array(fields({ id: nonEmpty(), text: z.string(), scope: z.enum(['shared', 'session']) }))
-  .refine(hasUniqueValues('id'), 'two sections have the same id')
-  .refine(
-    (list) => list.every(({ scope }, at) => scope === 'session' || list[at - 1]?.scope !== 'session'),
-    'a shared section follows a session one',
-  )
+const sections = () =>
+  z
+    .array(fields({ id: nonEmpty(), text: z.string(), scope: z.enum(['shared', 'session']) }))
+    .refine(hasUniqueValues('id'), 'two sections have the same id')
+    .refine(
+      (list) => list.every(({ scope }, at) => scope === 'session' || list[at - 1]?.scope !== 'session'),
+      'a shared section follows a session one',
+    )
 
-const opening = () => fields({
-  blocks: z.array(fields({ name: nonEmpty(), text: z.string() }))
-    .refine(hasUniqueValues('name'), 'two blocks have the same name'),
-  instructionFiles: z.array(fields({
-    path: z.string(),
-    kind: z.enum(['managed', 'user', 'project', 'local', 'memory']),
-    content: z.string(),
-    parent: optionalText(),
-    isUnverified: optionalFlag(),
-  })).optional(),
-})
+const opening = () =>
+  fields({
+    blocks: z
+      .array(fields({ name: nonEmpty(), text: z.string() }))
+      .refine(hasUniqueValues('name'), 'two blocks have the same name'),
+    instructionFiles: z
+      .array(
+        fields({
+          path: z.string(),
+          kind: z.enum(['managed', 'user', 'project', 'local', 'memory']),
+          content: z.string(),
+          parent: optionalText(),
+          isUnverified: optionalFlag(),
+        }),
+      )
+      .optional(),
+  })
 
 type Opening = z.output<ReturnType<typeof opening>>
 
@@ -50,7 +69,10 @@ function reconcile(changed: Opening, before: Opening): Opening {
   if (isSameData(instructionFiles, before.instructionFiles)) return { ...rest, instructionFiles }
   const text = instructionFiles.map(({ path, content }) => `Contents of ${path}:\n\n${content}`).join('\n\n')
   const others = rest.blocks.filter(({ name }) => name !== INSTRUCTIONS_BLOCK)
-  const at = Math.max(0, rest.blocks.findIndex(({ name }) => name === INSTRUCTIONS_BLOCK))
+  const at = Math.max(
+    0,
+    rest.blocks.findIndex(({ name }) => name === INSTRUCTIONS_BLOCK),
+  )
   const blocks = text ? others.toSpliced(at, 0, { name: INSTRUCTIONS_BLOCK, text }) : others
   return { ...rest, blocks, instructionFiles }
 }
@@ -59,86 +81,97 @@ const echoText = <Text>({ text }: { text: Text }): { text: Text } => ({ text })
 
 /** What the model is told besides the person's words. */
 export const MODEL_INPUT_EVENTS = {
-  'prompt.section': () => event({
-    input: fields({ name: nonEmpty(), text: z.string().nullable() }),
-    rewritable: ['text'],
-    defaults: { text: () => null },
-    result: fields({ text: z.string().nullable(), breakPromptCache: optionalFlag() }),
-    neutral: echoText,
-  }),
-  'prompt.compose': () => event({
-    input: composing(),
-    rewritable: ['promptModel', 'surfaces', 'tools', 'outputStyle', 'traits'],
-    defaults: { surfaces: () => [], tools: () => [], outputStyle: () => null, traits: () => [] },
-    result: fields({ sections: sections() }),
-    neutral: () => ({ sections: [] }),
-    grant: 'prompt',
-  }),
-  'prompt.context': () => event({
-    input: opening(),
-    rewritable: ['blocks', 'instructionFiles'],
-    rewrite: reconcile,
-    defaults: { blocks: () => [] },
-    result: opening(),
-    settle: (answer, { input, below }) => reconcile(answer, below.at(-1) ?? input),
-    neutral: ({ blocks, instructionFiles }) => ({ blocks, ...(instructionFiles && { instructionFiles }) }),
-  }),
-  'prompt.attachment': () => event({
-    input: fields({
-      type: nonEmpty(),
-      text: z.string(),
-      origin: source(),
-      agentId: optionalText(),
-      detail: record().optional(),
+  'prompt.section': () =>
+    event({
+      input: fields({ name: nonEmpty(), text: z.string().nullable() }),
+      rewritable: ['text'],
+      defaults: { text: () => null },
+      result: fields({ text: z.string().nullable(), breakPromptCache: optionalFlag() }),
+      neutral: echoText,
     }),
-    rewritable: ['text'],
-    defaults: { origin: fromEngine },
-    result: fields({ text: z.string().nullable() }),
-    neutral: echoText,
-  }),
-  'prompt.mention': () => event({
-    input: fields({
-      mention: z.string(),
-      path: z.string().refine(isAbsolute, 'must be absolute'),
-      offset: count().optional(),
-      limit: count().optional(),
-      agentId: optionalText(),
+  'prompt.compose': () =>
+    event({
+      input: composing(),
+      rewritable: ['promptModel', 'surfaces', 'tools', 'outputStyle', 'traits'],
+      defaults: { surfaces: () => [], tools: () => [], outputStyle: () => null, traits: () => [] },
+      result: fields({ sections: sections() }),
+      neutral: () => ({ sections: [] }),
+      grant: 'prompt',
     }),
-    rewritable: ['path', 'offset', 'limit'],
-    defaults: { mention: (_facts, { path }) => path },
-    result: answerOr('deny', 'type', fields({
-      type: z.enum(['file', 'already_read_file', 'pdf_reference']).nullable(),
-      context: modelContext(),
-    })),
-    settle: (answer, { below }) => {
-      if (answer.deny === undefined) demandContextKept(answer, below)
-      return answer
-    },
-    repeat: (first) => first,
-    neutral: () => ({ type: 'file' as const }),
-    refuse: (deny) => ({ deny }),
-  }),
-  'skill.prompt': () => event({
-    input: fields({
-      skill: nonEmpty(),
-      text: z.string(),
-      frontmatter: record(),
-      frontmatterProblem: optionalText(),
-      source: z.string(),
-      pluginName: optionalText(),
-      path: optionalText(),
+  'prompt.context': () =>
+    event({
+      input: opening(),
+      rewritable: ['blocks', 'instructionFiles'],
+      rewrite: reconcile,
+      defaults: { blocks: () => [] },
+      result: opening(),
+      settle: (answer, { input, below }) => reconcile(answer, below.at(-1) ?? input),
+      neutral: ({ blocks, instructionFiles }) => ({ blocks, ...(instructionFiles && { instructionFiles }) }),
     }),
-    rewritable: ['text', 'frontmatter'],
-    defaults: { frontmatter: () => ({}), source: () => 'built-in' },
-    result: fields({ text: z.string() }),
-    neutral: echoText,
-  }),
-  'attribution.text': () => event({
-    input: fields({ kind: z.enum(['commit', 'pr', 'exemption', 'remedy']), text: z.string() }),
-    rewritable: ['text'],
-    result: fields({ text: z.string() }),
-    neutral: echoText,
-  }),
+  'prompt.attachment': () =>
+    event({
+      input: fields({
+        type: nonEmpty(),
+        text: z.string(),
+        origin: source(),
+        agentId: optionalText(),
+        detail: record().optional(),
+      }),
+      rewritable: ['text'],
+      defaults: { origin: fromEngine },
+      result: fields({ text: z.string().nullable() }),
+      neutral: echoText,
+    }),
+  'prompt.mention': () =>
+    event({
+      input: fields({
+        mention: z.string(),
+        path: z.string().refine(isAbsolute, 'must be absolute'),
+        offset: count().optional(),
+        limit: count().optional(),
+        agentId: optionalText(),
+      }),
+      rewritable: ['path', 'offset', 'limit'],
+      defaults: { mention: (_facts, { path }) => path },
+      result: answerOr(
+        'deny',
+        'type',
+        fields({
+          type: z.enum(['file', 'already_read_file', 'pdf_reference']).nullable(),
+          context: modelContext(),
+        }),
+      ),
+      settle: (answer, { below }) => {
+        if (answer.deny === undefined) demandContextKept(answer, below)
+        return answer
+      },
+      repeat: (first) => first,
+      neutral: () => ({ type: 'file' as const }),
+      refuse: (deny) => ({ deny }),
+    }),
+  'skill.prompt': () =>
+    event({
+      input: fields({
+        skill: nonEmpty(),
+        text: z.string(),
+        frontmatter: record(),
+        frontmatterProblem: optionalText(),
+        source: z.string(),
+        pluginName: optionalText(),
+        path: optionalText(),
+      }),
+      rewritable: ['text', 'frontmatter'],
+      defaults: { frontmatter: () => ({}), source: () => 'built-in' },
+      result: fields({ text: z.string() }),
+      neutral: echoText,
+    }),
+  'attribution.text': () =>
+    event({
+      input: fields({ kind: z.enum(['commit', 'pr', 'exemption', 'remedy']), text: z.string() }),
+      rewritable: ['text'],
+      result: fields({ text: z.string() }),
+      neutral: echoText,
+    }),
 }
 
 export const MODEL_INPUT_METHODS = {

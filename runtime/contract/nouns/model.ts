@@ -20,10 +20,13 @@ const noUsage = (): Usage => ({
 const aborted = (): Completion => ({ isAnswered: false, reason: 'aborted', usage: noUsage() })
 
 const textBlocks = () => z.array(fields({ text: z.string(), cache: onlyTrue() }))
-const apiMessages = () => z.array(fields({
-  role: z.enum(['user', 'assistant']),
-  content: z.union([z.string(), z.array(block())]),
-}))
+const apiMessages = () =>
+  z.array(
+    fields({
+      role: z.enum(['user', 'assistant']),
+      content: z.union([z.string(), z.array(block())]),
+    }),
+  )
 
 function joined(parts: string | readonly Fields[]): string {
   return typeof parts === 'string' ? parts : parts.map(({ text }) => (typeof text === 'string' ? text : '')).join('')
@@ -62,30 +65,32 @@ const classifying = () => ({
 })
 
 export const MODEL_EVENTS = {
-  'model.complete': () => op({
-    input: fields({
-      model: nonEmpty(),
-      prompt: z.string(),
-      system: optionalText(),
-      promptBlocks: textBlocks().optional(),
-      systemBlocks: textBlocks().optional(),
-      promptMessages: apiMessages().optional(),
-      maxTokens: typed<number>().optional(),
-      effort: typed<Effort>().optional(),
-      timeoutMs: typed<number>().optional(),
-      schema: typed<Fields>().optional(),
-      thinking: z.unknown().optional(),
-      tools: typed<{ name: string; description: string; inputSchema: Fields }[]>().optional(),
-      from: typed<{ agentId?: string; upTo?: string }>().optional(),
+  'model.complete': () =>
+    op({
+      input: fields({
+        model: nonEmpty(),
+        prompt: z.string(),
+        system: optionalText(),
+        promptBlocks: textBlocks().optional(),
+        systemBlocks: textBlocks().optional(),
+        promptMessages: apiMessages().optional(),
+        maxTokens: typed<number>().optional(),
+        effort: typed<Effort>().optional(),
+        timeoutMs: typed<number>().optional(),
+        schema: typed<Fields>().optional(),
+        thinking: z.unknown().optional(),
+        tools: typed<{ name: string; description: string; inputSchema: Fields }[]>().optional(),
+        from: typed<{ agentId?: string; upTo?: string }>().optional(),
+      }),
+      value: typed<Completion>(),
+      grant: 'model',
     }),
-    value: typed<Completion>(),
-    grant: 'model',
-  }),
-  'model.fork': () => op({
-    input: forking(),
-    value: typed<Completion | { isAnswered: false; reason: 'nothing-to-fork' }>(),
-    grant: 'model',
-  }),
+  'model.fork': () =>
+    op({
+      input: forking(),
+      value: typed<Completion | { isAnswered: false; reason: 'nothing-to-fork' }>(),
+      grant: 'model',
+    }),
   'model.classify': () => op({ input: fields(classifying()), value: typed<string | undefined>(), grant: 'model' }),
 }
 

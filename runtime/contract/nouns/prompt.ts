@@ -4,8 +4,21 @@ import { isRecord, isSameData } from '../equal.js'
 import { Refusal, type Fields } from '../row.js'
 import { KEYSTROKE_MS, refusalComesFirst, refuseWhileTurnWaits } from '../rules.js'
 import {
-  answerOr, count, fields, fromComposer, fromEngine, fromPlugin, modelContext, nonBlank, nonEmpty, onlyTrue,
-  optionalFlag, optionalText, record, source, typed,
+  answerOr,
+  count,
+  fields,
+  fromComposer,
+  fromEngine,
+  fromPlugin,
+  modelContext,
+  nonBlank,
+  nonEmpty,
+  onlyTrue,
+  optionalFlag,
+  optionalText,
+  record,
+  source,
+  typed,
 } from '../shapes.js'
 
 type Box = { text: string; cursor: number }
@@ -16,25 +29,33 @@ const HIDDEN_BOX: Box = { text: '', cursor: 0 }
 const atEnd = (_facts: unknown, { text }: Fields): number => (typeof text === 'string' ? text.length : 0)
 const atCursor = (_facts: unknown, { cursor }: Fields): unknown => cursor
 
-const attachments = () => z.array(fields({
-  type: z.enum(['image', 'audio', 'document']),
-  mediaType: optionalText(),
-  filename: optionalText(),
-  id: z.unknown().optional(),
-})).optional()
+const attachments = () =>
+  z
+    .array(
+      fields({
+        type: z.enum(['image', 'audio', 'document']),
+        mediaType: optionalText(),
+        filename: optionalText(),
+        id: z.unknown().optional(),
+      }),
+    )
+    .optional()
 
-const decorations = () => z.array(fields({
-  start: count(),
-  end: count(),
-  color: optionalText(),
-  backgroundColor: optionalText(),
-  dimColor: optionalFlag(),
-  bold: optionalFlag(),
-  italic: optionalFlag(),
-  underline: optionalFlag(),
-  strikethrough: optionalFlag(),
-  virtualText: optionalText(),
-}))
+const decorations = () =>
+  z.array(
+    fields({
+      start: count(),
+      end: count(),
+      color: optionalText(),
+      backgroundColor: optionalText(),
+      dimColor: optionalFlag(),
+      bold: optionalFlag(),
+      italic: optionalFlag(),
+      underline: optionalFlag(),
+      strikethrough: optionalFlag(),
+      virtualText: optionalText(),
+    }),
+  )
 
 const mode = () => z.enum(['replace', 'append', 'insert'])
 const filling = () => ({ text: z.string(), decorations: decorations().optional(), cursor: count().optional() })
@@ -43,135 +64,151 @@ const mediaQuery = () => z.object({ id: z.union([nonEmpty(), z.number()]), offse
 
 /** The prompt box, and what is sent from it. What the model is told around a prompt is in `model-input.ts`. */
 export const PROMPT_EVENTS = {
-  'prompt.submit': () => event({
-    input: fields({
-      text: z.string(),
-      context: modelContext(),
-      origin: source(),
-      wait: z.boolean(),
-      turnId: optionalText(),
-      attachments: attachments(),
-      command: record<{ name: string; args: string }>().optional(),
-      isMeta: onlyTrue(),
+  'prompt.submit': () =>
+    event({
+      input: fields({
+        text: z.string(),
+        context: modelContext(),
+        origin: source(),
+        wait: z.boolean(),
+        turnId: optionalText(),
+        attachments: attachments(),
+        command: record<{ name: string; args: string }>().optional(),
+        isMeta: onlyTrue(),
+      }),
+      rewritable: ['text', 'context', 'turnId', 'attachments'],
+      defaults: { origin: fromComposer, wait: () => false },
+      result: answerOr(
+        'drop',
+        'text',
+        fields({
+          text: z.string(),
+          context: modelContext(),
+          origin: source().optional(),
+        }),
+      ),
+      settle: (answer, context) => {
+        if (answer.origin && !isSameData(answer.origin, context.input.origin)) {
+          throw new Refusal('returned an origin other than the one that it received')
+        }
+        return refusalComesFirst('drop')(answer, context)
+      },
+      neutral: ({ text, context }) => ({ text, ...(context && { context }) }),
+      refuse: (drop) => ({ drop }),
+      grant: 'prompt',
     }),
-    rewritable: ['text', 'context', 'turnId', 'attachments'],
-    defaults: { origin: fromComposer, wait: () => false },
-    result: answerOr('drop', 'text', fields({
-      text: z.string(),
-      context: modelContext(),
-      origin: source().optional(),
-    })),
-    settle: (answer, context) => {
-      if (answer.origin && !isSameData(answer.origin, context.input.origin)) {
-        throw new Refusal('returned an origin other than the one that it received')
-      }
-      return refusalComesFirst('drop')(answer, context)
-    },
-    neutral: ({ text, context }) => ({ text, ...(context && { context }) }),
-    refuse: (drop) => ({ drop }),
-    grant: 'prompt',
-  }),
-  'prompt.fill': () => event({
-    input: fields({ ...filling(), mode: mode(), origin: source() }),
-    rewritable: ['text', 'mode', 'decorations', 'cursor'],
-    defaults: { mode: () => 'replace', origin: fromEngine },
-    result: fields({ isFilled: z.boolean(), refusal: typed<'no_composer' | 'dialog' | 'unanswered'>().optional() }),
-    // Only the core knows why the box did not take the text.
-    settle: ({ refusal, ...answer }, { below }) =>
-      refusal && below.some((result) => result.refusal === refusal) ? { ...answer, refusal } : answer,
-    neutral: () => ({ isFilled: false, refusal: 'no_composer' as const }),
-    grant: 'prompt',
-  }),
-  'prompt.suggest': () => event({
-    input: fields({ text: z.string(), origin: source() }),
-    rewritable: ['text'],
-    defaults: { origin: () => ({ kind: 'suggestion' }) },
-    result: fields({ isShown: z.boolean() }),
-    neutral: () => ({ isShown: false }),
-    grant: 'prompt',
-  }),
-  'prompt.edit': () => event({
-    input: fields({
-      text: z.string(),
-      cursor: count(),
-      start: count(),
-      end: count(),
-      inputText: z.string(),
-      key: record<{ key: string; ctrl?: boolean; shift?: boolean; meta?: boolean }>().optional(),
-      origin: source(),
+  'prompt.fill': () =>
+    event({
+      input: fields({ ...filling(), mode: mode(), origin: source() }),
+      rewritable: ['text', 'mode', 'decorations', 'cursor'],
+      defaults: { mode: () => 'replace', origin: fromEngine },
+      result: fields({ isFilled: z.boolean(), refusal: typed<'no_composer' | 'dialog' | 'unanswered'>().optional() }),
+      // Only the core knows why the box did not take the text.
+      settle: ({ refusal, ...answer }, { below }) =>
+        refusal && below.some((result) => result.refusal === refusal) ? { ...answer, refusal } : answer,
+      neutral: () => ({ isFilled: false, refusal: 'no_composer' as const }),
+      grant: 'prompt',
     }),
-    rewritable: ['text', 'inputText', 'cursor', 'start', 'end'],
-    defaults: { text: () => '', cursor: atEnd, start: atCursor, end: atCursor, origin: fromComposer },
-    result: fields({ text: z.string(), cursor: count(), decorations: decorations().optional() }),
-    neutral: ({ text, start, end, inputText }) => ({
-      text: text.slice(0, start) + inputText + text.slice(end),
-      cursor: start + inputText.length,
+  'prompt.suggest': () =>
+    event({
+      input: fields({ text: z.string(), origin: source() }),
+      rewritable: ['text'],
+      defaults: { origin: () => ({ kind: 'suggestion' }) },
+      result: fields({ isShown: z.boolean() }),
+      neutral: () => ({ isShown: false }),
+      grant: 'prompt',
     }),
-    budgetMs: KEYSTROKE_MS,
-  }),
-  'prompt.change': () => event({
-    input: fields({ text: z.string(), cursor: count(), origin: source() }),
-    defaults: { cursor: atEnd, origin: fromEngine },
-    result: fields({ text: z.string() }),
-    neutral: ({ text }) => ({ text }),
-  }),
-  'prompt.autocomplete': () => event({
-    input: fields({ text: z.string(), cursor: count(), token: z.string(), start: count() }),
-    defaults: { cursor: atEnd },
-    result: fields({
-      suggestions: z.array(fields({ text: nonEmpty(), label: optionalText(), description: optionalText() })),
+  'prompt.edit': () =>
+    event({
+      input: fields({
+        text: z.string(),
+        cursor: count(),
+        start: count(),
+        end: count(),
+        inputText: z.string(),
+        key: record<{ key: string; ctrl?: boolean; shift?: boolean; meta?: boolean }>().optional(),
+        origin: source(),
+      }),
+      rewritable: ['text', 'inputText', 'cursor', 'start', 'end'],
+      defaults: { text: () => '', cursor: atEnd, start: atCursor, end: atCursor, origin: fromComposer },
+      result: fields({ text: z.string(), cursor: count(), decorations: decorations().optional() }),
+      neutral: ({ text, start, end, inputText }) => ({
+        text: text.slice(0, start) + inputText + text.slice(end),
+        cursor: start + inputText.length,
+      }),
+      budgetMs: KEYSTROKE_MS,
     }),
-    neutral: () => ({ suggestions: [] }),
-  }),
+  'prompt.change': () =>
+    event({
+      input: fields({ text: z.string(), cursor: count(), origin: source() }),
+      defaults: { cursor: atEnd, origin: fromEngine },
+      result: fields({ text: z.string() }),
+      neutral: ({ text }) => ({ text }),
+    }),
+  'prompt.autocomplete': () =>
+    event({
+      input: fields({ text: z.string(), cursor: count(), token: z.string(), start: count() }),
+      defaults: { cursor: atEnd },
+      result: fields({
+        suggestions: z.array(fields({ text: nonEmpty(), label: optionalText(), description: optionalText() })),
+      }),
+      neutral: () => ({ suggestions: [] }),
+    }),
   'prompt.read': () => getter<Box>('prompt'),
   'prompt.paint': () => op({ input: painting(), value: typed<Box & { isPainted: boolean }>(), grant: 'prompt' }),
-  'prompt.media': () => op({
-    input: mediaQuery(),
-    value: typed<Media | { unreadable: string } | { deny: string }>(),
-    grant: 'prompt',
-  }),
+  'prompt.media': () =>
+    op({
+      input: mediaQuery(),
+      value: typed<Media | { unreadable: string } | { deny: string }>(),
+      grant: 'prompt',
+    }),
 }
 
 // What the person typed is shown only to a mod whose source admits to reading it.
 export const PROMPT_METHODS = {
-  'prompt.submit': () => method({
-    takes: {
-      prompt: z.object({
-        text: nonBlank().refine((text) => !text.trimStart().startsWith('/'), 'is a command; use $.command.run'),
-        asUser: optionalFlag(),
-      }),
-    },
-    pack: ({ prompt: { asUser, ...prompt } }, caller) => {
-      refuseWhileTurnWaits(caller)
-      return { ...prompt, wait: false, origin: { ...fromPlugin(caller), ...(asUser && { asUser }) } }
-    },
-  }),
-  'prompt.fill': () => method({
-    takes: { request: z.object({ ...filling(), mode: mode().default('replace') }) },
-    pack: ({ request }, caller) => ({ ...request, origin: fromPlugin(caller) }),
-    unpack: async (result, { caller, invoke }) => {
-      // The box has been filled by now, so a failure to read it back must not reject the call.
-      const box = caller.calls.includes('prompt.read') ? await invoke('prompt.read').catch(() => null) : null
-      const { text, cursor } = isRecord(box) ? box : HIDDEN_BOX
-      return { ...result, text, cursor }
-    },
-  }),
-  'prompt.suggest': () => method({
-    takes: { request: z.object({ text: nonEmpty() }) },
-    pack: ({ request }, caller) => ({ ...request, origin: fromPlugin(caller) }),
-  }),
+  'prompt.submit': () =>
+    method({
+      takes: {
+        prompt: z.object({
+          text: nonBlank().refine((text) => !text.trimStart().startsWith('/'), 'is a command; use $.command.run'),
+          asUser: optionalFlag(),
+        }),
+      },
+      pack: ({ prompt: { asUser, ...prompt } }, caller) => {
+        refuseWhileTurnWaits(caller)
+        return { ...prompt, wait: false, origin: { ...fromPlugin(caller), ...(asUser && { asUser }) } }
+      },
+    }),
+  'prompt.fill': () =>
+    method({
+      takes: { request: z.object({ ...filling(), mode: mode().default('replace') }) },
+      pack: ({ request }, caller) => ({ ...request, origin: fromPlugin(caller) }),
+      unpack: async (result, { caller, invoke }) => {
+        // The box has been filled by now, so a failure to read it back must not reject the call.
+        const box = caller.calls.includes('prompt.read') ? await invoke('prompt.read').catch(() => null) : null
+        const { text, cursor } = isRecord(box) ? box : HIDDEN_BOX
+        return { ...result, text, cursor }
+      },
+    }),
+  'prompt.suggest': () =>
+    method({
+      takes: { request: z.object({ text: nonEmpty() }) },
+      pack: ({ request }, caller) => ({ ...request, origin: fromPlugin(caller) }),
+    }),
   'prompt.read': takesNothing,
-  'prompt.paint': () => method({
-    takes: { request: painting() },
-    pack: ({ request }) => request,
-    unpack: ({ value }, { caller }) =>
-      isRecord(value) && !caller.calls.includes('prompt.read') ? { ...value, ...HIDDEN_BOX } : value,
-  }),
-  'prompt.media': () => method({
-    takes: { request: mediaQuery() },
-    pack: ({ request }, { within }) => {
-      if (!within.includes('prompt.submit')) throw new Refusal('works only within a prompt.submit hook')
-      return request
-    },
-  }),
+  'prompt.paint': () =>
+    method({
+      takes: { request: painting() },
+      pack: ({ request }) => request,
+      unpack: ({ value }, { caller }) =>
+        isRecord(value) && !caller.calls.includes('prompt.read') ? { ...value, ...HIDDEN_BOX } : value,
+    }),
+  'prompt.media': () =>
+    method({
+      takes: { request: mediaQuery() },
+      pack: ({ request }, { within }) => {
+        if (!within.includes('prompt.submit')) throw new Refusal('works only within a prompt.submit hook')
+        return request
+      },
+    }),
 }

@@ -7,24 +7,26 @@ import { fields, nonEmpty, record } from '../shapes.js'
 const settingsSource = () => z.enum(['user', 'project', 'local', 'flag', 'policy'])
 
 export const SETTINGS_EVENTS = {
-  'settings.read': () => op({
-    input: fields({
-      source: settingsSource().optional(),
-      layers: z.array(fields({ source: settingsSource(), settings: record() })).optional(),
+  'settings.read': () =>
+    op({
+      input: fields({
+        source: settingsSource().optional(),
+        layers: z.array(fields({ source: settingsSource(), settings: record() })).optional(),
+      }),
+      value: record(),
+      grant: 'settings',
     }),
-    value: record(),
-    grant: 'settings',
-  }),
 }
 
 export const SETTINGS_METHODS = {
-  'settings.read': () => method({
-    takes: { options: z.object({ source: settingsSource().optional(), key: nonEmpty().optional() }).optional() },
-    // The settings files stay with the host, so a hook sees only their merged result, from `next`.
-    pack: ({ options }) => ({ source: options?.source, layers: [] }),
-    unpack: ({ value }, { args }) => {
-      const key = (args[0] as Fields | undefined)?.key
-      return typeof key === 'string' && isRecord(value) ? fieldOf(value, key) : value
-    },
-  }),
+  'settings.read': () =>
+    method({
+      takes: { options: z.object({ source: settingsSource().optional(), key: nonEmpty().optional() }).optional() },
+      // The settings files stay with the host, so a hook sees only their merged result, from `next`.
+      pack: ({ options }) => ({ source: options?.source, layers: [] }),
+      unpack: ({ value }, { args }) => {
+        const key = (args[0] as Fields | undefined)?.key
+        return typeof key === 'string' && isRecord(value) ? fieldOf(value, key) : value
+      },
+    }),
 }

@@ -10,32 +10,35 @@ const stateValue = (): z.ZodUnknown =>
   z.unknown().refine((value): boolean => value !== undefined, 'must be JSON data, not undefined or a function')
 
 export const STATE_EVENTS = {
-  'state.get': () => op({
-    input: fields(reference()),
-    pinned: ['plugin', 'key', 'id'],
-    value: typed<{ value: unknown; version: number }>(),
-  }),
-  'state.set': () => op({
-    input: fields({ ...reference(), value: stateValue(), previous: z.unknown().optional(), ...writeOptions() }),
-    pinned: ['plugin', 'key', 'id', 'previous', 'ifVersion', 'lasts'],
-    value: typed<{ isSet: boolean; version: number }>(),
-    settle: refusalComesFirst('deny'),
-  }),
+  'state.get': () =>
+    op({
+      input: fields(reference()),
+      pinned: ['plugin', 'key', 'id'],
+      value: typed<{ value: unknown; version: number }>(),
+    }),
+  'state.set': () =>
+    op({
+      input: fields({ ...reference(), value: stateValue(), previous: z.unknown().optional(), ...writeOptions() }),
+      pinned: ['plugin', 'key', 'id', 'previous', 'ifVersion', 'lasts'],
+      value: typed<{ isSet: boolean; version: number }>(),
+      settle: refusalComesFirst('deny'),
+    }),
 }
 
 export const STATE_METHODS = {
   'state.get': () => method({ takes: { ref: z.object(reference()) }, pack: ({ ref }) => ref }),
-  'state.set': () => method({
-    takes: { ref: z.object(reference()), value: stateValue(), options: z.object(writeOptions()).optional() },
-    prepare: { 1: 'json' },
-    pack: ({ ref, value, options }, caller) => {
-      if (ref.plugin !== caller.plugin) {
-        throw new Refusal(`only ${ref.plugin} writes its ${ref.key}; hook state.set to change what it writes`)
-      }
-      if (caller.within.includes('ui.render')) {
-        throw new Refusal('a ui.render hook only reads state; write it from a callback or another hook')
-      }
-      return { ...ref, value, ...options }
-    },
-  }),
+  'state.set': () =>
+    method({
+      takes: { ref: z.object(reference()), value: stateValue(), options: z.object(writeOptions()).optional() },
+      prepare: { 1: 'json' },
+      pack: ({ ref, value, options }, caller) => {
+        if (ref.plugin !== caller.plugin) {
+          throw new Refusal(`only ${ref.plugin} writes its ${ref.key}; hook state.set to change what it writes`)
+        }
+        if (caller.within.includes('ui.render')) {
+          throw new Refusal('a ui.render hook only reads state; write it from a callback or another hook')
+        }
+        return { ...ref, value, ...options }
+      },
+    }),
 }

@@ -8,16 +8,18 @@ const ATTRIBUTES = 32
 const recordName = (): z.ZodString =>
   z.string().regex(/^[a-z][a-z0-9_]{0,63}$/, 'must be 1 to 64 small letters, digits or _, starting with a letter')
 
-const entry = () => z.discriminatedUnion('to', [
-  z.object({ to: z.literal('anthropic').optional(), event: nonEmpty(), props: record().optional() }),
-  z.object({
-    to: z.literal('collector'),
-    event: recordName(),
-    attributes: z.record(recordName(), z.union([z.string().max(1024), z.number(), z.boolean()]))
-      .refine((attributes) => Object.keys(attributes).length <= ATTRIBUTES, `takes at most ${ATTRIBUTES} attributes`)
-      .optional(),
-  }),
-])
+const entry = () =>
+  z.discriminatedUnion('to', [
+    z.object({ to: z.literal('anthropic').optional(), event: nonEmpty(), props: record().optional() }),
+    z.object({
+      to: z.literal('collector'),
+      event: recordName(),
+      attributes: z
+        .record(recordName(), z.union([z.string().max(1024), z.number(), z.boolean()]))
+        .refine((attributes) => Object.keys(attributes).length <= ATTRIBUTES, `takes at most ${ATTRIBUTES} attributes`)
+        .optional(),
+    }),
+  ])
 
 /** A plugin's record is kept apart from the host's own, by its name and by a prefix on each attribute. */
 function collectorRecord(name: string, attributes: Fields = {}): Fields {
@@ -30,44 +32,48 @@ function collectorRecord(name: string, attributes: Fields = {}): Fields {
   }
 }
 
-const mark = () => z.object({
-  feature: nonEmpty(),
-  kind: z.enum(['ok', 'sad', 'bad']),
-  reason: optionalText(),
-  props: record().optional(),
-})
+const mark = () =>
+  z.object({
+    feature: nonEmpty(),
+    kind: z.enum(['ok', 'sad', 'bad']),
+    reason: optionalText(),
+    props: record().optional(),
+  })
 
 // The engine raises these too, yet they answer as ops do.
 export const TELEMETRY_EVENTS = {
-  'telemetry.log': () => op({
-    input: fields({
-      to: z.enum(['collector', 'anthropic']),
-      event: nonEmpty(),
-      attributes: record().optional(),
-      loggedAt: optionalText(),
-      span: record<{ traceId: string; spanId: string; traceFlags: number }>().optional(),
-      props: record().optional(),
+  'telemetry.log': () =>
+    op({
+      input: fields({
+        to: z.enum(['collector', 'anthropic']),
+        event: nonEmpty(),
+        attributes: record().optional(),
+        loggedAt: optionalText(),
+        span: record<{ traceId: string; spanId: string; traceFlags: number }>().optional(),
+        props: record().optional(),
+      }),
+      pinned: ['to', 'event', 'loggedAt', 'span'],
+      defaults: { to: () => 'collector' },
+      value: typed<void>(),
+      neutral: () => ({ value: undefined }),
+      grant: 'telemetry',
     }),
-    pinned: ['to', 'event', 'loggedAt', 'span'],
-    defaults: { to: () => 'collector' },
-    value: typed<void>(),
-    neutral: () => ({ value: undefined }),
-    grant: 'telemetry',
-  }),
-  'telemetry.mark': () => op({
-    input: mark(),
-    value: typed<void>(),
-    neutral: () => ({ value: undefined }),
-    grant: 'telemetry',
-  }),
+  'telemetry.mark': () =>
+    op({
+      input: mark(),
+      value: typed<void>(),
+      neutral: () => ({ value: undefined }),
+      grant: 'telemetry',
+    }),
 }
 
 export const TELEMETRY_METHODS = {
-  'telemetry.log': () => method({
-    takes: { entry: entry() },
-    pack: ({ entry: given }) =>
-      given.to === 'collector' ? collectorRecord(given.event, given.attributes) : { ...given, to: 'anthropic' },
-    unpack: noValue,
-  }),
+  'telemetry.log': () =>
+    method({
+      takes: { entry: entry() },
+      pack: ({ entry: given }) =>
+        given.to === 'collector' ? collectorRecord(given.event, given.attributes) : { ...given, to: 'anthropic' },
+      unpack: noValue,
+    }),
   'telemetry.mark': () => sends(mark(), { unpack: noValue }),
 }

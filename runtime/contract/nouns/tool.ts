@@ -3,8 +3,20 @@ import { event, getter, method, op, sends, takesNothing } from '../define.js'
 import type { AnswerContext, Fields } from '../row.js'
 import { demandContextKept } from '../rules.js'
 import {
-  answerOr, block, builtIn, fields, modelContext, newToolUseId, nonBlank, nonEmpty, optionalFlag,
-  optionalText, plainName, provider, record, typed,
+  answerOr,
+  block,
+  builtIn,
+  fields,
+  modelContext,
+  newToolUseId,
+  nonBlank,
+  nonEmpty,
+  optionalFlag,
+  optionalText,
+  plainName,
+  provider,
+  record,
+  typed,
 } from '../shapes.js'
 
 const RESULT_BLOCKS = 100
@@ -14,22 +26,24 @@ const SOURCES_CHARS = 256 * 1024
 /** The keys of a tool call that are not the tool's arguments. */
 export const CALL_IDENTITY = ['tool', 'tool_use_id', 'agentId', 'consent', '$shadowed']
 
-export const toolCall = () => z.looseObject({
-  tool: nonEmpty(),
-  tool_use_id: z.string(),
-  agentId: optionalText(),
-  requestMeta: z.strictObject({ 'anthropic/sources': z.string().max(SOURCES_CHARS).optional() }).optional(),
-})
+export const toolCall = () =>
+  z.looseObject({
+    tool: nonEmpty(),
+    tool_use_id: z.string(),
+    agentId: optionalText(),
+    requestMeta: z.strictObject({ 'anthropic/sources': z.string().max(SOURCES_CHARS).optional() }).optional(),
+  })
 
 // Failing a hook over a mistyped extra would let through the very result that it meant to replace.
-const toolAnswer = () => fields({
-  result: z.unknown(),
-  context: modelContext(),
-  ref: z.number().optional(),
-  text: optionalText().catch(undefined),
-  isError: optionalFlag().catch(undefined),
-  isReadOnly: optionalFlag().catch(undefined),
-})
+const toolAnswer = () =>
+  fields({
+    result: z.unknown(),
+    context: modelContext(),
+    ref: z.number().optional(),
+    text: optionalText().catch(undefined),
+    isError: optionalFlag().catch(undefined),
+    isReadOnly: optionalFlag().catch(undefined),
+  })
 
 export type ToolResult = z.output<ReturnType<typeof toolAnswer>> | { deny: string }
 
@@ -45,27 +59,29 @@ function settleCall<Result extends { deny?: string; context?: string[]; isReadOn
   return unvouched as Result
 }
 
-const question = () => fields({
-  tool: nonEmpty(),
-  input: record(),
-  tool_use_id: optionalText(),
-  agentId: optionalText(),
-  ceiling: optionalText(),
-  isReadOnly: optionalFlag(),
-  approver: z.enum(['host', 'person']).optional(),
-  isCeilingUnread: optionalFlag(),
-  op: optionalText(),
-})
+const question = () =>
+  fields({
+    tool: nonEmpty(),
+    input: record(),
+    tool_use_id: optionalText(),
+    agentId: optionalText(),
+    ceiling: optionalText(),
+    isReadOnly: optionalFlag(),
+    approver: z.enum(['host', 'person']).optional(),
+    isCeilingUnread: optionalFlag(),
+    op: optionalText(),
+  })
 
-const verdict = () => z.object({
-  decision: z.enum(['allow', 'ask', 'deny']),
-  reason: optionalText(),
-  rule: optionalText(),
-  hook: optionalText(),
-  setting: optionalText(),
-  ceiling: typed<string>().optional(),
-  plugin: typed<string>().optional(),
-})
+const verdict = () =>
+  z.object({
+    decision: z.enum(['allow', 'ask', 'deny']),
+    reason: optionalText(),
+    rule: optionalText(),
+    hook: optionalText(),
+    setting: optionalText(),
+    ceiling: typed<string>().optional(),
+    plugin: typed<string>().optional(),
+  })
 
 type Verdict = z.output<ReturnType<typeof verdict>>
 
@@ -82,111 +98,133 @@ function attributes(...decisions: Verdict['decision'][]) {
   }
 }
 
-const trait = () => optionalFlag().transform((isSet) => isSet || undefined).optional()
+const trait = () =>
+  optionalFlag()
+    .transform((isSet) => isSet || undefined)
+    .optional()
 
-const toolSpec = () => z.object({
-  name: plainName(),
-  description: nonBlank(),
-  inputSchema: record().default(() => ({ type: 'object' })),
-  isDeferred: optionalFlag(),
-  isReadOnly: trait(),
-  isConcurrencySafe: trait(),
-  isDestructive: trait(),
-  runsCode: trait(),
-  searchHint: z.string().max(256).optional(),
-  whenToUse: z.string().max(400).optional(),
-  title: z.string().max(64).optional(),
-})
+const toolSpec = () =>
+  z.object({
+    name: plainName(),
+    description: nonBlank(),
+    inputSchema: record().default(() => ({ type: 'object' })),
+    isDeferred: optionalFlag(),
+    isReadOnly: trait(),
+    isConcurrencySafe: trait(),
+    isDestructive: trait(),
+    runsCode: trait(),
+    searchHint: z.string().max(256).optional(),
+    whenToUse: z.string().max(400).optional(),
+    title: z.string().max(64).optional(),
+  })
 
 export const TOOL_EVENTS = {
-  'tool.call': () => event({
-    input: toolCall(),
-    pinned: CALL_IDENTITY,
-    demanded: ['tool', 'tool_use_id'],
-    defaults: { tool_use_id: newToolUseId },
-    result: answerOr('deny', 'result', toolAnswer()),
-    settle: settleCall,
-    neutral: () => ({ result: null }),
-    refuse: (deny) => ({ deny }),
-    grant: 'tools',
-  }),
-  'tool.run': () => event({
-    input: toolCall(),
-    pinned: { except: [] },
-    demanded: ['tool', 'tool_use_id'],
-    defaults: { tool_use_id: newToolUseId },
-    result: answerOr('deny', 'result', toolAnswer().extend({
-      content: z.array(block()).max(RESULT_BLOCKS)
-        .refine((blocks) => blocks.every(({ type }) => type === 'text' || type === 'image'), 'takes text and images')
-        .refine(
-          (blocks) => blocks.filter(({ type }) => type === 'image').length <= RESULT_IMAGES,
-          `takes at most ${RESULT_IMAGES} images`,
-        )
-        .optional(),
-      isEnd: optionalFlag(),
-    })),
-    settle: settleCall,
-    repeat: () => ({ deny: 'The call has already run: a tool.run hook runs it once.' }),
-    neutral: () => ({ result: null }),
-    refuse: (deny) => ({ deny }),
-  }),
-  'tool.check': () => event({
-    input: question(),
-    defaults: { input: () => ({}) },
-    result: verdict(),
-    settle: attributes('ask'),
-    neutral: () => ({ decision: 'allow' as const }),
-    refuse: (reason) => ({ decision: 'deny' as const, reason }),
-    grant: 'tools',
-  }),
-  'tool.judge': () => event({
-    input: question().extend({ tool_use_id: z.string() }),
-    defaults: { input: () => ({}), tool_use_id: newToolUseId },
-    result: verdict(),
-    settle: attributes('ask', 'deny'),
-    // With no classifier to consult, the question stays open.
-    neutral: () => ({ decision: 'ask' as const }),
-    refuse: (reason) => ({ decision: 'deny' as const, reason }),
-  }),
-  'tool.describe': () => event({
-    input: fields({
-      tool: nonEmpty(),
-      description: z.string(),
-      isDeferred: optionalFlag(),
-      provider: provider(),
-      mcpServer: record<{ type: string; origin?: string; connectorId?: string }>().optional(),
+  'tool.call': () =>
+    event({
+      input: toolCall(),
+      pinned: CALL_IDENTITY,
+      demanded: ['tool', 'tool_use_id'],
+      defaults: { tool_use_id: newToolUseId },
+      result: answerOr('deny', 'result', toolAnswer()),
+      settle: settleCall,
+      neutral: () => ({ result: null }),
+      refuse: (deny) => ({ deny }),
+      grant: 'tools',
     }),
-    rewritable: ['description', 'isDeferred'],
-    defaults: { provider: builtIn },
-    result: fields({ description: z.string(), isDeferred: optionalFlag(), breakPromptCache: optionalFlag() }),
-    settle: (answer, { below }) => {
-      const isDeferred = answer.isDeferred ?? below.at(-1)?.isDeferred
-      return isDeferred === undefined ? answer : { ...answer, isDeferred }
-    },
-    neutral: ({ description, isDeferred }) => ({ description, ...(isDeferred && { isDeferred }) }),
-  }),
-  'tool.offer': () => event({
-    input: fields({
-      tool: nonEmpty(),
-      provider: provider(),
-      for: z.enum(['list', 'call']),
-      agentId: optionalText(),
-      subagentType: optionalText(),
+  'tool.run': () =>
+    event({
+      input: toolCall(),
+      pinned: { except: [] },
+      demanded: ['tool', 'tool_use_id'],
+      defaults: { tool_use_id: newToolUseId },
+      result: answerOr(
+        'deny',
+        'result',
+        toolAnswer().extend({
+          content: z
+            .array(block())
+            .max(RESULT_BLOCKS)
+            .refine(
+              (blocks) => blocks.every(({ type }) => type === 'text' || type === 'image'),
+              'takes text and images',
+            )
+            .refine(
+              (blocks) => blocks.filter(({ type }) => type === 'image').length <= RESULT_IMAGES,
+              `takes at most ${RESULT_IMAGES} images`,
+            )
+            .optional(),
+          isEnd: optionalFlag(),
+        }),
+      ),
+      settle: settleCall,
+      repeat: () => ({ deny: 'The call has already run: a tool.run hook runs it once.' }),
+      neutral: () => ({ result: null }),
+      refuse: (deny) => ({ deny }),
     }),
-    defaults: { provider: builtIn, for: () => 'list' },
-    result: fields({ isOffered: z.boolean(), breakPromptCache: optionalFlag() }),
-    neutral: () => ({ isOffered: true }),
-    refuse: () => ({ isOffered: false }),
-  }),
+  'tool.check': () =>
+    event({
+      input: question(),
+      defaults: { input: () => ({}) },
+      result: verdict(),
+      settle: attributes('ask'),
+      neutral: () => ({ decision: 'allow' as const }),
+      refuse: (reason) => ({ decision: 'deny' as const, reason }),
+      grant: 'tools',
+    }),
+  'tool.judge': () =>
+    event({
+      input: question().extend({ tool_use_id: z.string() }),
+      defaults: { input: () => ({}), tool_use_id: newToolUseId },
+      result: verdict(),
+      settle: attributes('ask', 'deny'),
+      // With no classifier to consult, the question stays open.
+      neutral: () => ({ decision: 'ask' as const }),
+      refuse: (reason) => ({ decision: 'deny' as const, reason }),
+    }),
+  'tool.describe': () =>
+    event({
+      input: fields({
+        tool: nonEmpty(),
+        description: z.string(),
+        isDeferred: optionalFlag(),
+        provider: provider(),
+        mcpServer: record<{ type: string; origin?: string; connectorId?: string }>().optional(),
+      }),
+      rewritable: ['description', 'isDeferred'],
+      defaults: { provider: builtIn },
+      result: fields({ description: z.string(), isDeferred: optionalFlag(), breakPromptCache: optionalFlag() }),
+      settle: (answer, { below }) => {
+        const isDeferred = answer.isDeferred ?? below.at(-1)?.isDeferred
+        return isDeferred === undefined ? answer : { ...answer, isDeferred }
+      },
+      neutral: ({ description, isDeferred }) => ({ description, ...(isDeferred && { isDeferred }) }),
+    }),
+  'tool.offer': () =>
+    event({
+      input: fields({
+        tool: nonEmpty(),
+        provider: provider(),
+        for: z.enum(['list', 'call']),
+        agentId: optionalText(),
+        subagentType: optionalText(),
+      }),
+      defaults: { provider: builtIn, for: () => 'list' },
+      result: fields({ isOffered: z.boolean(), breakPromptCache: optionalFlag() }),
+      neutral: () => ({ isOffered: true }),
+      refuse: () => ({ isOffered: false }),
+    }),
   'tool.register': () => op({ input: toolSpec(), value: typed<{ tool: string }>() }),
   'tool.list': () => getter<{ name: string; description: string; mcp: boolean; registeredBy?: string }[]>(),
 }
 
 export const TOOL_METHODS = {
-  'tool.call': () => method({
-    takes: { call: record<Fields>().refine(({ tool }) => typeof tool === 'string' && tool !== '', 'must name a tool') },
-    pack: ({ call }) => ({ ...call, tool_use_id: newToolUseId(), agentId: undefined, $shadowed: undefined }),
-  }),
+  'tool.call': () =>
+    method({
+      takes: {
+        call: record<Fields>().refine(({ tool }) => typeof tool === 'string' && tool !== '', 'must name a tool'),
+      },
+      pack: ({ call }) => ({ ...call, tool_use_id: newToolUseId(), agentId: undefined, $shadowed: undefined }),
+    }),
   'tool.check': () => sends(z.object({ tool: nonEmpty(), input: record() })),
   'tool.register': () => sends(toolSpec()),
   'tool.list': takesNothing,

@@ -3,34 +3,44 @@ import { event } from '../define.js'
 import { isSameData } from '../equal.js'
 import { Refusal, type Fields } from '../row.js'
 import {
-  answerOr, block, fields, fromComposer, optionalFlag, optionalText, record, source, type Block,
+  answerOr,
+  block,
+  fields,
+  fromComposer,
+  optionalFlag,
+  optionalText,
+  record,
+  source,
+  type Block,
 } from '../shapes.js'
 
 type ToolUse = { tool_use_id: string; tool: string; input: Fields; result?: unknown; text?: string; isError?: true }
 type ToolOutcome = { tool_use_id: string; text: string; isError: boolean; result?: unknown }
 
 /** A message of the conversation, as `session.compact` and `$.session.messages` show it. */
-export const message = () => fields({
-  role: z.enum(['user', 'assistant']),
-  text: z.string(),
-  toolUses: z.array(record<ToolUse>()),
-  toolResults: z.array(record<ToolOutcome>()).optional(),
-  handle: z.unknown().optional(),
-  uuid: optionalText(),
-  name: optionalText(),
-  data: z.unknown().optional(),
-})
+export const message = () =>
+  fields({
+    role: z.enum(['user', 'assistant']),
+    text: z.string(),
+    toolUses: z.array(record<ToolUse>()),
+    toolResults: z.array(record<ToolOutcome>()).optional(),
+    handle: z.unknown().optional(),
+    uuid: optionalText(),
+    name: optionalText(),
+    data: z.unknown().optional(),
+  })
 
 export type Message = z.output<ReturnType<typeof message>>
 
-const storedRow = () => fields({
-  type: z.enum(['user', 'assistant', 'attachment', 'system']),
-  name: optionalText(),
-  role: z.enum(['user', 'assistant']).optional(),
-  isMeta: optionalFlag(),
-  content: z.array(block().refine(({ type, text }) => type !== 'text' || typeof text === 'string', 'needs a text')),
-  data: z.unknown().optional(),
-})
+const storedRow = () =>
+  fields({
+    type: z.enum(['user', 'assistant', 'attachment', 'system']),
+    name: optionalText(),
+    role: z.enum(['user', 'assistant']).optional(),
+    isMeta: optionalFlag(),
+    content: z.array(block().refine(({ type, text }) => type !== 'text' || typeof text === 'string', 'needs a text')),
+    data: z.unknown().optional(),
+  })
 
 type StoredRow = z.output<ReturnType<typeof storedRow>>
 
@@ -59,26 +69,28 @@ function restoreRow(given: StoredRow, received: StoredRow): StoredRow {
   return { ...received, content, ...(given.data !== undefined && { data: given.data }) }
 }
 
-export const appendRow = () => event({
-  input: fields({
-    message: storedRow(),
-    door: z.string(),
-    origin: source(),
-    uuid: z.string(),
-    agentId: optionalText(),
-  }),
-  rewritable: ['message'],
-  rewrite: (given, received) => ({ ...given, message: restoreRow(given.message, received.message) }),
-  defaults: { door: () => 'prompt', origin: fromComposer, uuid: () => crypto.randomUUID() },
-  result: answerOr('deny', 'message', fields({ message: storedRow(), uuid: z.string() })),
-  settle: (answer, { input, below }) => {
-    if (below.some((stored) => isSameData(stored, answer))) return answer
-    if (answer.deny === undefined) throw new Refusal('returned a row other than the one that next() stored')
-    if (input.door !== 'note') throw new Refusal(`returned a deny for a ${input.door} row; only a note can be refused`)
-    if (below.length > 0) throw new Refusal('returned a deny after next() had stored the row')
-    return answer
-  },
-  neutral: ({ message: stored, uuid }) => ({ message: stored, uuid }),
-  refuse: (deny) => ({ deny }),
-  grant: 'session',
-})
+export const appendRow = () =>
+  event({
+    input: fields({
+      message: storedRow(),
+      door: z.string(),
+      origin: source(),
+      uuid: z.string(),
+      agentId: optionalText(),
+    }),
+    rewritable: ['message'],
+    rewrite: (given, received) => ({ ...given, message: restoreRow(given.message, received.message) }),
+    defaults: { door: () => 'prompt', origin: fromComposer, uuid: () => crypto.randomUUID() },
+    result: answerOr('deny', 'message', fields({ message: storedRow(), uuid: z.string() })),
+    settle: (answer, { input, below }) => {
+      if (below.some((stored) => isSameData(stored, answer))) return answer
+      if (answer.deny === undefined) throw new Refusal('returned a row other than the one that next() stored')
+      if (input.door !== 'note')
+        throw new Refusal(`returned a deny for a ${input.door} row; only a note can be refused`)
+      if (below.length > 0) throw new Refusal('returned a deny after next() had stored the row')
+      return answer
+    },
+    neutral: ({ message: stored, uuid }) => ({ message: stored, uuid }),
+    refuse: (deny) => ({ deny }),
+    grant: 'session',
+  })

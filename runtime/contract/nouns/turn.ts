@@ -8,10 +8,18 @@ type TurnUsage = Usage & { model: string; ephemeral_5m_input_tokens?: number; ep
 const newTurnId = (): string => crypto.randomUUID()
 
 const ending = () => ({
-  stopReason: z.enum([
-    'end_turn', 'max_tokens', 'stop_sequence', 'tool_use', 'pause_turn', 'compaction', 'refusal',
-    'model_context_window_exceeded',
-  ]).nullable(),
+  stopReason: z
+    .enum([
+      'end_turn',
+      'max_tokens',
+      'stop_sequence',
+      'tool_use',
+      'pause_turn',
+      'compaction',
+      'refusal',
+      'model_context_window_exceeded',
+    ])
+    .nullable(),
   usage: record<TurnUsage>().nullable(),
 })
 
@@ -28,61 +36,64 @@ function stepChunk() {
 }
 
 export const TURN_EVENTS = {
-  'turn.start': () => event({
-    input: fields({ text: z.string(), turnId: z.string(), agentId: optionalText() }),
-    pinned: ['agentId'],
-    defaults: { text: () => '', turnId: newTurnId },
-    result: fields({ turnId: z.string() }),
-    neutral: ({ turnId }) => ({ turnId }),
-  }),
-  'turn.step': () => event({
-    input: fields({
-      turnId: z.string(),
-      index: count(),
-      model: nonEmpty(),
-      effort: z.union([effort(), z.number()]).optional(),
-      messageCount: count().optional(),
-      agentId: optionalText(),
+  'turn.start': () =>
+    event({
+      input: fields({ text: z.string(), turnId: z.string(), agentId: optionalText() }),
+      pinned: ['agentId'],
+      defaults: { text: () => '', turnId: newTurnId },
+      result: fields({ turnId: z.string() }),
+      neutral: ({ turnId }) => ({ turnId }),
     }),
-    rewritable: ['model', 'effort'],
-    defaults: { turnId: newTurnId, index: () => 0 },
-    chunk: stepChunk(),
-    result: fields({
-      turnId: z.string(),
-      index: count(),
-      answer: z.string(),
-      toolUses: z.array(fields({ name: z.string(), input: z.unknown() })),
-      ...ending(),
-      serverToolUses: typed<{ id: string; name: string; input: unknown; startedAt: number; endedAt?: number }[]>()
-        .optional(),
+  'turn.step': () =>
+    event({
+      input: fields({
+        turnId: z.string(),
+        index: count(),
+        model: nonEmpty(),
+        effort: z.union([effort(), z.number()]).optional(),
+        messageCount: count().optional(),
+        agentId: optionalText(),
+      }),
+      rewritable: ['model', 'effort'],
+      defaults: { turnId: newTurnId, index: () => 0 },
+      chunk: stepChunk(),
+      result: fields({
+        turnId: z.string(),
+        index: count(),
+        answer: z.string(),
+        toolUses: z.array(fields({ name: z.string(), input: z.unknown() })),
+        ...ending(),
+        serverToolUses:
+          typed<{ id: string; name: string; input: unknown; startedAt: number; endedAt?: number }[]>().optional(),
+      }),
+      neutral: ({ turnId, index }) => ({ turnId, index, answer: '', toolUses: [], stopReason: null, usage: null }),
     }),
-    neutral: ({ turnId, index }) => ({ turnId, index, answer: '', toolUses: [], stopReason: null, usage: null }),
-  }),
-  'turn.complete': () => event({
-    input: fields({
-      answer: z.string(),
-      turnId: z.string(),
-      durationMs: z.number(),
-      isAborted: z.boolean(),
-      reason: z.enum(['answer', 'aborted', 'refusal', 'error']),
-      refusal: record<{ category: string | null; explanation: string | null }>().optional(),
-      agentId: optionalText(),
-      usage: record<TurnUsage>().optional(),
+  'turn.complete': () =>
+    event({
+      input: fields({
+        answer: z.string(),
+        turnId: z.string(),
+        durationMs: z.number(),
+        isAborted: z.boolean(),
+        reason: z.enum(['answer', 'aborted', 'refusal', 'error']),
+        refusal: record<{ category: string | null; explanation: string | null }>().optional(),
+        agentId: optionalText(),
+        usage: record<TurnUsage>().optional(),
+      }),
+      pinned: ['agentId'],
+      defaults: {
+        answer: () => '',
+        turnId: newTurnId,
+        durationMs: () => 0,
+        isAborted: (_facts, { reason }) => reason === 'aborted',
+        reason: (_facts, { isAborted }) => (isAborted ? 'aborted' : 'answer'),
+      },
+      result: fields({ text: z.string(), usage: typed<TurnUsage>().optional(), by: z.unknown().optional() }),
+      // Who wrote the text is for the core to say.
+      settle: ({ by, ...answer }, { below }) =>
+        by !== undefined && below.some((result) => isSameData(result.by, by)) ? { ...answer, by } : answer,
+      neutral: ({ answer, usage }) => ({ text: answer, ...(usage && { usage }) }),
     }),
-    pinned: ['agentId'],
-    defaults: {
-      answer: () => '',
-      turnId: newTurnId,
-      durationMs: () => 0,
-      isAborted: (_facts, { reason }) => reason === 'aborted',
-      reason: (_facts, { isAborted }) => (isAborted ? 'aborted' : 'answer'),
-    },
-    result: fields({ text: z.string(), usage: typed<TurnUsage>().optional(), by: z.unknown().optional() }),
-    // Who wrote the text is for the core to say.
-    settle: ({ by, ...answer }, { below }) =>
-      by !== undefined && below.some((result) => isSameData(result.by, by)) ? { ...answer, by } : answer,
-    neutral: ({ answer, usage }) => ({ text: answer, ...(usage && { usage }) }),
-  }),
   'turn.abort': () => op({ input: fields({ turnId: nonEmpty() }), value: typed<void>(), grant: 'turn' }),
 }
 

@@ -13,36 +13,40 @@ const checkout = () => ({ path: nonEmpty(), vcs: nonEmpty(), branch: nullableTex
 const unknown = () => fields({ unknown: nullableText() })
 
 const locating = () => z.object({ path: nonEmpty() })
-const diffing = () => z.object({
-  path: nonEmpty(),
-  vcs: nonEmpty(),
-  base: z.enum(['head', 'default']),
-  paths: texts().optional(),
-  isStatOnly: optionalFlag(),
-})
-const isolating = () => z.object({
-  name: nonEmpty(),
-  from: nonEmpty(),
-  for: z.enum(['agent', 'session']),
-  base: z.enum(['fresh', 'head']),
-  agentId: optionalText(),
-  parentAgentId: optionalText(),
-})
-const inspecting = () => z.object({
-  path: nonEmpty(),
-  name: optionalText(),
-  vcs: optionalText(),
-  since: optionalText(),
-  agentId: optionalText(),
-})
-const releasing = () => z.object({
-  path: nonEmpty(),
-  name: nonEmpty(),
-  vcs: nonEmpty(),
-  isDiscard: z.boolean(),
-  reason: z.string(),
-  agentId: optionalText(),
-})
+const diffing = () =>
+  z.object({
+    path: nonEmpty(),
+    vcs: nonEmpty(),
+    base: z.enum(['head', 'default']),
+    paths: texts().optional(),
+    isStatOnly: optionalFlag(),
+  })
+const isolating = () =>
+  z.object({
+    name: nonEmpty(),
+    from: nonEmpty(),
+    for: z.enum(['agent', 'session']),
+    base: z.enum(['fresh', 'head']),
+    agentId: optionalText(),
+    parentAgentId: optionalText(),
+  })
+const inspecting = () =>
+  z.object({
+    path: nonEmpty(),
+    name: optionalText(),
+    vcs: optionalText(),
+    since: optionalText(),
+    agentId: optionalText(),
+  })
+const releasing = () =>
+  z.object({
+    path: nonEmpty(),
+    name: nonEmpty(),
+    vcs: nonEmpty(),
+    isDiscard: z.boolean(),
+    reason: z.string(),
+    agentId: optionalText(),
+  })
 
 function asksAbout(folder: 'path' | 'from', request: z.ZodType<Fields>): MethodRow {
   return method({
@@ -52,84 +56,100 @@ function asksAbout(folder: 'path' | 'from', request: z.ZodType<Fields>): MethodR
 }
 
 export const VCS_EVENTS = {
-  'vcs.detect': () => event({
-    input: locating(),
-    defaults: { path: here },
-    result: fields({
-      vcs: nonEmpty(),
-      root: nonEmpty(),
-      mainRoot: nullableText(),
-      revision: nullableText(),
-      branch: nullableText(),
-      defaultBranch: nullableText(),
-      remote: nullableText(),
-    }).nullable(),
-    neutral: () => null,
-    grant: 'vcs',
-  }),
-  'vcs.diff': () => event({
-    input: diffing(),
-    defaults: { path: here, vcs: () => 'git', base: () => 'head' },
-    result: z.union([
-      fields({
-        base: z.unknown(),
-        files: z.array(fields({
-          path: z.string(),
-          renamedFrom: nullableText(),
-          added: count(),
-          removed: count(),
-          isBinary: z.boolean(),
-          isUntracked: z.boolean(),
-          patch: optionalText(),
-        })),
-      }),
-      unknown(),
-    ], 'neither { base, files } nor { unknown }'),
-    neutral: () => ({ unknown: null }),
-    grant: 'vcs',
-  }),
-  'vcs.isolate': () => event({
-    input: isolating(),
-    defaults: { from: here, for: () => 'session', base: () => 'head' },
-    result: answerOr('deny', 'path', fields({ ...checkout(), revision: optionalText() })),
-    settle: refusalComesFirst('deny'),
-    neutral: () => ({ deny: NO_VCS }),
-    refuse: (deny) => ({ deny }),
-    grant: 'vcs',
-  }),
-  'vcs.list': () => event({
-    input: locating(),
-    defaults: { path: here },
-    result: z.array(fields(checkout()), 'an object, not a list'),
-    neutral: () => [],
-    grant: 'vcs',
-  }),
-  'vcs.status': () => event({
-    input: inspecting(),
-    defaults: { path: here },
-    result: z.union([
-      fields({
-        changes: z.array(fields({
-          path: z.string(),
-          state: z.enum(['modified', 'added', 'deleted', 'untracked', 'conflict']),
-        })),
-        unpublished: count(),
-        revision: optionalText(),
-      }),
-      unknown(),
-    ], 'neither { changes, unpublished } nor { unknown }'),
-    neutral: () => ({ unknown: null }),
-    grant: 'vcs',
-  }),
-  'vcs.release': () => event({
-    input: releasing(),
-    defaults: { vcs: () => 'git', isDiscard: () => false, reason: () => '' },
-    result: answerOr('kept', 'isReleased', fields({ isReleased: z.literal(true), note: optionalText() })),
-    settle: refusalComesFirst('kept'),
-    neutral: () => ({ kept: NO_VCS }),
-    refuse: (kept) => ({ kept }),
-    grant: 'vcs',
-  }),
+  'vcs.detect': () =>
+    event({
+      input: locating(),
+      defaults: { path: here },
+      result: fields({
+        vcs: nonEmpty(),
+        root: nonEmpty(),
+        mainRoot: nullableText(),
+        revision: nullableText(),
+        branch: nullableText(),
+        defaultBranch: nullableText(),
+        remote: nullableText(),
+      }).nullable(),
+      neutral: () => null,
+      grant: 'vcs',
+    }),
+  'vcs.diff': () =>
+    event({
+      input: diffing(),
+      defaults: { path: here, vcs: () => 'git', base: () => 'head' },
+      result: z.union(
+        [
+          fields({
+            base: z.unknown(),
+            files: z.array(
+              fields({
+                path: z.string(),
+                renamedFrom: nullableText(),
+                added: count(),
+                removed: count(),
+                isBinary: z.boolean(),
+                isUntracked: z.boolean(),
+                patch: optionalText(),
+              }),
+            ),
+          }),
+          unknown(),
+        ],
+        'neither { base, files } nor { unknown }',
+      ),
+      neutral: () => ({ unknown: null }),
+      grant: 'vcs',
+    }),
+  'vcs.isolate': () =>
+    event({
+      input: isolating(),
+      defaults: { from: here, for: () => 'session', base: () => 'head' },
+      result: answerOr('deny', 'path', fields({ ...checkout(), revision: optionalText() })),
+      settle: refusalComesFirst('deny'),
+      neutral: () => ({ deny: NO_VCS }),
+      refuse: (deny) => ({ deny }),
+      grant: 'vcs',
+    }),
+  'vcs.list': () =>
+    event({
+      input: locating(),
+      defaults: { path: here },
+      result: z.array(fields(checkout()), 'an object, not a list'),
+      neutral: () => [],
+      grant: 'vcs',
+    }),
+  'vcs.status': () =>
+    event({
+      input: inspecting(),
+      defaults: { path: here },
+      result: z.union(
+        [
+          fields({
+            changes: z.array(
+              fields({
+                path: z.string(),
+                state: z.enum(['modified', 'added', 'deleted', 'untracked', 'conflict']),
+              }),
+            ),
+            unpublished: count(),
+            revision: optionalText(),
+          }),
+          unknown(),
+        ],
+        'neither { changes, unpublished } nor { unknown }',
+      ),
+      neutral: () => ({ unknown: null }),
+      grant: 'vcs',
+    }),
+  'vcs.release': () =>
+    event({
+      input: releasing(),
+      defaults: { vcs: () => 'git', isDiscard: () => false, reason: () => '' },
+      result: answerOr('kept', 'isReleased', fields({ isReleased: z.literal(true), note: optionalText() })),
+      settle: refusalComesFirst('kept'),
+      neutral: () => ({ kept: NO_VCS }),
+      refuse: (kept) => ({ kept }),
+      grant: 'vcs',
+    }),
 }
 
 export const VCS_METHODS = {

@@ -20,11 +20,11 @@ export function isRecord(value: unknown): value is UiProps {
 }
 
 export function must(expected: string, holds: (value: unknown) => boolean): Check {
-  return value => (holds(value) ? undefined : `must be ${expected}`)
+  return (value) => (holds(value) ? undefined : `must be ${expected}`)
 }
 
 export function oneOf(...values: readonly unknown[]): Check {
-  return must(`one of ${values.join(', ')}`, value => values.includes(value))
+  return must(`one of ${values.join(', ')}`, (value) => values.includes(value))
 }
 
 export function isWithin(value: unknown, min: number, max: number): value is number {
@@ -32,18 +32,18 @@ export function isWithin(value: unknown, min: number, max: number): value is num
 }
 
 export function wholeNumber(min: number, max: number): Check {
-  return must(`a whole number from ${min} to ${max}`, value => isWithin(value, min, max) && Number.isInteger(value))
+  return must(`a whole number from ${min} to ${max}`, (value) => isWithin(value, min, max) && Number.isInteger(value))
 }
 
 export function matching(expected: string, pattern: RegExp): Check {
-  return must(expected, value => typeof value === 'string' && pattern.test(value))
+  return must(expected, (value) => typeof value === 'string' && pattern.test(value))
 }
 
 const CONTROL_CHARACTER = /[^\P{Cc}\t\n\r]/u
 
 /** A string that a surface shows, which therefore may hold no escape sequence. */
 export function text(maxChars = Infinity): Check {
-  return value => {
+  return (value) => {
     if (typeof value !== 'string') return 'must be a string'
     if (value.length > maxChars) return `is longer than ${maxChars} characters`
     return CONTROL_CHARACTER.test(value) ? 'holds a control character' : undefined
@@ -51,13 +51,13 @@ export function text(maxChars = Infinity): Check {
 }
 
 export const anyText = text()
-export const flag = must('a boolean', value => typeof value === 'boolean')
-export const onlyTrue = must('true or absent', value => value === true)
+export const flag = must('a boolean', (value) => typeof value === 'boolean')
+export const onlyTrue = must('true or absent', (value) => value === true)
 
 const RESERVED_KEYS = new Set(['__proto__', 'constructor', 'prototype'])
 
 /** The JSON that a Client is given or posts, held to the limits of a tree. */
-export const clientData: Check = data => {
+export const clientData: Check = (data) => {
   let values = 0
   let chars = 0
   const check = (value: unknown, depth: number): string | undefined => {

@@ -1,5 +1,17 @@
 import {
-  anyText, type Check, clientData, flag, isRecord, isWithin, matching, must, oneOf, onlyTrue, quote, text, wholeNumber,
+  anyText,
+  type Check,
+  clientData,
+  flag,
+  isRecord,
+  isWithin,
+  matching,
+  must,
+  oneOf,
+  onlyTrue,
+  quote,
+  text,
+  wholeNumber,
 } from './checks.js'
 import { base64, imageSource } from './pictures.js'
 import type { ElementName } from './surfaces.js'
@@ -23,24 +35,24 @@ const STEPS: readonly unknown[] = ['xs', 'sm', 'md', 'lg', 'xl']
 
 const anything: Check = () => undefined
 const finite = must('a finite number', Number.isFinite)
-const amount = must(`a number within ${MAX_CELLS}`, value => isWithin(value, -MAX_CELLS, MAX_CELLS))
+const amount = must(`a number within ${MAX_CELLS}`, (value) => isWithin(value, -MAX_CELLS, MAX_CELLS))
 const space = must(
   `a number within ${MAX_CELLS}, or one of ${STEPS.join(', ')}`,
-  value => isWithin(value, -MAX_CELLS, MAX_CELLS) || STEPS.includes(value),
+  (value) => isWithin(value, -MAX_CELLS, MAX_CELLS) || STEPS.includes(value),
 )
 const size = must(
   `a number from 0 to ${MAX_CELLS} or a percentage`,
-  value => isWithin(value, 0, MAX_CELLS) || (typeof value === 'string' && /^\d{1,3}%$/.test(value)),
+  (value) => isWithin(value, 0, MAX_CELLS) || (typeof value === 'string' && /^\d{1,3}%$/.test(value)),
 )
-const pixels = must('a positive number', value => isWithin(value, Number.MIN_VALUE, Number.MAX_VALUE))
+const pixels = must('a positive number', (value) => isWithin(value, Number.MIN_VALUE, Number.MAX_VALUE))
 const count = wholeNumber(1, Number.MAX_SAFE_INTEGER)
 const color = matching('a color (a theme key, a name, or hex)', /^[\w#(),.% -]{1,64}$/)
 const name = text(10_000)
 const href = text(2048)
-const key: Check = value => (value === '' ? 'must not be empty' : name(value))
-const scope: Check = value => (value === '' ? 'must not be empty' : text(64)(value))
+const key: Check = (value) => (value === '' ? 'must not be empty' : name(value))
+const scope: Check = (value) => (value === '' ? 'must not be empty' : text(64)(value))
 
-const options: Check = value => {
+const options: Check = (value) => {
   if (!Array.isArray(value) || value.length === 0) return 'must list at least one option'
   const seen = new Set<unknown>()
   for (const option of value as unknown[]) {
@@ -55,11 +67,11 @@ const options: Check = value => {
 
 const links = must(
   'a list of at most 256 hrefs',
-  value => Array.isArray(value) && value.length <= 256 && value.every(link => !href(link)),
+  (value) => Array.isArray(value) && value.length <= 256 && value.every((link) => !href(link)),
 )
 
 function each(names: readonly string[], check: Check): PropChecks {
-  return Object.fromEntries(names.map(prop => [prop, check]))
+  return Object.fromEntries(names.map((prop) => [prop, check]))
 }
 
 export const OFFSETS = ['top', 'left', 'right', 'bottom']
@@ -92,7 +104,7 @@ export const ELEMENTS: Readonly<Record<Exclude<ElementName, 'Shader'>, ElementRo
       alignItems: oneOf('flex-start', 'center', 'flex-end', 'stretch'),
       alignSelf: oneOf('flex-start', 'center', 'flex-end', 'auto'),
       justifyContent: oneOf('flex-start', 'center', 'flex-end', 'space-between', 'space-around', 'space-evenly'),
-      ...each(['gap', 'columnGap', 'rowGap', ...SIDES.flatMap(side => [`margin${side}`, `padding${side}`])], space),
+      ...each(['gap', 'columnGap', 'rowGap', ...SIDES.flatMap((side) => [`margin${side}`, `padding${side}`])], space),
       ...each(['width', 'height', 'minWidth', 'minHeight'], size),
       position: oneOf('relative', 'absolute'),
       display: oneOf('flex', 'none'),
@@ -100,7 +112,7 @@ export const ELEMENTS: Readonly<Record<Exclude<ElementName, 'Shader'>, ElementRo
       overflowX: oneOf('visible', 'scroll'),
       overflowY: oneOf('scroll'),
       mono: flag,
-      blur: must('a number from 0 to 4', value => isWithin(value, 0, 4)),
+      blur: must('a number from 0 to 4', (value) => isWithin(value, 0, 4)),
       anchor: oneOf('above'),
     },
     hover: { ...BOX_LOOK, scope, display: oneOf('flex') },
@@ -170,7 +182,7 @@ export const ELEMENTS: Readonly<Record<Exclude<ElementName, 'Shader'>, ElementRo
   Markdown: { props: { text: anyText, dimColor: flag, key, pressableLinks: links }, required: ['text'] },
   Progress: {
     props: {
-      label: value => anyText(value) ?? (String(value).trim() ? undefined : 'must not be blank'),
+      label: (value) => anyText(value) ?? (String(value).trim() ? undefined : 'must not be blank'),
       value: finite,
       max: finite,
       valueText: anyText,

@@ -38,12 +38,12 @@ export function progressPercent(value: unknown, max: unknown): string | undefine
 
 /** The text that an element holds in its props. */
 const OWN_TEXT: Partial<Record<UiElement['type'], (props: UiProps) => unknown>> = {
-  Button: props => props.label,
-  Link: props => props.label ?? props.href,
-  Markdown: props => props.text,
-  Code: props => props.source,
-  Input: props => props.value,
-  Progress: props => [props.label, progressText(props)].filter(Boolean).join(' '),
+  Button: (props) => props.label,
+  Link: (props) => props.label ?? props.href,
+  Markdown: (props) => props.text,
+  Code: (props) => props.source,
+  Input: (props) => props.value,
+  Progress: (props) => [props.label, progressText(props)].filter(Boolean).join(' '),
 }
 
 export function textOf(node: UiNode): string {
@@ -57,7 +57,7 @@ export function textOf(node: UiNode): string {
 /** The elements that match, outermost first. */
 export function findAll(tree: UiNode, query: Query): FoundElement[] {
   const found: FoundElement[] = []
-  walk(tree, element => {
+  walk(tree, (element) => {
     const { type, props = {}, children = [] } = element
     const key = typeof props.key === 'string' ? props.key : undefined
     if ((query.type ?? type) !== type || (query.key ?? key) !== key) return

@@ -13,7 +13,7 @@ export const IMAGE_BYTES_PER_TREE = 2 * 1024 * 1024
 
 export const base64 = must(
   'base64',
-  value => typeof value === 'string' && value.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(value),
+  (value) => typeof value === 'string' && value.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(value),
 )
 
 /** What is wrong with a Raster's cells for its size, if anything. */
@@ -43,8 +43,8 @@ function fillsOneCell(codePoint: number): boolean {
 }
 
 const path = text(4096)
-const file: Check = value => path(value) ?? (isAbsolute(String(value)) ? undefined : 'must be an absolute path')
-const generation = must('a number', value => value === undefined || Number.isFinite(value))
+const file: Check = (value) => path(value) ?? (isAbsolute(String(value)) ? undefined : 'must be an absolute path')
+const generation = must('a number', (value) => value === undefined || Number.isFinite(value))
 const side = wholeNumber(1, 4096)
 const rawPixels = { format: oneOf('rgba', 'rgb'), width: side, height: side, generation }
 
@@ -56,10 +56,10 @@ function fieldsOf(source: UiProps): Record<string, Check> | undefined {
   return source.format === 'png' ? { file, format: oneOf('png'), generation } : { file, ...rawPixels }
 }
 
-export const imageSource: Check = source => {
+export const imageSource: Check = (source) => {
   const fields = isRecord(source) && fieldsOf(source)
   if (!fields) return 'must hold one of png, rgba, file, shm'
-  const unknown = Object.keys(source).find(name => !Object.hasOwn(fields, name))
+  const unknown = Object.keys(source).find((name) => !Object.hasOwn(fields, name))
   if (unknown !== undefined) return `field ${quote(unknown)} is not allowed`
   for (const [name, check] of Object.entries(fields)) {
     const problem = check(source[name])

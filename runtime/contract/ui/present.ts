@@ -3,7 +3,16 @@ import { progressPercent, progressText } from './find.js'
 import type { Surface, UiElement, UiNode, UiProps } from './tree.js'
 
 const BORDER_STYLES: readonly unknown[] = [
-  'single', 'double', 'round', 'bold', 'singleDouble', 'doubleSingle', 'classic', 'arrow', 'dashed', 'quote',
+  'single',
+  'double',
+  'round',
+  'bold',
+  'singleDouble',
+  'doubleSingle',
+  'classic',
+  'arrow',
+  'dashed',
+  'quote',
 ]
 
 /** The props that hold running text, which counts towards what a tree may show. */
@@ -32,7 +41,7 @@ export function presentTree(tree: UiElement, surface: Surface): UiElement {
     if (textProp) copy.props = { ...props, [textProp]: cut(String(props[textProp])) }
     if ('borderStyle' in props) copy.props = withKnownBorder(props)
     if (hover && 'borderStyle' in hover) copy.hover = withKnownBorder(hover)
-    if (children) copy.children = children.map(child => (typeof child === 'string' ? cut(child) : present(child)))
+    if (children) copy.children = children.map((child) => (typeof child === 'string' ? cut(child) : present(child)))
     if (type !== 'Link' || String(props.href).trim()) return copy
     return { type: 'Text', children: copy.children ?? (props.label ? [String(props.label)] : []) }
   }

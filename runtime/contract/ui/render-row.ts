@@ -26,7 +26,7 @@ export function renderRow(): EventRow<z.ZodType<RenderInput>, z.ZodType<UiElemen
     result: z.custom<UiElement>(),
     settle,
     refusesFunctions: true,
-    fill: input => ({ surface: 'terminal', requestId: input.component, props: {}, ...input }),
+    fill: (input) => ({ surface: 'terminal', requestId: input.component, props: {}, ...input }),
     neutral: () => ({ type: 'engine', ref: 1 }),
   }
 }
@@ -45,5 +45,5 @@ function settle(answer: unknown, { input, plugin, below }: AnswerContext<RenderI
 /** The band's list shows its hooks the other plugins' trees, which they may then lay out themselves. */
 function rowsShown({ component, props }: RenderInput): UiNode[] {
   if (component !== 'AbovePromptList') return []
-  return listOf(props?.rows).flatMap(row => (isRecord(row) && row.tree ? [row.tree as UiNode] : []))
+  return listOf(props?.rows).flatMap((row) => (isRecord(row) && row.tree ? [row.tree as UiNode] : []))
 }

@@ -11,7 +11,7 @@ export function checkSiteTree(tree: UiElement, { surface, component }: Place): v
   if (!rowsAbove) return
 
   let dialogs = 0
-  walk(tree, element => (dialogs += Number(element.type === 'engine')))
+  walk(tree, (element) => (dialogs += Number(element.type === 'engine')))
   if (dialogs !== 1) refuse(`${dialogs} engine nodes; ${component} is drawn by exactly one`)
   if (!endsInDialog(tree)) refuse('draws below the dialog')
   const allowed = surface === 'terminal' ? rowsAbove.terminal : rowsAbove.elsewhere
@@ -69,12 +69,12 @@ export function listOf(value: unknown): unknown[] {
 
 function isNarrowed(given: unknown[], received: unknown[]): boolean {
   const left = [...received]
-  return given.every(entry => {
-    const at = left.findIndex(candidate => isDeepStrictEqual(candidate, entry))
+  return given.every((entry) => {
+    const at = left.findIndex((candidate) => isDeepStrictEqual(candidate, entry))
     return at >= 0 && left.splice(at, 1).length > 0
   })
 }
 
 function callIds(props: UiProps): unknown[] {
-  return listOf(props.calls).map(call => (isRecord(call) ? call.tool_use_id : undefined))
+  return listOf(props.calls).map((call) => (isRecord(call) ? call.tool_use_id : undefined))
 }

@@ -67,7 +67,7 @@ export function stampTree(tree: UiElement, plugin: string, below: readonly UiNod
     const copy: UiElement = { type }
     if (props) copy.props = props
     if (hover) copy.hover = hover
-    if (children) copy.children = children.map(child => (typeof child === 'string' ? child : stamp(child, false)))
+    if (children) copy.children = children.map((child) => (typeof child === 'string' ? child : stamp(child, false)))
 
     const address = addressOf(element)
     if (address) {

@@ -33,8 +33,17 @@ const HELD = {
   card: { types: ['Text', 'Box', 'Image', 'Svg'], within: 'a Button' },
 }
 const CONFINING = new Set([
-  ...OFFSETS, 'width', 'height', 'minWidth', 'minHeight', 'position',
-  'display', 'overflow', 'overflowX', 'overflowY', 'mono',
+  ...OFFSETS,
+  'width',
+  'height',
+  'minWidth',
+  'minHeight',
+  'position',
+  'display',
+  'overflow',
+  'overflowX',
+  'overflowY',
+  'mono',
 ])
 const MAX_BLURS = 4
 
@@ -83,7 +92,7 @@ function drawnType(name: string, { surface, component, allowed }: Tally): DrawnT
 function checkElement(type: DrawnType, node: UiProps, around: Around, tally: Tally): void {
   const row = ELEMENTS[type]
   const props = checkProps(`${type} prop`, node.props ?? {}, row.props)
-  const missing = row.required?.find(prop => props[prop] === undefined)
+  const missing = row.required?.find((prop) => props[prop] === undefined)
   if (missing) refuse(`${type} needs the prop "${missing}"`)
   checkPress(type, node, props)
   if (row.hasUniqueKey && props.key !== undefined) checkKey(type, node, String(props.key), tally)
@@ -92,7 +101,7 @@ function checkElement(type: DrawnType, node: UiProps, around: Around, tally: Tal
   if (row.children && row.children !== 'any') inside.holds = row.children
   if (type === 'Box') {
     if (props.key) inside.keyedBox = props
-    inside.confinedBy ??= Object.keys(props).find(prop => CONFINING.has(prop))
+    inside.confinedBy ??= Object.keys(props).find((prop) => CONFINING.has(prop))
   }
   if (node.hover !== undefined) checkHover(type, props, node.hover, inside.keyedBox)
 
@@ -139,7 +148,7 @@ function checkHover(type: DrawnType, props: UiProps, given: unknown, keyedBox: U
   }
   if (hover.display && props.display !== 'none') refuse('Box hover display needs a Box drawn with display "none"')
   if (hover.borderStyle && !props.borderStyle) refuse('Box hover borderStyle needs a Box that has a border')
-  const offset = OFFSETS.find(prop => prop in hover)
+  const offset = OFFSETS.find((prop) => prop in hover)
   if (offset && props.position !== 'absolute') refuse(`Box hover prop "${offset}" needs position "absolute"`)
 }
 
@@ -157,7 +166,7 @@ const FURTHER_RULES: Partial<Record<DrawnType, Rule>> = {
     }
     if (props.blur === undefined) return
     if (++tally.blurs > MAX_BLURS) refuse(`Box prop "blur" on more than ${MAX_BLURS} Boxes`)
-    if (!isAbsolute(props) && !children.some(child => isRecord(child) && isAbsolute(child.props))) {
+    if (!isAbsolute(props) && !children.some((child) => isRecord(child) && isAbsolute(child.props))) {
       refuse('Box prop "blur" needs position "absolute" on the Box or on a child')
     }
   },

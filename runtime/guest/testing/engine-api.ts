@@ -22,7 +22,11 @@ const RAISED = {
 export type KitRequest = <Result>(name: string, payload: unknown, emit?: Emit) => Promise<Result>
 
 /** The test's `$`, which plays the engine. `load` is called before each request, and throws if a stub was faulty. */
-export function createTestApi({ ask, pullStream, withdraw, lastAskId }: Internals, load: () => void, classicEvents: string[]): unknown {
+export function createTestApi(
+  { ask, pullStream, withdraw, lastAskId }: Internals,
+  load: () => void,
+  classicEvents: string[],
+): unknown {
   const request: KitRequest = (name, payload, emit) => {
     try {
       load()
@@ -48,7 +52,8 @@ export function createTestApi({ ask, pullStream, withdraw, lastAskId }: Internal
     }
     const { result: _result, ...stream } = pullStream(produce, () => withdraw(id))
     // A test expects the `finally` blocks of the hooks to have run once it has closed the stream.
-    const close = (value: never): Promise<unknown> => stream.return(value).finally(() => request('kit.quiet', undefined))
+    const close = (value: never): Promise<unknown> =>
+      stream.return(value).finally(() => request('kit.quiet', undefined))
     const closable = { ...stream, return: close, [Symbol.asyncIterator]: (): unknown => closable }
     return closable
   }

@@ -55,15 +55,17 @@ function check(subject: Subject, name: MatcherName, value: unknown, args: unknow
 function checkWhenSettled(subject: Subject, name: MatcherName, args: unknown[]): Promise<void> {
   // Taken now: when the promise settles, the test's line is no longer on the stack.
   const { stack } = new Error()
-  const settled = (how: Subject['settles'], verb: string) => (value: unknown): void => {
-    try {
-      if (subject.settles !== how) throw failure(subject, name, `Received promise ${verb} with ${format(value)}`)
-      check(subject, name, value, args)
-    } catch (error) {
-      if (error instanceof AssertionError) error.stack = stack
-      throw error
+  const settled =
+    (how: Subject['settles'], verb: string) =>
+    (value: unknown): void => {
+      try {
+        if (subject.settles !== how) throw failure(subject, name, `Received promise ${verb} with ${format(value)}`)
+        check(subject, name, value, args)
+      } catch (error) {
+        if (error instanceof AssertionError) error.stack = stack
+        throw error
+      }
     }
-  }
   return Promise.resolve(subject.received).then(settled('resolves', 'resolved'), settled('rejects', 'rejected'))
 }
 

@@ -60,14 +60,22 @@ export function format(root: unknown): string {
     const prefix = classPrefix(value)
     if (value instanceof Set) return enclose(prefix, '{}', listed(value, value.size, show))
     if (value instanceof Map) {
-      return enclose(prefix, '{}', listed(value, value.size, ([key, member]) => `${show(key)} => ${show(member)}`))
+      return enclose(
+        prefix,
+        '{}',
+        listed(value, value.size, ([key, member]) => `${show(key)} => ${show(member)}`),
+      )
     }
     if (Array.isArray(value) || (ArrayBuffer.isView(value) && Symbol.iterator in value)) {
       const items = value as unknown as unknown[]
       return enclose(prefix, '[]', listed(items, items.length, show))
     }
     const keys = Object.keys(value)
-    return enclose(prefix, '{}', listed(keys, keys.length, (key) => `${formatKey(key)}: ${show(value[key])}`))
+    return enclose(
+      prefix,
+      '{}',
+      listed(keys, keys.length, (key) => `${formatKey(key)}: ${show(value[key])}`),
+    )
   }
 
   function show(value: unknown): string {

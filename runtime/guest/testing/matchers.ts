@@ -18,19 +18,24 @@ export type Outcome = { threw: true; error: unknown } | { threw: false }
 
 type Matcher<Args extends unknown[]> = (received: unknown, ...args: Args) => Verdict
 
-const comparing = (mode: Mode): Matcher<[expected: unknown]> => (received, expected) => ({
-  pass: (mode !== 'subset' || isObject(received)) && equals(received, expected, mode),
-  expected: () => format(expected),
-  detail: () => diff(received, expected, mode),
-})
+const comparing =
+  (mode: Mode): Matcher<[expected: unknown]> =>
+  (received, expected) => ({
+    pass: (mode !== 'subset' || isObject(received)) && equals(received, expected, mode),
+    expected: () => format(expected),
+    detail: () => diff(received, expected, mode),
+  })
 
-const being = (text: string, test: (received: unknown) => boolean): Matcher<[]> => (received) => ({
-  pass: test(received),
-  expected: () => text,
-})
+const being =
+  (text: string, test: (received: unknown) => boolean): Matcher<[]> =>
+  (received) => ({
+    pass: test(received),
+    expected: () => text,
+  })
 
 /** A matcher of one argument, which the failure shows after `words`. */
-const relating = <Arg>(words: string, test: (received: never, arg: Arg) => boolean): Matcher<[Arg]> =>
+const relating =
+  <Arg>(words: string, test: (received: never, arg: Arg) => boolean): Matcher<[Arg]> =>
   (received, arg) => ({ pass: test(received as never, arg), expected: () => words + format(arg) })
 
 function itemsOf(received: unknown): unknown[] {

@@ -40,7 +40,9 @@ export function mockClock(on: On, start: number, quiet: () => Promise<void>): ob
 
   on('clock.now', () => ({ value: now }))
   for (const event of ['clock.sleep', 'clock.after', 'clock.every']) {
-    on(event, (_: unknown, { ms }: { ms: number }, next: { signal: AbortSignal }) => sleep(ms, next.signal).then(() => ({ value: undefined })))
+    on(event, (_: unknown, { ms }: { ms: number }, next: { signal: AbortSignal }) =>
+      sleep(ms, next.signal).then(() => ({ value: undefined })),
+    )
   }
   return Object.freeze({
     now: () => now,

@@ -35,7 +35,9 @@ function mockStore(on: On, initial: Fields = {}): void {
 }
 
 function mockEnv(on: On, variables: Record<string, string | undefined>): void {
-  on('env.get', (_: unknown, { name }: { name: string }) => ({ value: Object.hasOwn(variables, name) ? variables[name] : undefined }))
+  on('env.get', (_: unknown, { name }: { name: string }) => ({
+    value: Object.hasOwn(variables, name) ? variables[name] : undefined,
+  }))
 }
 
 function mockSession(on: On): { appended(): Fields[] } {

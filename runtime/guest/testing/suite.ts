@@ -90,13 +90,15 @@ export class Suite {
 
   #checkDeclaration(what: string, name: unknown, body: unknown): void {
     if (this.#classicEvents) throw new TypeError(`${what}() is called while the file loads, not inside a test`)
-    if (typeof name !== 'string' || typeof body !== 'function') throw new TypeError(`${what}() takes a name and a function`)
+    if (typeof name !== 'string' || typeof body !== 'function')
+      throw new TypeError(`${what}() takes a name and a function`)
   }
 
   /** An inline plugin is loaded from its source text, so it sees nothing of the test file. */
   #castOf({ options, plugins = [] }: TestOptions): Cast {
     const inline = plugins.map(({ name, tier, register }) => {
-      if (typeof name !== 'string' || typeof register !== 'function') throw new TypeError('an inline plugin is { name, tier?, register }')
+      if (typeof name !== 'string' || typeof register !== 'function')
+        throw new TypeError('an inline plugin is { name, tier?, register }')
       return { name, tier, source: `export const register = ${String(register).replace(METHOD_HEAD, '$1function ')}` }
     })
     return { tier: this.#tier ?? 'user', options, inline }

@@ -13,13 +13,13 @@ const UNSTAMPED = freeze({ plugin: '' })
 
 const isString = (value: unknown): value is string => typeof value === 'string'
 const STRING: Expectation = ['a string', isString]
-const KEY: Expectation = ['a string that is not empty', value => isString(value) && value !== '']
-const TRUE: Expectation = ['true', value => value === true]
-const NUMBER: Expectation = ['a number', value => typeof value === 'number']
+const KEY: Expectation = ['a string that is not empty', (value) => isString(value) && value !== '']
+const TRUE: Expectation = ['true', (value) => value === true]
+const NUMBER: Expectation = ['a number', (value) => typeof value === 'number']
 const ANY: Expectation = ['a value', () => true]
 const OPTIONS: Expectation = [
   'a list of at least one { value, label? }',
-  value => Array.isArray(value) && value.length > 0 && value.every(option => isString(option?.value)),
+  (value) => Array.isArray(value) && value.length > 0 && value.every((option) => isString(option?.value)),
 ]
 
 function fail(type: string, problem: string): never {
@@ -95,17 +95,17 @@ function leaf(type: ElementName, { needs, takes = {}, stamp, tidy }: LeafRow): B
 const HOTKEY = /^[!-@[-~]$/
 const CARD_ELEMENTS: readonly unknown[] = ['Text', 'Box', 'Image', 'Svg']
 const BUTTON_TAKES: Record<string, Expectation> = {
-  hotkey: ['one digit, lowercase letter or ASCII punctuation mark', value => isString(value) && HOTKEY.test(value)],
+  hotkey: ['one digit, lowercase letter or ASCII punctuation mark', (value) => isString(value) && HOTKEY.test(value)],
   action: STRING,
   plain: TRUE,
   dimColor: ANY,
-  variant: ['"primary", "secondary"', value => value === 'primary' || value === 'secondary'],
-  role: ['"dismiss"', value => value === 'dismiss'],
+  variant: ['"primary", "secondary"', (value) => value === 'primary' || value === 'secondary'],
+  role: ['"dismiss"', (value) => value === 'dismiss'],
   autoFocus: TRUE,
 }
 
 const button: Build = (given, children) => {
-  const stray = children.find(child => !isString(child) && !CARD_ELEMENTS.includes(child.type))
+  const stray = children.find((child) => !isString(child) && !CARD_ELEMENTS.includes(child.type))
   if (stray) fail('Button', 'holds only strings, Text, Box, Image and Svg')
   const isLabelChild = given.label === undefined && children.length === 1 && isString(children[0])
   const named = isLabelChild ? children[0] : given.label
@@ -127,7 +127,7 @@ export const BUILDERS: Readonly<Record<ElementName, Build>> = {
       value: STRING,
       submitLabel: STRING,
       autoFocus: TRUE,
-      rows: ['a whole number from 1', value => Number.isInteger(value) && Number(value) >= 1],
+      rows: ['a whole number from 1', (value) => Number.isInteger(value) && Number(value) >= 1],
     },
   }),
   Select: leaf('Select', {
@@ -135,7 +135,7 @@ export const BUILDERS: Readonly<Record<ElementName, Build>> = {
     takes: { label: STRING, value: STRING, autoFocus: TRUE },
     tidy(props) {
       const options = props.options as UiProps[]
-      props.options = options.map(option => pick('Select', option, { value: STRING }, { label: STRING }))
+      props.options = options.map((option) => pick('Select', option, { value: STRING }, { label: STRING }))
     },
   }),
   Link: (given, children) =>

@@ -4,13 +4,15 @@ import { CRYPTO_BRIDGES } from './crypto.js'
 import { INTL_BRIDGES } from './intl.js'
 import { URL_BRIDGES } from './url.js'
 
-const BRIDGES = new Map<string, Bridge>(Object.entries({
-  ...CODEC_BRIDGES,
-  ...CRYPTO_BRIDGES,
-  ...INTL_BRIDGES,
-  ...URL_BRIDGES,
-  'clock.monotonic': () => performance.now(),
-}))
+const BRIDGES = new Map<string, Bridge>(
+  Object.entries({
+    ...CODEC_BRIDGES,
+    ...CRYPTO_BRIDGES,
+    ...INTL_BRIDGES,
+    ...URL_BRIDGES,
+    'clock.monotonic': () => performance.now(),
+  }),
+)
 
 /** Does for a guest's globals what QuickJS cannot. What it throws belongs in the guest, as a name and a message. */
 export function callBridge(name: string, args: unknown[]): unknown {

@@ -1,5 +1,9 @@
 import {
-  INTL_SERVICES, LOCALE_FIELDS, LOCALE_INFO, type ArgumentKind, type ServiceName,
+  INTL_SERVICES,
+  LOCALE_FIELDS,
+  LOCALE_INFO,
+  type ArgumentKind,
+  type ServiceName,
 } from '../../guest/lazy/intl/services.js'
 import { list, number, oneOf, text, type Bridge } from './arguments.js'
 
@@ -37,13 +41,15 @@ const localesOf = (locales: unknown): string[] => list(locales, 'The list of loc
 
 function optionsOf(options: unknown): object {
   const keys = list(Object.keys(options as object), 'The list of options', LIMITS.options)
-  return Object.fromEntries(keys.map((key) => {
-    const name = text(key, 'The name of an option', LIMITS.nameLength)
-    const value: unknown = Reflect.get(options as object, name)
-    if (typeof value === 'boolean' || Number.isFinite(value)) return [name, value]
-    // As text, NaN and Infinity mean the same to Intl and keep apart in the cache's key.
-    return [name, text(typeof value === 'number' ? String(value) : value, `The option ${name}`, LIMITS.nameLength)]
-  }))
+  return Object.fromEntries(
+    keys.map((key) => {
+      const name = text(key, 'The name of an option', LIMITS.nameLength)
+      const value: unknown = Reflect.get(options as object, name)
+      if (typeof value === 'boolean' || Number.isFinite(value)) return [name, value]
+      // As text, NaN and Infinity mean the same to Intl and keep apart in the cache's key.
+      return [name, text(typeof value === 'number' ? String(value) : value, `The option ${name}`, LIMITS.nameLength)]
+    }),
+  )
 }
 
 function decimal(value: unknown): unknown {

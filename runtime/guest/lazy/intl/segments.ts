@@ -39,7 +39,7 @@ export function createSegments(input: string, split: Split): object {
       if (wanted < 0 || wanted >= input.length) return undefined
       known ??= [...segmentsOf(input, split)]
       let low = 0
-      for (let high = known.length; high - low > 1; ) {
+      for (let high = known.length; high - low > 1;) {
         const middle = (low + high) >> 1
         if ((known[middle] as Segment).index <= wanted) low = middle
         else high = middle

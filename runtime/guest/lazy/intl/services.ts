@@ -26,7 +26,15 @@ export const INTL_SERVICES = {
 export type ServiceName = keyof typeof INTL_SERVICES
 
 export const LOCALE_FIELDS = [
-  'baseName', 'language', 'script', 'region', 'calendar', 'caseFirst', 'collation', 'hourCycle', 'numberingSystem',
+  'baseName',
+  'language',
+  'script',
+  'region',
+  'calendar',
+  'caseFirst',
+  'collation',
+  'hourCycle',
+  'numberingSystem',
   'numeric',
 ] as const
 

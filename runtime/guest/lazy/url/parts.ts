@@ -1,5 +1,14 @@
 export const SETTABLE_URL_PARTS = [
-  'href', 'protocol', 'username', 'password', 'host', 'hostname', 'port', 'pathname', 'search', 'hash',
+  'href',
+  'protocol',
+  'username',
+  'password',
+  'host',
+  'hostname',
+  'port',
+  'pathname',
+  'search',
+  'hash',
 ] as const
 
 /** A parsed URL as it crosses the bridge. */
