@@ -48,7 +48,7 @@ describe('the workarounds for the engine', () => {
   })
 
   test("a value that does not fit is not written over the engine's static data", async () => {
-    const heap = new Heap(await instantiate(MIB, () => {}))
+    const heap = new Heap(await instantiate(10 * MIB))
     const before = Buffer.from(heap.bytes.subarray(0, 4096))
     heap.allocate(8 * MIB)
 
