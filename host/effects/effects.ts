@@ -37,6 +37,11 @@ export class Effects {
     this.#world = { ...setup, access, overlays: new Overlays() }
   }
 
+  /** No mod may run before this resolves. */
+  get ready(): Promise<unknown> {
+    return this.#world.access.pathsSettled
+  }
+
   /** Throws GRANT_MISSING unless each plugin holds what the call needs. The caller comes first. */
   async authorize(event: string, input: Fields, plugins: readonly string[]): Promise<void> {
     const { access } = this.#world

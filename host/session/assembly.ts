@@ -124,17 +124,23 @@ export class Assembly {
     }
     const onAbort = (): void => giveUp(aborted('Opening the session', signal!))
     const message = `The session did not open within limits.startupMs (${startupMs} ms).`
-    const timer = setTimeout(() => giveUp(new ModError('STARTUP_TIMEOUT', { message })), startupMs)
+    const expire = (): void => giveUp(new ModError('STARTUP_TIMEOUT', { message }))
+    const timer = setTimeout(expire, startupMs)
+    const deadline = performance.now() + startupMs
     signal?.addEventListener('abort', onAbort)
     try {
       if (signal?.aborted) throw aborted('Opening the session', signal)
       for (const notice of this.#discovery.notices) this.reporter.emit('notice', notice)
+      await this.#effects.ready
       await this.lifecycle.open(this.#discovery.plugins, opening.signal)
       if (this.#hasClassicHooks()) await this.classic()
       await this.#start({})
     } catch (error) {
+      // The worker keeps the same limit, and on a busy machine its word can come before the timer.
+      if (performance.now() >= deadline) expire()
+      const cause: unknown = opening.signal.reason ?? error
       await (this.#closing ??= this.#shutDown())
-      throw error
+      throw cause
     } finally {
       clearTimeout(timer)
       signal?.removeEventListener('abort', onAbort)

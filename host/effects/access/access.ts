@@ -24,6 +24,8 @@ const PATH_GRANTS: readonly ScopedGrant[] = ['read', 'write', 'socket', 'run']
 export class Access implements Place {
   readonly cwd: string
   readonly heldPrograms = new Map<unknown, string>()
+  /** Mods must wait for this, or one could move a link to where a scope points and so widen it. */
+  readonly pathsSettled: Promise<unknown>
   readonly #holders = new Map<string, Holder>()
   /** Each program that was granted by name, with the file that the name stood for at that time. */
   readonly #pinned = new Map<string, string>()
@@ -33,15 +35,16 @@ export class Access implements Place {
   constructor(cwd: string, plugins: readonly GrantedPlugin[], toolAliases: ToolAliases = {}) {
     this.cwd = cwd
     this.#toolNames = Object.entries(toolAliases).map(([tool, aliases]) => [tool].concat(aliases))
+    const settling: Promise<string[]>[] = []
     for (const { name, root, grants } of plugins) {
       const holder: Holder = { grants, root, scopes: {} }
       this.#holders.set(name, holder)
       for (const program of scopeOf(grants, 'run').filter(isBareName)) {
         this.#pinned.set(program, this.locate(program, cwd))
       }
-      // Settled before any mod runs, or one could move a link to where a scope points and so widen it.
-      for (const grant of PATH_GRANTS) if (scopeOf(grants, grant).length > 0) void this.#scope(holder, grant)
+      for (const grant of PATH_GRANTS) if (scopeOf(grants, grant).length > 0) settling.push(this.#scope(holder, grant))
     }
+    this.pathsSettled = Promise.all(settling)
   }
 
   locate(program: string, cwd: string): string {
