@@ -19,7 +19,8 @@ engineModule()
 /** The task ends at once and the session goes on on its port, because a running task would keep the process alive. */
 export default async function attach({ job, port, heartbeat, ...setting }: WorkerTask): Promise<void> {
   const Class: ServerClass = job === 'session' ? SessionServer : (await import('./kit/test-server.js')).TestServer
-  const peer = portPeer(port, (name, payload, request) => server.serve(name, payload, request))
+  const serve: Server['serve'] = (name, payload, request) => server.serve(name, payload, request)
+  const peer = portPeer(port, { serve, isShared: setting.isShared })
   const server = new Class({ ...setting, heartbeat: new Heartbeat(heartbeat) }, peer)
   port.once('close', () => {
     peer.fail(new Error('the session has ended'))

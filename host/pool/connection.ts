@@ -42,7 +42,7 @@ export class Connection {
     this.isShared = isShared
     this.#options = options
     this.#seat = pool.seat({ job, profile, limits, isShared, usesSnapshot })
-    this.#peer = portPeer(this.#seat.port, options.serve, limitsOf)
+    this.#peer = portPeer(this.#seat.port, { serve: options.serve, isShared, limitsOf })
     this.#seat.port.unref()
     this.#seat.port.once('close', () => this.#lose('the worker ended'))
     // A shared worker cuts off a stuck built-in by itself, and its neighbours live.
