@@ -75,7 +75,8 @@ function isJson(text: string): boolean {
 
 function toEvent(value: unknown, fault: Fault): FileEvent {
   if (!isRecord(value)) throw fault([], `This is not an event. ${SHAPE}`)
-  if (value.hook_event_name !== undefined) return classicEvent(String(value.hook_event_name), value, fault)
+  if (typeof value.hook_event_name === 'string') return classicEvent(value.hook_event_name, value, fault)
+  if ('hook_event_name' in value) throw fault(['hook_event_name'], `"hook_event_name" must name the event. ${SHAPE}`)
 
   const { event, input = {}, core, chunks } = value
   const stray = Object.keys(value).find((key) => !KEYS.includes(key))

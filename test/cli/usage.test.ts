@@ -116,6 +116,8 @@ describe('an event file', () => {
     ['{\n"event": "tool.cal" }', 2, 'Did you mean "tool.call"?'],
     ['{\n"event": "tol.call" }', 2, 'Did you mean "tool.call"?'],
     ['{\n"hook_event_name": "PreTooluse" }', 2, 'Did you mean "PreToolUse"?'],
+    ['{\n"hook_event_name": { "toString": null } }', 2, '"hook_event_name" must name the event'],
+    ['{\n"hook_event_name": ["Stop"] }', 2, '"hook_event_name" must name the event'],
     ['{"event": "tool.call",\n"inputs": {} }', 2, 'Did you mean "input"?'],
     ['{"event": "command.run", "input": {\n"command": 5 } }', 2, 'command: expected string'],
     ['{"event": "tool.call", "input": { "tool": "A" },\n"core": "a.txt" }', 2, '"core" does not fit tool.call'],
