@@ -29,6 +29,12 @@ describe('input', () => {
     })
   })
 
+  test('a working directory that does not exist is named as the cause', async () => {
+    const cwd = join(folder(), 'absent')
+    const { outcome } = await fire('SessionStart', START, [sh('true')], { cwd })
+    expect(outcome.runs).toMatchObject([{ status: 'failed', message: `The working directory ${cwd} does not exist.` }])
+  })
+
   test("it gets its own variables and none of the host's secrets", async () => {
     vi.stubEnv('HOST_SECRET', 'hidden')
     onTestFinished(() => vi.unstubAllEnvs())

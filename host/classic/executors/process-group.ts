@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
-import { closeSync, openSync, unlinkSync, writeFileSync } from 'node:fs'
+import { closeSync, existsSync, openSync, unlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Readable } from 'node:stream'
@@ -45,7 +45,7 @@ function killRunning(): void {
 export async function runInGroup({ argv: [file, ...args], cwd, env, stdin, signal, limits }: Launch): Promise<Exit> {
   signal.throwIfAborted()
   const child = spawn(file, args, { cwd, env, detached: true })
-  await once(child, 'spawn')
+  await started(child, cwd)
   if (running.add(child).size === 1) process.on('exit', killRunning)
   const stdout = keepHead(child.stdout, limits.hookOutputBytes)
   const stderr = keepHead(child.stderr, limits.hookOutputBytes)
@@ -78,7 +78,7 @@ export async function runDetached(launch: Launch, timeoutMs: number, leaving: Ab
   } finally {
     closeSync(stdin)
   }
-  await once(child, 'spawn')
+  await started(child, cwd)
   child.unref()
   try {
     await untilAborted(untilAborted(once(child, 'exit'), signal), leaving)
@@ -86,6 +86,15 @@ export async function runDetached(launch: Launch, timeoutMs: number, leaving: Ab
     if (!signal.aborted) return
     await endGroup(child, limits.hookKillGraceMs)
     throw error
+  }
+}
+
+async function started(child: ChildProcess, cwd: string): Promise<void> {
+  try {
+    await once(child, 'spawn')
+  } catch (cause) {
+    // Node blames the program for a missing folder.
+    throw existsSync(cwd) ? cause : new Error(`The working directory ${cwd} does not exist.`, { cause })
   }
 }
 
