@@ -7,7 +7,7 @@ import type { HookEventName, HookInput, HookRun } from '../classic/types.js'
 import { argumentsOf, toolEventOf } from '../gate/tool-event.js'
 import type { ToolCall, ToolOutput } from '../gate/types.js'
 import type { Session } from '../index.js'
-import { didYouMean } from '../plugins/suggest.js'
+import { unansweredCommand } from '../plugins/registry.js'
 import type { CoreContext } from '../session/calls.js'
 import type { FileEvent } from './event-file.js'
 import type { EventReport } from './event-report.js'
@@ -105,17 +105,6 @@ function neutralAnswer(
   if (event === 'ui.log') return { value: undefined }
   if (event === 'command.run') throw unansweredCommand(String(input.command), session.commands)
   throw new ModError('NO_IMPLEMENTATION', { message: `No hook answered ${event}. Give the host's answer as "core".` })
-}
-
-function unansweredCommand(name: string, commands: Session['commands']): ModError {
-  const { plugin } = commands.find((command) => command.name === name) ?? {}
-  const message = plugin
-    ? `it registered /${name} but no command.run hook answered it`
-    : `No command.run hook answered /${name}.${didYouMean(
-        name,
-        commands.map((command) => command.name),
-      )}`
-  return new ModError('COMMAND_UNANSWERED', { plugin, message })
 }
 
 function failuresOf(runs: readonly HookRun[], event: string): Failure[] {

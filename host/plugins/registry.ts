@@ -2,6 +2,7 @@ import { ModError } from '../../compiler/errors.js'
 import type { RuntimeLimits } from '../../runtime/contract/limits.js'
 import type { Fields } from '../../runtime/contract/row.js'
 import type { Core } from '../session/calls.js'
+import { didYouMean } from './suggest.js'
 
 /** What a plugin has declared. It also carries every other field of the declaration. */
 export interface Registered {
@@ -34,6 +35,16 @@ export interface RegistryOptions {
   builtinCommands?: readonly string[]
   disabledCommands?: readonly string[]
   limits: Pick<RuntimeLimits, 'commands' | 'commandDescriptionChars'>
+}
+
+/** The error for a `command.run` that reaches the end of its chain. Hooks know a command by its registered name. */
+export function unansweredCommand(name: string, commands: readonly Command[]): ModError {
+  const owner = commands.find(({ registeredName }) => registeredName === name)
+  const known = commands.map((command) => command.name)
+  const message = owner
+    ? `it registered /${owner.name} but no command.run hook answered it`
+    : `No command.run hook answered /${name}.${didYouMean(name, known)}`
+  return new ModError('COMMAND_UNANSWERED', { plugin: owner?.plugin, message })
 }
 
 /** The commands, tools and agents that the plugins of one session have registered. */

@@ -3,7 +3,7 @@ import type { Readable, Writable } from 'node:stream'
 import type { WebSocket } from 'ws'
 import { refusal, tooLarge } from './errors.js'
 
-export interface Listener {
+interface Listener {
   onMessage(text: string): void
   /** A message was skipped. */
   onFault(error: Error): void

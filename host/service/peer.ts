@@ -16,7 +16,7 @@ import { errorFrom, errorResponse, refusal } from './errors.js'
 
 const MOST_IN_BATCH = 256
 
-export type Emit = (chunk: unknown) => Promise<void>
+type Emit = (chunk: unknown) => Promise<void>
 
 /** A request of the other side. */
 export interface Incoming {

@@ -11,7 +11,7 @@ import type { Params } from './protocol.js'
 
 /** `private-http` lets settings open HTTP hooks to private addresses. */
 export const HOOK_KINDS = ['command', 'http', 'private-http', 'prompt'] as const
-export type HookKind = (typeof HOOK_KINDS)[number]
+type HookKind = (typeof HOOK_KINDS)[number]
 
 /** The most that a client may ask for. Every path in it is absolute, and its folders have no link in them. */
 export interface Policy {

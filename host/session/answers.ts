@@ -8,7 +8,7 @@ import { ToolNames } from '../gate/aliases.js'
 import type { ToolGate } from '../gate/tool-gate.js'
 import { toolEventOf } from '../gate/tool-event.js'
 import type { ToolHost, ToolOutput } from '../gate/types.js'
-import type { RegisteredKind, Registry } from '../plugins/registry.js'
+import { type RegisteredKind, type Registry, unansweredCommand } from '../plugins/registry.js'
 import { asCore } from './call-context.js'
 import type { CallContext, Core } from './calls.js'
 import type { SessionOptions } from './options.js'
@@ -28,9 +28,17 @@ export class Answers {
   /** Whether a mod has called `$.session.waitUntil`. */
   isAskedToWait = false
   readonly #setup: AnswersSetup
+  readonly #ownCores: ReadonlyMap<string, Core | undefined>
 
   constructor(setup: AnswersSetup) {
     this.#setup = setup
+    this.#ownCores = new Map<string, Core | undefined>([
+      ['ui.log', ({ text, to }, { origin }) => this.log({ plugin: origin.plugin, text, to } as Log)],
+      // Mounted drawings live in the worker. A host without these handlers has nothing else to draw or to paint on.
+      ['ui.invalidate', () => undefined],
+      ['ui.blit', () => ({ deny: 'nothing is mounted under that requestId' })],
+      ['tool.check', this.#permissionCore()],
+    ])
   }
 
   /** Grants are checked here, after every rewrite, and for handlers as for built-in effects. */
@@ -75,13 +83,14 @@ export class Answers {
   }
 
   #builtIn(event: string): Core | undefined {
-    const { registry, effects, options } = this.#setup
+    const { registry, effects } = this.#setup
+    return this.#ownCores.get(event) ?? registry.core(event) ?? effects.core(event)
+  }
+
+  #permissionCore(): Core | undefined {
+    const { options } = this.#setup
     const permission = options.tools?.permission?.bind(options.tools)
-    if (event === 'ui.log') return ({ text, to }, { origin }) => this.log({ plugin: origin.plugin, text, to } as Log)
-    // Mounted drawings live in the worker. A host without these handlers has nothing else to draw again or to paint on.
-    if (event === 'ui.invalidate') return () => undefined
-    if (event === 'ui.blit') return () => ({ deny: 'nothing is mounted under that requestId' })
-    if (event !== 'tool.check' || !permission) return registry.core(event) ?? effects.core(event)
+    if (!permission) return undefined
     return async ({ tool, input }, { signal }) => {
       const verdict = await permission(
         { tool: new ToolNames(options.toolAliases, false).native(tool as string), input: input as Fields },
@@ -103,15 +112,8 @@ export class Answers {
   }
 
   #unanswered(event: string, { command }: Fields): ModError {
-    if (event !== 'command.run') {
-      return new ModError('NO_IMPLEMENTATION', {
-        message: `no implementation for ${event}: the host has no handler for it`,
-      })
-    }
-    const owner = this.#setup.registry.commands.find(({ registeredName }) => registeredName === command)
-    const message = owner
-      ? `it registered /${owner.name} but no command.run hook answered it`
-      : `No command.run hook answered /${command}.`
-    return new ModError('COMMAND_UNANSWERED', { plugin: owner?.plugin, message })
+    if (event === 'command.run') return unansweredCommand(command as string, this.#setup.registry.commands)
+    const message = `no implementation for ${event}: the host has no handler for it`
+    return new ModError('NO_IMPLEMENTATION', { message })
   }
 }

@@ -1,24 +1,17 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { dirname, join } from 'node:path'
-import { afterAll } from 'vitest'
 import { cli } from '../cli/support.js'
+import { lastingFolders, write as writeFiles } from '../support/folders.js'
 
-const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'mod-run tëst-')))
-afterAll(() => rmSync(scratch, { recursive: true, force: true }))
+const emptyFolder = lastingFolders()
 
 export const IMPORTS = "import { describe, expect, mock, test } from 'claude-code/testing'\n"
 
 /** Writes files under `root`. A test file gets the kit's imports as its first line. */
 export function write(root, files) {
-  for (const [path, text] of Object.entries<string>(files)) {
-    mkdirSync(dirname(join(root, path)), { recursive: true })
-    writeFileSync(join(root, path), /\.test\.\w+$/.test(path) ? IMPORTS + text : text)
-  }
-  return root
+  const withImports = ([path, text]) => [path, /\.test\.\w+$/.test(path) ? IMPORTS + text : text]
+  return writeFiles(root, Object.fromEntries(Object.entries(files).map(withImports)))
 }
 
-export const folder = (files = {}) => write(mkdtempSync(join(scratch, 'mod-')), files)
+export const folder = (files = {}) => write(emptyFolder(), files)
 
 /** A mod named `sample`. Its hooks start on line 2 of hooks/register.ts. */
 export const mod = (files, hooks = '') =>

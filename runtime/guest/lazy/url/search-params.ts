@@ -1,7 +1,7 @@
 type Pair = [name: string, value: string]
 
 /** The pairs behind a URLSearchParams, which its URL shares. */
-export interface Query {
+interface Query {
   pairs: Pair[]
   /** Set by every change; the URL catches up when it is next read, so that many appends cost one update. */
   isChanged: boolean
