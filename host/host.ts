@@ -2,6 +2,7 @@ import { ModError } from '../compiler/errors.js'
 import { CompilePool } from './pool/compile-pool.js'
 import { WorkerPool } from './pool/worker-pool.js'
 import { Assembly, type HostParts } from './session/assembly.js'
+import { checkHostOptions } from './session/check-options.js'
 import type { SessionOptions } from './session/options.js'
 import { Session } from './session/session.js'
 
@@ -23,9 +24,6 @@ export class Host implements AsyncDisposable {
 
   /** @internal */
   constructor({ pool = 'dedicated', workers, cache }: HostOptions) {
-    if (pool !== 'dedicated' && pool !== 'shared') {
-      throw new ModError('POOL_UNKNOWN', { message: `"${pool}" is not a pool. Use dedicated or shared.` })
-    }
     this.parts = {
       workers: new WorkerPool(workers),
       compiler: new CompilePool({ cache }),
@@ -60,5 +58,6 @@ export class Host implements AsyncDisposable {
 }
 
 export function createHost(options: HostOptions = {}): Host {
+  checkHostOptions(options)
   return new Host(options)
 }

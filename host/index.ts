@@ -18,15 +18,29 @@ export type {
   DialectName,
   HookCallback,
   HookEventName,
+  HookGroup,
   HookInput,
   HookModel,
   HookOutcome,
   HookOutput,
+  HookPayload,
+  HookRun,
   HooksConfig,
+  ModelRequest,
   Todo,
 } from './classic/types.js'
 export type { Grants } from './effects/grants.js'
-export type { Approval, Permission, ToolAliases, ToolCall, ToolHost, ToolOutcome, ToolOutput } from './gate/types.js'
+export type {
+  Approval,
+  Permission,
+  ToolAliases,
+  ToolAttempt,
+  ToolCall,
+  ToolHost,
+  ToolOutcome,
+  ToolOutput,
+  ToolStatus,
+} from './gate/types.js'
 export type { Host, HostOptions } from './host.js'
 export type { Limits } from './limits.js'
 export type { PluginSpec } from './plugins/discover.js'

@@ -3,7 +3,7 @@ import { isRecord } from '../../runtime/contract/equal.js'
 import type { Fields } from '../../runtime/contract/row.js'
 import { newToolUseId } from '../../runtime/contract/shapes.js'
 import { didYouMean } from '../plugins/suggest.js'
-import { defined, toJson } from './data.js'
+import { defined, toJson } from '../data.js'
 import { HOOK_EVENTS, isHookEvent } from './events.js'
 import type { ClassicOptions } from './types.js'
 

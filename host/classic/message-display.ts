@@ -1,6 +1,6 @@
 import type { Notice } from '../session/events.js'
 import type { ClassicLimits } from './limits.js'
-import { settlesWithin } from './waiting.js'
+import { settlesWithin } from '../waiting.js'
 
 export interface Snapshot {
   id: string

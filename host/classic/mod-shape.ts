@@ -1,5 +1,5 @@
 import type { Fields } from '../../runtime/contract/row.js'
-import { defined, joinLines } from './data.js'
+import { defined, joinLines } from '../data.js'
 import { HOOK_EVENTS } from './events.js'
 import { mergeOutputs, readOutput, type Verdict, verdictOf, withSpecific, withVerdict } from './output.js'
 import type { HookEventName, HookOutput } from './types.js'

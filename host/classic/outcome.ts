@@ -1,5 +1,5 @@
 import type { Fields } from '../../runtime/contract/row.js'
-import { cut, defined, escapeContext, joinLines } from './data.js'
+import { cut, defined, escapeContext, joinLines } from '../data.js'
 import type { EventRule } from './events.js'
 import { mergeOutputs, verdictOf } from './output.js'
 import type { Said } from './runner.js'

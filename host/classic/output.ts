@@ -1,6 +1,6 @@
 import { isRecord } from '../../runtime/contract/equal.js'
 import type { Fields } from '../../runtime/contract/row.js'
-import { defined, joinLines } from './data.js'
+import { defined, joinLines } from '../data.js'
 import { HOOK_EVENTS } from './events.js'
 import type { Decision, HookEventName, HookOutput, HookSpecificOutput, PermissionAnswer } from './types.js'
 

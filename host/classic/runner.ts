@@ -3,13 +3,13 @@ import { messageOf } from '../../compiler/errors.js'
 import type { Fields } from '../../runtime/contract/row.js'
 import type { ToolNames } from '../gate/aliases.js'
 import type { Notice } from '../session/events.js'
-import { defined } from './data.js'
+import { defined } from '../data.js'
 import { HOOK_EVENTS } from './events.js'
 import type { ConfiguredHook, Execution, HookSource } from './hook.js'
 import { readOutput, verdictOf, withSpecific } from './output.js'
 import type { Selection } from './selection.js'
 import type { HookEventName, HookOutput, HookRun } from './types.js'
-import { LinkedController, settlesWithin } from './waiting.js'
+import { LinkedController, settlesWithin } from '../waiting.js'
 
 /** What some hooks said, in the order of their configuration. */
 export interface Said {

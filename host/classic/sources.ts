@@ -1,6 +1,6 @@
 import { isRecord } from '../../runtime/contract/equal.js'
 import type { Notice } from '../session/events.js'
-import { defined } from './data.js'
+import { defined } from '../data.js'
 import { type Dialect, DIALECTS } from './dialects.js'
 import type { ConfiguredGroup, HookSource, NetworkPolicy } from './hook.js'
 import { readHooks } from './config.js'

@@ -1,6 +1,6 @@
 import type { Fields } from '../../runtime/contract/row.js'
 import type { Notice } from '../session/events.js'
-import { defined } from './data.js'
+import { defined } from '../data.js'
 import { withVerdict } from './output.js'
 import type { HookEventName, HookOutcome } from './types.js'
 

@@ -2,10 +2,9 @@ import { messageOf } from '../../compiler/errors.js'
 import type { Fields } from '../../runtime/contract/row.js'
 import type { ClassicHooks, StageOptions } from '../classic/classic-hooks.js'
 import type { Hearing } from '../classic/consultation.js'
-import { defined } from '../classic/data.js'
+import { defined } from '../data.js'
 import type { HookEventName, HookInput, HookOutcome } from '../classic/types.js'
 import type { CallOptions, Dispatch } from '../session/calls.js'
-import type { Notice } from '../session/events.js'
 import type { ToolNames } from './aliases.js'
 import { type Ending, type ResultRules, unsuccessful } from './results.js'
 import type { ToolAttempt, ToolCall, ToolHost, ToolOutcome, ToolStage, ToolStatus } from './types.js'
@@ -15,7 +14,6 @@ export interface GateRules extends ResultRules {
   classic: ClassicHooks
   names: ToolNames
   canApprove(plugin: string): boolean
-  notify(notice: Notice): void
 }
 
 export interface AttemptSetup {

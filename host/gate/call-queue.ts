@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
-import { untilAborted } from '../classic/waiting.js'
+import { untilAborted } from '../waiting.js'
 
 interface Line {
   queue: CallQueue

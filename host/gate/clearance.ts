@@ -1,7 +1,7 @@
 import { isSameData } from '../../runtime/contract/equal.js'
 import type { Fields } from '../../runtime/contract/row.js'
 import { approvalIgnored } from '../classic/consultation.js'
-import { defined } from '../classic/data.js'
+import { defined } from '../data.js'
 import { stricter } from '../classic/output.js'
 import type { Decision } from '../classic/types.js'
 import { type Attempt, Stopped } from './attempt.js'
@@ -67,7 +67,11 @@ function rewrite(attempt: Attempt, input: Fields | undefined): boolean {
 
 async function validate(attempt: Attempt): Promise<void> {
   const problem = await attempt.askHost('validation', (context) => attempt.host.validate?.(attempt.call, context))
-  if (typeof problem === 'string') throw new Stopped('failed', problem)
+  if (problem === undefined || problem === null) return
+  throw new Stopped(
+    'failed',
+    typeof problem === 'string' ? problem : "The host's validate must return a message or nothing.",
+  )
 }
 
 async function permissionOf(attempt: Attempt, call: ToolCall): Promise<Standing> {

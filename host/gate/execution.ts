@@ -1,6 +1,6 @@
 import { messageOf } from '../../compiler/errors.js'
 import { isRecord } from '../../runtime/contract/equal.js'
-import { escapeContext } from '../classic/data.js'
+import { escapeContext } from '../data.js'
 import { type Attempt, Stopped } from './attempt.js'
 import { clear } from './clearance.js'
 import { alreadyRan, type Ending, endingOf, forMods, jsonOf, Ledger, replaced, unsuccessful } from './results.js'

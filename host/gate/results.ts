@@ -1,6 +1,7 @@
 import { isRecord, isSameData } from '../../runtime/contract/equal.js'
 import type { Fields } from '../../runtime/contract/row.js'
-import { cut, defined, toJson } from '../classic/data.js'
+import { cut, defined, toJson } from '../data.js'
+import type { Notice } from '../session/events.js'
 import type { ToolOutput, ToolStatus } from './types.js'
 
 /** How an attempt, or a chain around attempts, ended. For a refusal, `text` is the reason. */
@@ -20,12 +21,17 @@ export interface ResultRules {
   toolResultBytes: number
   payloadBytes: number
   payloadDepth: number
+  notify(notice: Notice): void
 }
 
 const OMITTED_TEXT_CHARS = 16_000
 /** Room in a payload for the fields around a result. */
 const ENVELOPE_BYTES = 1024
 const ENVELOPE_LEVELS = 2
+const TEXT_IGNORED: Notice = Object.freeze({
+  code: 'TEXT_IGNORED',
+  message: 'A mod changed only the text of a tool result, which has no effect. Return { result: newText } instead.',
+})
 
 export function endingOf(output: ToolOutput): Ending {
   return {
@@ -79,6 +85,7 @@ export function forMods({ status, result, text, output, context }: Ending, rules
   return defined({
     result: isOmitted ? { [status === 'ok' ? 'output' : 'error']: notice(copy) } : copy.value,
     text: fitsText ? text : cut(text, OMITTED_TEXT_CHARS),
+    isAbridged: fitsText ? undefined : true,
     isError: status === 'ok' ? undefined : true,
     isReadOnly: status === 'ok' && output?.isReadOnly ? true : undefined,
     context,
@@ -106,7 +113,7 @@ export function alreadyRan(tool: string, who: 'plugin' | 'hook', reason: string)
 
 /** The endings that a chain was shown, each under a `ref`. It judges the chain's answer by them. */
 export class Ledger<Entry extends { ending: Ending }> {
-  readonly #shown: { entry: Entry; result: unknown }[] = []
+  readonly #shown: { entry: Entry; result: unknown; text: unknown }[] = []
   readonly #rules: ResultRules
 
   constructor(rules: ResultRules) {
@@ -115,7 +122,7 @@ export class Ledger<Entry extends { ending: Ending }> {
 
   show(entry: Entry): Fields {
     const shown = forMods(entry.ending, this.#rules)
-    return { ref: this.#shown.push({ entry, result: shown.result }), ...shown }
+    return { ref: this.#shown.push({ entry, result: shown.result, text: shown.text }), ...shown }
   }
 
   /** What a chain's `{ result }` comes to, and the entry that it stands for. Only a success can end as one. */
@@ -128,7 +135,9 @@ export class Ledger<Entry extends { ending: Ending }> {
       content: answer.content as unknown[] | undefined,
     })
     const status = entry?.ending.status ?? 'ok'
-    if (entry && (status === 'denied' || status === 'aborted' || (named && isUnchanged(named)))) {
+    const keepsOriginal = named !== undefined && isUnchanged(named)
+    if (keepsOriginal && answer.text !== undefined && answer.text !== named.text) this.#rules.notify(TEXT_IGNORED)
+    if (entry && (status === 'denied' || status === 'aborted' || keepsOriginal)) {
       return { entry, ending: { ...entry.ending, ...(status === 'ok' ? added : defined({ context: added.context })) } }
     }
     return {

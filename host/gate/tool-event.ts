@@ -1,7 +1,7 @@
 import { isRecord } from '../../runtime/contract/equal.js'
 import type { Fields } from '../../runtime/contract/row.js'
 import { CALL_IDENTITY } from '../../runtime/contract/nouns/tool.js'
-import { defined } from '../classic/data.js'
+import { defined } from '../data.js'
 import type { ToolCall } from './types.js'
 
 const RESERVED = new Set([...CALL_IDENTITY, 'requestMeta'])

@@ -1,10 +1,9 @@
 import { ModError } from '../../compiler/errors.js'
-import { isRecord } from '../../runtime/contract/equal.js'
 import type { Profile } from '../../runtime/contract/profiles.js'
 import type { Fields } from '../../runtime/contract/row.js'
 import { newToolUseId } from '../../runtime/contract/shapes.js'
 import type { ClassicHooks } from '../classic/classic-hooks.js'
-import { defined, escapeContext } from '../classic/data.js'
+import { defined, escapeContext } from '../data.js'
 import { DIALECTS } from '../classic/dialects.js'
 import type { HookOutcome } from '../classic/types.js'
 import type { Core, Dispatch } from '../session/calls.js'
@@ -16,6 +15,7 @@ import { runAttempt } from './execution.js'
 import { alreadyRan, type Ending, forMods, Ledger, unsuccessful } from './results.js'
 import { argumentsOf, toolEventOf } from './tool-event.js'
 import type { ToolAliases, ToolAnswer, ToolCall, ToolHost, ToolOutcome, ToolOutput } from './types.js'
+import { checkToolCall, checkToolHost } from './usage.js'
 import { withoutMods } from './without-mods.js'
 
 export interface GateSetup {
@@ -64,7 +64,8 @@ export class ToolGate {
     host: ToolHost<Output>,
     { signal }: { signal?: AbortSignal } = {},
   ): Promise<ToolOutcome<Output>> {
-    checkUsage(call, host)
+    checkToolCall(call)
+    checkToolHost(host)
     const passage: Passage = { attempts: [] }
     const pass = (): Promise<Ending> => this.#pass({ ...call, id: call.id ?? newToolUseId() }, host, passage, signal)
     let ending: Ending | undefined
@@ -85,13 +86,15 @@ export class ToolGate {
 
   /** The end of a `tool.call` chain that a mod raised. */
   core(host: ToolHost): Core {
-    return async (event, { signal, dispatch }) => {
+    checkToolHost(host)
+    return async (event, { signal, dispatch, origin }) => {
       const rules = this.#rules
       const named = { tool: rules.names.native(String(event.tool)), id: event.tool_use_id, agentId: event.agentId }
       const call = await unwrapped(reached(defined(named) as ToolCall, event), host)
-      const stages = isExempt(call, host) ? withoutMods : dispatch
+      const stages = (await isExempt(call, host)) ? withoutMods : dispatch
       const attempt = new Attempt({ call, host, rules, signal, dispatch: stages, system: undefined })
       await runAttempt(attempt)
+      for (const notice of noticesOf(attempt)) rules.notify({ ...notice, plugin: origin.plugin })
       return forMods(attempt.ending, rules)
     }
   }
@@ -105,7 +108,8 @@ export class ToolGate {
     const call = { ...target, input: screening.updatedInput ?? target.input }
     const ledger = new Ledger<Attempt>(rules)
     const event = toolEventOf({ ...call, tool: rules.names.shown(call.tool) })
-    const answer = (await (isExempt(call, host) ? withoutMods : this.#dispatch)('tool.call', event, {
+    const dispatch = (await isExempt(call, host)) ? withoutMods : this.#dispatch
+    const answer = (await dispatch('tool.call', event, {
       signal,
       aliases: rules.names.all(call.tool),
       core: async (e, { signal, dispatch }) => {
@@ -133,29 +137,27 @@ export class ToolGate {
   }
 }
 
-function checkUsage(call: ToolCall, host: ToolHost): void {
-  if (typeof call?.tool !== 'string' || !call.tool || !isRecord(call.input)) {
-    throw new ModError('TOOL_CALL_INVALID', {
-      message: 'A tool call is { tool: a name, input: an object of arguments }.',
-    })
-  }
-  if (typeof host?.execute !== 'function') {
-    throw new ModError('TOOL_CALL_INVALID', { message: `Calling ${call.tool} needs a host with an execute function.` })
-  }
-}
-
 async function unwrapped(call: ToolCall, host: ToolHost): Promise<ToolCall> {
   const target = await host.unwrap?.(call)
   return target ? { ...call, tool: target.tool, input: target.input, wrapper: call } : call
 }
 
-function isExempt(call: ToolCall, { exempt = [] }: ToolHost): boolean {
-  return typeof exempt === 'function' ? exempt(call) : exempt.includes(call.tool)
+async function isExempt(call: ToolCall, { exempt = [] }: ToolHost): Promise<boolean> {
+  return typeof exempt === 'function' ? (await exempt(call)) === true : exempt.includes(call.tool)
 }
 
 /** Only the arguments come from the chain. Who is called, and under which id, is the host's own knowledge. */
 function reached(call: ToolCall, event: Fields): ToolCall {
   return defined({ ...call, input: argumentsOf(event), requestMeta: event.requestMeta as Fields | undefined })
+}
+
+/** A mod's own tool call has no outcome in which the host could read these. */
+function noticesOf({ systemMessages, halt, call }: Attempt): Notice[] {
+  const stop = `Its call of ${call.tool} asks to end the turn${halt?.reason ? `: ${halt.reason}` : '.'}`
+  return [
+    ...systemMessages.map((message) => ({ code: 'HOOK_MESSAGE', message })),
+    ...(halt ? [{ code: 'HALT_REQUESTED', message: stop }] : []),
+  ]
 }
 
 function hasRun({ attempts }: Passage): boolean {

@@ -58,7 +58,7 @@ export interface ToolHost<Output extends ToolOutput = ToolOutput> {
   /** Runs the tool. A throw is a failed run, and `{ deny }` says that it declined to run. */
   execute(call: ToolCall, context: Context): Later<Output | { deny: string }>
   /** The tools that mods never see. Classic hooks and permissions still apply. */
-  exempt?: readonly string[] | ((call: ToolCall) => boolean)
+  exempt?: readonly string[] | ((call: ToolCall) => Later<boolean>)
   /** Finds the real target in a deferred call, and gives nothing for any other call. */
   unwrap?(call: ToolCall): Later<Pick<ToolCall, 'tool' | 'input'> | undefined>
   /** Takes one call from the host's budget, before each attempt. `false` refuses the attempt. */
@@ -87,7 +87,7 @@ export interface ToolAttempt<Output extends ToolOutput = ToolOutput> {
   status: ToolStatus
   /** The stage that decided it. */
   stage: ToolStage
-  /** Whether `execute` was called. */
+  /** Whether `execute` was called and did not decline. */
   ran: boolean
   reason?: string
   /** What `execute` returned. */

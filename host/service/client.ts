@@ -39,6 +39,7 @@ function dial(url: string, token: string): Promise<Channel> {
   return new Promise((resolve, reject) => {
     const fail = (why: string, code: string = 'CONNECTION_FAILED'): void =>
       reject(refusal(code, `Cannot connect to ${url}: ${why}`))
+    if (!URL.canParse(url)) return fail('that is not a URL, such as ws://127.0.0.1:7400')
     const socket = new WebSocket(url, { headers: { authorization: `Bearer ${token}` }, handshakeTimeout: HANDSHAKE_MS })
     socket.on('open', () => resolve(socketChannel(socket)))
     socket.on('error', (error) => fail(error.message))

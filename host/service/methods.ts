@@ -18,7 +18,7 @@ export const ACTIONS: { [Name in MethodName]: Action<Params<Name>> } = {
 
   'session.close': ({ session, reason }, _incoming, { sessions }) => sessions.close(session, reason),
   'session.registrations': onSession(({ session }) => registrationsOf(session)),
-  'session.reset': onSession(({ session }, { reason }) => session.reset(reason as never)),
+  'session.reset': onSession(({ session }, { reason }) => session.reset(reason)),
   'session.reload': onSession(({ session }, { plugin }) => session.reload(plugin)),
 
   'session.dispatch': onSession(

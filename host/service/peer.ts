@@ -11,7 +11,7 @@ import {
 } from 'json-rpc-2.0'
 import { messageOf } from '../../compiler/errors.js'
 import { isRecord } from '../../runtime/contract/equal.js'
-import { toJson } from '../classic/data.js'
+import { toJson } from '../data.js'
 import { errorFrom, errorResponse, refusal } from './errors.js'
 
 const MOST_IN_BATCH = 256

@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { END_REASONS } from '../../runtime/contract/nouns/session.js'
 import type { Failure, Log, Trace } from '../../runtime/contract/reports.js'
 import { TIERS } from '../../runtime/contract/row.js'
 import { PLUGIN_TIERS } from '../plugins/plugin-spec.js'
@@ -132,9 +133,9 @@ export const METHODS = {
   'session.runCommand': method(onSession({ name: text, args: text.optional(), core }), fields),
   'session.callTool': method(onSession({ toolCall: toolCall.strict(), ...toolHost.shape }), fields),
   'session.fireHook': method(onSession({ event: text, input: fields }), fields),
-  'session.reset': method(onSession({ reason: text.optional() }), nothing),
+  'session.reset': method(onSession({ reason: z.enum(END_REASONS).optional() }), nothing),
   'session.reload': method(onSession({ plugin: text }), nothing),
-  'session.close': method(onSession({ reason: text.optional() }), nothing),
+  'session.close': method(onSession({ reason: z.enum(END_REASONS).optional() }), nothing),
   'drawing.mount': method(onSession({ drawing, site }), nothing),
   'drawing.act': method(onSession({ drawing, act, argument: fields.optional() }), fields.nullable()),
   'drawing.unmount': method(onSession({ drawing }), nothing),

@@ -1,6 +1,6 @@
 import type { SessionListeners } from '../session/events.js'
 import type { SessionOptions } from '../session/options.js'
-import type { Session } from '../session/session.js'
+import type { EndReason, Session } from '../session/session.js'
 import { Callbacks } from './callbacks.js'
 import type { ClientConnection } from './connection.js'
 import { Drawings } from './drawings.js'
@@ -59,7 +59,7 @@ export class Sessions {
     return { session: await opening, callbacks, drawings }
   }
 
-  async close(name: string, reason: string | undefined): Promise<void> {
+  async close(name: string, reason: EndReason | undefined): Promise<void> {
     const entry = this.#entry(name)
     entry.isClosing = true
     await end(entry, reason)
@@ -111,9 +111,9 @@ export class Sessions {
   }
 }
 
-async function end({ opening, forget }: Entry, reason: string | undefined): Promise<void> {
+async function end({ opening, forget }: Entry, reason: EndReason | undefined): Promise<void> {
   try {
-    await (await opening).close(reason as never)
+    await (await opening).close(reason)
   } finally {
     forget()
   }

@@ -20,7 +20,7 @@ import type { CompilePool } from '../pool/compile-pool.js'
 import type { WorkerPool } from '../pool/worker-pool.js'
 import { Answers } from './answers.js'
 import type { Core, Dispatch } from './calls.js'
-import { checkOptions } from './check-options.js'
+import { checkSessionOptions } from './check-options.js'
 import type { MountedDrawings } from './drawings.js'
 import type { Notice } from './events.js'
 import { Lifecycle } from './lifecycle.js'
@@ -62,7 +62,7 @@ export class Assembly {
 
   /** Throws for a bad manifest, option or dependency, before any worker has started. */
   constructor(host: HostParts, options: SessionOptions) {
-    checkOptions(options)
+    checkSessionOptions(options)
     const { plugins: specs = [], settings, trustedWorkspace = true, mode = 'normal', store, toolAliases } = options
     const profile = (this.profile = profileNamed(options.profile))
     const limits = (this.limits = limitsOf(profile, options.limits))

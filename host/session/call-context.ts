@@ -66,6 +66,12 @@ export function coreOf(
   }
 }
 
+export function signalOf(options: { signal?: AbortSignal } | undefined): AbortSignal | undefined {
+  const signal = options?.signal ?? undefined
+  if (signal === undefined || signal instanceof AbortSignal) return signal
+  throw new ModError('SIGNAL_INVALID', { message: "signal must be an AbortSignal, such as a controller's signal." })
+}
+
 async function pump(generator: AsyncGenerator, emit: Emit | undefined): Promise<unknown> {
   try {
     for (;;) {

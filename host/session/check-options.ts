@@ -1,6 +1,7 @@
 import { ModError } from '../../compiler/errors.js'
 import { isRecord } from '../../runtime/contract/equal.js'
 import { EVENT_NAMES } from '../../runtime/contract/table.js'
+import type { HostOptions } from '../host.js'
 import { didYouMean } from '../plugins/suggest.js'
 import { REPORTS } from './events.js'
 import type { SessionOptions } from './options.js'
@@ -27,7 +28,7 @@ function objectOf(keys: readonly string[], rule: Rule): Rule {
   return { ...OBJECT, members: new Map(keys.map((key) => [key, rule])) }
 }
 
-const RULES: Record<keyof SessionOptions, Rule> = {
+const SESSION_RULES: Record<keyof SessionOptions, Rule> = {
   plugins: { expected: 'a list of plugins', fits: Array.isArray },
   profile: CHECKED_LATER,
   limits: OBJECT,
@@ -58,22 +59,32 @@ const RULES: Record<keyof SessionOptions, Rule> = {
   raises: NAMES,
 }
 
-/** Strict, because a misspelt `plugins` or `mode` would open a session that is not what the host believes. */
-export function checkOptions(options: unknown): void {
-  check(options, { ...OBJECT, members: new Map(Object.entries(RULES)) }, 'options')
+const HOST_RULES: Record<keyof HostOptions, Rule> = {
+  pool: { expected: 'dedicated or shared', fits: (value) => value === 'dedicated' || value === 'shared' },
+  workers: { expected: 'a whole number above 0', fits: (value) => Number.isInteger(value) && (value as number) > 0 },
+  cache: { expected: 'the path of a folder, or false', fits: (value) => value === false || PATH.fits(value) },
 }
 
-function check(value: unknown, { expected, fits, members }: Rule, path: string): void {
-  if (!fits(value)) throw invalid(`${path} must be ${expected}.`)
-  if (!members) return
+/** Strict, because a misspelt `plugins` or `mode` would open a session that is not what the host believes. */
+export function checkSessionOptions(options: unknown): void {
+  const problem = problemOf(options, { ...OBJECT, members: new Map(Object.entries(SESSION_RULES)) }, 'options')
+  if (problem) throw new ModError('SESSION_OPTIONS_INVALID', { message: `openSession: ${problem}` })
+}
+
+export function checkHostOptions(options: unknown): void {
+  const problem = problemOf(options, { ...OBJECT, members: new Map(Object.entries(HOST_RULES)) }, 'options')
+  if (problem) throw new ModError('HOST_OPTIONS_INVALID', { message: `createHost: ${problem}` })
+}
+
+function problemOf(value: unknown, { expected, fits, members }: Rule, path: string): string | undefined {
+  if (!fits(value)) return `${path} must be ${expected}.`
+  if (!members) return undefined
   for (const [key, member] of Object.entries(value as object)) {
     if (member === undefined) continue
     const rule = members.get(key)
-    if (!rule) throw invalid(`${path} has no "${key}".${didYouMean(key, [...members.keys()])}`)
-    check(member, rule, `${path}.${key}`)
+    if (!rule) return `${path} has no "${key}".${didYouMean(key, [...members.keys()])}`
+    const problem = problemOf(member, rule, `${path}.${key}`)
+    if (problem) return problem
   }
-}
-
-function invalid(problem: string): ModError {
-  return new ModError('SESSION_OPTIONS_INVALID', { message: `openSession: ${problem}` })
+  return undefined
 }

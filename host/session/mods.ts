@@ -17,6 +17,7 @@ import type {
 import type { ToolAliases } from '../gate/types.js'
 import { Connection, type WorkerLoss } from '../pool/connection.js'
 import type { WorkerPool } from '../pool/worker-pool.js'
+import { untilAborted } from '../waiting.js'
 import type { Answers } from './answers.js'
 import { LazyContext } from './call-context.js'
 import type { Dispatch } from './calls.js'
@@ -157,19 +158,17 @@ export class Mods {
     const stages: Dispatch =
       parent === undefined ? this.dispatch : (name, e, options) => this.dispatch(name, e, { ...options, parent })
     const answering = core(input, new LazyContext(signal ? { signal } : new Cancel(), ENGINE_ORIGIN, [], emit, stages))
-    const result = await (signal ? untilAborted(answering, event, signal) : answering)
+    const result = await (signal ? unlessAborted(answering, event, signal) : answering)
     onAnswer?.(undefined)
     return result
   }
 }
 
-function untilAborted(work: unknown, event: string, signal: AbortSignal): Promise<unknown> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void =>
-      reject(new ModError('ABORTED', { ...aborted(event, signal).toJSON(), coreRan: true, cause: signal.reason }))
-    signal.addEventListener('abort', abort)
-    void Promise.resolve(work)
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener('abort', abort))
-  })
+async function unlessAborted(work: unknown, event: string, signal: AbortSignal): Promise<unknown> {
+  try {
+    return await untilAborted(Promise.resolve(work), signal)
+  } catch (error) {
+    if (!signal.aborted) throw error
+    throw new ModError('ABORTED', { ...aborted(event, signal).toJSON(), coreRan: true, cause: signal.reason })
+  }
 }

@@ -1,17 +1,18 @@
 import { ModError } from '../../compiler/errors.js'
-import { pullStream, type Stream } from '../../runtime/chain/pull-stream.js'
+import type { Stream } from '../../runtime/chain/pull-stream.js'
 import type { Fields } from '../../runtime/contract/row.js'
 import type { EventChunk, EventInput, EventName, EventPayload, EventResult } from '../../runtime/contract/types.js'
 import type { HookEventName, HookInput, HookOutcome } from '../classic/types.js'
 import type { ToolCall, ToolHost, ToolOutcome, ToolOutput } from '../gate/types.js'
 import type { Command, RegisteredAgent, RegisteredTool } from '../plugins/registry.js'
 import type { Assembly } from './assembly.js'
-import { coreOf } from './call-context.js'
+import { coreOf, signalOf } from './call-context.js'
 import type { Drawing, MountOptions, MountSite } from './drawing.js'
 import type { SessionEvents } from './events.js'
 import type { DispatchOptions } from './options.js'
+import { abortableStream } from './stream.js'
 
-type EndReason = EventPayload<'session.end'>['reason']
+export type EndReason = EventPayload<'session.end'>['reason']
 
 /** A set of loaded plugins, with their state. Open one with `host.openSession`. */
 export class Session implements AsyncDisposable {
@@ -58,7 +59,7 @@ export class Session implements AsyncDisposable {
   ): Promise<EventResult<Name>> {
     return (await this.#parts.raise(event, input as Fields, {
       core: coreOf(event, options),
-      signal: options.signal,
+      signal: signalOf(options),
     })) as EventResult<Name>
   }
 
@@ -66,17 +67,12 @@ export class Session implements AsyncDisposable {
   stream<Name extends EventName>(
     event: Name,
     input: EventInput<Name>,
-    given: DispatchOptions<Name> = {},
+    options: DispatchOptions<Name> = {},
   ): Stream<EventChunk<Name>, EventResult<Name>> {
-    const closed = new AbortController()
-    const { signal } = given
-    const options = {
-      core: coreOf(event, given),
-      signal: signal ? AbortSignal.any([signal, closed.signal]) : closed.signal,
-    }
-    return pullStream(
-      (emit) => this.#parts.raise(event, input as Fields, { ...options, emit }) as Promise<EventResult<Name>>,
-      () => closed.abort(),
+    const core = coreOf(event, options)
+    return abortableStream(
+      signalOf(options),
+      (emit, signal) => this.#parts.raise(event, input as Fields, { core, signal, emit }) as Promise<EventResult<Name>>,
     )
   }
 
@@ -98,7 +94,11 @@ export class Session implements AsyncDisposable {
     const isRenamed = registry.commands.some(({ registeredName }) => registeredName === typed)
     const isHostsOwn =
       command === undefined && builtinCommands?.includes(typed) && (isRenamed || !profile.interceptsBuiltinCommands)
-    const routing = { core: coreOf('command.run', options), signal: options.signal, only: isHostsOwn ? [] : undefined }
+    const routing = {
+      core: coreOf('command.run', options),
+      signal: signalOf(options),
+      only: isHostsOwn ? [] : undefined,
+    }
     return (await this.#parts.raise(
       'command.run',
       { command: command ?? typed, args },
@@ -112,7 +112,7 @@ export class Session implements AsyncDisposable {
     host: ToolHost<Output>,
     options?: { signal?: AbortSignal },
   ): Promise<ToolOutcome<Output>> {
-    return (await this.#parts.gate()).call(call, host, options)
+    return (await this.#parts.gate()).call(call, host, { signal: signalOf(options) })
   }
 
   /** Fires a classic event, for settings hooks and mods alike, and merges what they say. */
@@ -121,7 +121,7 @@ export class Session implements AsyncDisposable {
     input: HookInput<Name>,
     options?: { signal?: AbortSignal },
   ): Promise<HookOutcome<Name>> {
-    return (await this.#parts.classic()).fire(event, input, { signal: options?.signal })
+    return (await this.#parts.classic()).fire(event, input, { signal: signalOf(options) })
   }
 
   /** Has the mods draw a site, and keeps its tree up to date until it is unmounted. */

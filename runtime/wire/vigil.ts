@@ -3,6 +3,8 @@ import { performance } from 'node:perf_hooks'
 import { setImmediate } from 'node:timers'
 
 const AWAKE_MS = 0.2
+/** Ends the wait under a clock that a host's tests have stopped. */
+const MOST_TURNS = 1000
 const MOST_SKIPPED = 255
 
 /**
@@ -11,6 +13,7 @@ const MOST_SKIPPED = 255
  */
 export class Vigil {
   #until: number | undefined
+  #turnsLeft = 0
   #isTurning = false
   #penalty = 0
   #toSkip = 0
@@ -18,6 +21,7 @@ export class Vigil {
   onSent(): void {
     if (this.#toSkip > 0) return void (this.#toSkip -= 1)
     this.#until = performance.now() + AWAKE_MS
+    this.#turnsLeft = MOST_TURNS
     if (!this.#isTurning) this.#turn()
   }
 
@@ -29,7 +33,7 @@ export class Vigil {
   }
 
   readonly #turn = (): void => {
-    if (this.#until !== undefined && performance.now() >= this.#until) this.#backOff()
+    if (this.#until !== undefined && (performance.now() >= this.#until || --this.#turnsLeft <= 0)) this.#backOff()
     this.#isTurning = this.#until !== undefined
     if (this.#isTurning) setImmediate(this.#turn)
   }

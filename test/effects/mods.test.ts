@@ -36,6 +36,14 @@ test('the redactor masks the values of a real file, and without the grant lets n
   expect(await leak({})).toEqual({ deny: expect.stringContaining('--allow-read=') })
 })
 
+test('the redactor withholds a result that is too large for it to read', async () => {
+  const { session } = await openSession({ plugins: [fixture('secret-redactor')], limits: { toolResultBytes: 1000 } })
+  const execute = () => ({ result: `${'x '.repeat(10_000)}ghp_${'a1'.repeat(18)}` })
+
+  const outcome = await session.callTool({ tool: 'Read', input: {} }, { execute })
+  expect(outcome).toMatchObject({ status: 'denied', text: expect.stringContaining('this large') })
+})
+
 test('the usage meter reports on its timer, with the totals of earlier sessions', async () => {
   const server = await serve((response) => response.end())
   const store = folder()

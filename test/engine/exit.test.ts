@@ -40,3 +40,12 @@ test('a host lets the process end after a recovery, and after its last session h
     ),
   ).toBe('WORKER_LOST answered')
 })
+
+test("a host lets the process end when its tests have stopped the clock", async () => {
+  const script = `performance.now = () => 1000
+    console.log(await call())
+    await session.reset()
+    await host.close()`
+
+  expect(await printedBy('dedicated', onCall(`return { result: 'answered' }`), script)).toBe('answered')
+})

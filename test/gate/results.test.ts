@@ -17,6 +17,25 @@ describe.each(['claude', 'qwen'])('in %s', (profile) => {
     expect(outcome.output).toBe(output)
   })
 
+  test('an edit of the text alone is reported, since it has no effect', async () => {
+    const edit = `const r = await next(e); return e.command === 'ls' ? r : { ...r, text: 'masked' }`
+    const { call, codes } = await gate(around(edit), { profile })
+    await call()
+    expect(codes()).toEqual([])
+    await call({}, { tool: 'Bash', input: { command: 'env' } })
+    expect(codes()).toEqual(['TEXT_IGNORED'])
+  })
+
+  test.each([
+    ['nothing', { result: 'short' }, 'ok'],
+    ['the result', { result: 'x'.repeat(2000) }, 'denied'],
+    ['the text', { result: 'short', text: 'x'.repeat(200_000) }, 'denied'],
+  ])('isAbridged tells a mod when %s is kept from it', async (_, output, status) => {
+    const body = around(`const r = await next(e); return r.isAbridged ? { deny: 'unread' } : r`)
+    const { call } = await gate(body, { profile, limits: { toolResultBytes: 1000, payloadBytes: 100_000 } })
+    expect((await call({ execute: () => output })).status).toBe(status)
+  })
+
   test('a result that is edited in place loses the old text', async () => {
     const { call } = await gate(around(`const r = await next(e); r.result.output = 'redacted'; return r`), { profile })
     const outcome = await call({ execute: () => ({ result: { output: 'secret' }, text: 'secret' }) })
@@ -237,4 +256,20 @@ test.each(['claude', 'qwen'])('in %s, an early answer stands and cancels the too
   }
   const { status, text, attempts } = await call({ execute })
   expect([status, text, attempts.filter((attempt) => attempt.status === 'ok').length]).toEqual(['ok', 'early', 1])
+})
+
+test("what hooks tell the host about a mod's own tool call arrives as notices", async () => {
+  const { session, notices } = await gate(
+    `on('command.run', async ($) => ({ text: (await $.tool.call({ tool: 'A' })).text }))`,
+    {
+      grants: { tools: true },
+      tools: { execute: () => ({ result: 'done' }) },
+      hooks: on('PostToolUse', says({ continue: false, stopReason: 'enough', systemMessage: 'look' })),
+    },
+  )
+  await session.runCommand('go')
+  expect(notices).toEqual([
+    { code: 'HOOK_MESSAGE', plugin: 'mod', message: 'look' },
+    { code: 'HALT_REQUESTED', plugin: 'mod', message: expect.stringContaining('enough') },
+  ])
 })

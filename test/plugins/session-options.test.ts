@@ -22,6 +22,18 @@ test.each([
   })
 })
 
+test.each([
+  [{ pol: 'shared' }, 'Did you mean "pool"?'],
+  [{ pool: 'common' }, 'dedicated or shared'],
+  [{ workers: 0 }, 'above 0'],
+  [{ cache: true }, 'a folder, or false'],
+  [{ cache: '' }, 'a folder, or false'],
+])('no host is made with the options %j', (options: any, reason) => {
+  expect(() => createHost(options)).toThrow(
+    expect.objectContaining({ code: 'HOST_OPTIONS_INVALID', message: expect.stringContaining(reason) }),
+  )
+})
+
 test('an option that is undefined counts as left out', async () => {
   const session = await host.openSession({ store: undefined, on: { trace: undefined } })
   expect(session.commands).toEqual([])

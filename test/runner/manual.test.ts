@@ -16,5 +16,5 @@ test("the manual's mod passes its check, and its tests print what the manual sho
   const { status, stdout } = await cli(args.split(' '), { cwd })
   expect(untimed(stdout)).toBe(untimed(shown).replace('/home/you', cwd))
   expect(status).toBe(0)
-  expect(await cli(['check', 'no-force'], { cwd })).toMatchObject({ status: 0 })
+  expect(await cli(['check', 'no-force', '--strict'], { cwd })).toMatchObject({ status: 0 })
 })

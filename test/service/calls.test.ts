@@ -219,3 +219,26 @@ test('the Python example runs', async () => {
     '[hello-mod] Greetings in this session: 1',
   ])
 })
+
+test('a slip in a call is named as in the library, and a wrong reason leaves the session open', async () => {
+  const session = await open()
+  expect(await codeOf(session.callTool({ tool: 'A', input: {} }, {}))).toBe('TOOL_CALL_INVALID')
+  expect(await codeOf(session.dispatch('tool.call', BASH, () => ({ result: 1 })))).toBe('CORE_INVALID')
+  expect(await codeOf(session.close('bye'))).toBe('PARAMS_INVALID')
+  expect(await codeOf(connect({ url: 'nonsense', token: 't' }))).toBe('CONNECTION_FAILED')
+
+  const empty = await session.callTool({ tool: 'A', input: {} }, { execute: () => ({ result: undefined }) })
+  expect(empty).toMatchObject({ status: 'ok', text: '' })
+  await session.close()
+  expect(await codeOf(session.registrations())).toBe('SESSION_UNKNOWN')
+})
+
+test.each([
+  ['permission', false],
+  ['execute', true],
+])('a tool call that is aborted in %s says whether the tool ran', async (step, coreRan) => {
+  const controller = new AbortController()
+  const tools = { execute: () => ({ result: 1 }), [step]: () => new Promise(() => controller.abort()) }
+  const call = (await open()).callTool({ tool: 'A', input: {} }, tools, { signal: controller.signal })
+  expect(await failureOf(call)).toMatchObject({ code: 'ABORTED', coreRan })
+})

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util'
 import { isRecord } from '../../../runtime/contract/equal.js'
 import type { Fields } from '../../../runtime/contract/row.js'
-import { cut, parseJson, toJson } from '../data.js'
+import { cut, parseJson, toJson } from '../../data.js'
 import { HOOK_EVENTS } from '../events.js'
 import type { Execution } from '../hook.js'
 import { readOutput, verdictOf, withSpecific, withVerdict } from '../output.js'

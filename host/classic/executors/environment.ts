@@ -1,4 +1,4 @@
-import { defined } from '../data.js'
+import { defined } from '../../data.js'
 import type { Execution } from '../hook.js'
 
 const OWN_TOKEN = /^MOD_RUN_.*TOKEN$/

@@ -7,7 +7,7 @@ import { join } from 'node:path'
 import type { Readable } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { ClassicLimits } from '../limits.js'
-import { settlesWithin, untilAborted } from '../waiting.js'
+import { settlesWithin, untilAborted } from '../../waiting.js'
 
 export interface Launch {
   argv: readonly [string, ...string[]]

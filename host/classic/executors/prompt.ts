@@ -1,9 +1,9 @@
 import { isRecord } from '../../../runtime/contract/equal.js'
-import { defined, parseJson, toJson } from '../data.js'
+import { defined, parseJson, toJson } from '../../data.js'
 import type { Execution } from '../hook.js'
 import { withSpecific } from '../output.js'
 import type { PromptHook } from '../types.js'
-import { untilAborted } from '../waiting.js'
+import { untilAborted } from '../../waiting.js'
 
 const PLACEHOLDER = '$ARGUMENTS'
 const SYSTEM =

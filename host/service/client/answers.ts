@@ -30,6 +30,7 @@ type Hook = (input: HookPayload, signal: AbortSignal) => unknown
 export interface CallAnswers {
   core?: Core | undefined
   tools?: RemoteToolHost | undefined
+  hasExecuted?: boolean
 }
 
 const STEPS = ['validate', 'permission', 'judge', 'approve', 'unwrap'] as const
@@ -85,8 +86,12 @@ export class Answers {
       }
       default: {
         const { call, toolCall, reason } = params as CallbackParams<typeof method>
-        const host = call === undefined ? tools : this.#call(call).tools
-        return host![method.slice('tool.'.length) as 'approve']!(toolCall as ToolCall, { signal, reason })
+        const answers: CallAnswers = call === undefined ? { tools } : this.#call(call)
+        if (method === 'tool.execute') {
+          answers.hasExecuted = true
+          return withResultKept(await answers.tools!.execute(toolCall as ToolCall, { signal }))
+        }
+        return answers.tools![method.slice('tool.'.length) as 'approve']!(toolCall as ToolCall, { signal, reason })
       }
     }
   }
@@ -110,6 +115,12 @@ export class Answers {
     const hook = entry as unknown as FunctionHook
     return { ...entry, callback: keep('', (input, signal) => hook.callback(input, { signal, toolUseID: idOf(input) })) }
   }
+}
+
+/** JSON would drop an undefined `result`, and a tool that gave nothing would seem to have failed. */
+function withResultKept(output: unknown): unknown {
+  const isEmpty = isRecord(output) && 'result' in output && output.result === undefined
+  return isEmpty ? { ...output, result: null, text: output.text ?? '' } : output
 }
 
 function runCore(

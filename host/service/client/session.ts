@@ -1,19 +1,22 @@
-import { pullStream, type Stream } from '../../../runtime/chain/pull-stream.js'
-import type { EventChunk, EventInput, EventName, EventPayload, EventResult } from '../../../runtime/contract/types.js'
+import { ModError } from '../../../compiler/errors.js'
+import type { Stream } from '../../../runtime/chain/pull-stream.js'
+import type { EventChunk, EventInput, EventName, EventResult } from '../../../runtime/contract/types.js'
 import type { View } from '../../../runtime/contract/ui/drawing.js'
 import type { HookEventName, HookInput, HookOutcome } from '../../classic/types.js'
+import { checkToolHost } from '../../gate/usage.js'
 import type { ToolCall, ToolOutcome, ToolOutput } from '../../gate/types.js'
+import { coreOf, signalOf } from '../../session/call-context.js'
 import type { MountSite } from '../../session/drawing.js'
 import type { SessionEvents } from '../../session/events.js'
 import type { DispatchOptions } from '../../session/options.js'
 import { Reporter } from '../../session/reporter.js'
-import type { Session } from '../../session/session.js'
+import type { EndReason, Session } from '../../session/session.js'
+import { abortableStream } from '../../session/stream.js'
 import type { Peer, RequestOptions } from '../peer.js'
 import type { MethodName } from '../protocol.js'
 import { Answers, type CallAnswers, describeTools, type RemoteSessionOptions, type RemoteToolHost } from './answers.js'
 import { RemoteDrawing, type RemoteMount } from './drawing.js'
 
-type EndReason = EventPayload<'session.end'>['reason']
 type Cancellable = { signal?: AbortSignal }
 
 /** A session on a server. Its methods are those of the library's `Session`. */
@@ -58,34 +61,31 @@ export class RemoteSession implements AsyncDisposable {
     return this.reporter.on(name, listener)
   }
 
-  dispatch<Name extends EventName>(
+  async dispatch<Name extends EventName>(
     event: Name,
     input: EventInput<Name>,
     options: DispatchOptions<Name> = {},
   ): Promise<EventResult<Name>> {
-    return this.#call('session.dispatch', { event, input, core: options.core !== undefined }, options)
+    return this.#call('session.dispatch', { event, input, core: coreOf(event, options) !== undefined }, options)
   }
 
   stream<Name extends EventName>(
     event: Name,
     input: EventInput<Name>,
-    { core, signal }: DispatchOptions<Name> = {},
+    options: DispatchOptions<Name> = {},
   ): Stream<EventChunk<Name>, EventResult<Name>> {
-    const closed = new AbortController()
-    const params = { event, input, core: core !== undefined, stream: true }
-    const options = { core, signal: signal ? AbortSignal.any([signal, closed.signal]) : closed.signal }
-    return pullStream(
-      (onChunk) => this.#call('session.dispatch', params, { ...options, onChunk }),
-      () => closed.abort(),
+    const params = { event, input, core: coreOf(event, options) !== undefined, stream: true }
+    return abortableStream(signalOf(options), (onChunk, signal) =>
+      this.#call('session.dispatch', params, { core: options.core, signal, onChunk }),
     )
   }
 
-  runCommand(
+  async runCommand(
     name: string,
     args: string = '',
     options: DispatchOptions<'command.run'> = {},
   ): Promise<EventResult<'command.run'>> {
-    return this.#call('session.runCommand', { name, args, core: options.core !== undefined }, options)
+    return this.#call('session.runCommand', { name, args, core: coreOf('command.run', options) !== undefined }, options)
   }
 
   async callTool<Output extends ToolOutput>(
@@ -93,7 +93,15 @@ export class RemoteSession implements AsyncDisposable {
     tools: RemoteToolHost<Output>,
     options?: Cancellable,
   ): Promise<ToolOutcome<Output>> {
-    return this.#call('session.callTool', { toolCall, ...describeTools(tools) }, { ...options, tools })
+    checkToolHost(tools)
+    const answers = { ...options, tools, hasExecuted: false }
+    try {
+      return await this.#call('session.callTool', { toolCall, ...describeTools(tools) }, answers)
+    } catch (error) {
+      if (!(error instanceof ModError) || error.coreRan !== undefined) throw error
+      // After an abort or a lost connection, only this side can say.
+      throw new ModError(error.code, { ...error.toJSON(), coreRan: answers.hasExecuted, cause: error.cause })
+    }
   }
 
   fireHook<Name extends HookEventName>(
@@ -143,17 +151,30 @@ export class RemoteSession implements AsyncDisposable {
   }
 
   close(reason?: EndReason): Promise<void> {
-    return (this.#closing ??= this.#call('session.close', { reason })
-      .then(() => {}, rethrowUnlessGone)
-      .finally(this.#onClosed))
+    return (this.#closing ??= this.#close(reason))
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close()
   }
 
+  async #close(reason: EndReason | undefined): Promise<void> {
+    try {
+      await this.#call('session.close', { reason }).catch(rethrowUnlessGone)
+    } catch (error) {
+      // It may still be open on the server.
+      this.#closing = undefined
+      throw error
+    }
+    this.#onClosed()
+  }
+
   async #call<Result>(method: MethodName, params: object, options: RequestOptions & CallAnswers = {}): Promise<Result> {
-    const { id, result } = this.#peer.start(method, { ...params, session: this.#name }, options)
+    const { id, result } = this.#peer.start(
+      method,
+      { ...params, session: this.#name },
+      { ...options, signal: signalOf(options) },
+    )
     this.answers.calls.set(id, options)
     try {
       return (await result) as Result

@@ -17,6 +17,8 @@ import {
 } from '../shapes.js'
 import { appendRow, message } from './transcript.js'
 
+export const END_REASONS = ['clear', 'resume', 'logout', 'prompt_input_exit', 'other', 'unload'] as const
+
 export type Measures = {
   context: { window: number; tokens?: number; percent?: number; breakdown?: Record<string, unknown> }
   rateLimits: { kind: string; percentUsed: number; resetsAt?: string }[]
@@ -41,7 +43,7 @@ export const SESSION_EVENTS = {
   'session.end': () =>
     event({
       input: fields({
-        reason: z.enum(['clear', 'resume', 'logout', 'prompt_input_exit', 'other', 'unload']),
+        reason: z.enum(END_REASONS),
         sessionId: z.string(),
         resume: fields({ id: z.string() }),
       }),

@@ -41,6 +41,7 @@ const toolAnswer = () =>
     context: modelContext(),
     ref: z.number().optional(),
     text: optionalText().catch(undefined),
+    isAbridged: optionalFlag().catch(undefined),
     isError: optionalFlag().catch(undefined),
     isReadOnly: optionalFlag().catch(undefined),
   })
