@@ -41,7 +41,7 @@ test('a host lets the process end after a recovery, and after its last session h
   ).toBe('WORKER_LOST answered')
 })
 
-test("a host lets the process end when its tests have stopped the clock", async () => {
+test('a host lets the process end when its tests have stopped the clock', async () => {
   const script = `performance.now = () => 1000
     console.log(await call())
     await session.reset()
