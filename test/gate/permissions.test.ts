@@ -208,3 +208,17 @@ test("a mod's own `$.tool.call` passes the same stages, and ends", async () => {
   ])
   expect(execute).toHaveBeenCalledOnce()
 })
+
+test.each([
+  ['claude', ['tool.call', 'tool.check']],
+  ['qwen', ['tool.call']],
+])('in %s, a wildcard hook that handles a call hears %j of it', async (profile, heard) => {
+  const body = `const heard = []
+    on('*', async ($, e, next) => {
+      if (next.event === 'tool.call' || next.event === 'tool.check') heard.push(next.event)
+      const answer = await next(e)
+      return next.event === 'tool.call' ? { result: heard.join() } : answer
+    })`
+  const { call, failures } = await gate(body, { profile })
+  expect([(await call()).text, failures]).toEqual([heard.join(), []])
+})

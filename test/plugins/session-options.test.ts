@@ -1,5 +1,6 @@
 import { createHost } from 'mod-run'
 import { afterAll, expect, test } from 'vitest'
+import { mod } from '../support/folders.js'
 
 const host = createHost()
 afterAll(() => host.close())
@@ -32,6 +33,17 @@ test.each([
   expect(() => createHost(options)).toThrow(
     expect.objectContaining({ code: 'HOST_OPTIONS_INVALID', message: expect.stringContaining(reason) }),
   )
+})
+
+test.each([
+  ['claude', 128],
+  ['qwen', 32],
+])('no %s session opens with more than %i mods', async (profile: any, most) => {
+  const plugins = Array.from({ length: most + 1 }, (_, n) => mod(`mod-${n}`))
+  await expect(host.openSession({ plugins, profile })).rejects.toMatchObject({
+    code: 'TOO_MANY_PLUGINS',
+    message: expect.stringContaining(`plugins is ${most}.`),
+  })
 })
 
 test('an option that is undefined counts as left out', async () => {
