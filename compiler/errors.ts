@@ -48,6 +48,12 @@ export class ModError extends Error {
   }
 }
 
+/** A copy, because one error can end several calls. Anything but a `ModError` comes back as it is. */
+export function withCoreRan(error: unknown, coreRan: boolean): unknown {
+  if (!(error instanceof ModError)) return error
+  return new ModError(error.code, { ...error.toJSON(), coreRan, cause: error.cause })
+}
+
 export function formatLocation({ file, line, column }: SourceLocation): string {
   return [file, line, column].filter((part) => part !== undefined).join(':')
 }

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path'
 import { ModError } from '../../compiler/errors.js'
 import { PROFILES, type ProfileName } from '../../runtime/contract/profiles.js'
+import { parseJson } from '../data.js'
 import type { Grants } from '../effects/grants.js'
 import type { Manifest } from '../plugins/manifest.js'
 import { type OptionField, type OptionValue, readOptionFields } from '../plugins/options.js'
@@ -131,9 +132,5 @@ const EXPECTED: Partial<Record<OptionField['type'], string>> = {
 
 function readList(text: string): string[] | undefined {
   if (!/^\[\s*["\]]/.test(text)) return text.split(',')
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
+  return parseJson(text) as string[] | undefined
 }

@@ -1,4 +1,4 @@
-import { ModError } from '../../compiler/errors.js'
+import { withCoreRan } from '../../compiler/errors.js'
 import type { Profile } from '../../runtime/contract/profiles.js'
 import type { Fields } from '../../runtime/contract/row.js'
 import { newToolUseId } from '../../runtime/contract/shapes.js'
@@ -72,7 +72,8 @@ export class ToolGate {
     try {
       ending = await (this.#queue ? this.#queue.run(pass, signal) : pass())
     } catch (error) {
-      if (!signal?.aborted) throw withToolFacts(error, passage)
+      // To the caller of `callTool`, the core is the tool.
+      if (!signal?.aborted) throw withCoreRan(error, hasRun(passage))
     }
     if (!ending || signal?.aborted) {
       const text = hasRun(passage) ? `The call was aborted after ${call.tool} had started.` : 'The call was aborted.'
@@ -162,12 +163,6 @@ function noticesOf({ systemMessages, halt, call }: Attempt): Notice[] {
 
 function hasRun({ attempts }: Passage): boolean {
   return attempts.some((attempt) => attempt.ran)
-}
-
-/** To the caller of `callTool`, the core is the tool. */
-function withToolFacts(error: unknown, passage: Passage): unknown {
-  if (!(error instanceof ModError)) return error
-  return new ModError(error.code, { ...error.toJSON(), coreRan: hasRun(passage), cause: error.cause })
 }
 
 function outcomeOf(ending: Ending, passage: Passage): ToolOutcome {

@@ -11,12 +11,11 @@ import {
 } from 'json-rpc-2.0'
 import { messageOf } from '../../compiler/errors.js'
 import { isRecord } from '../../runtime/contract/equal.js'
+import type { Emit } from '../../runtime/wire/ops.js'
 import { toJson } from '../data.js'
 import { errorFrom, errorResponse, refusal } from './errors.js'
 
 const MOST_IN_BATCH = 256
-
-type Emit = (chunk: unknown) => Promise<void>
 
 /** A request of the other side. */
 export interface Incoming {

@@ -1,4 +1,4 @@
-import { ModError } from '../../compiler/errors.js'
+import { ModError, withCoreRan } from '../../compiler/errors.js'
 import { Cancel } from '../../runtime/chain/cancel.js'
 import type { Failure, Log, Trace } from '../../runtime/contract/reports.js'
 import { ENGINE_ORIGIN, type Fields, type SessionFacts } from '../../runtime/contract/row.js'
@@ -169,6 +169,6 @@ async function unlessAborted(work: unknown, event: string, signal: AbortSignal):
     return await untilAborted(Promise.resolve(work), signal)
   } catch (error) {
     if (!signal.aborted) throw error
-    throw new ModError('ABORTED', { ...aborted(event, signal).toJSON(), coreRan: true, cause: signal.reason })
+    throw withCoreRan(aborted(event, signal), true)
   }
 }

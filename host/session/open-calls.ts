@@ -1,5 +1,5 @@
 import { AsyncResource } from 'node:async_hooks'
-import { messageOf, ModError } from '../../compiler/errors.js'
+import { messageOf, ModError, withCoreRan } from '../../compiler/errors.js'
 import type { Cancel } from '../../runtime/chain/cancel.js'
 import { OpenTable } from '../../runtime/chain/open-table.js'
 import { ENGINE_ORIGIN, type Fields } from '../../runtime/contract/row.js'
@@ -71,7 +71,7 @@ export class OpenCalls {
         for (const run of call.runs) run.cancel(error)
         if (parent === undefined) connection.abort(outgoing, callId)
         else connection.cancel(outgoing)
-        reject(withCoreRan(error, call))
+        reject(withCoreRan(error, call.runs.length > 0))
       }
       signal?.addEventListener('abort', abort)
       outgoing.result.then(
@@ -86,7 +86,7 @@ export class OpenCalls {
           reject(
             call.thrown && messageOf(call.thrown.error) === messageOf(error)
               ? call.thrown.error
-              : withCoreRan(error, call),
+              : withCoreRan(error, call.runs.length > 0),
           )
         },
       )
@@ -110,9 +110,4 @@ export class OpenCalls {
       throw error
     }
   }
-}
-
-function withCoreRan(error: unknown, { runs }: OpenCall): unknown {
-  if (!(error instanceof ModError)) return error
-  return new ModError(error.code, { ...error.toJSON(), coreRan: runs.length > 0, cause: error.cause })
 }

@@ -1,4 +1,4 @@
-import { ModError } from '../../../compiler/errors.js'
+import { ModError, withCoreRan } from '../../../compiler/errors.js'
 import type { Stream } from '../../../runtime/chain/pull-stream.js'
 import type { EventChunk, EventInput, EventName, EventResult } from '../../../runtime/contract/types.js'
 import type { View } from '../../../runtime/contract/ui/drawing.js'
@@ -100,7 +100,7 @@ export class RemoteSession implements AsyncDisposable {
     } catch (error) {
       if (!(error instanceof ModError) || error.coreRan !== undefined) throw error
       // After an abort or a lost connection, only this side can say.
-      throw new ModError(error.code, { ...error.toJSON(), coreRan: answers.hasExecuted, cause: error.cause })
+      throw withCoreRan(error, answers.hasExecuted)
     }
   }
 
