@@ -9,7 +9,7 @@ import { build } from 'esbuild'
 
 const ENTRIES = {
   index: 'host/index.ts',
-  client: 'host/service/client.ts',
+  client: 'host/client/index.ts',
   'compile-worker': 'compiler/worker.ts',
   snapshot: 'runtime/realm/snapshot.ts',
 }

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto'
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
-import { fingerprintOf, hashOf, PluginFiles } from './files.js'
-import type { CompileErrors, CompileRequest, ModuleGraph } from './graph.js'
+import { fingerprintOf, hashOf, PluginFiles } from './modules/files.js'
+import type { CompileErrors, CompileRequest, ModuleGraph } from '../runtime/base/module-graph.js'
 
 /** Set by the build, so that no version of the compiler reads what another one wrote. */
 declare const BUILD_ID: string

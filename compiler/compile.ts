@@ -1,6 +1,6 @@
-import { GraphBuilder } from './build.js'
-import type { CompileRequest, CompileResult } from './graph.js'
-import type { Problem } from './problem.js'
+import { GraphBuilder } from './modules/build.js'
+import type { CompileRequest, CompileResult } from '../runtime/base/module-graph.js'
+import type { Problem } from './modules/problem.js'
 import { emptyFootprint } from './scan/findings.js'
 import { scan } from './scan/scan.js'
 

@@ -1,6 +1,6 @@
 import { cacheKey, GraphCache } from './cache.js'
 import { compile } from './compile.js'
-import type { CompileRequest, CompileResult } from './graph.js'
+import type { CompileRequest, CompileResult } from '../runtime/base/module-graph.js'
 
 export interface CompileTask {
   request: CompileRequest

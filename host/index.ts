@@ -1,15 +1,15 @@
-export { ModError } from '../compiler/errors.js'
+export { ModError } from '../runtime/base/errors.js'
 export { openAiModel } from './classic/openai-model.js'
 export { stopFailureKindOf } from './classic/stop-failure.js'
 export { writeTodos } from './classic/todos.js'
-export { QWEN_TOOL_ALIASES } from './gate/aliases.js'
-export { createHost } from './host.js'
+export { QWEN_TOOL_ALIASES } from './base/aliases.js'
+export { createHost } from './session/host.js'
 
-export type { SourceLocation } from '../compiler/errors.js'
-export type { Stream } from '../runtime/chain/pull-stream.js'
+export type { SourceLocation } from '../runtime/base/errors.js'
+export type { Stream } from '../runtime/base/pull-stream.js'
 export type { ProfileName } from '../runtime/contract/profiles.js'
 export type { Failure, LinkTrace, Log, Trace } from '../runtime/contract/reports.js'
-export type { Origin } from '../runtime/contract/row.js'
+export type { Origin } from '../runtime/contract/rows/row.js'
 export type { EventChunk, EventInput, EventName, EventPayload, EventResult } from '../runtime/contract/types.js'
 export type { Acts as DrawingActs, ClientView, View as DrawingView } from '../runtime/contract/ui/drawing.js'
 export type { Surface, UiElement, UiNode } from '../runtime/contract/ui/tree.js'
@@ -28,26 +28,18 @@ export type {
   HooksConfig,
   ModelRequest,
   Todo,
-} from './classic/types.js'
+} from './classic/format/types.js'
 export type { Grants } from './effects/grants.js'
-export type {
-  Approval,
-  Permission,
-  ToolAliases,
-  ToolAttempt,
-  ToolCall,
-  ToolHost,
-  ToolOutcome,
-  ToolOutput,
-  ToolStatus,
-} from './gate/types.js'
-export type { Host, HostOptions } from './host.js'
-export type { Limits } from './limits.js'
+export type { Approval, Permission, ToolAttempt, ToolHost, ToolOutcome, ToolOutput, ToolStatus } from './gate/types.js'
+export type { ToolCall } from './base/tool-event.js'
+export type { ToolAliases } from './base/aliases.js'
+export type { Host, HostOptions } from './session/host.js'
+export type { Limits } from './session/limits.js'
 export type { PluginSpec } from './plugins/discover.js'
 export type { Command, RegisteredAgent, RegisteredTool } from './plugins/registry.js'
 export type { Settings } from './plugins/settings.js'
-export type { CoreContext } from './session/calls.js'
+export type { CoreContext } from './base/calls.js'
 export type { Drawing, MountOptions, MountSite } from './session/drawing.js'
-export type { Notice, Recovery, SessionEvents } from './session/events.js'
+export type { Notice, Recovery, SessionEvents } from './base/reports.js'
 export type { CoreFunction, DispatchOptions, Handlers, SessionOptions } from './session/options.js'
 export type { Session } from './session/session.js'

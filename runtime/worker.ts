@@ -1,5 +1,5 @@
 import type { SandboxSetting } from './engine/sandbox.js'
-import { SessionServer } from './engine/session-server.js'
+import { SessionServer } from './server/session-server.js'
 import { engineModule } from './realm/wasm.js'
 import { Heartbeat } from './wire/heartbeat.js'
 import type { Incoming, Peer } from './wire/peer.js'

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
-import { limitsOf, profileNamed } from '../host/limits.js'
+import { limitsOf, profileNamed } from '../host/session/limits.js'
 
 const run = promisify(execFile)
 const readme = readFileSync('README.md', 'utf8')

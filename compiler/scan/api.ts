@@ -1,6 +1,6 @@
 import type TS from 'typescript'
-import { accessOn, callOf, inner, outer } from '../syntax.js'
-import { ts } from '../typescript.js'
+import { accessOn, callOf, inner, outer } from '../modules/syntax.js'
+import { ts } from '../modules/typescript.js'
 import { recordCall } from './calls.js'
 import type { Role, Tracker } from './tracker.js'
 

@@ -1,7 +1,7 @@
 import type TS from 'typescript'
-import type { StateReference } from '../graph.js'
-import { inner, propertyOf, stringOf } from '../syntax.js'
-import { ts } from '../typescript.js'
+import type { StateReference } from '../../runtime/base/module-graph.js'
+import { inner, propertyOf, stringOf } from '../modules/syntax.js'
+import { ts } from '../modules/typescript.js'
 import type { Registrable } from './findings.js'
 import type { Tracker } from './tracker.js'
 

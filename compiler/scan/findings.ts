@@ -1,4 +1,4 @@
-import type { Footprint, StateReference, Uses } from '../graph.js'
+import type { Footprint, StateReference, Uses } from '../../runtime/base/module-graph.js'
 
 export type Registrable = 'command' | 'tool' | 'agent'
 

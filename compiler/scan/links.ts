@@ -1,9 +1,9 @@
 import type TS from 'typescript'
-import type { BuiltModule } from '../build.js'
-import { type ExportName, targetOf } from '../exports.js'
-import type { Binding } from '../scopes.js'
-import { type FunctionNode, inner, isFunction, isFunctionLiteral } from '../syntax.js'
-import { ts } from '../typescript.js'
+import type { BuiltModule } from '../modules/build.js'
+import { type ExportName, targetOf } from '../modules/exports.js'
+import type { Binding } from '../modules/scopes.js'
+import { type FunctionNode, inner, isFunction, isFunctionLiteral } from '../modules/syntax.js'
+import { ts } from '../modules/typescript.js'
 
 /** Follows names to their declarations, through imports and re-exports. */
 export class Links {

@@ -1,6 +1,6 @@
 import type TS from 'typescript'
-import { accessOn, callOf, type FunctionNode, keyOf, outer, parametersOf, stringOf } from '../syntax.js'
-import { ts } from '../typescript.js'
+import { accessOn, callOf, type FunctionNode, keyOf, outer, parametersOf, stringOf } from '../modules/syntax.js'
+import { ts } from '../modules/typescript.js'
 import { BUILT_API } from './api.js'
 import type { Role, Tracker } from './tracker.js'
 

@@ -1,8 +1,8 @@
 import type TS from 'typescript'
-import type { SourceRules } from '../graph.js'
-import type { Problem } from '../problem.js'
-import { type FunctionNode, outer, parametersOf, type Place, placeAt } from '../syntax.js'
-import { ts } from '../typescript.js'
+import type { SourceRules } from '../../runtime/base/module-graph.js'
+import type { Problem } from '../modules/problem.js'
+import { type FunctionNode, outer, parametersOf, type Place, placeAt } from '../modules/syntax.js'
+import { ts } from '../modules/typescript.js'
 import { Findings } from './findings.js'
 import type { Links } from './links.js'
 

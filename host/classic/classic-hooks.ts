@@ -1,22 +1,22 @@
-import { messageOf, ModError } from '../../compiler/errors.js'
-import type { Fields } from '../../runtime/contract/row.js'
-import { ToolNames } from '../gate/aliases.js'
-import type { ToolAliases } from '../gate/types.js'
-import type { Dispatch } from '../session/calls.js'
-import { consult, type Hearing } from './consultation.js'
-import { cut, defined } from '../data.js'
-import { type Dialect, DIALECTS, ruleOf } from './dialects.js'
+import { messageOf, ModError } from '../../runtime/base/errors.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
+import { ToolNames } from '../base/aliases.js'
+import type { ToolAliases } from '../base/aliases.js'
+import type { Dispatch } from '../base/calls.js'
+import { runStages, type StageResults } from './stages.js'
+import { cut, defined } from '../../runtime/base/data.js'
+import { type Dialect, DIALECTS, ruleOf } from './format/dialects.js'
 import { envelopeOf } from './envelope.js'
-import type { HookSource } from './hook.js'
-import type { ClassicLimits } from './limits.js'
+import type { HookSource } from './format/hook.js'
+import type { ClassicLimits } from './format/limits.js'
 import { MessageDisplay } from './message-display.js'
 import { outcomeOf } from './outcome.js'
-import { withSpecific } from './output.js'
-import { HookRunner, runOf, type Said } from './runner.js'
+import { withSpecific } from './format/output.js'
+import { HookRunner, runOf, type HookResults } from './runner.js'
 import { HookSelector, type Stage } from './selection.js'
 import { type HookSources, loadGroups, networkPolicyOf, stopCapOf } from './sources.js'
 import { StopLoops } from './stop-loops.js'
-import type { HookEventName, HookInput, HookOutcome } from './types.js'
+import type { HookEventName, HookInput, HookOutcome } from './format/types.js'
 
 export interface ClassicSetup extends HookSources {
   toolAliases: ToolAliases | undefined
@@ -36,7 +36,7 @@ export interface StageOptions {
   dispatch?: Dispatch
   names?: ToolNames
   canApprove?(plugin: string): boolean
-  system?: Hearing
+  system?: StageResults
   abridged?: Fields
 }
 
@@ -82,22 +82,22 @@ export class ClassicHooks {
     if (rule.power === 'resume') {
       if (event === 'Stop') await this.#display.drained()
       const stopping = { stop_hook_active: this.#stops.isActive(input), ...input }
-      return this.#stops.count(input, outcomeOf(event, input, await this.#consult(event, stopping, options), rule))
+      return this.#stops.count(input, outcomeOf(event, input, await this.#runStages(event, stopping, options), rule))
     }
     if (this.#startsAfresh(event, input)) this.#stops.reset(input)
-    const said = await this.#consult(event, input, options, rule.power === 'detach' ? [] : undefined)
-    const outcome = outcomeOf(event, input, said, rule)
+    const results = await this.#runStages(event, input, options, rule.power === 'detach' ? [] : undefined)
+    const outcome = outcomeOf(event, input, results, rule)
     // A prompt that is refused starts no turn, so what the async hooks left waits for the next.
     if (event !== 'UserPromptSubmit' || outcome.isBlocked) return outcome
-    return outcomeOf(event, input, { ...said, outputs: [...this.#takeUndelivered(event), ...said.outputs] }, rule)
+    return outcomeOf(event, input, { ...results, outputs: [...this.#takeUndelivered(event), ...results.outputs] }, rule)
   }
 
   /** Asks the system-scope hooks alone, which come before the `tool.call` chain. */
-  async screen(given: HookInput<'PreToolUse'>, signal?: AbortSignal): Promise<[HookOutcome, Hearing]> {
+  async screen(given: HookInput<'PreToolUse'>, signal?: AbortSignal): Promise<[HookOutcome, StageResults]> {
     const event = 'PreToolUse'
-    const hearing = await this.#hear(event, 'system', envelopeOf(event, given, this.#setup), signal)
+    const stage = await this.#hear(event, 'system', envelopeOf(event, given, this.#setup), signal)
     const rule = { ...ruleOf(event, this.dialect), textChars: this.#setup.limits.hookTextChars }
-    return [outcomeOf(event, hearing.input, hearing, rule), hearing]
+    return [outcomeOf(event, stage.input, stage, rule), stage]
   }
 
   async close(): Promise<void> {
@@ -107,9 +107,14 @@ export class ClassicHooks {
   }
 
   /** With `detached`, hooks are only started, and the promises of their ends are put there. */
-  #consult(event: HookEventName, input: Fields, options: StageOptions, detached?: Promise<unknown>[]): Promise<Said> {
+  #runStages(
+    event: HookEventName,
+    input: Fields,
+    options: StageOptions,
+    detached?: Promise<unknown>[],
+  ): Promise<HookResults> {
     const { dispatch, notify, canApprove = () => false } = this.#setup
-    return consult({
+    return runStages({
       event,
       input,
       notify,
@@ -130,7 +135,7 @@ export class ClassicHooks {
     input: Fields,
     signal: AbortSignal | undefined,
     detached?: Promise<unknown>[],
-  ): Promise<Hearing> {
+  ): Promise<StageResults> {
     const selection = await this.#selector.select(event, input, stage)
     this.#checkWanted(event, signal)
     const running = this.#runner.run(selection, { event, input, signal, isDetached: detached !== undefined })
@@ -138,10 +143,10 @@ export class ClassicHooks {
       detached.push(running)
       return { input, outputs: [], runs: selection.hooks.map((hook) => runOf(hook, 'started')) }
     }
-    const said = await running
+    const results = await running
     // A guard that was cut short has not agreed.
     this.#checkWanted(event, signal)
-    return { input, ...said }
+    return { input, ...results }
   }
 
   #checkWanted(event: HookEventName, signal: AbortSignal | undefined): void {
@@ -154,7 +159,7 @@ export class ClassicHooks {
     const deliver = async (): Promise<void> => {
       const detached: Promise<unknown>[] = []
       try {
-        await this.#consult('MessageDisplay', input, { signal }, detached)
+        await this.#runStages('MessageDisplay', input, { signal }, detached)
         await Promise.all(detached)
       } catch (error) {
         if (signal?.aborted || this.#isClosed) return
@@ -169,7 +174,7 @@ export class ClassicHooks {
     return event === 'StopFailure' || (event === 'SessionStart' && input.source !== 'compact')
   }
 
-  #takeUndelivered(event: HookEventName): Said['outputs'] {
+  #takeUndelivered(event: HookEventName): HookResults['outputs'] {
     const shorten = (text: string | undefined): string | undefined =>
       text && cut(text, this.#setup.limits.hookTextChars)
     return this.#runner.takeUndelivered().map(({ systemMessage, hookSpecificOutput }) => {

@@ -1,11 +1,11 @@
-import { messageOf, ModError } from '../../compiler/errors.js'
-import { isRecord } from '../../runtime/contract/equal.js'
-import type { Fields } from '../../runtime/contract/row.js'
-import { newToolUseId } from '../../runtime/contract/shapes.js'
-import { didYouMean } from '../plugins/suggest.js'
-import { defined, toJson } from '../data.js'
-import { HOOK_EVENTS, isHookEvent } from './events.js'
-import type { ClassicOptions } from './types.js'
+import { messageOf, ModError } from '../../runtime/base/errors.js'
+import { isRecord } from '../../runtime/base/equal.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
+import { newToolUseId } from '../../runtime/contract/rows/shapes.js'
+import { didYouMean } from '../base/suggest.js'
+import { defined, toJson } from '../../runtime/base/data.js'
+import { HOOK_EVENTS, isHookEvent } from './format/events.js'
+import type { ClassicOptions } from './format/types.js'
 
 /** The input as hooks read it. A tool event without its tool would slip past every matcher, so it is refused. */
 export function envelopeOf(

@@ -1,6 +1,6 @@
-import type { Notice } from '../session/events.js'
-import type { ClassicLimits } from './limits.js'
-import { settlesWithin } from '../waiting.js'
+import type { Notice } from '../base/reports.js'
+import type { ClassicLimits } from './format/limits.js'
+import { settlesWithin } from '../base/waiting.js'
 
 export interface Snapshot {
   id: string

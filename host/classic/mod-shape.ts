@@ -1,8 +1,8 @@
-import type { Fields } from '../../runtime/contract/row.js'
-import { defined, joinLines } from '../data.js'
-import { HOOK_EVENTS } from './events.js'
-import { mergeOutputs, readOutput, type Verdict, verdictOf, withSpecific, withVerdict } from './output.js'
-import type { HookEventName, HookOutput } from './types.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
+import { defined, joinLines } from '../../runtime/base/data.js'
+import { HOOK_EVENTS } from './format/events.js'
+import { mergeOutputs, readOutput, type HookVerdict, verdictOf, withSpecific, withVerdict } from './format/output.js'
+import type { HookEventName, HookOutput } from './format/types.js'
 
 /** What mods get from `next` on `classic.*`, made of what the hooks printed. */
 export function toModResult(event: HookEventName, outputs: readonly HookOutput[]): Fields {
@@ -12,7 +12,7 @@ export function toModResult(event: HookEventName, outputs: readonly HookOutput[]
   const additionalContext = contexts.length > 0 ? contexts : undefined
   const halts = merged.continue === false
   if (event === 'PreToolUse') {
-    const held: Verdict | undefined = halts
+    const held: HookVerdict | undefined = halts
       ? { decision: 'deny', reason: merged.stopReason ?? verdict?.reason }
       : verdict
     const opinion = held && { [held.decision]: held.decision === 'allow' ? true : (held.reason ?? '') }
@@ -44,7 +44,7 @@ export function fromModResult(event: HookEventName, answer: Fields): HookOutput 
   return verdict ? withVerdict(event, output, verdict) : output
 }
 
-function verdictIn(event: HookEventName, { block, deny, ask, allow }: Fields): Verdict | undefined {
+function verdictIn(event: HookEventName, { block, deny, ask, allow }: Fields): HookVerdict | undefined {
   if (typeof block === 'string') return { decision: 'deny', reason: block }
   if (event !== 'PreToolUse') return undefined
   if (typeof deny === 'string') return { decision: 'deny', reason: deny }

@@ -1,5 +1,5 @@
-import { ModError } from '../../compiler/errors.js'
-import type { HookModel } from './types.js'
+import { ModError } from '../../runtime/base/errors.js'
+import type { HookModel } from './format/types.js'
 
 export interface OpenAiModelOptions {
   /** The part before `/chat/completions`, which usually ends in `/v1`. */

@@ -1,9 +1,9 @@
-import type { Fields } from '../../runtime/contract/row.js'
-import { cut, defined, escapeContext, joinLines } from '../data.js'
-import type { EventRule } from './events.js'
-import { mergeOutputs, verdictOf } from './output.js'
-import type { Said } from './runner.js'
-import type { HookEventName, HookOutcome, HookOutput } from './types.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
+import { cut, defined, escapeContext, joinLines } from '../../runtime/base/data.js'
+import type { EventRule } from './format/events.js'
+import { mergeOutputs, verdictOf } from './format/output.js'
+import type { HookResults } from './runner.js'
+import type { HookEventName, HookOutcome, HookOutput } from './format/types.js'
 
 const PROMPT_CONTEXT_TAG = 'qwen:user-prompt-submit-context'
 
@@ -11,7 +11,7 @@ const PROMPT_CONTEXT_TAG = 'qwen:user-prompt-submit-context'
 export function outcomeOf<Name extends HookEventName>(
   event: Name,
   input: Fields,
-  { outputs, runs }: Said,
+  { outputs, runs }: HookResults,
   rule: EventRule & { textChars: number },
 ): HookOutcome<Name> {
   if (rule.power === 'detach') return { event, isBlocked: false, output: {}, runs }

@@ -1,18 +1,18 @@
 import { setMaxListeners } from 'node:events'
-import { messageOf } from '../../compiler/errors.js'
-import type { Fields } from '../../runtime/contract/row.js'
-import type { ToolNames } from '../gate/aliases.js'
-import type { Notice } from '../session/events.js'
-import { defined } from '../data.js'
-import { HOOK_EVENTS } from './events.js'
-import type { ConfiguredHook, Execution, HookSource } from './hook.js'
-import { readOutput, verdictOf, withSpecific } from './output.js'
-import type { Selection } from './selection.js'
-import type { HookEventName, HookOutput, HookRun } from './types.js'
-import { LinkedController, settlesWithin } from '../waiting.js'
+import { messageOf } from '../../runtime/base/errors.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
+import type { ToolNames } from '../base/aliases.js'
+import type { Notice } from '../base/reports.js'
+import { defined } from '../../runtime/base/data.js'
+import { HOOK_EVENTS } from './format/events.js'
+import type { ConfiguredHook, Execution, HookSource } from './format/hook.js'
+import { readOutput, verdictOf, withSpecific } from './format/output.js'
+import type { HookSelection } from './selection.js'
+import type { HookEventName, HookOutput, HookRun } from './format/types.js'
+import { LinkedController, settlesWithin } from '../base/waiting.js'
 
 /** What some hooks said, in the order of their configuration. */
-export interface Said {
+export interface HookResults {
   outputs: HookOutput[]
   runs: HookRun[]
 }
@@ -50,7 +50,7 @@ export class HookRunner {
     setMaxListeners(0, this.#closing.signal, this.#closed.signal)
   }
 
-  async run({ hooks, isSequential }: Selection, firing: Firing): Promise<Said> {
+  async run({ hooks, isSequential }: HookSelection, firing: Firing): Promise<HookResults> {
     if (hooks.length === 0) return { outputs: [], runs: [] }
     const link = new LinkedController(firing.signal)
     setMaxListeners(0, link.signal)

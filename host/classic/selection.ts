@@ -1,19 +1,19 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import { isRecord } from '../../runtime/contract/equal.js'
-import type { Fields } from '../../runtime/contract/row.js'
-import type { ToolNames } from '../gate/aliases.js'
-import type { Notice } from '../session/events.js'
-import { defined } from '../data.js'
-import { ruleOf } from './dialects.js'
-import type { ConfiguredGroup, ConfiguredHook } from './hook.js'
-import { fitsCondition } from './matcher.js'
-import { testWithin } from './pattern.js'
-import type { HookEventName } from './types.js'
+import { isRecord } from '../../runtime/base/equal.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
+import type { ToolNames } from '../base/aliases.js'
+import type { Notice } from '../base/reports.js'
+import { defined } from '../../runtime/base/data.js'
+import { ruleOf } from './format/dialects.js'
+import type { ConfiguredGroup, ConfiguredHook } from './format/hook.js'
+import { fitsCondition } from './format/matcher.js'
+import { testWithin } from './format/pattern.js'
+import type { HookEventName } from './format/types.js'
 
 /** System-scope hooks run before the mods, and all others at the end of the mods' chain. */
 export type Stage = 'system' | 'core'
 
-export interface Selection {
+export interface HookSelection {
   hooks: ConfiguredHook[]
   isSequential: boolean
 }
@@ -37,8 +37,8 @@ export class HookSelector {
     this.#setup = setup
   }
 
-  async select(event: HookEventName, input: Fields, stage: Stage): Promise<Selection> {
-    const selection: Selection = { hooks: [], isSequential: false }
+  async select(event: HookEventName, input: Fields, stage: Stage): Promise<HookSelection> {
+    const selection: HookSelection = { hooks: [], isSequential: false }
     const keys = new Set<string | undefined>()
     for (const group of this.#setup.groups) {
       const isSystem = group.source.scope === 'system'

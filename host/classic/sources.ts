@@ -1,10 +1,10 @@
-import { isRecord } from '../../runtime/contract/equal.js'
-import type { Notice } from '../session/events.js'
-import { defined } from '../data.js'
-import { type Dialect, DIALECTS } from './dialects.js'
-import type { ConfiguredGroup, HookSource, NetworkPolicy } from './hook.js'
+import { isRecord } from '../../runtime/base/equal.js'
+import type { Notice } from '../base/reports.js'
+import { defined } from '../../runtime/base/data.js'
+import { type Dialect, DIALECTS } from './format/dialects.js'
+import type { ConfiguredGroup, HookSource, NetworkPolicy } from './format/hook.js'
 import { readHooks } from './config.js'
-import type { ClassicOptions, DialectName } from './types.js'
+import type { ClassicOptions, DialectName } from './format/types.js'
 
 type SettingsScope = 'systemDefaults' | 'user' | 'workspace' | 'system'
 

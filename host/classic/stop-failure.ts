@@ -1,5 +1,5 @@
-import { messageOf } from '../../compiler/errors.js'
-import type { StopFailureKind } from './inputs.js'
+import { messageOf } from '../../runtime/base/errors.js'
+import type { StopFailureKind } from './format/inputs.js'
 
 const KINDS: [kind: StopFailureKind, fitsStatus: (status: number) => boolean, words?: RegExp][] = [
   ['rate_limit', (status) => status === 429, /rate limit/i],

@@ -1,8 +1,8 @@
-import type { Fields } from '../../runtime/contract/row.js'
-import type { Notice } from '../session/events.js'
-import { defined } from '../data.js'
-import { withVerdict } from './output.js'
-import type { HookEventName, HookOutcome } from './types.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
+import type { Notice } from '../base/reports.js'
+import { defined } from '../../runtime/base/data.js'
+import { withVerdict } from './format/output.js'
+import type { HookEventName, HookOutcome } from './format/types.js'
 
 /** Counts, for each agent, how often in a row the hooks have kept it from stopping. */
 export class StopLoops {

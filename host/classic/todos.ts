@@ -1,5 +1,5 @@
-import { messageOf } from '../../compiler/errors.js'
-import type { HookEventName, HookInput, HookOutcome, Todo } from './types.js'
+import { messageOf } from '../../runtime/base/errors.js'
+import type { HookEventName, HookInput, HookOutcome, Todo } from './format/types.js'
 
 interface FiresHooks {
   fireHook<Name extends HookEventName>(

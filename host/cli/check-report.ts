@@ -1,5 +1,5 @@
-import { formatLocation, ModError } from '../../compiler/errors.js'
-import type { ScannedHook, StateReference } from '../../compiler/graph.js'
+import { formatLocation, ModError } from '../../runtime/base/errors.js'
+import type { ScannedHook, StateReference } from '../../runtime/base/module-graph.js'
 import type { CheckReport } from './check-plugins.js'
 import type { Terminal } from './terminal.js'
 

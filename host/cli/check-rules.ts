@@ -1,10 +1,10 @@
-import type { ModErrorData } from '../../compiler/errors.js'
-import type { Footprint, ScannedHook } from '../../compiler/graph.js'
+import type { ModErrorData } from '../../runtime/base/errors.js'
+import type { Footprint, ScannedHook } from '../../runtime/base/module-graph.js'
 import { covers, selects } from '../../runtime/contract/patterns.js'
 import type { Profile } from '../../runtime/contract/profiles.js'
 import { EVENT_NAMES, eventRow, METHOD_NAMES } from '../../runtime/contract/table.js'
-import { didYouMean } from '../plugins/suggest.js'
-import type { Notice } from '../session/events.js'
+import { didYouMean } from '../base/suggest.js'
+import type { Notice } from '../base/reports.js'
 
 interface Facts {
   plugin: string

@@ -1,7 +1,7 @@
 import { parseArgs } from 'node:util'
-import { ModError } from '../../compiler/errors.js'
+import { ModError } from '../../runtime/base/errors.js'
 import { GRANT_FLAGS, type Grants, mergeGrants, parseGrants } from '../effects/grants.js'
-import { didYouMean } from '../plugins/suggest.js'
+import { didYouMean } from '../base/suggest.js'
 import { usageError } from './usage.js'
 
 const PREFIX = '--allow-'

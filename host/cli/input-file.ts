@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { stripComments } from 'jsonc-parser'
-import { ModError, messageOf } from '../../compiler/errors.js'
-import { isRecord } from '../../runtime/contract/equal.js'
+import { ModError, messageOf } from '../../runtime/base/errors.js'
+import { isRecord } from '../../runtime/base/equal.js'
 import { decodeText, JsonFile, type JsonSource } from '../plugins/json-file.js'
 
 export function readText(source: JsonSource): string {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
-import { ModError } from '../../compiler/errors.js'
-import { didYouMean } from '../plugins/suggest.js'
+import { ModError } from '../../runtime/base/errors.js'
+import { didYouMean } from '../base/suggest.js'
 import { stderr, stdout } from './terminal.js'
 import { EXIT, usageError } from './usage.js'
 

@@ -1,7 +1,7 @@
-import type { Fields } from '../../runtime/contract/row.js'
-import { toolEventOf } from '../gate/tool-event.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
+import { toolEventOf } from '../base/tool-event.js'
 import type { ToolHost } from '../gate/types.js'
-import type { CoreContext } from '../session/calls.js'
+import type { CoreContext } from '../base/calls.js'
 
 /** A call of a mod that would have shown or done something in a real host. */
 export interface HostCall {

@@ -1,4 +1,4 @@
-import { isRecord } from '../../runtime/contract/equal.js'
+import { isRecord } from '../../runtime/base/equal.js'
 import type { Terminal } from './terminal.js'
 
 /** Enough to recognise a picture or a document by. */

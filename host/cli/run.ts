@@ -1,6 +1,6 @@
 import { constants } from 'node:os'
 import type { Profile } from '../../runtime/contract/profiles.js'
-import type { Fields } from '../../runtime/contract/row.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
 import { createHost, type Host } from '../index.js'
 import type { FileEvent } from './event-file.js'
 import { type Activity, type EventReport, showActivity, showReport } from './event-report.js'

@@ -1,8 +1,8 @@
 import { styleText } from 'node:util'
-import { formatLocation, ModError, messageOf } from '../../compiler/errors.js'
-import { isRecord } from '../../runtime/contract/equal.js'
-import { masker } from '../../runtime/engine/mask.js'
-import type { Notice } from '../session/events.js'
+import { formatLocation, ModError, messageOf } from '../../runtime/base/errors.js'
+import { isRecord } from '../../runtime/base/equal.js'
+import { masker } from '../../runtime/base/mask.js'
+import type { Notice } from '../base/reports.js'
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan'
 

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
-import { messageOf, ModError } from '../../compiler/errors.js'
+import { messageOf, ModError } from '../../runtime/base/errors.js'
 import { explain } from '../testing/explain.js'
 import type { FileResult, RunResult, TestResult } from '../testing/results.js'
 import { safeText } from './terminal.js'

@@ -1,4 +1,4 @@
-import { messageOf, ModError } from '../../compiler/errors.js'
+import { messageOf, ModError } from '../../runtime/base/errors.js'
 import { type Target, targetOf } from '../testing/find-tests.js'
 import type { FileResult } from '../testing/results.js'
 import { TestRunner } from '../testing/runner.js'

@@ -1,5 +1,5 @@
 import type { LinkTrace, Trace } from '../../runtime/contract/reports.js'
-import { ENGINE_ORIGIN } from '../../runtime/contract/row.js'
+import { ENGINE_ORIGIN } from '../../runtime/contract/rows/row.js'
 import type { Span, Style, Terminal } from './terminal.js'
 
 interface Branch {

@@ -1,6 +1,6 @@
 import { type ParseArgsConfig, parseArgs } from 'node:util'
-import { ModError, messageOf } from '../../compiler/errors.js'
-import { didYouMean } from '../plugins/suggest.js'
+import { ModError, messageOf } from '../../runtime/base/errors.js'
+import { didYouMean } from '../base/suggest.js'
 
 export const EXIT = { ok: 0, failed: 1, badInput: 2, notLoaded: 3 } as const
 

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises'
-import type { Call, Noun } from './world.js'
+import type { Call, Noun } from './shared/world.js'
 
 /** Node fires a longer timer at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1

@@ -1,12 +1,12 @@
-import { ModError } from '../../compiler/errors.js'
-import type { Fields } from '../../runtime/contract/row.js'
-import type { CallContext, Core } from '../session/calls.js'
+import { ModError } from '../../runtime/base/errors.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
+import type { CallContext, Core } from '../base/calls.js'
 import { Access } from './access/access.js'
 import { needsOf } from './access/needs.js'
-import { Overlays } from './overlays.js'
-import type { Call, EffectsSetup, Noun, World } from './world.js'
+import { Overlays } from './shared/overlays.js'
+import type { Call, EffectsSetup, Noun, World } from './shared/world.js'
 
-export type { EffectsSetup } from './world.js'
+export type { EffectsSetup } from './shared/world.js'
 
 type Loader = () => Promise<{ open(world: World): Noun }>
 

@@ -1,4 +1,4 @@
-import { failed, overLimit, type Call, type Noun, type World } from './world.js'
+import { failed, overLimit, type Call, type Noun, type World } from './shared/world.js'
 
 export function open({ overlays, limits }: World): Noun {
   return {

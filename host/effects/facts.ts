@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process'
 import { machine, release, type } from 'node:os'
 import { promisify } from 'node:util'
 import which from 'which'
-import type { Call, Noun, World } from './world.js'
+import type { Call, Noun, World } from './shared/world.js'
 
 /** The release of Claude Code whose API is implemented. Mods compare this to tell which features they can use. */
 const API_VERSION = '2.1.358'

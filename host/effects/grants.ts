@@ -1,4 +1,4 @@
-import { ModError } from '../../compiler/errors.js'
+import { ModError } from '../../runtime/base/errors.js'
 import { normalizeHost } from './access/hosts.js'
 import { flagFor, hasGrant, isScoped, PLAIN_GRANTS, SCOPED_GRANTS, scopeOf } from './access/names.js'
 import type { GrantName, Grants } from './access/names.js'

@@ -3,12 +3,12 @@ import { request as requestHttps } from 'node:https'
 import { pipeline, type Readable, type Transform } from 'node:stream'
 import { StringDecoder } from 'node:string_decoder'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
-import type { ModError } from '../../compiler/errors.js'
+import type { ModError } from '../../runtime/base/errors.js'
 import { endpointOf } from './access/hosts.js'
 import { httpNeed, type HttpTarget } from './access/needs.js'
-import { inTime } from './deadline.js'
-import { Output } from './output.js'
-import { failed, overLimit, type Call, type Noun, type World } from './world.js'
+import { inTime } from './shared/deadline.js'
+import { Output } from './shared/output.js'
+import { failed, overLimit, type Call, type Noun, type World } from './shared/world.js'
 
 interface Init {
   method?: string

@@ -1,5 +1,5 @@
-import type { Fields } from '../../runtime/contract/row.js'
-import type { Call, Noun, World } from './world.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
+import type { Call, Noun, World } from './shared/world.js'
 
 /** Each source that a mod can name, lowest precedence first, with the session's scopes that make it up. */
 const SOURCES = [

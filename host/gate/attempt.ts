@@ -1,13 +1,14 @@
-import { messageOf } from '../../compiler/errors.js'
-import type { Fields } from '../../runtime/contract/row.js'
+import { messageOf } from '../../runtime/base/errors.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { ClassicHooks, StageOptions } from '../classic/classic-hooks.js'
-import type { Hearing } from '../classic/consultation.js'
-import { defined } from '../data.js'
-import type { HookEventName, HookInput, HookOutcome } from '../classic/types.js'
-import type { CallOptions, Dispatch } from '../session/calls.js'
-import type { ToolNames } from './aliases.js'
-import { type Ending, type ResultRules, unsuccessful } from './results.js'
-import type { ToolAttempt, ToolCall, ToolHost, ToolOutcome, ToolStage, ToolStatus } from './types.js'
+import type { StageResults } from '../classic/stages.js'
+import { defined } from '../../runtime/base/data.js'
+import type { HookEventName, HookInput, HookOutcome } from '../classic/format/types.js'
+import type { CallOptions, Dispatch } from '../base/calls.js'
+import type { ToolNames } from '../base/aliases.js'
+import { type ToolResult, type ResultRules, unsuccessful } from './results.js'
+import type { ToolAttempt, ToolHost, ToolOutcome, ToolStage, ToolStatus } from './types.js'
+import type { ToolCall } from '../base/tool-event.js'
 
 /** What all attempts of a session share. */
 export interface GateRules extends ResultRules {
@@ -22,7 +23,7 @@ export interface AttemptSetup {
   rules: GateRules
   signal: AbortSignal
   dispatch: Dispatch
-  system: Hearing | undefined
+  system: StageResults | undefined
 }
 
 /** Thrown by a stage to end its attempt. */
@@ -40,7 +41,7 @@ export class Attempt {
   readonly host: ToolHost
   readonly rules: GateRules
   readonly signal: AbortSignal
-  readonly system: Hearing | undefined
+  readonly system: StageResults | undefined
   readonly #dispatch: Dispatch
   readonly #hooks: ToolAttempt['hooks'] = []
   call: ToolCall
@@ -48,7 +49,7 @@ export class Attempt {
   ran = false
   output: ToolAttempt['output']
   /** Until the attempt ends by itself, it counts as cut short. */
-  ending: Ending
+  toolResult: ToolResult
   readonly context: string[] = []
   readonly systemMessages: string[] = []
   halt: ToolOutcome['halt']
@@ -61,7 +62,7 @@ export class Attempt {
     this.signal = signal
     this.system = system
     this.#dispatch = dispatch
-    this.ending = unsuccessful('aborted', 'The call was aborted.', rules)
+    this.toolResult = unsuccessful('aborted', 'The call was aborted.', rules)
   }
 
   enter(stage: ToolStage): void {
@@ -107,9 +108,17 @@ export class Attempt {
   }
 
   report(): ToolAttempt {
-    const { call, stage, ran, output, ending } = this
-    const reason = ending.status === 'ok' ? undefined : ending.text
-    return defined({ input: call.input, status: ending.status, stage, ran, reason, output, hooks: [...this.#hooks] })
+    const { call, stage, ran, output, toolResult } = this
+    const reason = toolResult.status === 'ok' ? undefined : toolResult.text
+    return defined({
+      input: call.input,
+      status: toolResult.status,
+      stage,
+      ran,
+      reason,
+      output,
+      hooks: [...this.#hooks],
+    })
   }
 }
 

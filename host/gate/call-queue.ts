@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
-import { untilAborted } from '../waiting.js'
+import { untilAborted } from '../base/waiting.js'
 
 interface Line {
   queue: CallQueue

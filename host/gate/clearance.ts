@@ -1,13 +1,14 @@
-import { isSameData } from '../../runtime/contract/equal.js'
-import type { Fields } from '../../runtime/contract/row.js'
-import { approvalIgnored } from '../classic/consultation.js'
-import { defined } from '../data.js'
-import { stricter } from '../classic/output.js'
-import type { Decision } from '../classic/types.js'
+import { isSameData } from '../../runtime/base/equal.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
+import { approvalIgnored } from '../classic/stages.js'
+import { defined } from '../../runtime/base/data.js'
+import { stricter } from '../classic/format/output.js'
+import type { Decision } from '../classic/format/types.js'
 import { type Attempt, Stopped } from './attempt.js'
-import type { Approval, Permission, ToolCall, ToolStage } from './types.js'
+import type { Approval, Permission, ToolStage } from './types.js'
+import type { ToolCall } from '../base/tool-event.js'
 
-interface Standing extends Permission {
+interface Verdict extends Permission {
   /** The stage that it comes from. */
   stage: ToolStage
 }
@@ -16,46 +17,46 @@ const DECISIONS: readonly unknown[] = ['allow', 'ask', 'deny']
 
 /** Every stage before the tool. It returns only if the attempt's call, as it then stands, may run. */
 export async function clear(attempt: Attempt): Promise<void> {
-  let standing = await examine(attempt)
-  if (standing.decision === 'ask') standing = await judge(attempt, standing)
-  if (standing.decision === 'allow') return
-  const answered = await requestPermission(attempt, standing)
-  if (answered && !standing.needsPerson) {
+  let verdict = await examine(attempt)
+  if (verdict.decision === 'ask') verdict = await judge(attempt, verdict)
+  if (verdict.decision === 'allow') return
+  const answered = await requestPermission(attempt, verdict)
+  if (answered && !verdict.needsPerson) {
     if (!rewrite(attempt, answered.updatedInput)) return
-    standing = await examine(attempt)
-    if (!standing.needsPerson || standing.decision === 'allow') return
+    verdict = await examine(attempt)
+    if (!verdict.needsPerson || verdict.decision === 'allow') return
   }
-  if (rewrite(attempt, await askPerson(attempt, standing))) await examine(attempt)
+  if (rewrite(attempt, await askPerson(attempt, verdict))) await examine(attempt)
 }
 
 /** Validation, PreToolUse, the host's permission and `tool.check`. A deny ends the attempt. */
-async function examine(attempt: Attempt): Promise<Standing> {
+async function examine(attempt: Attempt): Promise<Verdict> {
   await validate(attempt)
   attempt.enter('PreToolUse')
   const hooks = await attempt.fire('PreToolUse', {}, { system: attempt.system })
   if (hooks.isBlocked) throw new Stopped('denied', hooks.reason || 'A PreToolUse hook denied the call.')
   if (rewrite(attempt, hooks.updatedInput)) await validate(attempt)
-  let standing = await permissionOf(attempt, attempt.call)
-  if (attempt.call.wrapper) standing = firmer(standing, await permissionOf(attempt, attempt.call.wrapper))
+  let verdict = await permissionOf(attempt, attempt.call)
+  if (attempt.call.wrapper) verdict = firmer(verdict, await permissionOf(attempt, attempt.call.wrapper))
   if (hooks.decision === 'ask') {
     const needsPerson = hooks.runs.some((run) => run.scope === 'system' && run.decision === 'ask')
-    const asked: Standing = { ...standing, decision: 'ask', reason: hooks.reason, needsPerson, stage: 'PreToolUse' }
-    standing = firmer(asked, standing)
-  } else if (hooks.decision === 'allow' && standing.decision === 'ask' && !standing.needsPerson) {
-    standing = { decision: 'allow', stage: 'PreToolUse' }
+    const asked: Verdict = { ...verdict, decision: 'ask', reason: hooks.reason, needsPerson, stage: 'PreToolUse' }
+    verdict = firmer(asked, verdict)
+  } else if (hooks.decision === 'allow' && verdict.decision === 'ask' && !verdict.needsPerson) {
+    verdict = { decision: 'allow', stage: 'PreToolUse' }
   }
-  return undenied(attempt, await askMods(attempt, 'tool.check', standing, async () => standing))
+  return undenied(attempt, await askMods(attempt, 'tool.check', verdict, async () => verdict))
 }
 
-function firmer(held: Standing, offered: Standing): Standing {
-  const needsPerson = [held, offered].some((standing) => standing.decision === 'ask' && standing.needsPerson)
+function firmer(held: Verdict, offered: Verdict): Verdict {
+  const needsPerson = [held, offered].some((verdict) => verdict.decision === 'ask' && verdict.needsPerson)
   return { ...stricter(held, offered), needsPerson }
 }
 
-function undenied(attempt: Attempt, standing: Standing): Standing {
-  if (standing.decision !== 'deny') return standing
-  attempt.stage = standing.stage
-  throw new Stopped('denied', standing.reason || `Permission to use ${attempt.call.tool} was denied.`)
+function undenied(attempt: Attempt, verdict: Verdict): Verdict {
+  if (verdict.decision !== 'deny') return verdict
+  attempt.stage = verdict.stage
+  throw new Stopped('denied', verdict.reason || `Permission to use ${attempt.call.tool} was denied.`)
 }
 
 /** Whether that changed the arguments. */
@@ -74,15 +75,15 @@ async function validate(attempt: Attempt): Promise<void> {
   )
 }
 
-async function permissionOf(attempt: Attempt, call: ToolCall): Promise<Standing> {
+async function permissionOf(attempt: Attempt, call: ToolCall): Promise<Verdict> {
   const { host } = attempt
   const given = await attempt.askHost('permission', (context) =>
     host.permission ? host.permission(call, context) : 'allow',
   )
-  return standingOf(given, 'permission')
+  return verdictOf(given, 'permission')
 }
 
-function standingOf(given: Decision | Permission, stage: ToolStage): Standing {
+function verdictOf(given: Decision | Permission, stage: ToolStage): Verdict {
   const permission = typeof given === 'string' ? { decision: given } : given
   if (DECISIONS.includes(permission?.decision)) return { ...permission, stage }
   return { decision: 'deny', reason: `The host's answer for ${stage} is none of allow, ask and deny.`, stage }
@@ -92,12 +93,12 @@ function standingOf(given: Decision | Permission, stage: ToolStage): Standing {
 async function askMods(
   attempt: Attempt,
   event: 'tool.check' | 'tool.judge',
-  before: Standing,
-  decide: () => Promise<Standing>,
-): Promise<Standing> {
+  before: Verdict,
+  decide: () => Promise<Verdict>,
+): Promise<Verdict> {
   attempt.enter(event)
   const { call, rules } = attempt
-  let deciding: Promise<Standing> | undefined
+  let deciding: Promise<Verdict> | undefined
   let plugin: string | undefined
   const answer = await attempt.raise(
     event,
@@ -111,7 +112,7 @@ async function askMods(
     },
   )
   const held = await (deciding ?? decide())
-  const offered = standingOf(
+  const offered = verdictOf(
     { decision: answer.decision as Decision, reason: answer.reason as string | undefined },
     event,
   )
@@ -121,25 +122,22 @@ async function askMods(
   return held
 }
 
-async function judge(attempt: Attempt, asked: Standing): Promise<Standing> {
+async function judge(attempt: Attempt, asked: Verdict): Promise<Verdict> {
   const { host, call } = attempt
   let isRefusedByHost = false
-  const standing = await askMods(attempt, 'tool.judge', asked, async () => {
+  const verdict = await askMods(attempt, 'tool.judge', asked, async () => {
     // A hook that says "ask" means a person, whatever the mode.
     if (!host.judge || asked.needsPerson || asked.stage === 'PreToolUse') return asked
-    const judged = standingOf(
-      await attempt.askHost('tool.judge', (context) => host.judge!(call, context)),
-      'tool.judge',
-    )
+    const judged = verdictOf(await attempt.askHost('tool.judge', (context) => host.judge!(call, context)), 'tool.judge')
     isRefusedByHost = judged.decision === 'deny'
     return judged.decision === 'ask' ? firmer(asked, judged) : judged
   })
   if (isRefusedByHost) await attempt.fire('PermissionDenied', { reason: 'classifier_blocked' })
-  return undenied(attempt, standing)
+  return undenied(attempt, verdict)
 }
 
 /** Gives the hooks' answer if it is yes, and nothing if they have none. */
-async function requestPermission(attempt: Attempt, asked: Standing): Promise<{ updatedInput?: Fields } | undefined> {
+async function requestPermission(attempt: Attempt, asked: Verdict): Promise<{ updatedInput?: Fields } | undefined> {
   attempt.enter('PermissionRequest')
   const hooks = await attempt.fire('PermissionRequest', { permission_suggestions: asked.suggestions })
   if (hooks.isBlocked) throw new Stopped('denied', hooks.reason || 'A PermissionRequest hook denied the call.')
@@ -149,7 +147,7 @@ async function requestPermission(attempt: Attempt, asked: Standing): Promise<{ u
 }
 
 /** Gives the arguments that the person put in place of those shown, if any. */
-async function askPerson(attempt: Attempt, { reason }: Standing): Promise<Fields | undefined> {
+async function askPerson(attempt: Attempt, { reason }: Verdict): Promise<Fields | undefined> {
   const { host, call } = attempt
   const approval: Approval | undefined = await attempt.askHost('approval', ({ signal }) => {
     if (host.approve) return host.approve(call, { signal, reason })

@@ -1,12 +1,21 @@
-import { messageOf } from '../../compiler/errors.js'
-import { isRecord } from '../../runtime/contract/equal.js'
-import { escapeContext } from '../data.js'
+import { messageOf } from '../../runtime/base/errors.js'
+import { isRecord } from '../../runtime/base/equal.js'
+import { escapeContext } from '../../runtime/base/data.js'
 import { type Attempt, Stopped } from './attempt.js'
 import { clear } from './clearance.js'
-import { alreadyRan, type Ending, endingOf, forMods, jsonOf, Ledger, replaced, unsuccessful } from './results.js'
-import { toolEventOf } from './tool-event.js'
+import {
+  alreadyRan,
+  type ToolResult,
+  toolResultOf,
+  forMods,
+  jsonOf,
+  ShownResults,
+  replaced,
+  unsuccessful,
+} from './results.js'
+import { toolEventOf } from '../base/tool-event.js'
 import type { ToolOutput } from './types.js'
-import { withoutMods } from './without-mods.js'
+import { withoutMods } from '../base/without-mods.js'
 
 /** Takes an attempt through every stage, and leaves the end in its `ending`. It throws if a chain of mods is lost. */
 export async function runAttempt(attempt: Attempt): Promise<void> {
@@ -16,25 +25,25 @@ export async function runAttempt(attempt: Attempt): Promise<void> {
       throw new Stopped('denied', "The host's budget of tool calls is used up.")
     }
     await clear(attempt)
-    attempt.ending = await runTool(attempt)
+    attempt.toolResult = await runTool(attempt)
   } catch (error) {
     if (signal.aborted) return
-    attempt.ending = unsuccessful(error instanceof Stopped ? error.status : 'failed', messageOf(error), rules)
+    attempt.toolResult = unsuccessful(error instanceof Stopped ? error.status : 'failed', messageOf(error), rules)
     if (!(error instanceof Stopped)) throw error
   }
 }
 
-async function runTool(attempt: Attempt): Promise<Ending> {
+async function runTool(attempt: Attempt): Promise<ToolResult> {
   attempt.enter('tool.run')
   const { call, rules } = attempt
-  const ledger = new Ledger<{ ending: Ending }>(rules)
+  const shownResults = new ShownResults<{ toolResult: ToolResult }>(rules)
   const started = performance.now()
-  let running: Promise<Ending> | undefined
+  let running: Promise<ToolResult> | undefined
   const answer = await attempt
     .raise('tool.run', toolEventOf(call), {
       core: async (_, { signal }) => {
-        const ending = await (running ??= execute(attempt, signal))
-        return signal.aborted ? { deny: ending.text } : ledger.show({ ending })
+        const toolResult = await (running ??= execute(attempt, signal))
+        return signal.aborted ? { deny: toolResult.text } : shownResults.show({ toolResult })
       },
     })
     .catch(async (error: unknown) => {
@@ -48,17 +57,17 @@ async function runTool(attempt: Attempt): Promise<Ending> {
     throw new Stopped('denied', attempt.ran ? alreadyRan(call.tool, 'plugin', answer.deny) : answer.deny)
   }
   if (answer.isEnd === true) attempt.halt ??= {}
-  const { ending } = ledger.settle(answer)
+  const { toolResult } = shownResults.settle(answer)
   const timing = { duration_ms: Math.round(performance.now() - started) }
-  if (ending.status === 'ok') return review(attempt, ending, timing)
-  if (ending.status === 'failed') {
-    const abridged = { error: forMods(ending, rules).text }
-    await attempt.fire('PostToolUseFailure', { error: ending.text, is_interrupt: false, ...timing }, { abridged })
+  if (toolResult.status === 'ok') return review(attempt, toolResult, timing)
+  if (toolResult.status === 'failed') {
+    const abridged = { error: forMods(toolResult, rules).text }
+    await attempt.fire('PostToolUseFailure', { error: toolResult.text, is_interrupt: false, ...timing }, { abridged })
   }
-  return ending
+  return toolResult
 }
 
-async function execute(attempt: Attempt, signal: AbortSignal): Promise<Ending> {
+async function execute(attempt: Attempt, signal: AbortSignal): Promise<ToolResult> {
   signal.throwIfAborted()
   attempt.enter('execution')
   attempt.ran = true
@@ -70,7 +79,7 @@ async function execute(attempt: Attempt, signal: AbortSignal): Promise<Ending> {
     }
     if (!isRecord(output) || !('result' in output)) throw new Error("The host's execute must return { result }.")
     attempt.output = output as unknown as ToolOutput
-    return endingOf(attempt.output)
+    return toolResultOf(attempt.output)
   } catch (error) {
     return unsuccessful('failed', messageOf(error), attempt.rules)
   }
@@ -78,14 +87,17 @@ async function execute(attempt: Attempt, signal: AbortSignal): Promise<Ending> {
 
 /** The chain is gone by now, so only the hooks hear of it. */
 async function reportInterrupt(attempt: Attempt): Promise<void> {
-  const fields = { error: attempt.ending.text, is_interrupt: true }
+  const fields = { error: attempt.toolResult.text, is_interrupt: true }
   await attempt.fire('PostToolUseFailure', fields, { signal: undefined, dispatch: withoutMods })
 }
 
-async function review(attempt: Attempt, ending: Ending, timing: { duration_ms: number }): Promise<Ending> {
+async function review(attempt: Attempt, toolResult: ToolResult, timing: { duration_ms: number }): Promise<ToolResult> {
   const { rules, call } = attempt
-  const shown = forMods(ending, rules).result
-  const fields = { tool_response: jsonOf(ending.result) === undefined ? shown : (ending.result ?? null), ...timing }
+  const shown = forMods(toolResult, rules).result
+  const fields = {
+    tool_response: jsonOf(toolResult.result) === undefined ? shown : (toolResult.result ?? null),
+    ...timing,
+  }
   const hooks = await attempt.fire('PostToolUse', fields, { abridged: { tool_response: shown } })
   if (hooks.isBlocked) {
     const reason = hooks.reason || 'A PostToolUse hook objected.'
@@ -95,5 +107,5 @@ async function review(attempt: Attempt, ending: Ending, timing: { duration_ms: n
   }
   const { updatedToolOutput, updatedMCPToolOutput } = hooks.output.hookSpecificOutput ?? {}
   const update = updatedToolOutput ?? (call.tool.startsWith('mcp__') ? updatedMCPToolOutput : undefined)
-  return update === undefined ? ending : { ...replaced(update, false, rules), context: ending.context }
+  return update === undefined ? toolResult : { ...replaced(update, false, rules), context: toolResult.context }
 }

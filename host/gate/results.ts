@@ -1,11 +1,11 @@
-import { isRecord, isSameData } from '../../runtime/contract/equal.js'
-import type { Fields } from '../../runtime/contract/row.js'
-import { cut, defined, toJson } from '../data.js'
-import type { Notice } from '../session/events.js'
+import { isRecord, isSameData } from '../../runtime/base/equal.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
+import { cut, defined, toJson } from '../../runtime/base/data.js'
+import type { Notice } from '../base/reports.js'
 import type { ToolOutput, ToolStatus } from './types.js'
 
 /** How an attempt, or a chain around attempts, ended. For a refusal, `text` is the reason. */
-export interface Ending {
+export interface ToolResult {
   status: ToolStatus
   result: unknown
   text: string
@@ -33,7 +33,7 @@ const TEXT_IGNORED: Notice = Object.freeze({
   message: 'A mod changed only the text of a tool result, which has no effect. Return { result: newText } instead.',
 })
 
-export function endingOf(output: ToolOutput): Ending {
+export function toolResultOf(output: ToolOutput): ToolResult {
   return {
     status: output.isError ? 'failed' : 'ok',
     result: output.result,
@@ -42,12 +42,12 @@ export function endingOf(output: ToolOutput): Ending {
   }
 }
 
-export function unsuccessful(status: ToolStatus, text: string, { reshapes }: ResultRules): Ending {
+export function unsuccessful(status: ToolStatus, text: string, { reshapes }: ResultRules): ToolResult {
   return { status, result: reshapes ? { error: text } : text, text }
 }
 
 /** A result that a mod or a hook made up. Its text is made afresh, since the old one may hold what was redacted. */
-export function replaced(given: unknown, isError: boolean, { reshapes }: ResultRules): Ending {
+export function replaced(given: unknown, isError: boolean, { reshapes }: ResultRules): ToolResult {
   if (!reshapes) return { status: isError ? 'failed' : 'ok', result: given, text: textOf(given) }
   const record = isResponseRecord(given) ? given : { output: textOf(given) }
   const text = textOf(record)
@@ -77,7 +77,7 @@ export function jsonOf(value: unknown): string | undefined {
 }
 
 /** An ending as plain data that fits into a realm. */
-export function forMods({ status, result, text, output, context }: Ending, rules: ResultRules): Fields {
+export function forMods({ status, result, text, output, context }: ToolResult, rules: ResultRules): Fields {
   const copy = copyOf(result, rules)
   const notice = (why: string): string => `[The result is omitted: ${why}. Return it unchanged to keep the original.]`
   const isOmitted = typeof copy === 'string'
@@ -112,7 +112,7 @@ export function alreadyRan(tool: string, who: 'plugin' | 'hook', reason: string)
 }
 
 /** The endings that a chain was shown, each under a `ref`. It judges the chain's answer by them. */
-export class Ledger<Entry extends { ending: Ending }> {
+export class ShownResults<Entry extends { toolResult: ToolResult }> {
   readonly #shown: { entry: Entry; result: unknown; text: unknown }[] = []
   readonly #rules: ResultRules
 
@@ -121,12 +121,12 @@ export class Ledger<Entry extends { ending: Ending }> {
   }
 
   show(entry: Entry): Fields {
-    const shown = forMods(entry.ending, this.#rules)
+    const shown = forMods(entry.toolResult, this.#rules)
     return { ref: this.#shown.push({ entry, result: shown.result, text: shown.text }), ...shown }
   }
 
   /** What a chain's `{ result }` comes to, and the entry that it stands for. Only a success can end as one. */
-  settle(answer: Fields): { ending: Ending; entry?: Entry } {
+  settle(answer: Fields): { toolResult: ToolResult; entry?: Entry } {
     const named = typeof answer.ref === 'number' ? this.#shown[answer.ref - 1] : undefined
     const isUnchanged = ({ result }: { result: unknown }): boolean => isSameData(result, answer.result)
     const { entry } = named ?? this.#shown.findLast(isUnchanged) ?? this.#shown.at(-1) ?? {}
@@ -134,15 +134,18 @@ export class Ledger<Entry extends { ending: Ending }> {
       context: answer.context as string[] | undefined,
       content: answer.content as unknown[] | undefined,
     })
-    const status = entry?.ending.status ?? 'ok'
+    const status = entry?.toolResult.status ?? 'ok'
     const keepsOriginal = named !== undefined && isUnchanged(named)
     if (keepsOriginal && answer.text !== undefined && answer.text !== named.text) this.#rules.notify(TEXT_IGNORED)
     if (entry && (status === 'denied' || status === 'aborted' || keepsOriginal)) {
-      return { entry, ending: { ...entry.ending, ...(status === 'ok' ? added : defined({ context: added.context })) } }
+      return {
+        entry,
+        toolResult: { ...entry.toolResult, ...(status === 'ok' ? added : defined({ context: added.context })) },
+      }
     }
     return {
       entry,
-      ending: { ...replaced(answer.result, status !== 'ok' || answer.isError === true, this.#rules), ...added },
+      toolResult: { ...replaced(answer.result, status !== 'ok' || answer.isError === true, this.#rules), ...added },
     }
   }
 }

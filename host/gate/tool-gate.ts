@@ -1,22 +1,24 @@
-import { withCoreRan } from '../../compiler/errors.js'
+import { withCoreRan } from '../../runtime/base/errors.js'
 import type { Profile } from '../../runtime/contract/profiles.js'
-import type { Fields } from '../../runtime/contract/row.js'
-import { newToolUseId } from '../../runtime/contract/shapes.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
+import { newToolUseId } from '../../runtime/contract/rows/shapes.js'
 import type { ClassicHooks } from '../classic/classic-hooks.js'
-import { defined, escapeContext } from '../data.js'
-import { DIALECTS } from '../classic/dialects.js'
-import type { HookOutcome } from '../classic/types.js'
-import type { Core, Dispatch } from '../session/calls.js'
-import type { Notice } from '../session/events.js'
-import { ToolNames } from './aliases.js'
+import { defined, escapeContext } from '../../runtime/base/data.js'
+import { DIALECTS } from '../classic/format/dialects.js'
+import type { HookOutcome } from '../classic/format/types.js'
+import type { Core, Dispatch } from '../base/calls.js'
+import type { Notice } from '../base/reports.js'
+import { ToolNames } from '../base/aliases.js'
 import { Attempt, type GateRules, hookInputOf } from './attempt.js'
 import { CallQueue } from './call-queue.js'
 import { runAttempt } from './execution.js'
-import { alreadyRan, type Ending, forMods, Ledger, unsuccessful } from './results.js'
-import { argumentsOf, toolEventOf } from './tool-event.js'
-import type { ToolAliases, ToolAnswer, ToolCall, ToolHost, ToolOutcome, ToolOutput } from './types.js'
+import { alreadyRan, type ToolResult, forMods, ShownResults, unsuccessful } from './results.js'
+import { argumentsOf, toolEventOf } from '../base/tool-event.js'
+import type { ToolAnswer, ToolHost, ToolOutcome, ToolOutput } from './types.js'
+import type { ToolCall } from '../base/tool-event.js'
+import type { ToolAliases } from '../base/aliases.js'
 import { checkToolCall, checkToolHost } from './usage.js'
-import { withoutMods } from './without-mods.js'
+import { withoutMods } from '../base/without-mods.js'
 
 export interface GateSetup {
   profile: Profile
@@ -30,7 +32,7 @@ export interface GateSetup {
 }
 
 /** One call on its way through the gate. */
-interface Passage {
+interface GateCall {
   attempts: Attempt[]
   /** What the system-scope hooks said before the chain. */
   screening?: HookOutcome
@@ -66,23 +68,24 @@ export class ToolGate {
   ): Promise<ToolOutcome<Output>> {
     checkToolCall(call)
     checkToolHost(host)
-    const passage: Passage = { attempts: [] }
-    const pass = (): Promise<Ending> => this.#pass({ ...call, id: call.id ?? newToolUseId() }, host, passage, signal)
-    let ending: Ending | undefined
+    const gateCall: GateCall = { attempts: [] }
+    const pass = (): Promise<ToolResult> =>
+      this.#pass({ ...call, id: call.id ?? newToolUseId() }, host, gateCall, signal)
+    let toolResult: ToolResult | undefined
     try {
-      ending = await (this.#queue ? this.#queue.run(pass, signal) : pass())
+      toolResult = await (this.#queue ? this.#queue.run(pass, signal) : pass())
     } catch (error) {
       // To the caller of `callTool`, the core is the tool.
-      if (!signal?.aborted) throw withCoreRan(error, hasRun(passage))
+      if (!signal?.aborted) throw withCoreRan(error, hasRun(gateCall))
     }
-    if (!ending || signal?.aborted) {
-      const text = hasRun(passage) ? `The call was aborted after ${call.tool} had started.` : 'The call was aborted.'
+    if (!toolResult || signal?.aborted) {
+      const text = hasRun(gateCall) ? `The call was aborted after ${call.tool} had started.` : 'The call was aborted.'
       return outcomeOf(unsuccessful('aborted', text, this.#rules), {
-        ...passage,
+        ...gateCall,
         chosen: undefined,
       }) as ToolOutcome<Output>
     }
-    return outcomeOf(ending, passage) as ToolOutcome<Output>
+    return outcomeOf(toolResult, gateCall) as ToolOutcome<Output>
   }
 
   /** The end of a `tool.call` chain that a mod raised. */
@@ -96,18 +99,23 @@ export class ToolGate {
       const attempt = new Attempt({ call, host, rules, signal, dispatch: stages, system: undefined })
       await runAttempt(attempt)
       for (const notice of noticesOf(attempt)) rules.notify({ ...notice, plugin: origin.plugin })
-      return forMods(attempt.ending, rules)
+      return forMods(attempt.toolResult, rules)
     }
   }
 
-  async #pass(given: ToolCall, host: ToolHost, passage: Passage, signal: AbortSignal | undefined): Promise<Ending> {
+  async #pass(
+    given: ToolCall,
+    host: ToolHost,
+    gateCall: GateCall,
+    signal: AbortSignal | undefined,
+  ): Promise<ToolResult> {
     const rules = this.#rules
     const target = await unwrapped(given, host)
     const [screening, system] = await rules.classic.screen(hookInputOf(target), signal)
-    passage.screening = screening
+    gateCall.screening = screening
     if (screening.isBlocked) return unsuccessful('denied', screening.reason || 'A system hook denied the call.', rules)
     const call = { ...target, input: screening.updatedInput ?? target.input }
-    const ledger = new Ledger<Attempt>(rules)
+    const shownResults = new ShownResults<Attempt>(rules)
     const event = toolEventOf({ ...call, tool: rules.names.shown(call.tool) })
     const dispatch = (await isExempt(call, host)) ? withoutMods : this.#dispatch
     const answer = (await dispatch('tool.call', event, {
@@ -115,26 +123,34 @@ export class ToolGate {
       aliases: rules.names.all(call.tool),
       core: async (e, { signal, dispatch }) => {
         const attempt = new Attempt({ call: reached(call, e), host, rules, signal, dispatch, system })
-        passage.attempts.push(attempt)
+        gateCall.attempts.push(attempt)
         try {
           await runAttempt(attempt)
         } catch (error) {
           // A mod may catch this, and what it answers then must still be an error.
-          ledger.show(attempt)
+          shownResults.show(attempt)
           throw error
         }
         // Nobody reads an attempt that the mod gave up, so its own answer is not judged by it.
         signal.throwIfAborted()
-        return ledger.show(attempt)
+        return shownResults.show(attempt)
       },
     })) as Fields
     if (typeof answer.deny === 'string') {
-      return unsuccessful('denied', hasRun(passage) ? alreadyRan(call.tool, 'plugin', answer.deny) : answer.deny, rules)
+      return unsuccessful(
+        'denied',
+        hasRun(gateCall) ? alreadyRan(call.tool, 'plugin', answer.deny) : answer.deny,
+        rules,
+      )
     }
-    const { ending, entry } = ledger.settle(answer)
-    passage.chosen = entry
-    if (ending.status !== 'denied' || entry?.ran || !hasRun(passage)) return ending
-    return unsuccessful('denied', `${call.tool} already ran, and a further attempt was denied: ${ending.text}`, rules)
+    const { toolResult, entry } = shownResults.settle(answer)
+    gateCall.chosen = entry
+    if (toolResult.status !== 'denied' || entry?.ran || !hasRun(gateCall)) return toolResult
+    return unsuccessful(
+      'denied',
+      `${call.tool} already ran, and a further attempt was denied: ${toolResult.text}`,
+      rules,
+    )
   }
 }
 
@@ -161,13 +177,13 @@ function noticesOf({ systemMessages, halt, call }: Attempt): Notice[] {
   ]
 }
 
-function hasRun({ attempts }: Passage): boolean {
+function hasRun({ attempts }: GateCall): boolean {
   return attempts.some((attempt) => attempt.ran)
 }
 
-function outcomeOf(ending: Ending, passage: Passage): ToolOutcome {
-  const { attempts, screening, chosen } = passage
-  const { status, text, result, output, content } = ending
+function outcomeOf(toolResult: ToolResult, gateCall: GateCall): ToolOutcome {
+  const { attempts, screening, chosen } = gateCall
+  const { status, text, result, output, content } = toolResult
   const fromHooks = chosen ? chosen.context : [screening?.context ?? []].flat()
   const messages =
     attempts.length > 0
@@ -176,7 +192,7 @@ function outcomeOf(ending: Ending, passage: Passage): ToolOutcome {
   const updatedPermissions = attempts.flatMap((attempt) => attempt.updatedPermissions ?? [])
   const answer: ToolAnswer =
     status === 'ok' || status === 'failed'
-      ? { result, ...defined({ isError: status === 'failed' || undefined, context: ending.context }) }
+      ? { result, ...defined({ isError: status === 'failed' || undefined, context: toolResult.context }) }
       : { deny: text }
   return defined({
     status,
@@ -184,8 +200,8 @@ function outcomeOf(ending: Ending, passage: Passage): ToolOutcome {
     answer,
     output,
     content,
-    ran: hasRun(passage),
-    context: [...fromHooks, ...(ending.context ?? []).map(escapeContext)],
+    ran: hasRun(gateCall),
+    context: [...fromHooks, ...(toolResult.context ?? []).map(escapeContext)],
     systemMessages: [...new Set(messages)],
     halt: screening?.halt ?? attempts.find((attempt) => attempt.halt)?.halt,
     updatedPermissions: updatedPermissions.length > 0 ? updatedPermissions : undefined,

@@ -1,23 +1,6 @@
-import type { Fields } from '../../runtime/contract/row.js'
-import type { Decision, HookRun } from '../classic/types.js'
-
-/** Other names for each of the host's tools, with Claude's name first: `{ run_shell_command: ['Bash', 'Shell'] }`. */
-export type ToolAliases = Readonly<Record<string, string | readonly string[]>>
-
-export interface ToolCall {
-  tool: string
-  input: Fields
-  /** The `tool_use_id`. One is made up where it is missing. */
-  id?: string
-  /** Set for a subagent's call. */
-  agentId?: string
-  /** Further fields for classic hooks, such as `permission_mode` or `tool_call_id`. */
-  hookFields?: Fields
-  /** Set by the gate: the deferred call that `unwrap` found this one in. */
-  wrapper?: ToolCall
-  /** Set by the gate: what mods attached to the request. */
-  requestMeta?: Fields
-}
+import type { ToolCall } from '../base/tool-event.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
+import type { Decision, HookRun } from '../classic/format/types.js'
 
 /** What a tool gave. Mods see `result`, `text` and the flags. The host may keep anything else here, such as media. */
 export interface ToolOutput {
@@ -38,7 +21,9 @@ export interface Permission {
 }
 
 export type Approval =
-  boolean | { behavior: 'allow'; updatedInput?: Fields } | { behavior: 'deny'; message?: string; interrupt?: boolean }
+  | boolean
+  | { behavior: 'allow'; updatedInput?: Fields }
+  | { behavior: 'deny'; message?: string; interrupt?: boolean }
 
 type Later<Value> = Value | Promise<Value>
 type Context = { signal: AbortSignal }

@@ -1,6 +1,7 @@
-import { ModError } from '../../compiler/errors.js'
-import { isRecord } from '../../runtime/contract/equal.js'
-import type { ToolCall, ToolHost } from './types.js'
+import { ModError } from '../../runtime/base/errors.js'
+import { isRecord } from '../../runtime/base/equal.js'
+import type { ToolHost } from './types.js'
+import type { ToolCall } from '../base/tool-event.js'
 
 export function checkToolCall(call: ToolCall): void {
   if (typeof call?.tool !== 'string' || !call.tool || !isRecord(call.input)) {

@@ -1,7 +1,7 @@
 import satisfies from 'semver/functions/satisfies.js'
 import validRange from 'semver/ranges/valid.js'
 import * as z from 'zod'
-import type { ModError } from '../../compiler/errors.js'
+import type { ModError } from '../../runtime/base/errors.js'
 import type { Manifest } from './manifest.js'
 
 /** The marketplace of a plugin that comes from none. */

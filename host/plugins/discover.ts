@@ -1,5 +1,5 @@
-import { ModError, messageOf } from '../../compiler/errors.js'
-import type { Notice } from '../session/events.js'
+import { ModError, messageOf } from '../../runtime/base/errors.js'
+import type { Notice } from '../base/reports.js'
 import { consumersFirst, INLINE, resolveDependencies } from './dependencies.js'
 import { detailsOf, PLUGIN_TIERS, type PluginDetails, type PluginSpec } from './plugin-spec.js'
 import { type DiscoveryInput, type Found, findPlugin, openFolder, type Plugin, toPlugin } from './plugin.js'

@@ -1,6 +1,6 @@
 import { findNodeAtLocation, type ParseError, type ParseOptions, parseTree, printParseErrorCode } from 'jsonc-parser'
 import type * as z from 'zod'
-import { ModError, messageOf, type SourceLocation } from '../../compiler/errors.js'
+import { ModError, messageOf, type SourceLocation } from '../../runtime/base/errors.js'
 
 export type JsonPath = readonly PropertyKey[]
 

@@ -1,7 +1,7 @@
 import * as z from 'zod'
-import { ModError } from '../../compiler/errors.js'
-import { isRecord } from '../../runtime/contract/equal.js'
-import { ENGINE_ORIGIN } from '../../runtime/contract/row.js'
+import { ModError } from '../../runtime/base/errors.js'
+import { isRecord } from '../../runtime/base/equal.js'
+import { ENGINE_ORIGIN } from '../../runtime/contract/rows/row.js'
 import { JsonFile } from './json-file.js'
 import type { PluginFolder } from './plugin-folder.js'
 

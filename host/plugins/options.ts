@@ -1,7 +1,7 @@
 import * as z from 'zod'
-import type { Notice } from '../session/events.js'
+import type { Notice } from '../base/reports.js'
 import type { Manifest } from './manifest.js'
-import { didYouMean } from './suggest.js'
+import { didYouMean } from '../base/suggest.js'
 
 export type OptionValue = string | number | boolean | readonly string[]
 export type Options = Record<string, OptionValue>

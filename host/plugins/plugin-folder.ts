@@ -1,7 +1,7 @@
 import { createHash, type Hash } from 'node:crypto'
 import { lstatSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs'
 import { join, posix, win32 } from 'node:path'
-import { ModError, messageOf } from '../../compiler/errors.js'
+import { ModError, messageOf } from '../../runtime/base/errors.js'
 import { decodeText, JsonFile, type JsonSource } from './json-file.js'
 
 /** `path` seen from the plugin's root, or undefined where it is absolute or leads out of the plugin. */

@@ -1,6 +1,6 @@
 import * as z from 'zod'
-import { ModError } from '../../compiler/errors.js'
-import type { Tier } from '../../runtime/contract/row.js'
+import { ModError } from '../../runtime/base/errors.js'
+import type { Tier } from '../../runtime/contract/rows/row.js'
 import type { Grants } from '../effects/grants.js'
 import type { Options } from './options.js'
 

@@ -1,8 +1,8 @@
-import { ModError } from '../../compiler/errors.js'
-import type { RuntimeLimits } from '../../runtime/contract/limits.js'
-import type { Fields } from '../../runtime/contract/row.js'
-import type { Core } from '../session/calls.js'
-import { didYouMean } from './suggest.js'
+import { ModError } from '../../runtime/base/errors.js'
+import type { RuntimeLimits } from '../../runtime/contract/rows/limits.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
+import type { Core } from '../base/calls.js'
+import { didYouMean } from '../base/suggest.js'
 
 /** What a plugin has declared. It also carries every other field of the declaration. */
 export interface Registered {
@@ -48,7 +48,7 @@ export function unansweredCommand(name: string, commands: readonly Command[]): M
 }
 
 /** The commands, tools and agents that the plugins of one session have registered. */
-export class Registry {
+export class Registrations {
   readonly #builtins: ReadonlySet<string>
   readonly #disabled: ReadonlySet<string>
   readonly #limits: RegistryOptions['limits']

@@ -1,5 +1,5 @@
-import { ModError } from '../../compiler/errors.js'
-import { isRecord } from '../../runtime/contract/equal.js'
+import { ModError } from '../../runtime/base/errors.js'
+import { isRecord } from '../../runtime/base/equal.js'
 
 /** A host's settings files by scope, each one parsed. Unknown keys are ignored. */
 export interface Settings {

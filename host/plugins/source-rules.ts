@@ -1,5 +1,5 @@
-import type { CompileRequest } from '../../compiler/graph.js'
-import type { RuntimeLimits } from '../../runtime/contract/limits.js'
+import type { CompileRequest } from '../../runtime/base/module-graph.js'
+import type { RuntimeLimits } from '../../runtime/contract/rows/limits.js'
 import type { Profile } from '../../runtime/contract/profiles.js'
 import { EVENT_NAMES, STREAMING_EVENTS } from '../../runtime/contract/table.js'
 import type { Plugin } from './discover.js'

@@ -1,7 +1,7 @@
-import type { Footprint, ScannedHook } from '../../compiler/graph.js'
+import type { Footprint, ScannedHook } from '../../runtime/base/module-graph.js'
 import { covers } from '../../runtime/contract/patterns.js'
 import { eventRow, isOpEvent } from '../../runtime/contract/table.js'
-import type { Notice } from '../session/events.js'
+import type { Notice } from '../base/reports.js'
 import type { Plugin } from './discover.js'
 
 export interface HostFacts {

@@ -1,8 +1,8 @@
 import { availableParallelism } from 'node:os'
 import type { Piscina } from 'piscina'
 import { cacheKey, defaultCacheDirectory, GraphCache, isUnchanged } from '../../compiler/cache.js'
-import { messageOf, ModError } from '../../compiler/errors.js'
-import type { CompileRequest, CompileResult, ModuleGraph } from '../../compiler/graph.js'
+import { messageOf, ModError } from '../../runtime/base/errors.js'
+import type { CompileRequest, CompileResult, ModuleGraph } from '../../runtime/base/module-graph.js'
 import type { CompileTask } from '../../compiler/worker.js'
 
 /** Each worker holds its own TypeScript, about 85 MiB. */

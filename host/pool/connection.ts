@@ -1,11 +1,11 @@
 import type { CodecOptions } from '../../runtime/wire/format.js'
 import { UNLIMITED } from '../../runtime/wire/format.js'
-import { type Emit, OP } from '../../runtime/wire/ops.js'
+import { type Emit, OP } from '../../runtime/base/ops.js'
 import type { Outgoing, Peer, PeerOptions } from '../../runtime/wire/peer.js'
 import { portPeer } from '../../runtime/wire/port-peer.js'
 import type { WorkerSetting, WorkerTask } from '../../runtime/wire/session-messages.js'
 import { watch } from './watchdog.js'
-import type { Seat, WorkerPool } from './worker-pool.js'
+import type { WorkerLease, WorkerPool } from './worker-pool.js'
 
 export interface WorkerLoss {
   reason: string
@@ -21,12 +21,12 @@ export interface ConnectionOptions extends WorkerSetting {
 }
 
 /** The host's line to one session on a worker. It keeps the process alive only while it waits for an answer. */
-export class Connection {
+export class WorkerConnection {
   readonly isShared: boolean
   /** Why it has ended, once it has. */
   failure: Error | undefined
   readonly #options: ConnectionOptions
-  readonly #seat: Seat
+  readonly #lease: WorkerLease
   readonly #peer: Peer
   readonly #stopWatching: (() => void) | undefined
 
@@ -41,19 +41,19 @@ export class Connection {
     }
     this.isShared = isShared
     this.#options = options
-    this.#seat = pool.seat({ job, profile, limits, isShared, usesSnapshot })
-    this.#peer = portPeer(this.#seat.port, { serve: options.serve, isShared, limitsOf })
-    this.#seat.port.unref()
-    this.#seat.port.once('close', () => this.#lose('the worker ended'))
+    this.#lease = pool.lease({ job, profile, limits, isShared, usesSnapshot })
+    this.#peer = portPeer(this.#lease.port, { serve: options.serve, isShared, limitsOf })
+    this.#lease.port.unref()
+    this.#lease.port.once('close', () => this.#lose('the worker ended'))
     // A shared worker cuts off a stuck built-in by itself, and its neighbours live.
     if (!isShared)
-      this.#stopWatching = watch(this.#seat.heartbeat, abortGraceMs, () =>
+      this.#stopWatching = watch(this.#lease.heartbeat, abortGraceMs, () =>
         this.#lose('its code was stuck past its budget'),
       )
   }
 
   request<Result>(name: string, payload: unknown, emit?: Emit): Outgoing<Result> {
-    const { port } = this.#seat
+    const { port } = this.#lease
     const outgoing = this.#peer.request<Result>(name, payload, emit)
     const onEnd = (): unknown => this.#peer.openRequests === 0 && port.unref()
     port.ref()
@@ -72,7 +72,7 @@ export class Connection {
   /** Cancels a call, then has its code interrupted, and at last ends a worker that still does not answer. */
   abort(outgoing: Outgoing, callId: number): void {
     const { abortGraceMs } = this.#options.limits
-    const { heartbeat } = this.#seat
+    const { heartbeat } = this.#lease
     let looks = 0
     const timer = setInterval(() => {
       heartbeat.markAborted(callId)
@@ -94,14 +94,14 @@ export class Connection {
   close(reason: Error): void {
     if (this.failure) return
     this.#fail(reason)
-    if (!this.isShared && this.#seat.heartbeat.read()) this.#seat.terminate()
-    else this.#seat.release()
+    if (!this.isShared && this.#lease.heartbeat.read()) this.#lease.terminate()
+    else this.#lease.release()
   }
 
   #lose(reason: string): void {
     if (this.failure) return
-    this.#fail(this.#options.onLost({ reason, slot: this.#seat.heartbeat.read()?.slot }))
-    this.#seat.terminate()
+    this.#fail(this.#options.onLost({ reason, slot: this.#lease.heartbeat.read()?.slot }))
+    this.#lease.terminate()
   }
 
   #fail(error: Error): void {

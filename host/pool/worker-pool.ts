@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os'
 import { MessageChannel, type MessagePort, setEnvironmentData } from 'node:worker_threads'
 import { Piscina } from 'piscina'
-import { ModError } from '../../compiler/errors.js'
+import { ModError } from '../../runtime/base/errors.js'
 import { IS_SHORT_LIVED } from '../../runtime/realm/tiering.js'
 import { Heartbeat } from '../../runtime/wire/heartbeat.js'
 import type { WorkerTask } from '../../runtime/wire/session-messages.js'
@@ -13,7 +13,7 @@ const SPARE_MS = 30_000
 const MOST_SPARES = 2
 
 /** A session's place on a worker. The port closes if the worker dies. */
-export interface Seat {
+export interface WorkerLease {
   port: MessagePort
   heartbeat: Heartbeat
   /** Leaves the worker to others. */
@@ -64,15 +64,15 @@ export class WorkerPool {
     return this.#all.size
   }
 
-  seat(task: Omit<WorkerTask, 'port' | 'heartbeat'>): Seat {
+  lease(task: Omit<WorkerTask, 'port' | 'heartbeat'>): WorkerLease {
     if (this.#isClosed) throw new ModError('HOST_CLOSED', { message: 'The host is closed.' })
     const thread = task.isShared ? this.#leastLoaded() : this.#alone()
     const { port1: port, port2: far } = new MessageChannel()
     const heartbeat = new Heartbeat()
-    let isSeated = true
+    let isLeased = true
     const leave = (then: (thread: Thread) => void) => (): void => {
-      if (!isSeated) return
-      isSeated = false
+      if (!isLeased) return
+      isLeased = false
       thread.sessions -= 1
       port.close()
       then(thread)

@@ -1,7 +1,7 @@
-import { MIB } from '../../runtime/contract/limits.js'
+import { MIB } from '../../runtime/contract/rows/limits.js'
 import type { WorkerTask } from '../../runtime/wire/session-messages.js'
-import { type Seat, WorkerPool } from '../pool/worker-pool.js'
-import { refusal } from './errors.js'
+import { type WorkerLease, WorkerPool } from '../pool/worker-pool.js'
+import { refusal } from '../rpc/errors.js'
 
 /** Each is set by the flag `--max-<name>`. */
 export const CAPACITY = {
@@ -64,13 +64,13 @@ export class AdmittingPool extends WorkerPool {
     this.#admission = admission
   }
 
-  override seat(task: Omit<WorkerTask, 'port' | 'heartbeat'>): Seat {
-    if (task.isShared) return super.seat(task)
+  override lease(task: Omit<WorkerTask, 'port' | 'heartbeat'>): WorkerLease {
+    if (task.isShared) return super.lease(task)
     const release = this.#admission.take({ 'own-workers': 1 })
     try {
-      const seat = super.seat(task)
-      seat.port.once('close', release)
-      return seat
+      const lease = super.lease(task)
+      lease.port.once('close', release)
+      return lease
     } catch (error) {
       release()
       throw error

@@ -1,27 +1,28 @@
 import type { JSONRPCID } from 'json-rpc-2.0'
-import { isRecord } from '../../runtime/contract/equal.js'
+import { isRecord } from '../../runtime/base/equal.js'
 import { EVENT_NAMES } from '../../runtime/contract/table.js'
-import type { FunctionHook, HookCallback, HookModel, HooksConfig } from '../classic/types.js'
-import type { ToolCall, ToolHost } from '../gate/types.js'
-import { didYouMean } from '../plugins/suggest.js'
-import type { CallContext, CoreContext } from '../session/calls.js'
+import type { FunctionHook, HookCallback, HookModel, HooksConfig } from '../classic/format/types.js'
+import type { ToolHost } from '../gate/types.js'
+import type { ToolCall } from '../base/tool-event.js'
+import { didYouMean } from '../base/suggest.js'
+import type { CallContext, CoreContext } from '../base/calls.js'
 import type { Handlers } from '../session/options.js'
-import { refusal } from './errors.js'
-import { mapHookEntries } from './hook-entries.js'
-import { misfit } from './misfit.js'
-import type { Peer, RequestOptions } from './peer.js'
-import { type CallbackName, CALLBACKS, type ToolHostParams } from './protocol.js'
+import { refusal } from '../rpc/errors.js'
+import { mapHookEntries } from '../rpc/hook-entries.js'
+import { firstIssue } from '../rpc/first-issue.js'
+import type { RpcPeer, RequestOptions } from '../rpc/peer.js'
+import { type ClientCallback, CALLBACKS, type ToolHostParams } from '../rpc/protocol.js'
 
 type RemoteCore = (input: unknown, context: CoreContext) => Promise<never>
 
 /** The functions that the library takes from a host, each as a request to the client of one session. */
 export class Callbacks {
-  readonly #peer: Peer
+  readonly #peer: RpcPeer
   readonly #session: string
   /** Aborts when the session is over, for the requests that the library gives no signal. */
   readonly #ended: AbortSignal
 
-  constructor(peer: Peer, session: string, ended: AbortSignal) {
+  constructor(peer: RpcPeer, session: string, ended: AbortSignal) {
     this.#peer = peer
     this.#session = session
     this.#ended = ended
@@ -76,9 +77,9 @@ export class Callbacks {
     return ({ signal, ...request }) => this.#ask('model', request, { signal })
   }
 
-  async #ask<Answer = never>(name: CallbackName, params: object, options: RequestOptions): Promise<Answer> {
+  async #ask<Answer = never>(name: ClientCallback, params: object, options: RequestOptions): Promise<Answer> {
     const answer = await this.#peer.request(name, { session: this.#session, ...params }, options)
-    const problem = misfit(CALLBACKS[name].result, answer)
+    const problem = firstIssue(CALLBACKS[name].result, answer)
     if (problem) throw refusal('ANSWER_INVALID', `The client's answer to ${name} does not fit: ${problem}`)
     return (answer ?? undefined) as Answer
   }

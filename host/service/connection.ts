@@ -1,15 +1,15 @@
-import { ModError } from '../../compiler/errors.js'
-import { didYouMean } from '../plugins/suggest.js'
+import { ModError } from '../../runtime/base/errors.js'
+import { didYouMean } from '../base/suggest.js'
 import type { Admission, Capacity, Release } from './admission.js'
-import { type Channel, connectionClosed } from './channel.js'
-import { refusal } from './errors.js'
+import { type Channel, connectionClosed } from '../rpc/channel.js'
+import { refusal } from '../rpc/errors.js'
 import { ACTIONS } from './methods.js'
-import { misfit } from './misfit.js'
-import { type Incoming, Peer } from './peer.js'
-import { type MethodName, METHODS, type NOTIFICATIONS, type Params, type Result } from './protocol.js'
+import { firstIssue } from '../rpc/first-issue.js'
+import { type RpcIncoming, RpcPeer } from '../rpc/peer.js'
+import { type MethodName, METHODS, type NOTIFICATIONS, type Params, type Result } from '../rpc/protocol.js'
 import type { Logger, Service } from './service.js'
 import { Sessions } from './sessions.js'
-import { PROTOCOL_VERSION } from './version.js'
+import { PROTOCOL_VERSION } from '../rpc/version.js'
 
 type Holding = Partial<Pick<Capacity, 'calls' | 'sessions' | 'realms' | 'drawings'>> & { bytes: number }
 
@@ -17,7 +17,7 @@ type Holding = Partial<Pick<Capacity, 'calls' | 'sessions' | 'realms' | 'drawing
 export class ClientConnection {
   readonly service: Service
   readonly log: Logger
-  readonly peer: Peer
+  readonly peer: RpcPeer
   readonly sessions: Sessions = new Sessions(this)
   /** Resolves to the reason, once its sessions are closed. */
   readonly closed: Promise<string>
@@ -36,7 +36,7 @@ export class ClientConnection {
     this.#channel = channel
     this.#share = service.newAdmission()
     this.closed = new Promise((resolve) => (this.#onClosed = resolve))
-    this.peer = new Peer({
+    this.peer = new RpcPeer({
       send: (text) => this.#send(text),
       serve: (method, params, incoming) => this.#serve(method, params, incoming),
       admit: (text) => this.hold({ calls: 1, bytes: text.length }),
@@ -89,7 +89,7 @@ export class ClientConnection {
     return this.closed
   }
 
-  async #serve(name: string, given: unknown, incoming: Incoming): Promise<unknown> {
+  async #serve(name: string, given: unknown, incoming: RpcIncoming): Promise<unknown> {
     if (!Object.hasOwn(METHODS, name))
       throw refusal('METHOD_UNKNOWN', `There is no such method.${didYouMean(name.slice(0, 64), Object.keys(METHODS))}`)
     const method = name as MethodName
@@ -100,7 +100,7 @@ export class ClientConnection {
       this.#demandTurn(method)
       // A client must be able to make room.
       if (method !== 'session.close') release = this.hold({ calls: 1, bytes: incoming.size })
-      const problem = misfit(METHODS[method].params, given)
+      const problem = firstIssue(METHODS[method].params, given)
       if (problem) throw refusal('PARAMS_INVALID', `The params of ${method} do not fit: ${problem}`)
       // Not zod's copy, which leaves out a key named `__proto__`.
       const result = await ACTIONS[method](given as never, incoming, this)

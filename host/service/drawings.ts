@@ -2,8 +2,8 @@ import type { Drawing, MountSite } from '../session/drawing.js'
 import type { Session } from '../session/session.js'
 import type { Release } from './admission.js'
 import type { ClientConnection } from './connection.js'
-import { refusal } from './errors.js'
-import type { Params } from './protocol.js'
+import { refusal } from '../rpc/errors.js'
+import type { Params } from '../rpc/protocol.js'
 
 interface Entry {
   /** A promise, so that a client may act right behind `drawing.mount`. */
@@ -14,7 +14,7 @@ interface Entry {
 }
 
 /** The mounted drawings of one session, by the client's names for them. */
-export class Drawings {
+export class ServedDrawings {
   readonly #connection: ClientConnection
   readonly #entries = new Map<string, Entry>()
 

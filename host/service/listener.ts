@@ -4,9 +4,9 @@ import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES }
 import type { AddressInfo } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { type WebSocket, WebSocketServer } from 'ws'
-import { messageOf } from '../../compiler/errors.js'
+import { messageOf } from '../../runtime/base/errors.js'
 import type { Release } from './admission.js'
-import { socketChannel } from './channel.js'
+import { socketChannel } from '../rpc/channel.js'
 import type { Service } from './service.js'
 
 export interface Address {

@@ -1,11 +1,11 @@
 import type { EventName } from '../../runtime/contract/types.js'
 import type { Session } from '../session/session.js'
 import type { ClientConnection } from './connection.js'
-import type { Incoming } from './peer.js'
-import type { MethodName, Params } from './protocol.js'
+import type { RpcIncoming } from '../rpc/peer.js'
+import type { MethodName, Params } from '../rpc/protocol.js'
 import type { ServedSession } from './sessions.js'
 
-type Action<Given> = (params: Given, incoming: Incoming, connection: ClientConnection) => unknown
+type Action<Given> = (params: Given, incoming: RpcIncoming, connection: ClientConnection) => unknown
 
 /** Each method as its call of the library, which checks names and inputs itself: hence the casts. */
 export const ACTIONS: { [Name in MethodName]: Action<Params<Name>> } = {
@@ -49,7 +49,7 @@ export const ACTIONS: { [Name in MethodName]: Action<Params<Name>> } = {
 }
 
 function onSession<Given extends { session: string }>(
-  act: (served: ServedSession, params: Given, incoming: Incoming) => unknown,
+  act: (served: ServedSession, params: Given, incoming: RpcIncoming) => unknown,
 ): Action<Given> {
   return async (params, incoming, { sessions }) => act(await sessions.get(params.session), params, incoming)
 }

@@ -1,13 +1,13 @@
 import { realpath } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import type { ProfileName } from '../../runtime/contract/profiles.js'
-import { isRecord } from '../../runtime/contract/equal.js'
+import { isRecord } from '../../runtime/base/equal.js'
 import { isWithin } from '../effects/access/paths.js'
 import { excessGrant, type Grants, parseGrants } from '../effects/grants.js'
-import { type Limits, limitsOf, profileNamed } from '../limits.js'
+import { type Limits, limitsOf, profileNamed } from '../session/limits.js'
 import type { PluginDetails, PluginTier } from '../plugins/plugin-spec.js'
-import { refusal } from './errors.js'
-import type { Params } from './protocol.js'
+import { refusal } from '../rpc/errors.js'
+import type { Params } from '../rpc/protocol.js'
 
 /** `private-http` lets settings open HTTP hooks to private addresses. */
 export const HOOK_KINDS = ['command', 'http', 'private-http', 'prompt'] as const

@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { EVENT_NAMES, eventRow } from '../../runtime/contract/table.js'
-import { CALLBACKS, CONTROLS, ERROR_DATA, METHODS, NOTIFICATIONS } from './protocol.js'
-import { PROTOCOL_VERSION } from './version.js'
+import { CALLBACKS, CONTROLS, ERROR_DATA, METHODS, NOTIFICATIONS } from '../rpc/protocol.js'
+import { PROTOCOL_VERSION } from '../rpc/version.js'
 
 type Parts = Record<string, z.ZodType | undefined>
 

@@ -1,6 +1,6 @@
-import { createHost, type Host } from '../host.js'
+import { createHost, type Host } from '../session/host.js'
 import { Admission, AdmittingPool, CAPACITY, type Capacity, type Resource } from './admission.js'
-import type { Channel } from './channel.js'
+import type { Channel } from '../rpc/channel.js'
 import { ClientConnection } from './connection.js'
 import { Metrics } from './metrics.js'
 import type { Policy } from './policy.js'

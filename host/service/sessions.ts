@@ -1,19 +1,19 @@
-import type { SessionListeners } from '../session/events.js'
+import type { SessionListeners } from '../base/reports.js'
 import type { SessionOptions } from '../session/options.js'
 import type { EndReason, Session } from '../session/session.js'
 import { Callbacks } from './callbacks.js'
 import type { ClientConnection } from './connection.js'
-import { Drawings } from './drawings.js'
-import { refusal } from './errors.js'
-import type { Incoming } from './peer.js'
+import { ServedDrawings } from './drawings.js'
+import { refusal } from '../rpc/errors.js'
+import type { RpcIncoming } from '../rpc/peer.js'
 import { applyPolicy } from './policy.js'
-import type { Params } from './protocol.js'
+import type { Params } from '../rpc/protocol.js'
 
 interface Entry {
   /** A promise, so that a client may send calls right behind `session.open`. */
   opening: Promise<Session>
   callbacks: Callbacks
-  drawings: Drawings
+  drawings: ServedDrawings
   isClosing: boolean
   forget(): void
 }
@@ -21,7 +21,7 @@ interface Entry {
 export interface ServedSession {
   session: Session
   callbacks: Callbacks
-  drawings: Drawings
+  drawings: ServedDrawings
 }
 
 /** The sessions of one connection, by the client's names for them. No other connection can reach this table. */
@@ -33,12 +33,12 @@ export class Sessions {
     this.#connection = connection
   }
 
-  open(params: Params<'session.open'>, { signal, size }: Incoming): Promise<Session> {
+  open(params: Params<'session.open'>, { signal, size }: RpcIncoming): Promise<Session> {
     const { session: name, plugins = [] } = params
     if (this.#entries.has(name)) throw refusal('SESSION_NAME_TAKEN', `This connection already has a session "${name}".`)
     // A session keeps its options, so their bytes count for as long as it lives.
     const release = this.#connection.hold({ sessions: 1, realms: plugins.length, bytes: size })
-    const drawings = new Drawings(this.#connection)
+    const drawings = new ServedDrawings(this.#connection)
     const ended = new AbortController()
     const callbacks = new Callbacks(this.#connection.peer, name, ended.signal)
     const forget = (): void => {

@@ -1,22 +1,22 @@
-import { ModError } from '../../compiler/errors.js'
+import { ModError } from '../../runtime/base/errors.js'
 import type { Log } from '../../runtime/contract/reports.js'
-import type { Fields } from '../../runtime/contract/row.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
 import { eventRow } from '../../runtime/contract/table.js'
 import type { CoreRequest } from '../../runtime/wire/session-messages.js'
 import type { Effects } from '../effects/effects.js'
-import { ToolNames } from '../gate/aliases.js'
+import { ToolNames } from '../base/aliases.js'
 import type { ToolGate } from '../gate/tool-gate.js'
-import { toolEventOf } from '../gate/tool-event.js'
+import { toolEventOf } from '../base/tool-event.js'
 import type { ToolHost, ToolOutput } from '../gate/types.js'
-import { type RegisteredKind, type Registry, unansweredCommand } from '../plugins/registry.js'
+import { type RegisteredKind, type Registrations, unansweredCommand } from '../plugins/registry.js'
 import { asCore } from './call-context.js'
-import type { CallContext, Core } from './calls.js'
+import type { CallContext, Core } from '../base/calls.js'
 import type { SessionOptions } from './options.js'
 import type { Reporter } from './reporter.js'
 
 export interface AnswersSetup {
   options: Pick<SessionOptions, 'handlers' | 'tools' | 'toolAliases'>
-  registry: Registry
+  registry: Registrations
   effects: Effects
   reporter: Reporter
   gate(): Promise<ToolGate>

@@ -1,28 +1,28 @@
 import { randomUUID } from 'node:crypto'
 import { resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { messageOf, ModError } from '../../compiler/errors.js'
+import { messageOf, ModError } from '../../runtime/base/errors.js'
 import { checkInput } from '../../runtime/contract/check.js'
-import { isRecord } from '../../runtime/contract/equal.js'
+import { isRecord } from '../../runtime/base/equal.js'
 import type { Profile } from '../../runtime/contract/profiles.js'
-import type { Fields, SessionFacts } from '../../runtime/contract/row.js'
+import type { Fields, SessionFacts } from '../../runtime/contract/rows/row.js'
 import { EVENT_NAMES, eventRow } from '../../runtime/contract/table.js'
-import { masker } from '../../runtime/engine/mask.js'
+import { masker } from '../../runtime/base/mask.js'
 import type { ClassicHooks } from '../classic/classic-hooks.js'
 import { Effects } from '../effects/effects.js'
 import { hasGrant } from '../effects/grants.js'
 import type { ToolGate } from '../gate/tool-gate.js'
-import { type Limits, limitsOf, profileNamed } from '../limits.js'
+import { type Limits, limitsOf, profileNamed } from './limits.js'
 import { type Discovery, discoverPlugins } from '../plugins/discover.js'
-import { Registry } from '../plugins/registry.js'
-import { didYouMean } from '../plugins/suggest.js'
+import { Registrations } from '../plugins/registry.js'
+import { didYouMean } from '../base/suggest.js'
 import type { CompilePool } from '../pool/compile-pool.js'
 import type { WorkerPool } from '../pool/worker-pool.js'
 import { Answers } from './answers.js'
-import type { Core, Dispatch } from './calls.js'
+import type { Core, Dispatch } from '../base/calls.js'
 import { checkSessionOptions } from './check-options.js'
 import type { MountedDrawings } from './drawings.js'
-import type { Notice } from './events.js'
+import type { Notice } from '../base/reports.js'
 import { Lifecycle } from './lifecycle.js'
 import { Mods } from './mods.js'
 import { aborted, type RouteOptions } from './open-calls.js'
@@ -47,7 +47,7 @@ export class Assembly {
   readonly limits: Limits
   readonly facts: SessionFacts
   readonly reporter: Reporter
-  readonly registry: Registry
+  readonly registry: Registrations
   readonly mods: Mods
   readonly lifecycle: Lifecycle
   readonly #host: HostParts
@@ -70,7 +70,7 @@ export class Assembly {
     const discovery = { plugins: specs, settings, profile, limits, cwd: facts.cwd, trustedWorkspace, mode }
     const { plugins } = (this.#discovery = discoverPlugins(discovery))
     const reporter = (this.reporter = new Reporter(options.on))
-    const registry = (this.registry = new Registry({ ...options, limits }))
+    const registry = (this.registry = new Registrations({ ...options, limits }))
     const effects = (this.#effects = new Effects({ ...facts, plugins, store, settings, toolAliases, limits }))
     const mask = masker(plugins.flatMap(({ secrets }) => secrets))
     const answers = (this.#answers = new Answers({

@@ -1,8 +1,8 @@
-import { ModError } from '../../compiler/errors.js'
-import type { Cancel } from '../../runtime/chain/cancel.js'
-import type { Fields, Origin } from '../../runtime/contract/row.js'
-import type { Emit } from '../../runtime/wire/ops.js'
-import type { CallContext, Core, CoreContext, Dispatch } from './calls.js'
+import { ModError } from '../../runtime/base/errors.js'
+import type { Cancel } from '../../runtime/base/cancel.js'
+import type { Fields, Origin } from '../../runtime/contract/rows/row.js'
+import type { Emit } from '../../runtime/base/ops.js'
+import type { CallContext, Core, CoreContext, Dispatch } from '../base/calls.js'
 
 /** A class, so that the signal is made only for a core that reads it. */
 export class LazyContext implements CallContext {

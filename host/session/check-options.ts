@@ -1,9 +1,9 @@
-import { ModError } from '../../compiler/errors.js'
-import { isRecord } from '../../runtime/contract/equal.js'
+import { ModError } from '../../runtime/base/errors.js'
+import { isRecord } from '../../runtime/base/equal.js'
 import { EVENT_NAMES } from '../../runtime/contract/table.js'
-import type { HostOptions } from '../host.js'
-import { didYouMean } from '../plugins/suggest.js'
-import { REPORTS } from './events.js'
+import type { HostOptions } from './host.js'
+import { didYouMean } from '../base/suggest.js'
+import { REPORTS } from '../base/reports.js'
 import type { SessionOptions } from './options.js'
 
 interface Rule {

@@ -1,6 +1,6 @@
 import { type MatchRules, missedField, type Registration } from '../../runtime/contract/matcher.js'
 import { selects } from '../../runtime/contract/patterns.js'
-import type { Fields } from '../../runtime/contract/row.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { HookSummary } from '../../runtime/wire/session-messages.js'
 
 interface Listener {

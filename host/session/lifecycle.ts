@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events'
 import { isUnchanged } from '../../compiler/cache.js'
-import { messageOf, ModError } from '../../compiler/errors.js'
+import { messageOf, ModError } from '../../runtime/base/errors.js'
 import type { LossReport, PluginSource } from '../../runtime/wire/session-messages.js'
 import { type DiscoveryInput, discoverPlugins, type Plugin, whyStale } from '../plugins/discover.js'
 import { compileRequest } from '../plugins/source-rules.js'
@@ -208,10 +208,10 @@ export class Lifecycle {
     let names = isWholeWorker ? [...this.#members.keys()] : [culprit!]
     const blame = (name: string | undefined): void => {
       const member = this.#members.get(name!)
-      if (!member || member.source.remains || ++member.crashes < discovery.limits.crashes) return
+      if (!member || member.source.tombstone || ++member.crashes < discovery.limits.crashes) return
       unloaded.push(name!)
       this.#vacated.set(name!, member.source.slot)
-      if (member.source.failClosed) member.source = { ...member.source, remains: mods.hooks.registrationsOf(name!) }
+      if (member.source.failClosed) member.source = { ...member.source, tombstone: mods.hooks.registrationsOf(name!) }
       else this.#members.delete(name!)
     }
 
@@ -224,13 +224,13 @@ export class Lifecycle {
         break
       } catch (error) {
         const plugin = error instanceof ModError ? error.plugin : undefined
-        const isLive = this.#members.has(plugin!) && !this.#members.get(plugin!)!.source.remains
+        const isLive = this.#members.has(plugin!) && !this.#members.get(plugin!)!.source.tombstone
         if (isLive) blame(plugin)
         else if (mods.ending || ++blameless >= discovery.limits.crashes) throw error
       }
     }
     for (const name of unloaded) if (!this.#members.has(name)) await mods.connection!.request('unload', name).result
-    const reloaded = names.filter((name) => this.#members.has(name) && !this.#members.get(name)!.source.remains)
+    const reloaded = names.filter((name) => this.#members.has(name) && !this.#members.get(name)!.source.tombstone)
     // If this loses the realm again, the next recovery is already queued.
     if (reloaded.length > 0) await start(reloaded).catch(() => {})
     return { reloaded, unloaded }

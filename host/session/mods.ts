@@ -1,7 +1,7 @@
-import { ModError, withCoreRan } from '../../compiler/errors.js'
-import { Cancel } from '../../runtime/chain/cancel.js'
+import { ModError, withCoreRan } from '../../runtime/base/errors.js'
+import { Cancel } from '../../runtime/base/cancel.js'
 import type { Failure, Log, Trace } from '../../runtime/contract/reports.js'
-import { ENGINE_ORIGIN, type Fields, type SessionFacts } from '../../runtime/contract/row.js'
+import { ENGINE_ORIGIN, type Fields, type SessionFacts } from '../../runtime/contract/rows/row.js'
 import { eventRow } from '../../runtime/contract/table.js'
 import { stateKey } from '../../runtime/engine/state.js'
 import type { Incoming } from '../../runtime/wire/peer.js'
@@ -14,13 +14,13 @@ import type {
   StateEntry,
   WorkerSetting,
 } from '../../runtime/wire/session-messages.js'
-import type { ToolAliases } from '../gate/types.js'
-import { Connection, type WorkerLoss } from '../pool/connection.js'
+import type { ToolAliases } from '../base/aliases.js'
+import { WorkerConnection, type WorkerLoss } from '../pool/connection.js'
 import type { WorkerPool } from '../pool/worker-pool.js'
-import { untilAborted } from '../waiting.js'
+import { untilAborted } from '../base/waiting.js'
 import type { Answers } from './answers.js'
 import { LazyContext } from './call-context.js'
-import type { Dispatch } from './calls.js'
+import type { Dispatch } from '../base/calls.js'
 import { HookIndex } from './hook-index.js'
 import { aborted, OpenCalls, type RouteOptions } from './open-calls.js'
 import type { Reporter } from './reporter.js'
@@ -51,7 +51,7 @@ export class Mods {
   readonly #calls: OpenCalls
   /** The worker's `$.state`, which a new worker starts from. */
   readonly #state = new Map<string, StateEntry>()
-  #connection: Connection | undefined
+  #connection: WorkerConnection | undefined
 
   constructor(setup: ModsSetup) {
     const { reporter, answers } = setup
@@ -76,14 +76,14 @@ export class Mods {
   }
 
   /** Absent for a session without mods, which needs no worker. */
-  get connection(): Connection | undefined {
+  get connection(): WorkerConnection | undefined {
     return this.#connection
   }
 
   connect(isShared: boolean): void {
     const { pool, setting, facts, toolAliases = {}, onWorkerLost } = this.#setup
     const serve = (name: string, payload: never, request: Incoming): unknown => this.services[name]!(payload, request)
-    this.#connection = new Connection(pool, { ...setting, isShared, job: 'session', serve, onLost: onWorkerLost })
+    this.#connection = new WorkerConnection(pool, { ...setting, isShared, job: 'session', serve, onLost: onWorkerLost })
     const toolNames = Object.entries(toolAliases).map((names) => names.flat())
     this.#connection.notify('open', { facts, toolNames, state: [...this.#state.values()] })
     this.announceTracing()

@@ -1,13 +1,13 @@
 import { AsyncResource } from 'node:async_hooks'
-import { messageOf, ModError, withCoreRan } from '../../compiler/errors.js'
-import type { Cancel } from '../../runtime/chain/cancel.js'
-import { OpenTable } from '../../runtime/chain/open-table.js'
-import { ENGINE_ORIGIN, type Fields } from '../../runtime/contract/row.js'
+import { messageOf, ModError, withCoreRan } from '../../runtime/base/errors.js'
+import type { Cancel } from '../../runtime/base/cancel.js'
+import { OpenTable } from '../../runtime/base/open-table.js'
+import { ENGINE_ORIGIN, type Fields } from '../../runtime/contract/rows/row.js'
 import type { Incoming } from '../../runtime/wire/peer.js'
 import type { CoreRequest, DispatchReply, DispatchRequest } from '../../runtime/wire/session-messages.js'
-import type { Connection } from '../pool/connection.js'
+import type { WorkerConnection } from '../pool/connection.js'
 import { LazyContext } from './call-context.js'
-import type { CallContext, CallOptions, Core, Dispatch } from './calls.js'
+import type { CallContext, CallOptions, Core, Dispatch } from '../base/calls.js'
 
 export type RouteOptions = CallOptions & Pick<DispatchRequest, 'wall' | 'only' | 'parent'>
 
@@ -43,7 +43,7 @@ export class OpenCalls {
   }
 
   dispatch(
-    connection: Connection,
+    connection: WorkerConnection,
     event: string,
     input: Fields,
     options: RouteOptions,

@@ -1,14 +1,15 @@
 import type { ProfileName } from '../../runtime/contract/profiles.js'
 import type { EventChunk, EventName, EventPayload, EventResult, OpValue } from '../../runtime/contract/types.js'
 import type { Surface } from '../../runtime/contract/ui/tree.js'
-import type { ClassicOptions } from '../classic/types.js'
-import type { ToolAliases, ToolHost } from '../gate/types.js'
-import type { Limits } from '../limits.js'
+import type { ClassicOptions } from '../classic/format/types.js'
+import type { ToolHost } from '../gate/types.js'
+import type { ToolAliases } from '../base/aliases.js'
+import type { Limits } from './limits.js'
 import type { PluginSpec } from '../plugins/discover.js'
 import type { Mode, Settings } from '../plugins/settings.js'
 import type { HostFacts } from '../plugins/warnings.js'
-import type { CoreContext } from './calls.js'
-import type { SessionListeners } from './events.js'
+import type { CoreContext } from '../base/calls.js'
+import type { SessionListeners } from '../base/reports.js'
 
 /** An answer now, later, or after a stream of chunks. */
 type Answer<Name extends EventName, Value> = Value | Promise<Value> | AsyncGenerator<EventChunk<Name>, Value>

@@ -1,6 +1,6 @@
-import { ModError } from '../../compiler/errors.js'
-import { didYouMean } from '../plugins/suggest.js'
-import { REPORTS, type SessionEvents, type SessionListeners } from './events.js'
+import { ModError } from '../../runtime/base/errors.js'
+import { didYouMean } from '../base/suggest.js'
+import { REPORTS, type SessionEvents, type SessionListeners } from '../base/reports.js'
 
 type Listener = (report: never) => void
 

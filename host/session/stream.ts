@@ -1,6 +1,6 @@
-import { pullStream, type Stream } from '../../runtime/chain/pull-stream.js'
-import type { Emit } from '../../runtime/wire/ops.js'
-import { LinkedController } from '../waiting.js'
+import { pullStream, type Stream } from '../../runtime/base/pull-stream.js'
+import type { Emit } from '../../runtime/base/ops.js'
+import { LinkedController } from '../base/waiting.js'
 
 /** A stream whose producer is aborted by `signal`, or by a reader that leaves early. */
 export function abortableStream<Chunk, Result>(

@@ -1,4 +1,4 @@
-import { formatLocation } from '../../compiler/errors.js'
+import { formatLocation } from '../../runtime/base/errors.js'
 import type { Failure } from '../../runtime/contract/reports.js'
 import type { TestError } from '../../runtime/wire/test-messages.js'
 import { crashesIn, type TestResult } from './results.js'

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs'
 import { dirname, join, posix, relative, resolve, sep } from 'node:path'
-import { ModError } from '../../compiler/errors.js'
+import { ModError } from '../../runtime/base/errors.js'
 
 const TEST_FILE = /\.test\.tsx?$/
 const MARKS_OF_A_PLUGIN = ['.claude-plugin/plugin.json', 'qwen-extension.json', 'hooks/hooks.json']

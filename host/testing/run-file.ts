@@ -1,10 +1,10 @@
 import { basename } from 'node:path'
-import { messageOf, ModError } from '../../compiler/errors.js'
-import type { ModuleGraph } from '../../compiler/graph.js'
+import { messageOf, ModError } from '../../runtime/base/errors.js'
+import type { ModuleGraph } from '../../runtime/base/module-graph.js'
 import type { Failure, Log } from '../../runtime/contract/reports.js'
 import type { PluginSource } from '../../runtime/wire/session-messages.js'
 import {
-  type Cast,
+  type TestPlugins,
   type DeclaredTest,
   type TestError,
   TESTING_PACKAGE,
@@ -12,13 +12,13 @@ import {
 } from '../../runtime/wire/test-messages.js'
 import { compileRequest } from '../plugins/source-rules.js'
 import type { CompilePool } from '../pool/compile-pool.js'
-import { Connection, type WorkerLoss } from '../pool/connection.js'
+import { WorkerConnection, type WorkerLoss } from '../pool/connection.js'
 import type { WorkerPool } from '../pool/worker-pool.js'
-import { compileOrThrow, sourcesOf } from './cast.js'
+import { compileOrThrow, sourcesOf } from './test-plugins.js'
 import type { TestResult } from './results.js'
 import { PROFILE, TEST_WORKER } from './setting.js'
 
-export { checkMod } from './cast.js'
+export { checkMod } from './test-plugins.js'
 
 /** How long after a test's timeout its worker may take to say so, before the worker is ended. */
 const VERDICT_GRACE_MS = 1000
@@ -43,7 +43,7 @@ function errorOf(error: unknown): TestError {
 class TestFile {
   readonly logs: Log[] = []
   readonly #run: FileRun
-  #connection: Connection | undefined
+  #connection: WorkerConnection | undefined
   #sources: PluginSource[] = []
   #openCasts = 0
   #running: { timeoutMs: number; deadline: NodeJS.Timeout; startedAt: number } | undefined
@@ -53,9 +53,9 @@ class TestFile {
   }
 
   async load(): Promise<DeclaredTest[]> {
-    const connection = (this.#connection = new Connection(this.#run.workers, {
+    const connection = (this.#connection = new WorkerConnection(this.#run.workers, {
       ...TEST_WORKER,
-      serve: (name, payload) => (name === 'cast' ? this.#cast(payload) : void this.logs.push(payload)),
+      serve: (name, payload) => (name === 'cast' ? this.#testPlugins(payload) : void this.logs.push(payload)),
       onLost: (loss) => new ModError('WORKER_LOST', { message: this.#describe(loss) }),
     }))
     return connection.request<DeclaredTest[]>('loadFile', { graph: await this.#compile() }).result
@@ -80,7 +80,7 @@ class TestFile {
   }
 
   /** The worker times the test itself, but cannot while it is inside a built-in or a loop that belongs to no call. */
-  async #awaitVerdict(connection: Connection, index: number, timeoutMs: number): Promise<TestOutcome> {
+  async #awaitVerdict(connection: WorkerConnection, index: number, timeoutMs: number): Promise<TestOutcome> {
     const request = connection.request<TestOutcome>('runTest', index)
     const onOverdue = (): void => {
       if (this.#openCasts === 0) connection.abort(request, 0)
@@ -96,10 +96,10 @@ class TestFile {
   }
 
   /** Compiling is not the test's time, or a cold cache would change verdicts. */
-  async #cast(cast: Cast): Promise<PluginSource[]> {
+  async #testPlugins(testPlugins: TestPlugins): Promise<PluginSource[]> {
     this.#openCasts += 1
     try {
-      return (this.#sources = await sourcesOf(this.#run.compiler, this.#run.root, cast))
+      return (this.#sources = await sourcesOf(this.#run.compiler, this.#run.root, testPlugins))
     } finally {
       this.#openCasts -= 1
       this.#running?.deadline.refresh()

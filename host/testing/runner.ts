@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os'
-import { ModError } from '../../compiler/errors.js'
+import { ModError } from '../../runtime/base/errors.js'
 import { CompilePool } from '../pool/compile-pool.js'
 import { WorkerPool } from '../pool/worker-pool.js'
 import { type Target, testFilesOf } from './find-tests.js'
@@ -23,7 +23,7 @@ export class TestRunner {
 
   constructor() {
     // The first worker boots while this thread still loads its own code and reads the mod.
-    this.#workers.seat(TEST_WORKER).release()
+    this.#workers.lease(TEST_WORKER).release()
   }
 
   /** Rejects if there is no mod or no test file. */

@@ -1,5 +1,5 @@
 import { idleNow } from './clock.js'
-import { OpenTable } from './open-table.js'
+import { OpenTable } from '../base/open-table.js'
 
 /** A timer for each hook would cost more than the hook, so one alarm serves the thread. */
 const watched = new OpenTable<Budget, true>()

@@ -1,9 +1,9 @@
 import type { LinkTrace, FailureKind } from '../contract/reports.js'
-import type { Tier } from '../contract/row.js'
-import type { Emit } from '../wire/ops.js'
+import type { Tier } from '../contract/rows/row.js'
+import type { Emit } from '../base/ops.js'
 import { Budget } from './budget.js'
-import { Cancel } from './cancel.js'
-import type { Dispatch } from './link.js'
+import { Cancel } from '../base/cancel.js'
+import type { RaisedEvent } from './link.js'
 
 /** A hook failed without throwing: it ran out of something, or its answer was refused. */
 export class HookFailure extends Error {
@@ -35,13 +35,13 @@ export class Frame {
   readonly budget: Budget
   /** Aborts `next.signal`, and the calls on `$` that are in flight. */
   readonly cancel = new Cancel()
-  readonly dispatch: Dispatch | undefined
+  readonly dispatch: RaisedEvent | undefined
   readonly scope: HookScope | undefined
   /** Set by the link: the guest's number for this run, and the way to stop waiting for it. */
   id = 0
   drop: ((error: Error) => void) | undefined
 
-  constructor(budgetMs: number, dispatch?: Dispatch, scope?: HookScope) {
+  constructor(budgetMs: number, dispatch?: RaisedEvent, scope?: HookScope) {
     this.budget = new Budget(budgetMs, dispatch?.root.leftInModsMs ?? Infinity, () => this.expire())
     this.dispatch = dispatch
     this.scope = scope

@@ -1,13 +1,13 @@
-import type { RuntimeLimits } from '../contract/limits.js'
+import type { RuntimeLimits } from '../contract/rows/limits.js'
 import type { MatchRules, Registration } from '../contract/matcher.js'
 import type { Profile } from '../contract/profiles.js'
 import type { Failure, Trace } from '../contract/reports.js'
-import type { EventRow, Fields, Origin, Tier } from '../contract/row.js'
-import type { Emit } from '../wire/ops.js'
-import type { Descent } from './descent.js'
+import type { EventRow, Fields, Origin, Tier } from '../contract/rows/row.js'
+import type { Emit } from '../base/ops.js'
+import type { ChainRun } from './chain-run.js'
 import type { Frame } from './frame.js'
-import type { Root } from './root.js'
-import type { Semaphore } from './semaphore.js'
+import type { RootCall } from './root-call.js'
+import type { Semaphore } from '../base/semaphore.js'
 
 export interface IndexedRegistration extends Registration {
   /** Its place among the plugin's calls of `on`. */
@@ -30,14 +30,14 @@ export interface Link {
 }
 
 /** Work of the engine between two links, which hooks and `next.trace` do not see. */
-export interface Interlude {
+export interface InternalLink {
   readonly tier: Tier
   readonly event: string
   run(
     input: Fields,
     proceed: (input: Fields) => Promise<unknown>,
-    dispatch: Dispatch,
-    descent: Descent,
+    dispatch: RaisedEvent,
+    chainRun: ChainRun,
   ): Promise<unknown>
 }
 
@@ -47,7 +47,7 @@ export interface Cause {
   /** The index of its registration, or -1 for other code, such as a method of a noun. */
   hook: number
   /** Absent for the work that a hook left behind, such as its timers. */
-  dispatch: Dispatch | undefined
+  dispatch: RaisedEvent | undefined
   depth: number
 }
 
@@ -65,13 +65,13 @@ export interface ChainSetting {
 }
 
 /** One event on its way through the links. */
-export interface Dispatch extends MatchRules {
+export interface RaisedEvent extends MatchRules {
   readonly setting: ChainSetting
   readonly event: string
   readonly row: EventRow
-  readonly links: readonly (Link | Interlude)[]
+  readonly links: readonly (Link | InternalLink)[]
   readonly origin: Origin
-  readonly root: Root
+  readonly root: RootCall
   readonly cause: Cause | undefined
   /** The method of `$` that raised it. */
   readonly method: string | undefined
@@ -86,5 +86,5 @@ export interface Dispatch extends MatchRules {
   readonly authorship: { plugin?: string } | undefined
   /** For `tool.call`: the queue of its runs at the core. */
   attempts?: Semaphore
-  core(input: Fields, descent: Descent, dispatch: Dispatch): unknown
+  core(input: Fields, chainRun: ChainRun, dispatch: RaisedEvent): unknown
 }

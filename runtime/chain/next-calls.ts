@@ -1,10 +1,10 @@
 import { checkRewrite } from '../contract/check.js'
-import { type Fields, Refusal, type Tier, TIERS } from '../contract/row.js'
-import type { Emit } from '../wire/ops.js'
-import { Cancel } from './cancel.js'
-import { type Bypass, Descent, type Lineage } from './descent.js'
+import { type Fields, Refusal, type Tier, TIERS } from '../contract/rows/row.js'
+import type { Emit } from '../base/ops.js'
+import { Cancel } from '../base/cancel.js'
+import { type Bypass, ChainRun, type Lineage } from './chain-run.js'
 import type { NextRequest } from './frame.js'
-import type { Dispatch, Link } from './link.js'
+import type { RaisedEvent, Link } from './link.js'
 import type { Selection } from './selection.js'
 
 /** Rules about an answer look back this far, so that a hook which calls `next` without end holds nothing more. */
@@ -18,19 +18,19 @@ export const JUMPS: Partial<Record<Tier, readonly Tier[]>> = {
 
 /** An event as it reaches one plugin. */
 export interface Arrival {
-  dispatch: Dispatch
+  dispatch: RaisedEvent
   link: Link
   input: Fields
-  descent: Descent
+  chainRun: ChainRun
   selection: Selection
   /** Whether the plugin needed a grant to hear it. */
   isListener: boolean
-  beneath(input: Fields, descent: Descent): Promise<unknown>
+  beneath(input: Fields, chainRun: ChainRun): Promise<unknown>
 }
 
 export interface NextCall {
   input: Fields
-  descent: Descent
+  chainRun: ChainRun
   result: Promise<unknown>
   ending?: { value: unknown } | { error: unknown }
 }
@@ -59,13 +59,13 @@ export class NextCalls {
 
   /** Throws a `Refusal` before anything runs, which does not count as a call. */
   start({ input: given, isUnchanged, to }: NextRequest, emit: Emit | undefined): NextCall {
-    const { dispatch, input: received, descent: above, beneath } = this.#arrival
+    const { dispatch, input: received, chainRun: above, beneath } = this.#arrival
     const pinned = dispatch.setting.profile.alsoPinned[dispatch.event]
     const input = isUnchanged ? received : checkRewrite(dispatch.row, given, received, pinned)
-    const descent = new Descent(new Cancel(), this.#lineage(to), emit)
-    if (above.cancel.reason) descent.cancel.cancel(above.cancel.reason)
+    const chainRun = new ChainRun(new Cancel(), this.#lineage(to), emit)
+    if (above.cancel.reason) chainRun.cancel.cancel(above.cancel.reason)
 
-    const call: NextCall = { input, descent, result: beneath(input, descent) }
+    const call: NextCall = { input, chainRun, result: beneath(input, chainRun) }
     const end = (ending: NextCall['ending']): void => {
       call.ending = ending
       this.#open.delete(call)
@@ -80,7 +80,7 @@ export class NextCalls {
   }
 
   cancel(reason: Error): void {
-    for (const call of this.#open) call.descent.cancel.cancel(reason)
+    for (const call of this.#open) call.chainRun.cancel.cancel(reason)
   }
 
   async allEnded(): Promise<void> {
@@ -88,10 +88,10 @@ export class NextCalls {
   }
 
   #lineage(to: Tier | undefined): Lineage {
-    const { link, descent, isListener } = this.#arrival
-    const { depth, bypass, listeners } = descent.lineage
+    const { link, chainRun, isListener } = this.#arrival
+    const { depth, bypass, listeners } = chainRun.lineage
     return {
-      depth: depth + descent.steps.length,
+      depth: depth + chainRun.steps.length,
       bypass: to === undefined ? bypass : widened(bypass, link, to),
       listeners: isListener ? [...listeners, link.name] : listeners,
     }

@@ -1,7 +1,7 @@
 import { missedField } from '../contract/matcher.js'
 import { selects } from '../contract/patterns.js'
-import type { Fields } from '../contract/row.js'
-import type { Dispatch, IndexedRegistration, Link } from './link.js'
+import type { Fields } from '../contract/rows/row.js'
+import type { RaisedEvent, IndexedRegistration, Link } from './link.js'
 
 /** Which of a plugin's hooks are left out of one dispatch, by the index of their registration. */
 export interface Selection {
@@ -14,7 +14,7 @@ const EVERY_HOOK: Selection = {}
 
 /** Returns why no hook of the plugin can run, or else which ones may not. */
 export function select(
-  dispatch: Dispatch,
+  dispatch: RaisedEvent,
   link: Link,
   hooks: readonly IndexedRegistration[],
   input: Fields,
@@ -32,7 +32,7 @@ export function select(
 }
 
 function leftOut(
-  { cause, stageOf, setting, audience }: Dispatch,
+  { cause, stageOf, setting, audience }: RaisedEvent,
   link: Link,
   hooks: readonly IndexedRegistration[],
 ): Selection {

@@ -1,6 +1,6 @@
 import { inspect, isDeepStrictEqual } from 'node:util'
 import type { LinkTrace, Trace } from '../contract/reports.js'
-import type { Fields } from '../contract/row.js'
+import type { Fields } from '../contract/rows/row.js'
 import type { Link } from './link.js'
 
 const PREVIEW_CHARS = 200

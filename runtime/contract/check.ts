@@ -1,6 +1,6 @@
-import { fieldOf, isRecord, isSameData } from './equal.js'
-import { describeIssues } from './issues.js'
-import { Refusal, type AnswerContext, type EventRow, type Fields } from './row.js'
+import { fieldOf, isRecord, isSameData } from '../base/equal.js'
+import { describeIssues } from './rows/issues.js'
+import { Refusal, type AnswerContext, type EventRow, type Fields } from './rows/row.js'
 
 /** Checks what a host dispatches, after the row's `fill`. */
 export function checkInput(row: EventRow, input: unknown): void {

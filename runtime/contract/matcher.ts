@@ -1,4 +1,4 @@
-import type { Fields } from './row.js'
+import type { Fields } from './rows/row.js'
 
 /** Longer text is not searched: the hook runs, and decides for itself. */
 const LONGEST_SEARCHED = 65_536

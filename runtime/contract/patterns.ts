@@ -1,4 +1,4 @@
-import type { Tier } from './row.js'
+import type { Tier } from './rows/row.js'
 
 const PATTERN = /^(?:\*|!?[A-Za-z_$][\w$]*\.(?:\*|[A-Za-z_$][\w$]*))$/
 

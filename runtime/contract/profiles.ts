@@ -1,4 +1,4 @@
-import { CLAUDE_LIMITS, QWEN_LIMITS, type RuntimeLimits } from './limits.js'
+import { CLAUDE_LIMITS, QWEN_LIMITS, type RuntimeLimits } from './rows/limits.js'
 
 export type ProfileName = 'claude' | 'qwen'
 

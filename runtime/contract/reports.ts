@@ -1,5 +1,5 @@
-import type { SourceLocation } from '../../compiler/errors.js'
-import type { Origin } from './row.js'
+import type { SourceLocation } from '../base/errors.js'
+import type { Origin } from './rows/row.js'
 
 /** A line from `$.ui.log`, or from `console`, which always goes to `debug`. */
 export interface Log {

@@ -25,9 +25,9 @@ import { UI_OPS, UI_OP_METHODS } from './nouns/ui-calls.js'
 import { UI_EVENTS, UI_METHODS } from './nouns/ui.js'
 import { UNSUPPORTED_EVENTS, UNSUPPORTED_METHODS } from './nouns/unsupported.js'
 import { VCS_EVENTS, VCS_METHODS } from './nouns/vcs.js'
-import type { EventRow, MethodRow } from './row.js'
+import type { EventRow, MethodRow } from './rows/row.js'
 
-export { GRANT_NAMES, type GrantName } from './grants.js'
+export { GRANT_NAMES, type GrantName } from './rows/grants.js'
 
 // A row is a function until its first use: building every schema would cost more than a whole short run.
 

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Acts } from '../contract/ui/drawing.js'
 import { GESTURES, perform } from './elements.js'
-import type { Instance } from './instance.js'
+import type { MountedSite } from './mounted-site.js'
 
-const ACTS: { [Act in keyof Acts]: (instance: Instance, argument: Acts[Act]) => unknown } = {
+const ACTS: { [Act in keyof Acts]: (instance: MountedSite, argument: Acts[Act]) => unknown } = {
   press: (instance, argument) => perform(instance, GESTURES.press(argument)),
   input: (instance, argument) => perform(instance, GESTURES.input(argument)),
   select: (instance, argument) => perform(instance, GESTURES.select(argument)),
@@ -24,7 +24,7 @@ const ACTS: { [Act in keyof Acts]: (instance: Instance, argument: Acts[Act]) => 
 
 /** `argument` has passed `checkAct`. */
 export async function act<Act extends keyof Acts>(
-  instance: Instance,
+  instance: MountedSite,
   name: Act,
   argument: Acts[Act],
 ): Promise<unknown> {

@@ -1,13 +1,13 @@
-import { type Fields, Refusal } from '../contract/row.js'
+import { type Fields, Refusal } from '../contract/rows/row.js'
 import { quote } from '../contract/ui/checks.js'
 import { walk } from '../contract/ui/find.js'
 import type { UiElement, UiNode } from '../contract/ui/tree.js'
 import { validateTree } from '../contract/ui/validate.js'
-import type { Instance } from './instance.js'
+import type { MountedSite } from './mounted-site.js'
 
 /** Replaces the picture of one of `plugin`'s Rasters or Images, with no redraw. Returns why not, if it does not. */
 export function blit(
-  instances: readonly Instance[],
+  instances: readonly MountedSite[],
   plugin: string,
   { key, cells, source, columns, rows }: Fields,
 ): string | undefined {

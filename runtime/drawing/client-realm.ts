@@ -1,22 +1,22 @@
 import type { Frame } from '../chain/frame.js'
-import { Refusal } from '../contract/row.js'
+import { Refusal } from '../contract/rows/row.js'
 import { Modules } from '../engine/modules.js'
-import type { Plugin } from '../engine/plugin.js'
-import { Sandbox, type Tenant } from '../engine/sandbox.js'
-import type { LossCause } from '../realm/realm.js'
+import type { LoadedMod } from '../engine/plugin.js'
+import { Sandbox, type SandboxOwner } from '../engine/sandbox.js'
+import type { LossCause } from '../wire/session-messages.js'
 import type { Incoming } from '../wire/peer.js'
 
 /** Where all the Clients of one plugin run. It has the plugin's modules and a console, and nothing else of a mod. */
-export class ClientRealm implements Tenant {
+export class ClientRealm implements SandboxOwner {
   readonly name: string
   readonly slot: number
-  readonly plugin: Plugin
+  readonly plugin: LoadedMod
   /** Called with the reason if the realm is discarded. */
   readonly residents = new Set<(reason: string) => void>()
   isLost = false
   readonly #sandbox: Promise<Sandbox>
 
-  constructor(plugin: Plugin) {
+  constructor(plugin: LoadedMod) {
     const { engine, source } = plugin
     this.name = plugin.name
     this.slot = plugin.slot

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
-import { messageOf, ModError } from '../../compiler/errors.js'
+import { messageOf, ModError } from '../base/errors.js'
 import { Frame } from '../chain/frame.js'
-import type { Fields } from '../contract/row.js'
+import type { Fields } from '../contract/rows/row.js'
 import { clientData } from '../contract/ui/checks.js'
 import { acceptClientTree } from '../contract/ui/client-tree.js'
 import type { ClientRegion, ClientView } from '../contract/ui/drawing.js'
@@ -30,7 +30,7 @@ const LONGEST_REASON_CHARS = 200
 let lastId = 0
 
 /** One Client element while it is in a tree. Its calls take turns, and none of them rejects: a failure is a fault. */
-export class Client {
+export class ClientElement {
   view: ClientView
   /** Whether `frame` has anything to do. */
   needsFrame = true

@@ -1,7 +1,7 @@
 import { siteOf } from '../contract/ui/sites.js'
 import type { RenderInput, UiElement, UiNode, UiProps } from '../contract/ui/tree.js'
-import type { Plugin } from '../engine/plugin.js'
-import { mayHear } from './hearing.js'
+import type { LoadedMod } from '../engine/plugin.js'
+import { mayHear } from './audience.js'
 import type { Pass } from './pass.js'
 
 interface Row {
@@ -40,7 +40,7 @@ const BY_NAME: Arrangement = {
 /** Draws the site of `pass`: through one chain, or through one for each plugin and then that of the site's list. */
 export async function compose(
   pass: Pass,
-  plugins: readonly Plugin[],
+  plugins: readonly LoadedMod[],
   chain: (input: RenderInput) => Promise<UiElement>,
 ): Promise<UiElement> {
   const { site } = pass

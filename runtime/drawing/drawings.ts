@@ -1,27 +1,27 @@
-import { ModError } from '../../compiler/errors.js'
-import type { Root } from '../chain/root.js'
-import { type Fields, Refusal } from '../contract/row.js'
+import { ModError } from '../base/errors.js'
+import type { RootCall } from '../chain/root-call.js'
+import { type Fields, Refusal } from '../contract/rows/row.js'
 import { presentTree } from '../contract/ui/present.js'
 import { isPluginSite } from '../contract/ui/sites.js'
 import type { RenderInput, UiElement, UiProps } from '../contract/ui/tree.js'
 import type { Engine, EngineCore, RaiseOptions } from '../engine/engine.js'
-import type { Plugin } from '../engine/plugin.js'
+import type { LoadedMod } from '../engine/plugin.js'
 import { stateKey } from '../engine/state.js'
 import type { StateEntry } from '../wire/session-messages.js'
 import { ClientRealm } from './client-realm.js'
 import { compose } from './compose.js'
-import { audienceOf, mayDraw } from './hearing.js'
-import { Instance, type InstanceSetup } from './instance.js'
+import { audienceOf, mayDraw } from './audience.js'
+import { MountedSite, type InstanceSetup } from './mounted-site.js'
 import { Pass, passBehind } from './pass.js'
 import { Tables } from './tables.js'
 
 /** `isTimed` is set for work that must end even if a call on `$` is never answered. */
-export type NewRoot = (isTimed: boolean) => Root
+export type NewRoot = (isTimed: boolean) => RootCall
 
 /** All that one engine draws. It is loaded with the first `ui.render`. */
 export class Drawings {
   readonly engine: Engine
-  readonly instances = new Set<Instance>()
+  readonly instances = new Set<MountedSite>()
   readonly newRoot: NewRoot
   readonly #tables: Tables
   readonly #clientRealms = new Map<string, ClientRealm>()
@@ -43,15 +43,15 @@ export class Drawings {
       const key = stateKey(input as unknown as StateEntry)
       if (isSet) for (const instance of this.instances) if (instance.reads(key)) instance.invalidate()
     })
-    engine.cores.set('ui.invalidate', (input, descent, dispatch) => {
+    engine.cores.set('ui.invalidate', (input, chainRun, dispatch) => {
       if (input.event === 'ui.render') this.#invalidateFor(dispatch.origin.plugin)
-      return engine.host.core(input, descent, dispatch)
+      return engine.host.core(input, chainRun, dispatch)
     })
   }
 
   /** The caller draws it. */
-  mount(setup: InstanceSetup): Instance {
-    const instance = new Instance(this, setup)
+  mount(setup: InstanceSetup): MountedSite {
+    const instance = new MountedSite(this, setup)
     this.instances.add(instance)
     return instance
   }
@@ -100,7 +100,7 @@ export class Drawings {
     return realm
   }
 
-  raiseForClient(owner: Plugin, event: string, input: Fields): Promise<unknown> {
+  raiseForClient(owner: LoadedMod, event: string, input: Fields): Promise<unknown> {
     const origin = { plugin: 'client', tier: owner.tier }
     const links = this.engine.plugins.filter(({ name }) => name === owner.name)
     return this.engine.raiseAsRoot(event, input, { root: this.newRoot(false), origin, links, core: () => ({}) })
@@ -118,15 +118,15 @@ export class Drawings {
     this.#tables.close()
   }
 
-  #loaded(name: string): Plugin | undefined {
+  #loaded(name: string): LoadedMod | undefined {
     return this.engine.plugins.find((plugin) => plugin.name === name && plugin.sandbox)
   }
 
   /** Looks on while one of the engine's own cores answers. */
   #watch(event: string, observe: (input: Fields, value: Fields, dispatch: Parameters<EngineCore>[2]) => void): void {
     const core = this.engine.cores.get(event)!
-    this.engine.cores.set(event, (input, descent, dispatch) => {
-      const result = core(input, descent, dispatch) as { value: Fields }
+    this.engine.cores.set(event, (input, chainRun, dispatch) => {
+      const result = core(input, chainRun, dispatch) as { value: Fields }
       observe(input, result.value, dispatch)
       return result
     })
@@ -149,7 +149,7 @@ export class Drawings {
     }
     const { surface, viewport, requestId } = pass.site
     const input = { ...given, surface, requestId: given.requestId ?? requestId, ...(viewport && { viewport }) }
-    const isOwner = ({ name }: Plugin): boolean => name === input.plugin
+    const isOwner = ({ name }: LoadedMod): boolean => name === input.plugin
     const links = [...engine.plugins.filter((plugin) => !isOwner(plugin)), ...engine.plugins.filter(isOwner)]
     pass.pluginSites.push(input)
     await this.#tables.prepare(input)

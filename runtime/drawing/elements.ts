@@ -1,14 +1,14 @@
-import { messageOf, ModError } from '../../compiler/errors.js'
+import { messageOf, ModError } from '../base/errors.js'
 import { Frame } from '../chain/frame.js'
-import type { Dispatch } from '../chain/link.js'
-import { type Fields, Refusal } from '../contract/row.js'
+import type { RaisedEvent } from '../chain/link.js'
+import { type Fields, Refusal } from '../contract/rows/row.js'
 import { eventRow } from '../contract/table.js'
 import type { Acts, ElementTarget } from '../contract/ui/drawing.js'
 import { walk } from '../contract/ui/find.js'
 import type { UiElement, UiProps } from '../contract/ui/tree.js'
 import type { CallbackCall } from '../wire/drawing-messages.js'
-import type { Client } from './client.js'
-import type { Instance } from './instance.js'
+import type { ClientElement } from './client.js'
+import type { MountedSite } from './mounted-site.js'
 
 export type ElementAct = 'press' | 'input' | 'select'
 
@@ -56,13 +56,13 @@ export const GESTURES: { [Act in ElementAct]: (argument: Acts[Act]) => Gesture }
 
 interface Found {
   element: UiElement
-  client: Client | undefined
+  client: ClientElement | undefined
 }
 
 /** The elements that a gesture could mean. Those of the tree itself hide those of its Clients. */
-export function elementsFor(instance: Instance, { type, target }: Gesture): Found[] {
+export function elementsFor(instance: MountedSite, { type, target }: Gesture): Found[] {
   const found: Found[] = []
-  const search = (tree: UiElement, client?: Client): void =>
+  const search = (tree: UiElement, client?: ClientElement): void =>
     walk(tree, (element) => {
       const { press, props } = element
       if (!press || element.type !== type || props?.key !== target.key) return
@@ -81,7 +81,7 @@ export function describeTarget({ type, target: { plugin, key } }: Gesture): stri
 }
 
 /** Raises the gesture's event, whose core runs the element's callback in its owner's realm. */
-export async function perform(instance: Instance, gesture: Gesture): Promise<unknown> {
+export async function perform(instance: MountedSite, gesture: Gesture): Promise<unknown> {
   const {
     drawings,
     site: { surface, component, requestId },
@@ -95,7 +95,7 @@ export async function perform(instance: Instance, gesture: Gesture): Promise<unk
   const event = `ui.${gesture.act}`
   const holder = pass.leasesOf(plugin)
 
-  async function core(e: Fields, _descent: unknown, dispatch: Dispatch): Promise<unknown> {
+  async function core(e: Fields, _descent: unknown, dispatch: RaisedEvent): Promise<unknown> {
     const call = { handle, ...gesture.callOf(e) }
     if (client) await client.hear({ kind: 'callback', type: element.type, key, ...call })
     else if (!holder) throw new Refusal('the element is left from an earlier drawing, whose callbacks are gone')
@@ -121,7 +121,7 @@ export async function perform(instance: Instance, gesture: Gesture): Promise<unk
   }
 }
 
-function onlyElement(instance: Instance, gesture: Gesture): Found {
+function onlyElement(instance: MountedSite, gesture: Gesture): Found {
   const [first, second] = elementsFor(instance, gesture)
   if (first && !second) return first
   const { component, surface } = instance.site

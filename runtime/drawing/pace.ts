@@ -1,4 +1,4 @@
-import type { RuntimeLimits } from '../contract/limits.js'
+import type { RuntimeLimits } from '../contract/rows/limits.js'
 import { Quota } from '../engine/quota.js'
 
 /** The time between two frames, at about 60 a second. */

@@ -1,15 +1,15 @@
-import type { Dispatch } from '../chain/link.js'
-import { type AnswerContext, type EventRow, Refusal } from '../contract/row.js'
+import type { RaisedEvent } from '../chain/link.js'
+import { type AnswerContext, type EventRow, Refusal } from '../contract/rows/row.js'
 import { eventRow } from '../contract/table.js'
 import { walk } from '../contract/ui/find.js'
 import type { RenderInput, UiElement, UiProps } from '../contract/ui/tree.js'
-import type { Plugin } from '../engine/plugin.js'
+import type { LoadedMod } from '../engine/plugin.js'
 
 /** Each pass has a row of its own, by which its dispatches are known. */
 const passes = new WeakMap<EventRow, Pass>()
 
 /** The pass whose hooks led to `dispatch`, if any did. */
-export function passBehind(dispatch: Dispatch | undefined): Pass | undefined {
+export function passBehind(dispatch: RaisedEvent | undefined): Pass | undefined {
   return dispatch && (passes.get(dispatch.row) ?? passBehind(dispatch.cause?.dispatch))
 }
 
@@ -34,7 +34,7 @@ export class Pass {
   readonly #refusals = new Map<string, string>()
   /** By plugin: the trees that `$.ui.render` gave it, whose stamps it may pass on. */
   readonly #embeddable = new Map<string, UiElement[]>()
-  readonly #leases = new Map<Plugin, Set<number>>()
+  readonly #leases = new Map<LoadedMod, Set<number>>()
   #lastRef = 0
   #holders = 1
 
@@ -68,13 +68,13 @@ export class Pass {
   }
 
   /** Returns false if the pass is over, and can keep nothing. */
-  addLease(plugin: Plugin, lease: number): boolean {
+  addLease(plugin: LoadedMod, lease: number): boolean {
     if (this.#holders > 0) this.#leases.set(plugin, (this.#leases.get(plugin) ?? new Set<number>()).add(lease))
     return this.#holders > 0
   }
 
   /** The realm that holds the callbacks of the plugin `name`, and the numbers under which it does. */
-  leasesOf(name: string): { plugin: Plugin; among: number[] } | undefined {
+  leasesOf(name: string): { plugin: LoadedMod; among: number[] } | undefined {
     const plugin = [...this.#leases.keys()].find((holder) => holder.name === name)
     return plugin && { plugin, among: [...this.#leases.get(plugin)!] }
   }

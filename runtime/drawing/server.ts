@@ -1,17 +1,17 @@
-import { ModError } from '../../compiler/errors.js'
-import { Root } from '../chain/root.js'
+import { ModError } from '../base/errors.js'
+import { RootCall } from '../chain/root-call.js'
 import type { View } from '../contract/ui/drawing.js'
 import type { Engine } from '../engine/engine.js'
 import type { DrawingRequest, ViewUpdate } from '../wire/drawing-messages.js'
 import { act } from './acts.js'
 import { blit } from './blit.js'
 import { Drawings } from './drawings.js'
-import type { Instance } from './instance.js'
+import type { MountedSite } from './mounted-site.js'
 import { FRAME_MS, Pace } from './pace.js'
 
 /** A mounted drawing, and how much of it the host has. */
 interface Shown {
-  instance: Instance
+  instance: MountedSite
   sent: Partial<View>
   updates: Pace
   /** The host's requests that are drawing it now, each of which ends with an update. */
@@ -27,12 +27,12 @@ export class DrawingServer extends Drawings {
     const wall = { ms: engine.limits.rootMs, limit: 'rootMs' }
     super(
       engine,
-      (isTimed) => new Root(engine.limits, { callId: -1, isTraced: engine.isTracing, ...(isTimed && { wall }) }),
+      (isTimed) => new RootCall(engine.limits, { callId: -1, isTraced: engine.isTracing, ...(isTimed && { wall }) }),
     )
     this.#send = send
-    engine.cores.set('ui.blit', (input, descent, dispatch) => {
+    engine.cores.set('ui.blit', (input, chainRun, dispatch) => {
       const instances = [...this.instances].filter(({ site }) => site.requestId === input.requestId)
-      if (instances.length === 0) return engine.host.core(input, descent, dispatch)
+      if (instances.length === 0) return engine.host.core(input, chainRun, dispatch)
       const deny = blit(instances, dispatch.origin.plugin, input)
       return { value: deny === undefined ? {} : { deny } }
     })

@@ -1,14 +1,14 @@
 import * as z from 'zod'
 import { Frame } from '../chain/frame.js'
-import type { Root } from '../chain/root.js'
+import type { RootCall } from '../chain/root-call.js'
 import { missedField } from '../contract/matcher.js'
-import { type EventRow, Refusal } from '../contract/row.js'
+import { type EventRow, Refusal } from '../contract/rows/row.js'
 import { eventRow } from '../contract/table.js'
 import { isPluginSite } from '../contract/ui/sites.js'
 import { ELEMENT_NAMES } from '../contract/ui/surfaces.js'
 import type { Place } from '../contract/ui/tree.js'
 import type { Engine } from '../engine/engine.js'
-import type { Plugin } from '../engine/plugin.js'
+import type { LoadedMod } from '../engine/plugin.js'
 import type { Construction, TableData } from '../wire/drawing-messages.js'
 import type { Incoming } from '../wire/peer.js'
 
@@ -17,18 +17,18 @@ const BUILT_IN: TableData = Object.fromEntries(ELEMENT_NAMES.map((name) => [name
 interface Resolution {
   place: Place
   /** It holds for as long as these are the session's plugins. */
-  plugins: readonly Plugin[]
+  plugins: readonly LoadedMod[]
   done: Promise<unknown>
 }
 
 /** The tables of constructors that `ui.resolve` hooks make for other plugins. A session without such hooks has none. */
 export class Tables {
   readonly #engine: Engine
-  readonly #newRoot: () => Root
+  readonly #newRoot: () => RootCall
   readonly #resolutions = new Map<string, Resolution>()
   #row: EventRow | undefined
 
-  constructor(engine: Engine, newRoot: () => Root) {
+  constructor(engine: Engine, newRoot: () => RootCall) {
     this.#engine = engine
     this.#newRoot = newRoot
     engine.queries.set('ui.construct', (_plugin, [construction]) =>
@@ -66,7 +66,7 @@ export class Tables {
       for (const plugin of plugins) plugin.tell('ui.table', place)
   }
 
-  async #resolve(plugin: Plugin, place: Place, wrappers: readonly Plugin[]): Promise<void> {
+  async #resolve(plugin: LoadedMod, place: Place, wrappers: readonly LoadedMod[]): Promise<void> {
     const links = wrappers.filter((wrapper) => wrapper !== plugin)
     const options = { root: this.#newRoot(), links, row: (this.#row ??= tableRow()), core: (): TableData => BUILT_IN }
     const table = (await this.#engine.raiseAsRoot('ui.resolve', place, options)) as TableData
@@ -74,7 +74,7 @@ export class Tables {
     plugin.tell('ui.table', isBuiltIn ? place : { ...place, table })
   }
 
-  #makerOf({ plugin: name }: Construction): Plugin {
+  #makerOf({ plugin: name }: Construction): LoadedMod {
     const maker = this.#engine.plugins.find((plugin) => plugin.name === name && plugin.sandbox)
     if (!maker) throw new Refusal(`${name}, which made this constructor, is no longer loaded`)
     return maker

@@ -1,14 +1,14 @@
-import { messageOf } from '../../compiler/errors.js'
-import { Abandoned, Cancel } from '../chain/cancel.js'
+import { messageOf } from '../base/errors.js'
+import { Abandoned, Cancel } from '../base/cancel.js'
 import type { Frame } from '../chain/frame.js'
 import type { Cause } from '../chain/link.js'
-import type { Root } from '../chain/root.js'
-import { type Caller, type Fields, type MethodRow, Refusal } from '../contract/row.js'
+import type { RootCall } from '../chain/root-call.js'
+import { type Caller, type Fields, type MethodRow, Refusal } from '../contract/rows/row.js'
 import { eventRow, methodRow } from '../contract/table.js'
 import type { CallRequest } from '../wire/guest-messages.js'
-import type { Emit } from '../wire/ops.js'
+import type { Emit } from '../base/ops.js'
 import type { Incoming } from '../wire/peer.js'
-import type { Plugin } from './plugin.js'
+import type { LoadedMod } from './plugin.js'
 
 /** Only a noun can call itself, since a hook is left out of what it raises. */
 const DEEPEST_CAUSE = 512
@@ -18,12 +18,12 @@ const TIMERS = new Set(['clock.after', 'clock.every'])
 
 /** One call of a method of `$`, from one place in a plugin's code. */
 class MethodCall {
-  readonly #plugin: Plugin
+  readonly #plugin: LoadedMod
   readonly #frame: Frame | undefined
   readonly #cause: Cause
-  readonly root: Root
+  readonly root: RootCall
 
-  constructor(plugin: Plugin, { frame: id, hook }: CallRequest) {
+  constructor(plugin: LoadedMod, { frame: id, hook }: CallRequest) {
     const frame = (this.#frame = plugin.sandbox!.frame(id))
     const dispatch = frame?.dispatch
     this.#plugin = plugin
@@ -110,7 +110,7 @@ class MethodCall {
   }
 }
 
-function rowOf({ engine, name, source }: Plugin, { method, hadFunctions }: CallRequest): MethodRow {
+function rowOf({ engine, name, source }: LoadedMod, { method, hadFunctions }: CallRequest): MethodRow {
   const refuse = (reason: string): never => {
     throw new Refusal(`${name}: $.${method}: ${reason}`)
   }
@@ -123,7 +123,7 @@ function rowOf({ engine, name, source }: Plugin, { method, hadFunctions }: CallR
   return row ?? engine.nouns.methodRow(method) ?? refuse('no loaded plugin provides it')
 }
 
-export function callMethod(plugin: Plugin, call: CallRequest, request: Incoming): unknown {
+export function callMethod(plugin: LoadedMod, call: CallRequest, request: Incoming): unknown {
   const { method, args } = call
   const sandbox = plugin.sandbox!
   const site = new MethodCall(plugin, call)
@@ -141,13 +141,13 @@ export function callMethod(plugin: Plugin, call: CallRequest, request: Incoming)
     : raising.catch((error) => (request.cancel.reason ? row.aborted : Promise.reject(error)))
 }
 
-export function reportDropped(plugin: Plugin, method: string, error: unknown, root = plugin.backgroundRoot): void {
+export function reportDropped(plugin: LoadedMod, method: string, error: unknown, root = plugin.backgroundRoot): void {
   const message = plugin.engine.excerpt(`$.${method} dropped: ${messageOf(error)}`)
   if (admitsLine(plugin, root, message)) plugin.engine.report({ plugin: plugin.name, kind: 'dropped', message })
 }
 
 /** Whether a line fits the limits on logs. Only the first line past a call's allowance is reported. */
-export function admitsLine({ engine, name }: Plugin, root: Root, text: unknown): boolean {
+export function admitsLine({ engine, name }: LoadedMod, root: RootCall, text: unknown): boolean {
   const { logLineChars, logCharsPerCall } = engine.limits
   if (typeof text !== 'string' || text.length > logLineChars || root.logChars > logCharsPerCall) return false
   if ((root.logChars += text.length + 1) <= logCharsPerCall) return true

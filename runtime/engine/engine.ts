@@ -1,24 +1,24 @@
 import * as z from 'zod'
-import { ModError } from '../../compiler/errors.js'
-import type { Cancel } from '../chain/cancel.js'
-import { descend } from '../chain/descend.js'
-import { Descent, TOP } from '../chain/descent.js'
-import type { Cause, ChainSetting, Dispatch, Interlude, Link } from '../chain/link.js'
-import type { Root } from '../chain/root.js'
-import type { RuntimeLimits } from '../contract/limits.js'
+import { ModError } from '../base/errors.js'
+import type { Cancel } from '../base/cancel.js'
+import { runChain } from '../chain/run-chain.js'
+import { ChainRun, TOP } from '../chain/chain-run.js'
+import type { Cause, ChainSetting, RaisedEvent, InternalLink, Link } from '../chain/link.js'
+import type { RootCall } from '../chain/root-call.js'
+import type { RuntimeLimits } from '../contract/rows/limits.js'
 import type { Profile } from '../contract/profiles.js'
 import type { Failure, Log, Trace } from '../contract/reports.js'
-import { ENGINE_ORIGIN, type EventRow, type Fields, type Origin, type SessionFacts } from '../contract/row.js'
+import { ENGINE_ORIGIN, type EventRow, type Fields, type Origin, type SessionFacts } from '../contract/rows/row.js'
 import { eventRow, NOUN_EVENT } from '../contract/table.js'
-import type { Emit } from '../wire/ops.js'
+import type { Emit } from '../base/ops.js'
 import type { LossReport, OpenRequest, StateEntry } from '../wire/session-messages.js'
-import { masker } from './mask.js'
+import { masker } from '../base/mask.js'
 import { Nouns } from './nouns.js'
-import type { Plugin, Service } from './plugin.js'
+import type { LoadedMod, Service } from './plugin.js'
 import type { SandboxSetting } from './sandbox.js'
 import { StateTable } from './state.js'
 
-export type EngineCore = Dispatch['core']
+export type EngineCore = RaisedEvent['core']
 
 /** What lies beyond the chain: the host's thread, or the test kit. */
 export interface EngineHost {
@@ -37,7 +37,7 @@ export interface EngineHost {
 }
 
 export interface RaiseOptions {
-  root: Root
+  root: RootCall
   /** By default the root's. */
   cancel?: Cancel
   core?: EngineCore
@@ -45,14 +45,14 @@ export interface RaiseOptions {
   cause?: Cause | undefined
   method?: string
   emit?: Emit | undefined
-  stageOf?: Dispatch['stageOf']
+  stageOf?: RaisedEvent['stageOf']
   /** For a stage: whether the event that it belongs to was guarded. */
   isGuarded?: boolean
   aliases?: readonly string[] | undefined
-  authorship?: Dispatch['authorship']
-  audience?: Dispatch['audience']
+  authorship?: RaisedEvent['authorship']
+  audience?: RaisedEvent['audience']
   /** In place of all the plugins, and of the event's own row. */
-  links?: readonly (Link | Interlude)[] | undefined
+  links?: readonly (Link | InternalLink)[] | undefined
   row?: EventRow
   /** Where its trace belongs. Without it, the trace goes to the host by itself. */
   traces?: Trace[] | undefined
@@ -70,15 +70,15 @@ export class Engine implements ChainSetting {
   readonly cores = new Map<string, EngineCore>()
   /** What realms may ask besides the requests of every plugin: by message, and synchronously. */
   readonly services = new Map<string, Service>()
-  readonly queries = new Map<string, (plugin: Plugin, args: unknown[]) => unknown>()
+  readonly queries = new Map<string, (plugin: LoadedMod, args: unknown[]) => unknown>()
   /** What mods have asked the session to wait for before it closes. */
   readonly unfinished = new Set<Promise<unknown>>()
   nouns = new Nouns()
   isTracing = false
   mask = (text: string): string => text
   readonly #toolNames: string[][]
-  #plugins: readonly Plugin[] = []
-  #links: readonly (Link | Interlude)[] = []
+  #plugins: readonly LoadedMod[] = []
+  #links: readonly (Link | InternalLink)[] = []
 
   constructor(setting: SandboxSetting, { facts, state, toolNames = [] }: OpenRequest, host: EngineHost) {
     this.setting = setting
@@ -93,12 +93,12 @@ export class Engine implements ChainSetting {
   }
 
   /** Outermost first. */
-  get plugins(): readonly Plugin[] {
+  get plugins(): readonly LoadedMod[] {
     return this.#plugins
   }
 
   /** Events that are on their way keep the plugins that they started with. */
-  install(plugins: readonly Plugin[], links: readonly (Link | Interlude)[] = plugins): void {
+  install(plugins: readonly LoadedMod[], links: readonly (Link | InternalLink)[] = plugins): void {
     this.#plugins = plugins
     this.#links = links
     this.mask = masker(plugins.flatMap(({ source }) => source.secrets))
@@ -124,7 +124,7 @@ export class Engine implements ChainSetting {
     const trace: Trace | undefined = root.isTraced
       ? { event, origin, ms: 0, links: [], coreRuns: 0, stages: [] }
       : undefined
-    const dispatch: Dispatch = {
+    const dispatch: RaisedEvent = {
       setting: this,
       event,
       row,
@@ -146,7 +146,7 @@ export class Engine implements ChainSetting {
     }
     const previous = event === 'state.set' && method ? this.state.latest(input).value : undefined
     const whole = previous === undefined ? input : { ...input, previous }
-    const result = descend(dispatch, 0, whole, new Descent(options.cancel ?? root.cancel, TOP, options.emit))
+    const result = runChain(dispatch, 0, whole, new ChainRun(options.cancel ?? root.cancel, TOP, options.emit))
     return trace ? this.#traced(result, trace, options) : result
   }
 

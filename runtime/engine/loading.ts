@@ -1,18 +1,18 @@
-import { messageOf, ModError, type SourceLocation } from '../../compiler/errors.js'
+import { messageOf, ModError, type SourceLocation } from '../base/errors.js'
 import { Frame } from '../chain/frame.js'
 import type { Link } from '../chain/link.js'
 import { JUMPS } from '../chain/next-calls.js'
-import { Root } from '../chain/root.js'
+import { RootCall } from '../chain/root-call.js'
 import { covers, isWildcard } from '../contract/patterns.js'
-import type { Fields, Tier } from '../contract/row.js'
+import type { Fields, Tier } from '../contract/rows/row.js'
 import { EVENT_NAMES } from '../contract/table.js'
 import type { LoadRequest, NounTable } from '../wire/guest-messages.js'
 import type { LoadReport, PluginSource } from '../wire/session-messages.js'
 import type { Engine, RaiseOptions } from './engine.js'
-import { masker } from './mask.js'
+import { masker } from '../base/mask.js'
 import { Modules } from './modules.js'
 import { Nouns } from './nouns.js'
-import { type PlacedRegistration, Plugin } from './plugin.js'
+import { type PlacedRegistration, LoadedMod } from './plugin.js'
 import { Sandbox } from './sandbox.js'
 
 /** What else a plugin can bring to Claude Code. Admission here is about its module alone. */
@@ -21,7 +21,7 @@ const OTHER_PARTS =
 
 export interface Loaded extends LoadReport {
   /** Outermost first. */
-  plugins: Plugin[]
+  plugins: LoadedMod[]
 }
 
 /**
@@ -31,12 +31,12 @@ export interface Loaded extends LoadReport {
 export async function loadPlugins(
   engine: Engine,
   sources: readonly PluginSource[],
-  kept: readonly Plugin[],
+  kept: readonly LoadedMod[],
 ): Promise<Loaded> {
-  const fresh = sources.map((source) => new Plugin(engine, source))
-  const discard = (plugin: Plugin): void => plugin.sandbox?.close(new Error('the plugin did not load'))
+  const fresh = sources.map((source) => new LoadedMod(engine, source))
+  const discard = (plugin: LoadedMod): void => plugin.sandbox?.close(new Error('the plugin did not load'))
   try {
-    for (const plugin of fresh) if (!plugin.source.remains) await evaluate(plugin)
+    for (const plugin of fresh) if (!plugin.source.tombstone) await evaluate(plugin)
     const all = [...kept, ...fresh].sort((a, b) => a.slot - b.slot)
     const refused = await admit(engine, all, fresh)
     const plugins = all.filter(({ name }) => !refused.some(({ plugin }) => plugin === name))
@@ -56,7 +56,7 @@ export async function loadPlugins(
   }
 }
 
-function didNotLoad({ name, source }: Plugin, code: string, reason: string, at?: SourceLocation): ModError {
+function didNotLoad({ name, source }: LoadedMod, code: string, reason: string, at?: SourceLocation): ModError {
   return new ModError(code, {
     plugin: name,
     at,
@@ -64,7 +64,7 @@ function didNotLoad({ name, source }: Plugin, code: string, reason: string, at?:
   })
 }
 
-async function evaluate(plugin: Plugin): Promise<void> {
+async function evaluate(plugin: LoadedMod): Promise<void> {
   const { engine, source, tier } = plugin
   const jump = source.graph.footprint.skipsTo.find((to) => !JUMPS[tier]?.includes(to.tier as Tier))
   if (jump && engine.profile.tiers) {
@@ -98,7 +98,7 @@ function raise(
   input: Fields,
   options: Omit<RaiseOptions, 'root' | 'cancel'>,
 ): Promise<unknown> {
-  return engine.raiseAsRoot(event, input, { ...options, root: new Root(engine.limits, { callId: -1 }) })
+  return engine.raiseAsRoot(event, input, { ...options, root: new RootCall(engine.limits, { callId: -1 }) })
 }
 
 function hears(links: readonly Link[], event: string): boolean {
@@ -106,13 +106,17 @@ function hears(links: readonly Link[], event: string): boolean {
 }
 
 /** Each plugin is judged by those admitted before it, and by the built-in ones. */
-async function admit(engine: Engine, all: readonly Plugin[], fresh: readonly Plugin[]): Promise<LoadReport['refused']> {
+async function admit(
+  engine: Engine,
+  all: readonly LoadedMod[],
+  fresh: readonly LoadedMod[],
+): Promise<LoadReport['refused']> {
   const refused: LoadReport['refused'] = []
   if (engine.profile.events || !hears(all, 'plugin.register')) return refused
   for (const plugin of fresh) {
-    const isJudge = (other: Plugin): boolean =>
+    const isJudge = (other: LoadedMod): boolean =>
       other !== plugin &&
-      !(other.source.remains && plugin.source.wasAdmitted) &&
+      !(other.source.tombstone && plugin.source.wasAdmitted) &&
       (other.slot < plugin.slot || other.tier === 'builtin') &&
       !refused.some((refusal) => refusal.plugin === other.name)
     const authorship: { plugin?: string } = {}
@@ -141,7 +145,7 @@ function candidacy({ name, tier, root, version, id, graph }: PluginSource): Fiel
   }
 }
 
-async function foldNouns(engine: Engine, plugins: readonly Plugin[]): Promise<Nouns> {
+async function foldNouns(engine: Engine, plugins: readonly LoadedMod[]): Promise<Nouns> {
   const nouns = new Nouns(plugins)
   const links = plugins.filter(({ sandbox }) => sandbox)
   if (engine.profile.events || !hears(links, 'engine.create')) return nouns
@@ -153,7 +157,7 @@ async function foldNouns(engine: Engine, plugins: readonly Plugin[]): Promise<No
 }
 
 /** What only the loaded session can tell: whether each hook has an event to hear. */
-function checkHooks(plugin: Plugin, events: readonly string[]): void {
+function checkHooks(plugin: LoadedMod, events: readonly string[]): void {
   for (const { pattern, matcher, stack } of plugin.registrations) {
     const refuse = (code: string, reason: string): never => {
       throw didNotLoad(plugin, code, reason, plugin.sandbox?.modules.locate(stack).at)

@@ -1,6 +1,6 @@
-import { formatLocation, type SourceLocation } from '../../compiler/errors.js'
-import type { ModuleGraph } from '../../compiler/graph.js'
-import { locate } from '../../compiler/locate.js'
+import { formatLocation, type SourceLocation } from '../base/errors.js'
+import type { ModuleGraph } from '../base/module-graph.js'
+import { locate } from '../base/locate.js'
 import type { Failure } from '../contract/reports.js'
 
 /** Keeps a package apart from a file of the same name. No key of a module starts with a slash. */

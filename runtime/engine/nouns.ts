@@ -1,11 +1,11 @@
-import type { Descent } from '../chain/descent.js'
+import type { ChainRun } from '../chain/chain-run.js'
 import { Frame } from '../chain/frame.js'
-import type { Dispatch } from '../chain/link.js'
+import type { RaisedEvent } from '../chain/link.js'
 import { isPattern } from '../contract/patterns.js'
-import { type AnswerContext, type EventRow, type Fields, type MethodRow, Refusal } from '../contract/row.js'
+import { type AnswerContext, type EventRow, type Fields, type MethodRow, Refusal } from '../contract/rows/row.js'
 import { eventRow, METHOD_NAMES, methodRow } from '../contract/table.js'
 import type { ApiShape, MethodShape, NounTable } from '../wire/guest-messages.js'
-import type { Plugin } from './plugin.js'
+import type { LoadedMod } from './plugin.js'
 
 const nounOf = (method: string): string => method.slice(0, method.indexOf('.'))
 
@@ -15,11 +15,11 @@ function shapeOf({ kind, prepare, aborted }: MethodRow): MethodShape {
 
 /** The nouns that plugins added to `$` or withheld from it, as one fold of `engine.create` left them. */
 export class Nouns {
-  readonly #plugins: readonly Plugin[]
-  readonly #methods = new Map<string, MethodShape & { provider: Plugin }>()
+  readonly #plugins: readonly LoadedMod[]
+  readonly #methods = new Map<string, MethodShape & { provider: LoadedMod }>()
   readonly #removers = new Map<string, string>()
 
-  constructor(plugins: readonly Plugin[] = []) {
+  constructor(plugins: readonly LoadedMod[] = []) {
     this.#plugins = plugins
   }
 
@@ -57,7 +57,7 @@ export class Nouns {
   }
 
   /** `$` for one plugin: only what its source calls, since the static check lets it reach nothing else. */
-  apiOf({ engine, source }: Plugin): ApiShape {
+  apiOf({ engine, source }: LoadedMod): ApiShape {
     const api: ApiShape = {}
     for (const method of engine.profile.methods ?? source.graph.footprint.uses.calls) {
       const [row, added] = [methodRow(method), this.#methods.get(method)]
@@ -82,22 +82,22 @@ export class Nouns {
   }
 
   /** The core of a noun's event is its method, in the realm that provides it. */
-  async runMethod(input: Fields, descent: Descent, dispatch: Dispatch): Promise<unknown> {
+  async runMethod(input: Fields, chainRun: ChainRun, dispatch: RaisedEvent): Promise<unknown> {
     const { provider } = this.#methods.get(dispatch.event)!
     const [noun, method] = dispatch.event.split('.')
     const frame = new Frame(dispatch.setting.limits.hookMs, dispatch)
     const abort = (reason: Error): void => frame.cancel.cancel(reason)
     const emit = (chunk: unknown): Promise<void> => {
       frame.budget.renew()
-      return frame.paused(async () => descent.emit?.(chunk))
+      return frame.paused(async () => chainRun.emit?.(chunk))
     }
-    descent.cancel.listen(abort)
+    chainRun.cancel.listen(abort)
     try {
       const { value, hadFunctions } = await provider.ask<Fields>('method', { noun, method, input }, frame, emit)
       if (hadFunctions) throw new Refusal(`$.${dispatch.event} result: not plain data, since it holds a function`)
       return { value }
     } finally {
-      descent.cancel.unlisten(abort)
+      chainRun.cancel.unlisten(abort)
     }
   }
 

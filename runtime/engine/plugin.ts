@@ -1,20 +1,20 @@
 import type { Frame, HookFailure, NextRequest } from '../chain/frame.js'
 import type { IndexedRegistration, Link } from '../chain/link.js'
-import { Root } from '../chain/root.js'
+import { RootCall } from '../chain/root-call.js'
 import type { Registration } from '../contract/matcher.js'
 import { selects } from '../contract/patterns.js'
 import type { Failure } from '../contract/reports.js'
-import { type Origin, Refusal, type Tier } from '../contract/row.js'
+import { type Origin, Refusal, type Tier } from '../contract/rows/row.js'
 import { eventRow, NOUN_EVENT } from '../contract/table.js'
-import type { LossCause } from '../realm/realm.js'
+import type { LossCause } from '../wire/session-messages.js'
 import { RemoteError, toWireError } from '../wire/errors.js'
 import type { CallRequest, Identity } from '../wire/guest-messages.js'
-import { type Emit, OP, type WireError } from '../wire/ops.js'
+import { type Emit, OP, type WireError } from '../base/ops.js'
 import type { Incoming } from '../wire/peer.js'
 import type { PluginSource } from '../wire/session-messages.js'
 import { admitsLine, callMethod, reportDropped } from './calls.js'
 import type { Engine } from './engine.js'
-import { realmLost, type Sandbox, type Tenant } from './sandbox.js'
+import { realmLost, type Sandbox, type SandboxOwner } from './sandbox.js'
 
 /** Work between events shares the limits of one call for this long. */
 const BACKGROUND_ROOT_MS = 1000
@@ -23,7 +23,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1
 export type PlacedRegistration = Registration & { stack?: string | undefined }
 
 /** A loaded mod: a link of the chain on one side, and on the other the server of what its realm asks. */
-export class Plugin implements Link, Tenant {
+export class LoadedMod implements Link, SandboxOwner {
   readonly source: PluginSource
   readonly engine: Engine
   readonly name: string
@@ -33,11 +33,11 @@ export class Plugin implements Link, Tenant {
   readonly origin: Origin
   /** Absent for a plugin that was unloaded. */
   sandbox: Sandbox | undefined
-  successor: Plugin | undefined
+  successor: LoadedMod | undefined
   isLoading = false
   #registrations: PlacedRegistration[] = []
   readonly #hooksByEvent = new Map<string, IndexedRegistration[]>()
-  #background: { root: Root; until: number } | undefined
+  #background: { root: RootCall; until: number } | undefined
 
   constructor(engine: Engine, source: PluginSource) {
     this.engine = engine
@@ -47,7 +47,7 @@ export class Plugin implements Link, Tenant {
     this.slot = source.slot
     this.failClosed = source.failClosed
     this.origin = { plugin: source.name, tier: source.tier, pluginId: source.id }
-    this.registrations = source.remains ?? []
+    this.registrations = source.tombstone ?? []
   }
 
   get identity(): Identity {
@@ -67,11 +67,11 @@ export class Plugin implements Link, Tenant {
     this.#hooksByEvent.clear()
   }
 
-  get backgroundRoot(): Root {
+  get backgroundRoot(): RootCall {
     const now = performance.now()
     if (!this.#background || now > this.#background.until) {
       this.#background = {
-        root: new Root(this.engine.limits, { isTraced: this.engine.isTracing }),
+        root: new RootCall(this.engine.limits, { isTraced: this.engine.isTracing }),
         until: now + BACKGROUND_ROOT_MS,
       }
       this.#background.root.end()
@@ -83,7 +83,7 @@ export class Plugin implements Link, Tenant {
     let hooks = this.#hooksByEvent.get(event)
     if (hooks) return hooks
     // What remains of an unloaded plugin only refuses, and most events cannot be refused.
-    if (this.source.remains && !(eventRow(event) ?? NOUN_EVENT).refuse) return []
+    if (this.source.tombstone && !(eventRow(event) ?? NOUN_EVENT).refuse) return []
     hooks = this.#registrations.flatMap((hook, index) =>
       selects(hook.pattern, event, this.tier) ? [{ ...hook, index }] : [],
     )
@@ -131,11 +131,11 @@ export class Plugin implements Link, Tenant {
   }
 }
 
-export type Service = (plugin: Plugin, payload: never, request: Incoming) => unknown
+export type Service = (plugin: LoadedMod, payload: never, request: Incoming) => unknown
 
 const SERVICES = new Map<string, Service>(
   Object.entries({
-    next({ sandbox, name }: Plugin, payload: NextRequest & { frame: number }, request: Incoming): Promise<unknown> {
+    next({ sandbox, name }: LoadedMod, payload: NextRequest & { frame: number }, request: Incoming): Promise<unknown> {
       const frame = sandbox!.frame(payload.frame)
       const scope = frame?.scope
       if (!scope) throw new Refusal(`${name}: next() after it settled`)
@@ -143,7 +143,7 @@ const SERVICES = new Map<string, Service>(
     },
 
     /** The hook ended in `return next(e)`, so what comes of that is its answer. */
-    forward({ sandbox }: Plugin, payload: NextRequest & { frame: number }): void {
+    forward({ sandbox }: LoadedMod, payload: NextRequest & { frame: number }): void {
       const frame = sandbox!.frame(payload.frame)
       frame?.scope?.next(payload, frame, undefined).then(
         (answer) => sandbox!.receive([OP.resolve, frame.id, { answer }]),
@@ -151,12 +151,12 @@ const SERVICES = new Map<string, Service>(
       )
     },
 
-    call: (plugin: Plugin, payload: CallRequest, request: Incoming): unknown => callMethod(plugin, payload, request),
+    call: (plugin: LoadedMod, payload: CallRequest, request: Incoming): unknown => callMethod(plugin, payload, request),
 
-    dropped: (plugin: Plugin, { method, message }: Record<string, string>): void =>
+    dropped: (plugin: LoadedMod, { method, message }: Record<string, string>): void =>
       reportDropped(plugin, method!, message),
 
-    timer: ({ sandbox }: Plugin, ms: number, { cancel }: Incoming): Promise<void> =>
+    timer: ({ sandbox }: LoadedMod, ms: number, { cancel }: Incoming): Promise<void> =>
       sandbox!.counted(
         () =>
           new Promise<void>((resolve, reject) => {
@@ -169,7 +169,7 @@ const SERVICES = new Map<string, Service>(
       ),
 
     /** Stays open until the guest withdraws it. */
-    holdOpen({ sandbox, engine }: Plugin, _: undefined, { cancel }: Incoming): Promise<unknown> {
+    holdOpen({ sandbox, engine }: LoadedMod, _: undefined, { cancel }: Incoming): Promise<unknown> {
       const held = sandbox!
         .counted(() => new Promise((resolve) => cancel.listen(resolve)))
         .finally(() => engine.unfinished.delete(held))
@@ -177,12 +177,12 @@ const SERVICES = new Map<string, Service>(
       return held
     },
 
-    console(plugin: Plugin, { frame, text }: { frame: number; text: string }): void {
+    console(plugin: LoadedMod, { frame, text }: { frame: number; text: string }): void {
       const root = plugin.sandbox!.frame(frame)?.dispatch?.root ?? plugin.backgroundRoot
       if (admitsLine(plugin, root, text)) plugin.engine.host.console({ plugin: plugin.name, text, to: 'debug' })
     },
 
-    uncaught(plugin: Plugin, { source, error }: { source: string; error: WireError }): void {
+    uncaught(plugin: LoadedMod, { source, error }: { source: string; error: WireError }): void {
       // QuickJS leaves a promise of its own unhandled when a module throws, and the load reports that already.
       if (plugin.isLoading) return
       const thrown = new RemoteError(error)
@@ -191,12 +191,12 @@ const SERVICES = new Map<string, Service>(
       plugin.engine.report({ plugin: plugin.name, kind: 'throw', message, ...plugin.locate(thrown) }, thrown)
     },
 
-    registrations(plugin: Plugin, registrations: PlacedRegistration[]): void {
+    registrations(plugin: LoadedMod, registrations: PlacedRegistration[]): void {
       plugin.registrations = registrations
       plugin.engine.host.hooksChanged()
     },
 
-    unregister: ({ engine, name: plugin }: Plugin, { kind, name }: Record<string, string>): unknown =>
+    unregister: ({ engine, name: plugin }: LoadedMod, { kind, name }: Record<string, string>): unknown =>
       engine.host.unregister(plugin, String(kind), String(name)),
   }),
 )

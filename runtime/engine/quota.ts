@@ -1,4 +1,4 @@
-import type { RuntimeLimits } from '../contract/limits.js'
+import type { RuntimeLimits } from '../contract/rows/limits.js'
 
 /** CPU time for work between events. It refills steadily, so a burst is fine and a busy loop is not. */
 export class Quota {

@@ -1,14 +1,15 @@
-import { ModError } from '../../compiler/errors.js'
-import { Abandoned } from '../chain/cancel.js'
+import { ModError } from '../base/errors.js'
+import { Abandoned } from '../base/cancel.js'
 import { type Frame, HookFailure } from '../chain/frame.js'
-import { OpenTable } from '../chain/open-table.js'
-import { Refusal } from '../contract/row.js'
+import { OpenTable } from '../base/open-table.js'
+import { Refusal } from '../contract/rows/row.js'
 import { callBridge } from '../realm/bridges/bridges.js'
-import { type LossCause, type Message, Realm, type RealmOwner } from '../realm/realm.js'
+import { type Message, Realm, type RealmOwner } from '../realm/realm.js'
+import type { LossCause } from '../wire/session-messages.js'
 import type { StopCause } from '../realm/supervisor.js'
 import { fromRealm, RemoteError } from '../wire/errors.js'
 import type { Heartbeat } from '../wire/heartbeat.js'
-import { type Emit, OP, type WireError } from '../wire/ops.js'
+import { type Emit, OP, type WireError } from '../base/ops.js'
 import { type Incoming, Peer } from '../wire/peer.js'
 import type { WorkerSetting } from '../wire/session-messages.js'
 import type { Modules } from './modules.js'
@@ -19,7 +20,7 @@ export interface SandboxSetting extends WorkerSetting {
 }
 
 /** Who a sandbox works for. */
-export interface Tenant {
+export interface SandboxOwner {
   readonly name: string
   readonly slot: number
   serve(name: string, payload: never, request: Incoming): unknown
@@ -32,7 +33,7 @@ export interface Tenant {
 
 /** A realm with the bookkeeping around it: which frames are open, whose time runs, and how much it has asked for. */
 export class Sandbox implements RealmOwner {
-  tenant: Tenant
+  owner: SandboxOwner
   readonly modules: Modules
   readonly #setting: SandboxSetting
   readonly #frames = new OpenTable<number, Frame>()
@@ -43,21 +44,21 @@ export class Sandbox implements RealmOwner {
   #open = { requests: 0, bytes: 0 }
   #onIdle: (() => void) | undefined
 
-  static async create(setting: SandboxSetting, modules: Modules, tenant: Tenant): Promise<Sandbox> {
-    const sandbox = new Sandbox(setting, modules, tenant)
+  static async create(setting: SandboxSetting, modules: Modules, owner: SandboxOwner): Promise<Sandbox> {
+    const sandbox = new Sandbox(setting, modules, owner)
     sandbox.#realm = await Realm.create(setting, sandbox)
     return sandbox
   }
 
-  private constructor(setting: SandboxSetting, modules: Modules, tenant: Tenant) {
+  private constructor(setting: SandboxSetting, modules: Modules, owner: SandboxOwner) {
     this.#setting = setting
     this.modules = modules
-    this.tenant = tenant
+    this.owner = owner
     this.#quota = new Quota(setting.limits)
     this.#peer = new Peer({
       post: (op, id, value) =>
         this.#realm.post(op, id, op === OP.reject ? { ...(value as WireError), details: undefined } : value),
-      serve: (name, payload, request) => this.tenant.serve(name, payload, request),
+      serve: (name, payload, request) => this.owner.serve(name, payload, request),
       revive: fromRealm,
     })
   }
@@ -79,7 +80,7 @@ export class Sandbox implements RealmOwner {
       frame.budget.end()
       const root = frame.dispatch?.root
       if (root) root.timeInModsMs += frame.budget.spentMs
-      if (root?.callId !== undefined && root.remainingMs(0) <= 0) root.expire(this.tenant.name)
+      if (root?.callId !== undefined && root.remainingMs(0) <= 0) root.expire(this.owner.name)
       if (this.#frames.size === 0) this.#onIdle?.()
     }
   }
@@ -138,7 +139,7 @@ export class Sandbox implements RealmOwner {
     const frame = this.#frames.get(args[0] as number)
     if (name === 'budget') return { ms: frame?.budget.ms ?? 0, remainingMs: frame?.budget.remainingMs ?? 0 }
     if (name === 'trace') return frame?.scope?.traceBeneath() ?? []
-    return this.tenant.query(name, args)
+    return this.owner.query(name, args)
   }
 
   resolveImport(importer: string, specifier: string): string {
@@ -150,11 +151,11 @@ export class Sandbox implements RealmOwner {
   }
 
   mayRunJobs(): boolean {
-    return this.#frames.size > 0 || this.tenant.mayRunJobs()
+    return this.#frames.size > 0 || this.owner.mayRunJobs()
   }
 
   beat(allowedMs: number | undefined): void {
-    this.#setting.heartbeat.beat(this.tenant.slot, allowedMs)
+    this.#setting.heartbeat.beat(this.owner.slot, allowedMs)
   }
 
   charge(id: number, ms: number): number {
@@ -172,19 +173,19 @@ export class Sandbox implements RealmOwner {
     const root = frame?.dispatch?.root
     if (root && this.#setting.heartbeat.isAborted(root.callId)) {
       root.cancel.cancel(new ModError('ABORTED', { message: 'the call was aborted' }))
-    } else if (root && root.remainingMs(frame!.budget.spentMs) <= 0) root.expire(this.tenant.name)
+    } else if (root && root.remainingMs(frame!.budget.spentMs) <= 0) root.expire(this.owner.name)
 
     if (frame && cause === 'timeout') return frame.expire()
     const failure = this.#failureOf(cause)
     if (frame) frame.fail(failure)
     // A frame can be ended, but timers would start the same work again.
     else if (cause === 'timeout' && this.#setting.profile.worksBetweenEvents) this.lost('timeout', failure.message)
-    else this.tenant.onStopped(failure)
+    else this.owner.onStopped(failure)
   }
 
   lost(cause: LossCause, message: string): void {
-    this.tenant.onLost(cause, message)
-    this.close(realmLost(this.tenant.name, cause, message))
+    this.owner.onLost(cause, message)
+    this.close(realmLost(this.owner.name, cause, message))
   }
 
   #failureOf(cause: StopCause): HookFailure {

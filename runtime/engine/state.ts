@@ -1,5 +1,5 @@
-import type { Dispatch } from '../chain/link.js'
-import { type Fields, Refusal } from '../contract/row.js'
+import type { RaisedEvent } from '../chain/link.js'
+import { type Fields, Refusal } from '../contract/rows/row.js'
 import { eventRow } from '../contract/table.js'
 import type { StateEntry } from '../wire/session-messages.js'
 
@@ -13,7 +13,7 @@ export function stateKey({ plugin, key, id }: Reference): string {
 }
 
 /** The event whose hook made a call. A noun works for its caller. */
-function occasionOf({ cause }: Dispatch): Dispatch | undefined {
+function occasionOf({ cause }: RaisedEvent): RaisedEvent | undefined {
   const above = cause?.dispatch
   return above && !eventRow(above.event) ? occasionOf(above) : above
 }
@@ -25,7 +25,7 @@ export class StateTable {
   readonly #entries = new Map<string, Reading & { bytes: number }>()
   readonly #bytesByPlugin = new Map<string, number>()
   /** For each event of an open call that has read: what others have overwritten since, so that it keeps seeing one moment. */
-  readonly #moments = new Map<Dispatch | undefined, Map<string, Reading>>()
+  readonly #moments = new Map<RaisedEvent | undefined, Map<string, Reading>>()
 
   constructor(limitBytes: number, entries: readonly StateEntry[], onWrite: (entry: StateEntry) => void) {
     this.#limitBytes = limitBytes
@@ -37,7 +37,7 @@ export class StateTable {
     return this.#entries.get(stateKey(reference as Reference)) ?? UNWRITTEN
   }
 
-  get(reference: Fields, call: Dispatch): Reading {
+  get(reference: Fields, call: RaisedEvent): Reading {
     const reader = occasionOf(call)
     if (reader && !call.root.isOver && !this.#moments.has(reader)) {
       this.#moments.set(reader, new Map())
@@ -48,7 +48,7 @@ export class StateTable {
     return { value, version }
   }
 
-  set(input: Fields, call: Dispatch): { isSet: boolean; version: number } {
+  set(input: Fields, call: RaisedEvent): { isSet: boolean; version: number } {
     const { plugin, key, id, value, ifVersion } = input as unknown as StateEntry & { ifVersion?: number }
     const name = stateKey({ plugin, key, id })
     const held = this.latest(input)

@@ -1,10 +1,10 @@
 import type { ApiShape, MethodShape } from '../wire/guest-messages.js'
 import { ask, lastAskId, withdraw } from './asks.js'
 import { call } from './calls.js'
-import { current, type Frame } from './frames.js'
+import { current, type GuestFrame } from './frames.js'
 import { self } from './self.js'
 import { startClockTimer } from './timers.js'
-import { resolveElements } from './ui/resolve.js'
+import { resolveElements } from './ui-resolve.js'
 
 export type Method = (...args: unknown[]) => unknown
 export type Noun = Readonly<Record<string, unknown>>
@@ -38,7 +38,7 @@ const LOCAL_PARTS: Record<string, (raise: Method) => Method> = {
 }
 
 /** Without `frame`, a call belongs to whichever hook is running when it is made. */
-export function createNoun(noun: string, methods: Record<string, MethodShape>, frame?: Frame): Noun {
+export function createNoun(noun: string, methods: Record<string, MethodShape>, frame?: GuestFrame): Noun {
   const members: Record<string, unknown> = noun === 'ui' && !frame ? { resolve: resolveElements } : {}
   if (noun === 'plugin') Object.assign(members, { name: self.name, root: self.root })
   for (const [name, shape] of Object.entries(methods)) {
@@ -52,7 +52,7 @@ export function createNoun(noun: string, methods: Record<string, MethodShape>, f
 let nouns: Record<string, Record<string, MethodShape>> = {}
 let shared: unknown = Object.freeze({})
 
-function build(frame?: Frame): unknown {
+function build(frame?: GuestFrame): unknown {
   return Object.freeze(
     Object.fromEntries(Object.entries(nouns).map(([noun, methods]) => [noun, createNoun(noun, methods, frame)])),
   )
@@ -68,6 +68,6 @@ export function setApi(shape: ApiShape): void {
 }
 
 /** Where `$` dies with its hook, each hook gets one of its own. */
-export function apiFor(frame: Frame): unknown {
+export function apiFor(frame: GuestFrame): unknown {
   return self.rules.worksBetweenEvents ? shared : build(frame)
 }

@@ -1,10 +1,10 @@
-import { type Emit, OP, type WireError } from '../wire/ops.js'
-import { current, enter, type Frame, nativeThen } from './frames.js'
+import { type Emit, OP, type WireError } from '../base/ops.js'
+import { current, enter, type GuestFrame, nativeThen } from './frames.js'
 import { revive, send } from './host.js'
 
 /** A request to the worker that has not been answered yet. */
 interface Ask {
-  frame: Frame
+  frame: GuestFrame
   emit: Emit | undefined
   promise: Promise<unknown>
   resolve(value: unknown): void

@@ -1,8 +1,8 @@
-import { pullStream } from '../chain/pull-stream.js'
+import { pullStream } from '../base/pull-stream.js'
 import type { CallRequest, MethodShape } from '../wire/guest-messages.js'
-import type { Emit } from '../wire/ops.js'
+import type { Emit } from '../base/ops.js'
 import { ask, cancel, lastAskId, tell, withdraw } from './asks.js'
-import type { Frame } from './frames.js'
+import type { GuestFrame } from './frames.js'
 import { AbortSignal } from './globals/abort.js'
 import { hooksError, revive } from './host.js'
 import { self } from './self.js'
@@ -16,7 +16,7 @@ const PREPARE = {
   },
 }
 
-function isDead(frame: Frame): boolean {
+function isDead(frame: GuestFrame): boolean {
   return (
     frame.isReentry === true ||
     (!self.rules.worksBetweenEvents && (!frame.task || frame.task.isOver || frame.isOver === true))
@@ -28,7 +28,7 @@ function requestOf(
   method: string,
   { prepare }: MethodShape,
   args: unknown[],
-  frame: Frame,
+  frame: GuestFrame,
 ): [CallRequest, AbortSignal?] {
   if (isDead(frame)) {
     throw hooksError(
@@ -59,7 +59,7 @@ function start(
   method: string,
   shape: MethodShape,
   args: unknown[],
-  frame: Frame,
+  frame: GuestFrame,
   site: Error,
   emit?: Emit,
 ): Promise<unknown> {
@@ -75,7 +75,7 @@ function start(
 }
 
 /** Calls a method of `$` for the code that runs in `frame`. */
-export function call(method: string, shape: MethodShape, args: unknown[], frame: Frame): unknown {
+export function call(method: string, shape: MethodShape, args: unknown[], frame: GuestFrame): unknown {
   if (shape.kind === 'void') {
     try {
       return tell('call', requestOf(method, shape, args, frame)[0])

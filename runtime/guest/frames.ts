@@ -4,7 +4,7 @@ import type { Task } from './tasks.js'
  * Whose code is running. QuickJS has no async context, so the frame is carried by hand: across `await` by the
  * compiler's calls of `__frameNow` and `__frameResume`, and across `then` by the wrapper below.
  */
-export interface Frame {
+export interface GuestFrame {
   /** The worker's request that this code serves, or a negative number for work between events. */
   readonly id: number
   /** The index of the running hook's registration, or -1. */
@@ -21,12 +21,12 @@ let cell: Int32Array
 let lastBackgroundId = 0
 const killed = new Set<number>()
 
-export let current: Frame = { id: 0, hook: -1 }
+export let current: GuestFrame = { id: 0, hook: -1 }
 
 /** For the runtime's own promises, whose callbacks belong to no hook. */
 export const nativeThen = Promise.prototype.then
 
-export function enter(frame: Frame): void {
+export function enter(frame: GuestFrame): void {
   current = frame
   cell[0] = frame.id
 }
@@ -42,7 +42,7 @@ export function kill(id: number): void {
   if (id !== 0) killed.add(id)
 }
 
-function resume<Value>(frame: Frame, value: Value): Value {
+function resume<Value>(frame: GuestFrame, value: Value): Value {
   current = frame
   cell[0] = frame.id
   // Not an Error: it unwinds what is left of a hook that has already been reported.
@@ -54,10 +54,13 @@ export const KILLED = Object.freeze({ message: 'the hook was stopped' })
 
 export function installFrames(sharedCell: ArrayBuffer): void {
   cell = new Int32Array(sharedCell)
-  Object.defineProperties(globalThis, { __frameNow: { value: (): Frame => current }, __frameResume: { value: resume } })
+  Object.defineProperties(globalThis, {
+    __frameNow: { value: (): GuestFrame => current },
+    __frameResume: { value: resume },
+  })
 
   type Callback = ((value: unknown) => unknown) | null | undefined
-  const carry = (frame: Frame, callback: Callback): Callback =>
+  const carry = (frame: GuestFrame, callback: Callback): Callback =>
     typeof callback === 'function' ? (value): unknown => callback(resume(frame, value)) : callback
   // oxlint-disable-next-line no-thenable
   Object.defineProperty(Promise.prototype, 'then', {

@@ -1,5 +1,5 @@
-import type { Emit } from '../wire/ops.js'
-import { enter, type Frame } from './frames.js'
+import type { Emit } from '../base/ops.js'
+import { enter, type GuestFrame } from './frames.js'
 
 const ASYNC_GENERATOR_FUNCTION: unknown = Object.getPrototypeOf(async function* () {})
 
@@ -10,7 +10,7 @@ export function isGeneratorFunction(value: unknown): boolean {
 /** Runs a mod's generator in `frame`, one chunk for each pull, and resolves to what it returns. */
 export async function drive(
   generator: AsyncGenerator<unknown, unknown>,
-  frame: Frame,
+  frame: GuestFrame,
   emit: Emit | undefined,
 ): Promise<unknown> {
   for (;;) {

@@ -1,4 +1,4 @@
-import type { HostFunctions } from '../realm/host-functions.js'
+import type { HostFunctions } from '../wire/host-functions.js'
 import { toPlain } from './plain.js'
 import { self } from './self.js'
 

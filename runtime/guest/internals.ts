@@ -1,4 +1,4 @@
-import { pullStream } from '../chain/pull-stream.js'
+import { pullStream } from '../base/pull-stream.js'
 import { setApi } from './api.js'
 import { ask, tell, withdraw, lastAskId } from './asks.js'
 import { query } from './host.js'
@@ -8,7 +8,7 @@ import { atom, derive, memberOf, read, update } from './state-library.js'
 import { describeError, services } from './tasks.js'
 import { detach } from './ui/callbacks.js'
 import { Fragment } from './ui/elements.js'
-import { builtInElements } from './ui/resolve.js'
+import { builtInElements } from './ui-resolve.js'
 
 /** What mods can import besides their own files. */
 export const packages: Record<string, () => object> = {

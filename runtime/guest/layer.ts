@@ -1,14 +1,14 @@
-import { pullStream } from '../chain/pull-stream.js'
+import { pullStream } from '../base/pull-stream.js'
 import { missedField } from '../contract/matcher.js'
-import type { Fields, Origin, Tier } from '../contract/row.js'
+import type { Fields, Origin, Tier } from '../contract/rows/row.js'
 import type { CatchRequest, HookReply, HookRequest } from '../wire/guest-messages.js'
-import type { Emit } from '../wire/ops.js'
+import type { Emit } from '../base/ops.js'
 import { apiFor } from './api.js'
 import { ask, tell } from './asks.js'
-import { current, enter, type Frame, nativeThen } from './frames.js'
+import { current, enter, type GuestFrame, nativeThen } from './frames.js'
 import { drive, isGeneratorFunction } from './generators.js'
 import { hooksError } from './host.js'
-import { createNext, type Occasion } from './next.js'
+import { createNext, type EventContext } from './next.js'
 import { deepFreeze } from './plain.js'
 import type { Hook, HookFunction } from './registry.js'
 import { self } from './self.js'
@@ -31,7 +31,7 @@ type Onward = (input: unknown, tier: Tier | undefined, emit: Emit | undefined) =
 type Failed = Pick<CatchRequest, 'error' | 'called'>
 
 /** A plugin's own hooks for one event. Between them nothing is copied or checked. */
-export class Layer implements Occasion {
+export class Layer implements EventContext {
   readonly task: Task
   readonly event: string
   readonly origin: Origin
@@ -86,7 +86,7 @@ export class Layer implements Occasion {
     const onward: Onward = (given, tier, sink) => this.#runFrom(at + 1, given, tier ?? jump, sink)
     if (this.#request.reentered?.includes(hook.index)) return this.#reenter(hook, input, onward, emit)
     if (hook.handler && input !== this.#request.input) this.#remember(hook, input)
-    const frame: Frame = { id: this.task.id, hook: hook.index, task: this.task }
+    const frame: GuestFrame = { id: this.task.id, hook: hook.index, task: this.task }
     // The compiler gives a fourth parameter to a hook that ends in a call of `next`.
     const mayForward = isOutermost && hook.run.length === 4 && !emit && !this.#codec && self.rules.worksBetweenEvents
     return this.#call(hook.run, frame, input, onward, emit, undefined, mayForward ? at + 1 : undefined)
@@ -135,7 +135,7 @@ export class Layer implements Occasion {
 
   #call(
     run: HookFunction,
-    frame: Frame,
+    frame: GuestFrame,
     input: Fields,
     onward: Onward,
     emit: Emit | undefined,
@@ -176,7 +176,7 @@ export class Layer implements Occasion {
   }
 
   async #reenter(hook: Hook, input: Fields, onward: Onward, emit: Emit | undefined): Promise<unknown> {
-    const frame: Frame = { id: this.task.id, hook: hook.index, task: this.task, isReentry: true }
+    const frame: GuestFrame = { id: this.task.id, hook: hook.index, task: this.task, isReentry: true }
     const message = 'the event came back to a hook that is still running'
     const failed: Failed = { error: { kind: 're-entry', message, budget: self.rules.catchMs }, called: false }
     let result: Promise<unknown> | undefined
@@ -200,7 +200,7 @@ export class Layer implements Occasion {
     for (const hook of this.#hooks) {
       const input = inputs?.get(hook) ?? request.input
       if (!hook.handler || request.reentered?.includes(hook.index) || this.#missed(hook, input) !== undefined) continue
-      const frame: Frame = { id: this.task.id, hook: hook.index, task: this.task }
+      const frame: GuestFrame = { id: this.task.id, hook: hook.index, task: this.task }
       let answer: unknown
       try {
         answer = await this.#call(hook.handler, frame, input, onward, this.task.emit, request)

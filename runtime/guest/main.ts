@@ -1,6 +1,6 @@
-import type { GuestEntries, HostFunctions } from '../realm/host-functions.js'
+import type { GuestEntries, HostFunctions } from '../wire/host-functions.js'
 import type { Identity } from '../wire/guest-messages.js'
-import { OP } from '../wire/ops.js'
+import { OP } from '../base/ops.js'
 import { hearAnswer } from './asks.js'
 import { installConsole } from './console.js'
 import { enter, installFrames, kill } from './frames.js'
@@ -13,7 +13,7 @@ import { installPluginServices } from './plugin.js'
 import { self } from './self.js'
 import { describeError, serve, services, tasks } from './tasks.js'
 import { installTimers, reportUncaught } from './timers.js'
-import { installDrawing } from './ui/install.js'
+import { installDrawing } from './ui-install.js'
 
 const unhandled = new Map<object, unknown>()
 

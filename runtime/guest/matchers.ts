@@ -1,4 +1,4 @@
-import type { Fields } from '../contract/row.js'
+import type { Fields } from '../contract/rows/row.js'
 import { hooksError } from './host.js'
 
 const MOST_LEVELS = 8

@@ -1,5 +1,5 @@
 import { covers } from '../contract/patterns.js'
-import type { Origin, Tier } from '../contract/row.js'
+import type { Origin, Tier } from '../contract/rows/row.js'
 import type { CatchRequest } from '../wire/guest-messages.js'
 import { query } from './host.js'
 import { deepFreeze } from './plain.js'
@@ -7,7 +7,7 @@ import { self } from './self.js'
 import type { Task } from './tasks.js'
 
 /** What all hooks of a plugin are told about one event. */
-export interface Occasion {
+export interface EventContext {
   readonly task: Task
   readonly event: string
   readonly origin: Origin
@@ -22,37 +22,37 @@ const Carrier = function (target: object): object {
 
 /** A `next` is made for each hook of each event, so all that it offers besides the call is a getter on this class. */
 class Next extends Carrier {
-  readonly #occasion: Occasion
+  readonly #eventContext: EventContext
   readonly #proceed: Proceed
 
-  constructor(target: object, occasion: Occasion, proceed: Proceed) {
+  constructor(target: object, eventContext: EventContext, proceed: Proceed) {
     super(target)
-    this.#occasion = occasion
+    this.#eventContext = eventContext
     this.#proceed = proceed
   }
 
   get event(): string {
-    return this.#occasion.event
+    return this.#eventContext.event
   }
 
   get origin(): Origin {
-    return this.#occasion.origin
+    return this.#eventContext.origin
   }
 
   get signal(): Task['signal'] {
-    return this.#occasion.task.signal
+    return this.#eventContext.task.signal
   }
 
   get is(): (pattern: string) => boolean {
-    return (pattern) => covers(String(pattern), this.#occasion.event)
+    return (pattern) => covers(String(pattern), this.#eventContext.event)
   }
 
   get budget(): unknown {
-    return Object.freeze(query('budget', this.#occasion.task.id))
+    return Object.freeze(query('budget', this.#eventContext.task.id))
   }
 
   get trace(): unknown {
-    return self.rules.tiers ? deepFreeze(query('trace', this.#occasion.task.id)) : undefined
+    return self.rules.tiers ? deepFreeze(query('trace', this.#eventContext.task.id)) : undefined
   }
 
   get to(): Proceed | undefined {
@@ -63,11 +63,11 @@ class Next extends Carrier {
 const NEXT = Object.freeze(Object.setPrototypeOf(Next.prototype, Function.prototype) as object)
 
 export function createNext(
-  occasion: Occasion,
+  eventContext: EventContext,
   proceed: Proceed,
   failure?: Pick<CatchRequest, 'error' | 'called'>,
 ): unknown {
-  const next = new Next((input: unknown): unknown => proceed(input), occasion, proceed)
+  const next = new Next((input: unknown): unknown => proceed(input), eventContext, proceed)
   if (failure) Object.assign(next, { error: Object.freeze(failure.error), called: failure.called })
   return Object.freeze(Object.setPrototypeOf(next, NEXT))
 }

@@ -6,17 +6,17 @@ import { hooksError } from './host.js'
 import { Layer, resultCodecs, rewrittenInputs } from './layer.js'
 import { nounCodec, runMethod } from './nouns.js'
 import { deepFreeze } from './plain.js'
-import { type On, Registry } from './registry.js'
+import { type On, HookRegistry } from './registry.js'
 import { self } from './self.js'
 import { services, type Task } from './tasks.js'
 
-let registry = new Registry()
+let registry = new HookRegistry()
 /** The `session.start` hooks that are running. They may still call `on`. */
 const starting = new Set<Task>()
 
 /** The test kit gives each test a set of stubs of its own. */
-export function replaceRegistry(): Registry {
-  return (registry = new Registry())
+export function replaceRegistry(): HookRegistry {
+  return (registry = new HookRegistry())
 }
 
 async function load({ entry, options, api, ...identity }: LoadRequest): Promise<unknown> {

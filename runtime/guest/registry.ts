@@ -1,6 +1,6 @@
 import type { Registration } from '../contract/matcher.js'
 import { covers, isPattern, isWildcard, selects } from '../contract/patterns.js'
-import type { Fields } from '../contract/row.js'
+import type { Fields } from '../contract/rows/row.js'
 import { hooksError } from './host.js'
 import { copyMatcher } from './matchers.js'
 import { self } from './self.js'
@@ -23,7 +23,7 @@ export type On = (pattern: unknown, ...rest: unknown[]) => { catch(handler: Hook
 const LOAD_EVENTS = ['engine.create', 'plugin.register', 'session.start']
 
 /** A plugin's hooks, in the order of its calls of `on`. */
-export class Registry {
+export class HookRegistry {
   readonly #hooks: Hook[] = []
   readonly #byEvent = new Map<string, Hook[]>()
   /** The patterns that cannot be registered again. */

@@ -1,5 +1,5 @@
-import { closedEarly } from '../chain/pull-stream.js'
-import { type Emit, OP, type WireError } from '../wire/ops.js'
+import { closedEarly } from '../base/pull-stream.js'
+import { type Emit, OP, type WireError } from '../base/ops.js'
 import { enter, nativeThen } from './frames.js'
 import { AbortController } from './globals/abort.js'
 import { send } from './host.js'

@@ -1,5 +1,5 @@
-import { ModError } from '../../compiler/errors.js'
-import { type Fields, Refusal } from '../contract/row.js'
+import { ModError } from '../base/errors.js'
+import { type Fields, Refusal } from '../contract/rows/row.js'
 import { checkAct } from '../contract/ui/acts.js'
 import { isRecord } from '../contract/ui/checks.js'
 import type { Acts } from '../contract/ui/drawing.js'
@@ -9,7 +9,7 @@ import type { RenderInput, UiElement } from '../contract/ui/tree.js'
 import { act } from '../drawing/acts.js'
 import type { Drawings } from '../drawing/drawings.js'
 import { describeTarget, type ElementAct, elementsFor, GESTURES } from '../drawing/elements.js'
-import type { Instance } from '../drawing/instance.js'
+import type { MountedSite } from '../drawing/mounted-site.js'
 import { allQuiet } from '../realm/scheduler.js'
 
 /** A drawing that invalidates itself each time would never settle. */
@@ -18,9 +18,9 @@ const MOST_ROUNDS = 8
 /** What a test has drawn. Nothing happens by itself: each read and each act first lets all that is due happen. */
 export class TestDrawings {
   readonly #drawings: Drawings
-  readonly #mounted = new Map<number, Instance>()
+  readonly #mounted = new Map<number, MountedSite>()
   /** What `$.ui.render` drew, by address. It can be pressed until something else is drawn there. */
-  readonly #rendered = new Map<string, Instance>()
+  readonly #rendered = new Map<string, MountedSite>()
   #lastId = 0
   #lastMinted = 0
 
@@ -79,11 +79,11 @@ export class TestDrawings {
     }
   }
 
-  #with<Result>(id: number, work: (instance: Instance) => Result): Promise<Awaited<Result>> {
+  #with<Result>(id: number, work: (instance: MountedSite) => Result): Promise<Awaited<Result>> {
     return this.#settled(() => work(this.#instance(id)))
   }
 
-  #instance(id: number): Instance {
+  #instance(id: number): MountedSite {
     const instance = this.#mounted.get(id)
     if (!instance) throw new Refusal('this drawing was unmounted')
     return instance
@@ -98,7 +98,7 @@ export class TestDrawings {
     return tree
   }
 
-  async #draw(instance: Instance): Promise<void> {
+  async #draw(instance: MountedSite): Promise<void> {
     await instance.draw()
     demandValid(instance)
   }
@@ -143,7 +143,7 @@ export class TestDrawings {
     return instance.tree
   }
 
-  #replaceRendered(site: RenderInput, { runsClients } = { runsClients: true }): Instance {
+  #replaceRendered(site: RenderInput, { runsClients } = { runsClients: true }): MountedSite {
     this.#rendered.get(addressOf(site))?.unmount()
     this.#rendered.delete(addressOf(site))
     return this.#drawings.mount({ site, runsClients, isRealTime: false })
@@ -153,7 +153,7 @@ export class TestDrawings {
     return this.#settled(() => {
       const argument = checkAct(name, given)
       const gesture = GESTURES[name](argument as never)
-      const isMeant = ({ site }: Instance): boolean =>
+      const isMeant = ({ site }: MountedSite): boolean =>
         (given.requestId ?? site.requestId) === site.requestId && (given.surface ?? site.surface) === site.surface
       const drawn = [...this.#mounted.values(), ...this.#rendered.values()]
       const [first, second] = drawn.filter((instance) => isMeant(instance) && elementsFor(instance, gesture).length > 0)
@@ -190,7 +190,7 @@ export class TestDrawings {
 }
 
 /** A host falls back on its own drawing when a hook's tree is refused. A test is told. */
-function demandValid({ pass, tree }: Instance): UiElement {
+function demandValid({ pass, tree }: MountedSite): UiElement {
   if (pass?.refusal) throw new Refusal(`$.ui.mount: ${pass.refusal}`)
   return tree
 }

@@ -1,5 +1,5 @@
-import { messageOf, ModError } from '../../compiler/errors.js'
-import type { ModuleGraph } from '../../compiler/graph.js'
+import { messageOf, ModError } from '../base/errors.js'
+import type { ModuleGraph } from '../base/module-graph.js'
 import { Frame } from '../chain/frame.js'
 import { EVENT_NAMES, METHOD_NAMES, methodRow } from '../contract/table.js'
 import { Modules } from '../engine/modules.js'
@@ -8,7 +8,7 @@ import type { ApiShape } from '../wire/guest-messages.js'
 import type { Peer } from '../wire/peer.js'
 import { type DeclaredTest, type TestFileRequest, TESTING_PACKAGE, type TestOutcome } from '../wire/test-messages.js'
 import { verdictOn } from './verdict.js'
-import { World } from './world.js'
+import { TestWorld } from './world.js'
 
 /** The worker's end of one test file. The file has one realm, and each of its tests a world of its own. */
 export class TestServer {
@@ -16,7 +16,7 @@ export class TestServer {
   readonly #peer: Peer
   #graph!: ModuleGraph
   #sandbox!: Sandbox
-  #world: World | undefined
+  #world: TestWorld | undefined
   #tests: DeclaredTest[] = []
   /** Rejections from before the first test. */
   #carried: TestOutcome['rejections'] = []
@@ -35,11 +35,11 @@ export class TestServer {
     this.#sandbox?.close(new Error('the test file has ended'))
   }
 
-  #newWorld(): World {
+  #newWorld(): TestWorld {
     this.#world?.close()
-    const world = (this.#world = new World(this.#setting, this.#peer, this.#graph))
+    const world = (this.#world = new TestWorld(this.#setting, this.#peer, this.#graph))
     world.stubs.sandbox = this.#sandbox
-    if (this.#sandbox) this.#sandbox.tenant = world.stubs
+    if (this.#sandbox) this.#sandbox.owner = world.stubs
     return world
   }
 

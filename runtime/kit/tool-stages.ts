@@ -1,7 +1,7 @@
-import type { Descent } from '../chain/descent.js'
-import type { Dispatch, Interlude } from '../chain/link.js'
+import type { ChainRun } from '../chain/chain-run.js'
+import type { RaisedEvent, InternalLink } from '../chain/link.js'
 import { CALL_IDENTITY } from '../contract/nouns/tool.js'
-import type { Fields } from '../contract/row.js'
+import type { Fields } from '../contract/rows/row.js'
 import { eventRow } from '../contract/table.js'
 import type { Engine } from '../engine/engine.js'
 
@@ -15,22 +15,22 @@ function split(call: Fields): [identity: Fields, args: Fields] {
 }
 
 /** Under test, the stages of a tool call lie between the plugins and the stub, which plays the tool. */
-export function toolStages(engine: Engine): Interlude {
+export function toolStages(engine: Engine): InternalLink {
   let lastRef = 0
   const refused = (text: string): Fields => ({ ref: ++lastRef, isError: true, text, result: `Error: ${text}` })
 
   async function run(
     given: Fields,
     proceed: (input: Fields) => Promise<unknown>,
-    dispatch: Dispatch,
-    { cancel }: Descent,
+    dispatch: RaisedEvent,
+    { cancel }: ChainRun,
   ): Promise<unknown> {
     const { root, origin, cause } = dispatch
     const stage = async (
       event: string,
       input: Fields,
       core: (input: Fields) => unknown,
-      authorship?: Dispatch['authorship'],
+      authorship?: RaisedEvent['authorship'],
     ): Promise<Fields> =>
       (await engine.raise(event, input, { root, origin, cause, cancel, core, authorship })) as Fields
 

@@ -1,9 +1,9 @@
-import { messageOf, ModError } from '../../compiler/errors.js'
+import { messageOf, ModError } from '../base/errors.js'
 import { Frame, HookFailure } from '../chain/frame.js'
-import type { Plugin } from '../engine/plugin.js'
+import type { LoadedMod } from '../engine/plugin.js'
 import { allQuiet } from '../realm/scheduler.js'
 import type { TestError, TestOutcome } from '../wire/test-messages.js'
-import type { World } from './world.js'
+import type { TestWorld } from './world.js'
 
 /** What a test left running may still fail. It may also never end, so the wait is short. */
 const LAST_TURN_MS = 20
@@ -14,7 +14,7 @@ const TIMER_SLACK_MS = 2
 
 /** Runs the body of one test. Rejects only if the file's realm is lost. */
 export async function verdictOn(
-  world: World,
+  world: TestWorld,
   index: number,
   timeoutMs: number,
 ): Promise<Pick<TestOutcome, 'error' | 'isSpent'>> {
@@ -44,7 +44,7 @@ export async function verdictOn(
   }
 }
 
-function errorOf({ stubs }: World, thrown: Error): TestError {
+function errorOf({ stubs }: TestWorld, thrown: Error): TestError {
   if (thrown instanceof ModError) throw thrown
   return {
     name: thrown instanceof HookFailure ? 'Error' : thrown.name,
@@ -54,7 +54,7 @@ function errorOf({ stubs }: World, thrown: Error): TestError {
 }
 
 /** The clock stands still while the host compiles, or a cold cache would change verdicts. Returns how to stop it. */
-function startClock(world: World, timeoutMs: number, onTimeout: () => void): () => void {
+function startClock(world: TestWorld, timeoutMs: number, onTimeout: () => void): () => void {
   let timer: NodeJS.Timeout | undefined
   let isStopped = false
   const expire = (): void => {
@@ -79,7 +79,7 @@ function startClock(world: World, timeoutMs: number, onTimeout: () => void): () 
 }
 
 /** An endless chain of promises outlives its call. Whose it is shows when realms are closed one by one. */
-async function stopSpinner({ engine, stubs }: World): Promise<Plugin | undefined> {
+async function stopSpinner({ engine, stubs }: TestWorld): Promise<LoadedMod | undefined> {
   if (await comesToRest(REST_MS)) return undefined
   for (const plugin of engine.plugins.filter((other) => other !== stubs)) {
     plugin.sandbox?.close(new Error('the test has timed out'))

@@ -1,20 +1,20 @@
 import { randomUUID } from 'node:crypto'
-import { formatLocation, ModError } from '../../compiler/errors.js'
-import type { ModuleGraph } from '../../compiler/graph.js'
-import { Root } from '../chain/root.js'
+import { formatLocation, ModError } from '../base/errors.js'
+import type { ModuleGraph } from '../base/module-graph.js'
+import { RootCall } from '../chain/root-call.js'
 import type { Failure } from '../contract/reports.js'
-import { type Fields, Refusal } from '../contract/row.js'
+import { type Fields, Refusal } from '../contract/rows/row.js'
 import { eventRow } from '../contract/table.js'
 import { Drawings } from '../drawing/drawings.js'
 import { Engine, type EngineCore } from '../engine/engine.js'
 import { loadPlugins } from '../engine/loading.js'
-import { type PlacedRegistration, Plugin } from '../engine/plugin.js'
+import { type PlacedRegistration, LoadedMod } from '../engine/plugin.js'
 import type { SandboxSetting } from '../engine/sandbox.js'
 import { allQuiet } from '../realm/scheduler.js'
-import type { Emit } from '../wire/ops.js'
+import type { Emit } from '../base/ops.js'
 import type { Peer } from '../wire/peer.js'
 import type { PluginSource } from '../wire/session-messages.js'
-import type { Cast, TestError } from '../wire/test-messages.js'
+import type { TestPlugins, TestError } from '../wire/test-messages.js'
 import { TestDrawings } from './drawings.js'
 import { toolStages } from './tool-stages.js'
 
@@ -39,10 +39,10 @@ function placeLast(error: unknown): never {
 }
 
 /** All that one test sees: freshly loaded plugins, empty state, and its stubs as the innermost plugin. */
-export class World {
+export class TestWorld {
   readonly engine: Engine
   /** The test file's realm as a plugin. */
-  readonly stubs: Plugin
+  readonly stubs: LoadedMod
   readonly failures: Failure[] = []
   readonly rejections: Failure[] = []
   /** What fails the test even if its body swallowed it. */
@@ -88,10 +88,11 @@ export class World {
       failClosed: false,
       graph,
     }
-    this.stubs = new Plugin(this.engine, source)
+    this.stubs = new LoadedMod(this.engine, source)
     this.#offer(
       'kit.load',
-      ({ cast, stubs }: { cast: Cast; stubs: PlacedRegistration[] }) => void this.#load(cast, stubs),
+      ({ testPlugins, stubs }: { testPlugins: TestPlugins; stubs: PlacedRegistration[] }) =>
+        void this.#load(testPlugins, stubs),
     )
     this.#offer('kit.raise', ({ event, input }: { event: string; input: Fields }, emit) =>
       this.raise(event, input, emit),
@@ -118,9 +119,9 @@ export class World {
   }
 
   /** A hook that spins keeps the test's own timer from firing, so each call carries the test's deadline. */
-  #newRoot(): Root {
+  #newRoot(): RootCall {
     const wall = { ms: Math.max(this.endsAt - performance.now(), 1), limit: 'timeoutMs', isOnlyForCode: true }
-    return new Root(this.engine.limits, { callId: -1, wall })
+    return new RootCall(this.engine.limits, { callId: -1, wall })
   }
 
   async #whenLoaded(event: string, work: () => Promise<unknown>): Promise<unknown> {
@@ -163,13 +164,13 @@ export class World {
     })
   }
 
-  #load(cast: Cast, stubs: PlacedRegistration[]): void {
+  #load(testPlugins: TestPlugins, stubs: PlacedRegistration[]): void {
     const load = async (): Promise<void> => {
       const { engine } = this
       this.stubs.registrations = stubs
       // A judge of `plugin.register` may call `$`.
       engine.install([this.stubs])
-      const sources = await this.untimed(this.#host.request<PluginSource[]>('cast', cast).result)
+      const sources = await this.untimed(this.#host.request<PluginSource[]>('cast', testPlugins).result)
       const {
         plugins,
         refused: [refusal],

@@ -1,9 +1,9 @@
-import { MIB } from '../contract/limits.js'
+import { MIB } from '../contract/rows/limits.js'
 import { decode } from '../wire/decode.js'
 import { encode } from '../wire/encode.js'
 import { type CodecOptions, UNLIMITED } from '../wire/format.js'
-import type { GuestEntries } from './host-functions.js'
-import type { Engine, Instance } from './wasm.js'
+import type { GuestEntries } from '../wire/host-functions.js'
+import type { QuickJs, WasmInstance } from './wasm.js'
 
 /** Byte offsets in the pinned engine's `JSRuntime`. */
 export const RUNTIME_FIELD = { gcThreshold: 27 * 4, rejectionTracker: 40 * 4 } as const
@@ -29,8 +29,8 @@ export class HeapFull extends Error {}
 
 /** Values in and out of one engine. A number named `pointer` is owned by the caller, who frees it. */
 export class Heap {
-  readonly instance: Instance
-  readonly engine: Engine
+  readonly instance: WasmInstance
+  readonly engine: QuickJs
   readonly layout: Layout
   /** The size of the value that `read` decoded last. */
   lastReadBytes = 0
@@ -39,7 +39,7 @@ export class Heap {
   #uncollectedBytes = 0
   #collectionDueAt = 0
 
-  constructor(instance: Instance, layout?: Layout) {
+  constructor(instance: WasmInstance, layout?: Layout) {
     const { engine, memory } = (this.instance = instance)
     this.engine = engine
     this.#memory = memory

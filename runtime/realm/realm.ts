@@ -1,16 +1,17 @@
-import { messageOf } from '../../compiler/errors.js'
-import { MIB, type RuntimeLimits } from '../contract/limits.js'
+import type { LossCause } from '../wire/session-messages.js'
+import { messageOf } from '../base/errors.js'
+import { MIB, type RuntimeLimits } from '../contract/rows/limits.js'
 import { toWireError } from '../wire/errors.js'
 import { type CodecOptions, UNLIMITED } from '../wire/format.js'
-import { OP } from '../wire/ops.js'
+import { OP } from '../base/ops.js'
 import { Heap, HeapFull, NOT_NATIVE } from './heap.js'
-import { HOST_FUNCTIONS } from './host-functions.js'
+import { HOST_FUNCTIONS } from '../wire/host-functions.js'
 import { recycle, takeSpare } from './recycling.js'
 import { trackRejections } from './rejections.js'
 import { QUANTUM_MS, type Runnable, schedule } from './scheduler.js'
 import { boot, type BootedLayout, guestScript, restore } from './snapshot.js'
 import { Supervisor, type Supervision, Unstoppable } from './supervisor.js'
-import { type Instance, instantiate } from './wasm.js'
+import { type WasmInstance, instantiate } from './wasm.js'
 
 /** Promise jobs between two looks at the clock. An endless chain of short jobs never meets an interrupt poll. */
 const JOB_BATCH = 64
@@ -21,9 +22,6 @@ const HEADROOM_BYTES = MIB
 const WITH_BYTES: CodecOptions = { ...UNLIMITED, keepsBytes: true }
 
 export type Message = [op: number, id: number, value: unknown, bytes?: number]
-
-/** `stall` is a slice that held up the other sessions of a shared worker. */
-export type LossCause = 'timeout' | 'memory' | 'crash' | 'stall'
 
 export interface RealmOwner extends Supervision {
   receive(message: Message): void
@@ -69,7 +67,7 @@ export class Realm implements Runnable {
     return new Realm(spare ?? (await instantiate(memoryBytes)), options, owner)
   }
 
-  private constructor(instance: Instance, { limits, isShared, usesSnapshot }: RealmOptions, owner: RealmOwner) {
+  private constructor(instance: WasmInstance, { limits, isShared, usesSnapshot }: RealmOptions, owner: RealmOwner) {
     this.#owner = owner
     this.#limits = limits
     this.#inbound = { payloadBytes: limits.payloadBytes, payloadDepth: limits.payloadDepth, envelopeDepth: 1 }

@@ -1,5 +1,5 @@
 import { type Heap, RUNTIME_FIELD } from './heap.js'
-import type { Instance } from './wasm.js'
+import type { WasmInstance } from './wasm.js'
 
 /**
  * (module (import "a" "f" (func $f (param i32 i64 i64 i32 i32))) (export "f" (func $f)))
@@ -14,7 +14,7 @@ let adapter: WebAssembly.Module | undefined
 /** Has the engine call the guest's `tracker` when a promise rejects with no handler, and when it gets one late. */
 export function trackRejections(
   heap: Heap,
-  { table, spareSlot }: Instance,
+  { table, spareSlot }: WasmInstance,
   tracker: number,
   onTracked: () => void,
 ): void {

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs'
 import { deserialize, serialize } from 'node:v8'
-import { CLAUDE_LIMITS } from '../contract/limits.js'
+import { CLAUDE_LIMITS } from '../contract/rows/limits.js'
 import { UNLIMITED } from '../wire/format.js'
 import { Heap, type Layout } from './heap.js'
-import { GUEST_ENTRIES, type GuestEntries, HOST_FUNCTIONS } from './host-functions.js'
-import { type Instance, instantiate } from './wasm.js'
+import { GUEST_ENTRIES, type GuestEntries, HOST_FUNCTIONS } from '../wire/host-functions.js'
+import { type WasmInstance, instantiate } from './wasm.js'
 
 const PAGE_BYTES = 4096
 
@@ -31,7 +31,7 @@ export function guestScript(name: string): string {
 }
 
 /** Runs the guest script in a new engine. */
-export function boot(instance: Instance): BootedLayout {
+export function boot(instance: WasmInstance): BootedLayout {
   const heap = new Heap(instance)
   const { engine } = instance
   const { runtime, context } = heap.layout
@@ -74,7 +74,7 @@ export async function takeSnapshot(): Promise<Buffer> {
 let snapshot: Snapshot | undefined
 
 /** Makes a new or wiped engine what `boot` would make it, in a fraction of the time. */
-export function restore({ memory }: Instance): BootedLayout {
+export function restore({ memory }: WasmInstance): BootedLayout {
   snapshot ??= deserialize(readFileSync(new URL('./guest/snapshot.bin', import.meta.url))) as Snapshot
   const bytes = new Uint8Array(memory.buffer)
   for (const run of snapshot.runs) bytes.set(run.bytes, run.offset)

@@ -1,4 +1,4 @@
-import type { RuntimeLimits } from '../contract/limits.js'
+import type { RuntimeLimits } from '../contract/rows/limits.js'
 
 /** A loop around an async function swallows each interrupt as a rejection, and would never end. */
 const MOST_IGNORED_INTERRUPTS = 20

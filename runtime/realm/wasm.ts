@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import loadEmscripten from '@jitl/quickjs-wasmfile-release-sync/emscripten-module'
-import { MIB } from '../contract/limits.js'
+import { MIB } from '../contract/rows/limits.js'
 import { withTieringBudget } from './tiering.js'
 
 const PAGE_BYTES = 65_536
@@ -34,10 +34,10 @@ interface EngineCallbacks {
 }
 
 /** The raw C functions. The library's handle wrappers double the cost of a hop and misbehave once memory grows. */
-export type Engine = Record<`_${FunctionName}`, NumberFunction> & { callbacks: EngineCallbacks | undefined }
+export type QuickJs = Record<`_${FunctionName}`, NumberFunction> & { callbacks: EngineCallbacks | undefined }
 
-export interface Instance {
-  engine: Engine
+export interface WasmInstance {
+  engine: QuickJs
   memory: WebAssembly.Memory
   heapBytes: number
   /** The engine's table of C function pointers, and a slot in it that is ours. */
@@ -90,7 +90,7 @@ function withTableExported(binary: Buffer): Buffer<ArrayBuffer> {
  * One engine with a memory of its own. QuickJS's memory limit does not hold in this build, so the maximum of the
  * WebAssembly memory is the cap.
  */
-export async function instantiate(heapBytes: number): Promise<Instance> {
+export async function instantiate(heapBytes: number): Promise<WasmInstance> {
   const maximum = Math.max(INITIAL_PAGES, Math.ceil((heapBytes + FIXED_BYTES) / PAGE_BYTES))
   const memory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: Math.min(maximum, 32_768) })
   let refusals = 0
@@ -105,7 +105,7 @@ export async function instantiate(heapBytes: number): Promise<Instance> {
     }
   }
   let table!: WebAssembly.Table
-  const load = loadEmscripten as unknown as (options: object) => Promise<Engine>
+  const load = loadEmscripten as unknown as (options: object) => Promise<QuickJs>
   const engine = await load({
     wasmMemory: memory,
     thisProgram: 'mod-run',
@@ -118,7 +118,7 @@ export async function instantiate(heapBytes: number): Promise<Instance> {
       done(instance)
     },
   })
-  const created: Instance = {
+  const created: WasmInstance = {
     engine,
     memory,
     heapBytes,

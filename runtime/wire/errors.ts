@@ -1,5 +1,5 @@
-import { ModError, type ModErrorData } from '../../compiler/errors.js'
-import type { WireError } from './ops.js'
+import { ModError, type ModErrorData } from '../base/errors.js'
+import type { WireError } from '../base/ops.js'
 
 /** An error that was thrown on the other side of a boundary. */
 export class RemoteError extends Error {

@@ -1,4 +1,4 @@
-import { ModError } from '../../compiler/errors.js'
+import { ModError } from '../base/errors.js'
 
 /**
  * QuickJS's own object format, which the engine reads and writes natively. It keeps what JSON loses (`undefined`,

@@ -1,5 +1,5 @@
 import type { Profile } from '../contract/profiles.js'
-import type { Fields, MethodRow, Origin, Tier } from '../contract/row.js'
+import type { Fields, MethodRow, Origin, Tier } from '../contract/rows/row.js'
 
 /** The payloads of the requests between a worker and a realm. */
 

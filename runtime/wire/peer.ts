@@ -1,7 +1,7 @@
-import { Abandoned, Cancel } from '../chain/cancel.js'
-import { OpenTable } from '../chain/open-table.js'
+import { Abandoned, Cancel } from '../base/cancel.js'
+import { OpenTable } from '../base/open-table.js'
 import { toWireError } from './errors.js'
-import { type Emit, OP, type WireError } from './ops.js'
+import { type Emit, OP, type WireError } from '../base/ops.js'
 
 /** A request from the other side, while it is being answered. */
 export class Incoming {

@@ -3,7 +3,7 @@ import { decode } from './decode.js'
 import { encode } from './encode.js'
 import { fromThread } from './errors.js'
 import { type CodecOptions, UNLIMITED } from './format.js'
-import { OP } from './ops.js'
+import { OP } from '../base/ops.js'
 import { Peer, type PeerOptions } from './peer.js'
 import { Vigil } from './vigil.js'
 

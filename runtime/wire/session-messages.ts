@@ -1,11 +1,25 @@
 import type { MessagePort } from 'node:worker_threads'
-import type { ModuleGraph } from '../../compiler/graph.js'
-import type { RootOptions } from '../chain/root.js'
-import type { RuntimeLimits } from '../contract/limits.js'
+import type { ModuleGraph } from '../base/module-graph.js'
+import type { RuntimeLimits } from '../contract/rows/limits.js'
 import type { Registration } from '../contract/matcher.js'
 import type { Profile } from '../contract/profiles.js'
-import type { Fields, Origin, SessionFacts, Tier } from '../contract/row.js'
-import type { LossCause } from '../realm/realm.js'
+import type { Fields, Origin, SessionFacts, Tier } from '../contract/rows/row.js'
+
+/** `stall` is a slice that held up the other sessions of a shared worker. */
+export type LossCause = 'timeout' | 'memory' | 'crash' | 'stall'
+
+export interface RootOptions {
+  /** The host's number for its call. Absent for work between events. */
+  callId?: number
+  /** A limit on the whole call that never pauses, with its name in `limits`. */
+  wall?: {
+    ms: number
+    limit: string
+    /** Whether it only interrupts running code, because the caller has a timer of its own. */
+    isOnlyForCode?: boolean
+  }
+  isTraced?: boolean
+}
 
 /** The payloads of the requests between the host's thread and a worker. */
 
@@ -38,7 +52,7 @@ export interface PluginSource {
   /** Whether this very code has passed `plugin.register` before. */
   wasAdmitted?: true
   /** Set for a plugin that was unloaded: the events of these hooks are refused, and no code is run. */
-  remains?: Registration[] | undefined
+  tombstone?: Registration[] | undefined
 }
 
 export interface StateEntry {

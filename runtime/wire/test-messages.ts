@@ -1,6 +1,6 @@
-import type { ModuleGraph } from '../../compiler/graph.js'
+import type { ModuleGraph } from '../base/module-graph.js'
 import type { Failure } from '../contract/reports.js'
-import type { Fields, Tier } from '../contract/row.js'
+import type { Fields, Tier } from '../contract/rows/row.js'
 
 /** The payloads of the requests between the test runner and the worker that runs one test file. */
 
@@ -16,7 +16,7 @@ export interface DeclaredTest {
 }
 
 /** What a test asks to have loaded, at its first call on `$`. */
-export interface Cast {
+export interface TestPlugins {
   tier: Tier
   options: Fields | undefined
   inline: { name: string; tier: Tier | undefined; source: string }[]

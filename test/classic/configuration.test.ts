@@ -2,7 +2,7 @@ import { cpSync } from 'node:fs'
 import fc from 'fast-check'
 import { QWEN_TOOL_ALIASES } from 'mod-run'
 import { describe, expect, test, vi } from 'vitest'
-import { fitsWildcard } from '../../host/classic/pattern.js'
+import { fitsWildcard } from '../../host/classic/format/pattern.js'
 import { fire, fixture, folder, LS, open, says, sh } from './support.js'
 
 const echoes = (word) => ({ hooks: { SessionStart: [{ hooks: [sh(`echo ${word}`)] }] } })

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { stopFailureKindOf, writeTodos } from 'mod-run'
 import { describe, expect, test, vi } from 'vitest'
-import { HOOK_EVENTS } from '../../host/classic/events.js'
+import { HOOK_EVENTS } from '../../host/classic/format/events.js'
 import { fire, fixture, latch, LS, mod, open, PATIENT, says, sh } from './support.js'
 
 const context = (additionalContext) => ({ hookSpecificOutput: { additionalContext } })

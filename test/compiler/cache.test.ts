@@ -12,7 +12,7 @@ import {
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { cacheKey, GraphCache, isUnchanged } from '../../compiler/cache.js'
-import { hashOf } from '../../compiler/files.js'
+import { hashOf } from '../../compiler/modules/files.js'
 import compileTask from '../../compiler/worker.js'
 import { folder, graphOf, REGISTER, request } from './support.js'
 

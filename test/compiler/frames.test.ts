@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { locate } from '../../compiler/locate.js'
+import { locate } from '../../runtime/base/locate.js'
 import { evaluate } from './engine.js'
 import { graphOf, REGISTER } from './support.js'
 

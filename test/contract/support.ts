@@ -1,5 +1,5 @@
 import { checkAnswer, checkRewrite } from '../../runtime/contract/check.js'
-import { ENGINE_ORIGIN } from '../../runtime/contract/row.js'
+import { ENGINE_ORIGIN } from '../../runtime/contract/rows/row.js'
 import { eventRow, methodRow } from '../../runtime/contract/table.js'
 import { LEAST_INPUTS } from './samples.js'
 

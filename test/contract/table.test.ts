@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { checkInput } from '../../runtime/contract/check.js'
 import { PROFILES } from '../../runtime/contract/profiles.js'
-import { Refusal } from '../../runtime/contract/row.js'
+import { Refusal } from '../../runtime/contract/rows/row.js'
 import {
   EVENT_NAMES,
   eventRow,

@@ -43,25 +43,25 @@ function reference({ plans, failingRuns, abortedRun }) {
     return failingRuns.includes(run) ? { error: `run ${run} failed` } : { result: run }
   }
 
-  function descend(at, path) {
+  function runChain(at, path) {
     const plan = plans[at]
     if (!plan) return core(path)
     const seen: unknown[] = []
     let last, hasThrown
     for (let i = 0; i < plan.nexts && !hasThrown; i++) {
-      seen.push(shown((last = descend(at + 1, path + at + 'abc'[i]))))
+      seen.push(shown((last = runChain(at + 1, path + at + 'abc'[i]))))
       hasThrown = last.error && !plan.swallows
     }
     if (!hasThrown && plan.end === 'answer') return { result: ['hook', ...seen] }
-    if (!hasThrown && plan.end === 'forward' && (last = descend(at + 1, path)).result) return last
+    if (!hasThrown && plan.end === 'forward' && (last = runChain(at + 1, path)).result) return last
 
     const handled = ['handler', last !== undefined]
-    for (let i = 0; i < plan.handler.nexts; i++) handled.push(shown((last ??= descend(at + 1, `${path}${at}x`))))
-    return plan.handler.end === 'answer' ? { result: handled } : (last ?? descend(at + 1, path))
+    for (let i = 0; i < plan.handler.nexts; i++) handled.push(shown((last ??= runChain(at + 1, `${path}${at}x`))))
+    return plan.handler.end === 'answer' ? { result: handled } : (last ?? runChain(at + 1, path))
   }
 
   try {
-    return { ending: descend(0, ''), runs }
+    return { ending: runChain(0, ''), runs }
   } catch {
     return { ending: { error: 'ABORTED' }, runs }
   }

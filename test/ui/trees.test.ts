@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { ENGINE_ORIGIN, Refusal } from '../../runtime/contract/row.js'
+import { ENGINE_ORIGIN, Refusal } from '../../runtime/contract/rows/row.js'
 import { findAll } from '../../runtime/contract/ui/find.js'
 import { presentTree } from '../../runtime/contract/ui/present.js'
 import { renderRow } from '../../runtime/contract/ui/render-row.js'

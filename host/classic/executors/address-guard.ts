@@ -1,7 +1,7 @@
 import ipaddr from 'ipaddr.js'
-import type { NetworkPolicy } from '../hook.js'
-import { fitsWildcard, testWithin } from '../pattern.js'
-import type { HostResolver } from '../types.js'
+import type { NetworkPolicy } from '../format/hook.js'
+import { fitsWildcard, testWithin } from '../format/pattern.js'
+import type { HostResolver } from '../format/types.js'
 
 const BLOCKED_HOSTS = new Set([
   'localhost.localdomain',

@@ -1,13 +1,13 @@
 import { stripVTControlCharacters } from 'node:util'
-import { isRecord } from '../../../runtime/contract/equal.js'
-import type { Fields } from '../../../runtime/contract/row.js'
-import { cut, parseJson, toJson } from '../../data.js'
-import { HOOK_EVENTS } from '../events.js'
-import type { Execution } from '../hook.js'
-import { readOutput, verdictOf, withSpecific, withVerdict } from '../output.js'
-import type { CommandHook, HookOutput } from '../types.js'
+import { isRecord } from '../../../runtime/base/equal.js'
+import type { Fields } from '../../../runtime/contract/rows/row.js'
+import { cut, parseJson, toJson } from '../../../runtime/base/data.js'
+import { HOOK_EVENTS } from '../format/events.js'
+import type { Execution } from '../format/hook.js'
+import { readOutput, verdictOf, withSpecific, withVerdict } from '../format/output.js'
+import type { CommandHook, HookOutput } from '../format/types.js'
 import { commandEnv, foldersOf } from './environment.js'
-import { type Exit, type Launch, runDetached, runInGroup } from './process-group.js'
+import { type HookExit, type Launch, runDetached, runInGroup } from './process-group.js'
 import { argvOf } from './shell.js'
 
 const BLOCKING_EXIT = 2
@@ -29,7 +29,7 @@ export async function runCommand(command: CommandHook, execution: Execution): Pr
   return {}
 }
 
-function readExit(exit: Exit, execution: Execution): object {
+function readExit(exit: HookExit, execution: Execution): object {
   const { event, hook } = execution
   const stdout = exit.stdout.trim()
   const stderr = exit.stderr.trim()

@@ -1,5 +1,5 @@
-import { defined } from '../../data.js'
-import type { Execution } from '../hook.js'
+import { defined } from '../../../runtime/base/data.js'
+import type { Execution } from '../format/hook.js'
 
 const OWN_TOKEN = /^MOD_RUN_.*TOKEN$/
 

@@ -1,8 +1,8 @@
-import { isRecord } from '../../../runtime/contract/equal.js'
-import { toJson } from '../../data.js'
-import type { CallbackHook, Execution } from '../hook.js'
-import type { FunctionHook, HookPayload } from '../types.js'
-import { untilAborted } from '../../waiting.js'
+import { isRecord } from '../../../runtime/base/equal.js'
+import { toJson } from '../../../runtime/base/data.js'
+import type { CallbackHook, Execution } from '../format/hook.js'
+import type { FunctionHook, HookPayload } from '../format/types.js'
+import { untilAborted } from '../../base/waiting.js'
 
 export async function runFunction(hook: FunctionHook | CallbackHook, execution: Execution): Promise<object> {
   const { signal } = execution

@@ -6,8 +6,8 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Readable } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { ClassicLimits } from '../limits.js'
-import { settlesWithin, untilAborted } from '../../waiting.js'
+import type { ClassicLimits } from '../format/limits.js'
+import { settlesWithin, untilAborted } from '../../base/waiting.js'
 
 export interface Launch {
   argv: readonly [string, ...string[]]
@@ -18,7 +18,7 @@ export interface Launch {
   limits: ClassicLimits
 }
 
-export interface Exit {
+export interface HookExit {
   /** The exit code, or the signal's name. */
   status: number | string
   stdout: string
@@ -42,7 +42,14 @@ function killRunning(): void {
 }
 
 /** Runs a program in a process group of its own. Nothing in that group is left when this settles. */
-export async function runInGroup({ argv: [file, ...args], cwd, env, stdin, signal, limits }: Launch): Promise<Exit> {
+export async function runInGroup({
+  argv: [file, ...args],
+  cwd,
+  env,
+  stdin,
+  signal,
+  limits,
+}: Launch): Promise<HookExit> {
   signal.throwIfAborted()
   const child = spawn(file, args, { cwd, env, detached: true })
   await started(child, cwd)

@@ -1,9 +1,9 @@
-import { isRecord } from '../../../runtime/contract/equal.js'
-import { defined, parseJson, toJson } from '../../data.js'
-import type { Execution } from '../hook.js'
-import { withSpecific } from '../output.js'
-import type { PromptHook } from '../types.js'
-import { untilAborted } from '../../waiting.js'
+import { isRecord } from '../../../runtime/base/equal.js'
+import { defined, parseJson, toJson } from '../../../runtime/base/data.js'
+import type { Execution } from '../format/hook.js'
+import { withSpecific } from '../format/output.js'
+import type { PromptHook } from '../format/types.js'
+import { untilAborted } from '../../base/waiting.js'
 
 const PLACEHOLDER = '$ARGUMENTS'
 const SYSTEM =

@@ -1,4 +1,4 @@
-import type { CommandHook } from '../types.js'
+import type { CommandHook } from '../format/types.js'
 import { fillFolders } from './environment.js'
 
 const PLAIN_PATH = /^[\p{L}\p{N}_./@+,:=-]*$/u

@@ -1,5 +1,5 @@
-import { ModError } from '../../../compiler/errors.js'
-import type { ToolAliases } from '../../gate/types.js'
+import { ModError } from '../../../runtime/base/errors.js'
+import type { ToolAliases } from '../../base/aliases.js'
 import { flagFor, hasGrant, isScoped, scopeOf, type Grants, type ScopedGrant } from './names.js'
 import type { Need, Place } from './needs.js'
 import { isBareName, locateProgram } from './programs.js'

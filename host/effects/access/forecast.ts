@@ -1,4 +1,4 @@
-import type { Footprint } from '../../../compiler/graph.js'
+import type { Footprint } from '../../../runtime/base/module-graph.js'
 import { eventRow, methodRow } from '../../../runtime/contract/table.js'
 import { endpointOf } from './hosts.js'
 import { flagFor, type GrantName } from './names.js'

@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path'
-import type { Fields } from '../../../runtime/contract/row.js'
+import type { Fields } from '../../../runtime/contract/rows/row.js'
 import { eventRow } from '../../../runtime/contract/table.js'
 import { endpointOf } from './hosts.js'
 import type { GrantName } from './names.js'

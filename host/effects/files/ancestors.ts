@@ -2,7 +2,7 @@ import { dirname, join, resolve } from 'node:path'
 import { innermostFolder, pathNeed } from '../access/needs.js'
 import { isWithin, realLocation } from '../access/paths.js'
 import { expandHome } from '../access/scopes.js'
-import { overLimit, type Call, type World } from '../world.js'
+import { overLimit, type Call, type World } from '../shared/world.js'
 import { readRange } from './disk.js'
 
 export type AncestorsRequest = { names: string[]; of?: string; below?: string }

@@ -1,4 +1,4 @@
-import { failed, overLimit, type Call, type World } from '../world.js'
+import { failed, overLimit, type Call, type World } from '../shared/world.js'
 import { Child } from './child.js'
 import { planLaunch, type Launch, type LaunchRequest } from './launch.js'
 

@@ -3,7 +3,7 @@ import { parse, resolve } from 'node:path'
 import { variableNeeds } from '../access/needs.js'
 import { systemError } from '../access/paths.js'
 import { isBareName, locateProgram } from '../access/programs.js'
-import type { Call, World } from '../world.js'
+import type { Call, World } from '../shared/world.js'
 
 export interface LaunchRequest {
   argv: string[]

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { messageOf, ModError } from '../../../compiler/errors.js'
+import { messageOf, ModError } from '../../../runtime/base/errors.js'
 import { Table } from './table.js'
 
 const FORMAT = 1

@@ -1,7 +1,7 @@
 import * as z from 'zod'
-import { event, getter, method, op, sends, takesNothing } from '../define.js'
-import type { Fields } from '../row.js'
-import { refusalComesFirst } from '../rules.js'
+import { event, getter, method, op, sends, takesNothing } from '../rows/define.js'
+import type { Fields } from '../rows/row.js'
+import { refusalComesFirst } from '../rows/rules.js'
 import {
   answerOr,
   builtIn,
@@ -19,7 +19,7 @@ import {
   texts,
   typed,
   type Effort,
-} from '../shapes.js'
+} from '../rows/shapes.js'
 import type { ToolResult } from './tool.js'
 
 const DEFAULT_TYPE = 'general-purpose'

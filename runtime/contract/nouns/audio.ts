@@ -1,6 +1,6 @@
 import * as z from 'zod'
-import { method, noValue, op } from '../define.js'
-import { fields, nonEmpty, optionalText, typed } from '../shapes.js'
+import { method, noValue, op } from '../rows/define.js'
+import { fields, nonEmpty, optionalText, typed } from '../rows/shapes.js'
 
 const clip = () =>
   z.union(

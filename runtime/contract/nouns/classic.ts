@@ -1,7 +1,7 @@
 import * as z from 'zod'
-import { event, type TypedRow } from '../define.js'
-import type { Fields } from '../row.js'
-import { fields, newToolUseId, onlyTrue, optionalText, record, texts } from '../shapes.js'
+import { event, type TypedRow } from '../rows/define.js'
+import type { Fields } from '../rows/row.js'
+import { fields, newToolUseId, onlyTrue, optionalText, record, texts } from '../rows/shapes.js'
 import { CALL_IDENTITY, toolCall } from './tool.js'
 
 // The dialects send different fields and values under one name, so an event's own fields are all optional and its

@@ -1,7 +1,7 @@
 import * as z from 'zod'
-import { getter, method, noValue, op, takesNothing } from '../define.js'
-import type { MethodRow } from '../row.js'
-import { fields, typed } from '../shapes.js'
+import { getter, method, noValue, op, takesNothing } from '../rows/define.js'
+import type { MethodRow } from '../rows/row.js'
+import { fields, typed } from '../rows/shapes.js'
 
 const wait = (leastMs: number) => op({ input: fields({ ms: z.number().min(leastMs) }), value: typed<void>() })
 

@@ -1,6 +1,6 @@
 import * as z from 'zod'
-import { event, getter, method, op, sends, takesNothing } from '../define.js'
-import { demandContextKept, refuseWhileTurnWaits } from '../rules.js'
+import { event, getter, method, op, sends, takesNothing } from '../rows/define.js'
+import { demandContextKept, refuseWhileTurnWaits } from '../rows/rules.js'
 import {
   builtIn,
   count,
@@ -17,7 +17,7 @@ import {
   provider,
   source,
   typed,
-} from '../shapes.js'
+} from '../rows/shapes.js'
 
 const plainPresentation = (): { isFullscreen: boolean; columns: number } => ({ isFullscreen: false, columns: 80 })
 

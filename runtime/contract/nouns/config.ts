@@ -1,6 +1,6 @@
 import * as z from 'zod'
-import { event, getter, method, takesNothing } from '../define.js'
-import { refusalComesFirst } from '../rules.js'
+import { event, getter, method, takesNothing } from '../rows/define.js'
+import { refusalComesFirst } from '../rows/rules.js'
 import {
   answerOr,
   builtIn,
@@ -14,7 +14,7 @@ import {
   texts,
   typed,
   type Provider,
-} from '../shapes.js'
+} from '../rows/shapes.js'
 
 type ConfigValue = boolean | string | number | string[]
 

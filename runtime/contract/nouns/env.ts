@@ -1,6 +1,6 @@
-import { method, op } from '../define.js'
-import { refusalComesFirst } from '../rules.js'
-import { fields, nonEmpty, optionalText, typed } from '../shapes.js'
+import { method, op } from '../rows/define.js'
+import { refusalComesFirst } from '../rows/rules.js'
+import { fields, nonEmpty, optionalText, typed } from '../rows/shapes.js'
 
 export const ENV_EVENTS = {
   'env.get': () =>

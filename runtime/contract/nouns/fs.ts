@@ -1,9 +1,9 @@
 import { isAbsolute, resolve } from 'node:path'
 import * as z from 'zod'
-import { method, op, versionedValue } from '../define.js'
-import { Refusal, type Caller, type MethodRow } from '../row.js'
-import { contentOf, followChangedContent } from '../rules.js'
-import { count, fields, nonEmpty, optionalFlag, optionalText, typed } from '../shapes.js'
+import { method, op, versionedValue } from '../rows/define.js'
+import { Refusal, type Caller, type MethodRow } from '../rows/row.js'
+import { contentOf, followChangedContent } from '../rows/rules.js'
+import { count, fields, nonEmpty, optionalFlag, optionalText, typed } from '../rows/shapes.js'
 
 type FileFacts = { kind: 'file' | 'dir' | 'other'; size: number; mtimeMs: number; isLink: boolean }
 type Ancestor = { dir: string; name: string; content: string; parts: { path: string; content: string }[] }

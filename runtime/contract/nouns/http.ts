@@ -1,8 +1,8 @@
 import * as z from 'zod'
-import { method, op } from '../define.js'
-import { isRecord } from '../equal.js'
-import type { Fields } from '../row.js'
-import { fields, nonEmpty, optionalText, positive, record, typed } from '../shapes.js'
+import { method, op } from '../rows/define.js'
+import { isRecord } from '../../base/equal.js'
+import type { Fields } from '../rows/row.js'
+import { fields, nonEmpty, optionalText, positive, record, typed } from '../rows/shapes.js'
 
 type Response = { status: number; ok: boolean; headers: Record<string, string>; text: string }
 

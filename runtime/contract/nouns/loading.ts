@@ -1,8 +1,8 @@
 import * as z from 'zod'
-import { event, op } from '../define.js'
-import { fieldOf, isSameData } from '../equal.js'
-import { Refusal, TIERS, type EventRow } from '../row.js'
-import { answerOr, fields, optionalText, record, surface, texts } from '../shapes.js'
+import { event, op } from '../rows/define.js'
+import { fieldOf, isSameData } from '../../base/equal.js'
+import { Refusal, TIERS, type EventRow } from '../rows/row.js'
+import { answerOr, fields, optionalText, record, surface, texts } from '../rows/shapes.js'
 
 type StateKeys = { plugin: string; key: string }[]
 

@@ -1,6 +1,6 @@
 import * as z from 'zod'
-import { method, op } from '../define.js'
-import { fields, nonEmpty, optionalFlag, provider, record, typed, type Block } from '../shapes.js'
+import { method, op } from '../rows/define.js'
+import { fields, nonEmpty, optionalFlag, provider, record, typed, type Block } from '../rows/shapes.js'
 
 type Failure = 'unlisted' | 'unapproved' | 'disabled' | 'policy' | 'auth' | 'failed'
 type Connection = { isConnected: true; server: string } | { isConnected: false; reason: Failure; message: string }

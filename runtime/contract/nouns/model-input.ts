@@ -1,8 +1,8 @@
 import { isAbsolute } from 'node:path'
 import * as z from 'zod'
-import { event, sends } from '../define.js'
-import { isSameData } from '../equal.js'
-import { demandContextKept, hasUniqueValues } from '../rules.js'
+import { event, sends } from '../rows/define.js'
+import { isSameData } from '../../base/equal.js'
+import { demandContextKept, hasUniqueValues } from '../rows/rules.js'
 import {
   answerOr,
   count,
@@ -16,7 +16,7 @@ import {
   source,
   surface,
   texts,
-} from '../shapes.js'
+} from '../rows/shapes.js'
 
 const INSTRUCTIONS_BLOCK = 'claudeMd'
 

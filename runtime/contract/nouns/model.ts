@@ -1,9 +1,9 @@
 import * as z from 'zod'
-import { method, op, sends } from '../define.js'
-import { isRecord } from '../equal.js'
-import type { Fields, MethodRow } from '../row.js'
-import { block, fields, nonEmpty, onlyTrue, optionalText, texts, typed } from '../shapes.js'
-import type { Block, Effort, Usage } from '../shapes.js'
+import { method, op, sends } from '../rows/define.js'
+import { isRecord } from '../../base/equal.js'
+import type { Fields, MethodRow } from '../rows/row.js'
+import { block, fields, nonEmpty, onlyTrue, optionalText, texts, typed } from '../rows/shapes.js'
+import type { Block, Effort, Usage } from '../rows/shapes.js'
 
 type Completion =
   | { isAnswered: true; text: string; usage: Usage; model?: string; content?: Block[]; isSchemaApplied?: boolean }

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path'
 import * as z from 'zod'
-import { getter, method, noValue, op, sends, takesNothing } from '../define.js'
-import { contentOf, followChangedContent } from '../rules.js'
-import { fields, nonEmpty, optionalText, positive, record, texts, typed } from '../shapes.js'
+import { getter, method, noValue, op, sends, takesNothing } from '../rows/define.js'
+import { contentOf, followChangedContent } from '../rows/rules.js'
+import { fields, nonEmpty, optionalText, positive, record, texts, typed } from '../rows/shapes.js'
 
 type Exit = { code: number | null; signal: string | null }
 type Output = { stream: 'stdout' | 'stderr'; text: string } | { stream: 'stdout' | 'stderr'; base64: string }

@@ -1,8 +1,8 @@
 import * as z from 'zod'
-import { event, getter, method, op, takesNothing } from '../define.js'
-import { isRecord, isSameData } from '../equal.js'
-import { Refusal, type Fields } from '../row.js'
-import { KEYSTROKE_MS, refusalComesFirst, refuseWhileTurnWaits } from '../rules.js'
+import { event, getter, method, op, takesNothing } from '../rows/define.js'
+import { isRecord, isSameData } from '../../base/equal.js'
+import { Refusal, type Fields } from '../rows/row.js'
+import { KEYSTROKE_MS, refusalComesFirst, refuseWhileTurnWaits } from '../rows/rules.js'
 import {
   answerOr,
   count,
@@ -19,7 +19,7 @@ import {
   record,
   source,
   typed,
-} from '../shapes.js'
+} from '../rows/shapes.js'
 
 type Box = { text: string; cursor: number }
 type Media = { type: string; mediaType: string; base64: string; size: number; next?: number }

@@ -1,7 +1,7 @@
 import * as z from 'zod'
-import { getter, method, op, sends, takesNothing } from '../define.js'
-import { Refusal, type Fields } from '../row.js'
-import { refuseWhileTurnWaits } from '../rules.js'
+import { getter, method, op, sends, takesNothing } from '../rows/define.js'
+import { Refusal, type Fields } from '../rows/row.js'
+import { refuseWhileTurnWaits } from '../rows/rules.js'
 import {
   fields,
   fromPlugin,
@@ -12,7 +12,7 @@ import {
   typed,
   type Block,
   type Surface,
-} from '../shapes.js'
+} from '../rows/shapes.js'
 import { loading, type Measures } from './session.js'
 import type { Message } from './transcript.js'
 

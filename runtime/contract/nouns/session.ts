@@ -1,7 +1,7 @@
 import * as z from 'zod'
-import { event } from '../define.js'
-import { Refusal } from '../row.js'
-import { refusalComesFirst } from '../rules.js'
+import { event } from '../rows/define.js'
+import { Refusal } from '../rows/row.js'
+import { refusalComesFirst } from '../rows/rules.js'
 import {
   answerOr,
   count,
@@ -14,7 +14,7 @@ import {
   texts,
   typed,
   type Usage,
-} from '../shapes.js'
+} from '../rows/shapes.js'
 import { appendRow, message } from './transcript.js'
 
 export const END_REASONS = ['clear', 'resume', 'logout', 'prompt_input_exit', 'other', 'unload'] as const

@@ -1,8 +1,8 @@
 import * as z from 'zod'
-import { method, op } from '../define.js'
-import { fieldOf, isRecord } from '../equal.js'
-import type { Fields } from '../row.js'
-import { fields, nonEmpty, record } from '../shapes.js'
+import { method, op } from '../rows/define.js'
+import { fieldOf, isRecord } from '../../base/equal.js'
+import type { Fields } from '../rows/row.js'
+import { fields, nonEmpty, record } from '../rows/shapes.js'
 
 const settingsSource = () => z.enum(['user', 'project', 'local', 'flag', 'policy'])
 

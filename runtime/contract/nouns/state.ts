@@ -1,8 +1,8 @@
 import * as z from 'zod'
-import { method, op } from '../define.js'
-import { Refusal } from '../row.js'
-import { refusalComesFirst } from '../rules.js'
-import { count, fields, nonEmpty, optionalText, typed } from '../shapes.js'
+import { method, op } from '../rows/define.js'
+import { Refusal } from '../rows/row.js'
+import { refusalComesFirst } from '../rows/rules.js'
+import { count, fields, nonEmpty, optionalText, typed } from '../rows/shapes.js'
 
 const reference = () => ({ plugin: nonEmpty(), key: nonEmpty(), id: optionalText() })
 const writeOptions = () => ({ ifVersion: count().optional(), lasts: z.literal('transcript').optional() })

@@ -1,8 +1,8 @@
 import * as z from 'zod'
-import { getter, method, op, takesNothing, versionedValue } from '../define.js'
-import type { Fields } from '../row.js'
-import { demandStorable, refusalComesFirst } from '../rules.js'
-import { count, fields, nonEmpty, onlyTrue, optionalFlag, typed } from '../shapes.js'
+import { getter, method, op, takesNothing, versionedValue } from '../rows/define.js'
+import type { Fields } from '../rows/row.js'
+import { demandStorable, refusalComesFirst } from '../rows/rules.js'
+import { count, fields, nonEmpty, onlyTrue, optionalFlag, typed } from '../rows/shapes.js'
 
 const key = (): z.ZodString => nonEmpty().max(256)
 const condition = () => z.object({ ifVersion: count().optional() }).optional()

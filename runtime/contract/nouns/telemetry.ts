@@ -1,7 +1,7 @@
 import * as z from 'zod'
-import { method, noValue, op, sends } from '../define.js'
-import type { Fields } from '../row.js'
-import { fields, nonEmpty, optionalText, record, typed } from '../shapes.js'
+import { method, noValue, op, sends } from '../rows/define.js'
+import type { Fields } from '../rows/row.js'
+import { fields, nonEmpty, optionalText, record, typed } from '../rows/shapes.js'
 
 const ATTRIBUTES = 32
 

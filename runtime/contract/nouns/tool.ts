@@ -1,7 +1,7 @@
 import * as z from 'zod'
-import { event, getter, method, op, sends, takesNothing } from '../define.js'
-import type { AnswerContext, Fields } from '../row.js'
-import { demandContextKept } from '../rules.js'
+import { event, getter, method, op, sends, takesNothing } from '../rows/define.js'
+import type { AnswerContext, Fields } from '../rows/row.js'
+import { demandContextKept } from '../rows/rules.js'
 import {
   answerOr,
   block,
@@ -17,7 +17,7 @@ import {
   provider,
   record,
   typed,
-} from '../shapes.js'
+} from '../rows/shapes.js'
 
 const RESULT_BLOCKS = 100
 const RESULT_IMAGES = 15

@@ -1,7 +1,7 @@
 import * as z from 'zod'
-import { event } from '../define.js'
-import { isSameData } from '../equal.js'
-import { Refusal, type Fields } from '../row.js'
+import { event } from '../rows/define.js'
+import { isSameData } from '../../base/equal.js'
+import { Refusal, type Fields } from '../rows/row.js'
 import {
   answerOr,
   block,
@@ -12,7 +12,7 @@ import {
   record,
   source,
   type Block,
-} from '../shapes.js'
+} from '../rows/shapes.js'
 
 type ToolUse = { tool_use_id: string; tool: string; input: Fields; result?: unknown; text?: string; isError?: true }
 type ToolOutcome = { tool_use_id: string; text: string; isError: boolean; result?: unknown }

@@ -1,7 +1,7 @@
 import * as z from 'zod'
-import { event, op, sends } from '../define.js'
-import { isSameData } from '../equal.js'
-import { count, effort, fields, nonEmpty, optionalText, record, typed, type Usage } from '../shapes.js'
+import { event, op, sends } from '../rows/define.js'
+import { isSameData } from '../../base/equal.js'
+import { count, effort, fields, nonEmpty, optionalText, record, typed, type Usage } from '../rows/shapes.js'
 
 type TurnUsage = Usage & { model: string; ephemeral_5m_input_tokens?: number; ephemeral_1h_input_tokens?: number }
 

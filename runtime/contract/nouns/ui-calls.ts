@@ -1,7 +1,7 @@
 import * as z from 'zod'
-import { getter, method, op, sends, takesNothing } from '../define.js'
-import { fieldOf, isRecord } from '../equal.js'
-import { Refusal, type Fields, type MethodRow } from '../row.js'
+import { getter, method, op, sends, takesNothing } from '../rows/define.js'
+import { fieldOf, isRecord } from '../../base/equal.js'
+import { Refusal, type Fields, type MethodRow } from '../rows/row.js'
 import {
   count,
   fields,
@@ -16,7 +16,7 @@ import {
   source,
   surface,
   typed,
-} from '../shapes.js'
+} from '../rows/shapes.js'
 
 type Placement = { isPlaced: true; requestId?: string } | { isPlaced: false; reason: string; requestId?: string }
 type Pane = { id: string; title: string; isShown: boolean; isFocused: boolean; isPlaced: boolean }

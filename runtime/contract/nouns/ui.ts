@@ -1,8 +1,8 @@
 import * as z from 'zod'
-import { event, method, type TypedRow } from '../define.js'
-import { isSameData } from '../equal.js'
-import { Refusal } from '../row.js'
-import { KEYSTROKE_MS, refusalComesFirst } from '../rules.js'
+import { event, method, type TypedRow } from '../rows/define.js'
+import { isSameData } from '../../base/equal.js'
+import { Refusal } from '../rows/row.js'
+import { KEYSTROKE_MS, refusalComesFirst } from '../rows/rules.js'
 import {
   count,
   fields,
@@ -14,7 +14,7 @@ import {
   source,
   surface,
   type Source,
-} from '../shapes.js'
+} from '../rows/shapes.js'
 import { renderRow } from '../ui/render-row.js'
 import type { RenderInput, UiElement } from '../ui/tree.js'
 

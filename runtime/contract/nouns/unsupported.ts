@@ -1,6 +1,6 @@
 import * as z from 'zod'
-import { op } from '../define.js'
-import { Refusal, type MethodRow } from '../row.js'
+import { op } from '../rows/define.js'
+import { Refusal, type MethodRow } from '../rows/row.js'
 
 // These have rows so that a mod which names them still loads, and learns at the call what is missing.
 

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path'
 import * as z from 'zod'
-import { event, method } from '../define.js'
-import type { Fields, MethodRow, SessionFacts } from '../row.js'
-import { refusalComesFirst } from '../rules.js'
-import { answerOr, count, fields, nonEmpty, optionalFlag, optionalText, texts } from '../shapes.js'
+import { event, method } from '../rows/define.js'
+import type { Fields, MethodRow, SessionFacts } from '../rows/row.js'
+import { refusalComesFirst } from '../rows/rules.js'
+import { answerOr, count, fields, nonEmpty, optionalFlag, optionalText, texts } from '../rows/shapes.js'
 
 const NO_VCS = 'This host has no version control.'
 

@@ -1,6 +1,6 @@
 import * as z from 'zod'
-import { ModError } from '../../../compiler/errors.js'
-import { describeIssues } from '../issues.js'
+import { ModError } from '../../base/errors.js'
+import { describeIssues } from '../rows/issues.js'
 import type { Acts } from './drawing.js'
 
 const flag = () => z.boolean().optional()

@@ -1,4 +1,4 @@
-import { Refusal } from '../row.js'
+import { Refusal } from '../rows/row.js'
 import type { UiProps } from './tree.js'
 
 export const TREE_LIMITS = { depth: 32, nodes: 20_000, textChars: 100_000 } as const

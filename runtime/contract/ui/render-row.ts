@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { type AnswerContext, type EventRow, Refusal } from '../row.js'
+import { type AnswerContext, type EventRow, Refusal } from '../rows/row.js'
 import { isRecord, refuse } from './checks.js'
 import { checkRewrite, listOf } from './site-rules.js'
 import { stampTree } from './stamp.js'

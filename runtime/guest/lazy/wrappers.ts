@@ -1,28 +1,13 @@
 import { ELEMENT_NAMES } from '../../contract/ui/surfaces.js'
-import type { Place } from '../../contract/ui/tree.js'
 import type { Construction, ConstructorReference, TableData } from '../../wire/drawing-messages.js'
 import type { Internals } from '../internals.js'
-import type { ResultCodec } from '../layer.js'
-import type { Task } from '../tasks.js'
-import type { Constructor, ElementTable } from '../ui/elements.js'
+import type { NumberedCall, Wrappers } from '../ui-install.js'
+import type { Constructor } from '../ui/elements.js'
 
 type AnyFunction = (...args: unknown[]) => unknown
 
 /** A function as data: by its number among those that the caller passed, or among those that the wrapper added. */
 type Token = { $passed: number } | { $added: number }
-
-/** A call of a function by its number. */
-interface Call {
-  at: number
-  args: unknown[]
-}
-
-export interface Wrappers {
-  codecFor(place: Place): ResultCodec
-  tableOf(surface: string, data: TableData): ElementTable
-  construct(construction: Construction): unknown
-  relay(request: Construction & Call, task: Task): void
-}
 
 /**
  * Lets one plugin call the constructors that another's `ui.resolve` hook made. Neither realm keeps anything for the
@@ -58,7 +43,7 @@ export default function createWrappers({ ask, query, self, elements }: Internals
         const errors: unknown[] = []
         const callBack = async (call: unknown): Promise<void> => {
           try {
-            await passed[(call as Call).at]?.(...(call as Call).args)
+            await passed[(call as NumberedCall).at]?.(...(call as NumberedCall).args)
           } catch (error) {
             errors.push(error)
           }
@@ -72,7 +57,7 @@ export default function createWrappers({ ask, query, self, elements }: Internals
 
   function build(
     { id, props }: Construction,
-    callBack: (call: Call) => unknown,
+    callBack: (call: NumberedCall) => unknown,
   ): { data: unknown; added: AnyFunction[] } {
     const tokens = new Map<AnyFunction, Token>()
     const added: AnyFunction[] = []

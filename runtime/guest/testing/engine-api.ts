@@ -1,4 +1,4 @@
-import type { Emit } from '../../wire/ops.js'
+import type { Emit } from '../../base/ops.js'
 import type { Internals } from '../internals.js'
 import { createDrawingApi } from './drawings.js'
 

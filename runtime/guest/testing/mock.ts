@@ -1,4 +1,4 @@
-import type { Fields } from '../../contract/row.js'
+import type { Fields } from '../../contract/rows/row.js'
 import type { On } from '../registry.js'
 import { mockClock } from './mock-clock.js'
 

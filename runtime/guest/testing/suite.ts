@@ -1,5 +1,5 @@
-import type { Fields, Tier } from '../../contract/row.js'
-import type { Cast, DeclaredTest } from '../../wire/test-messages.js'
+import type { Fields, Tier } from '../../contract/rows/row.js'
+import type { TestPlugins, DeclaredTest } from '../../wire/test-messages.js'
 import type { Internals } from '../internals.js'
 import type { On } from '../registry.js'
 import { createTestApi } from './engine-api.js'
@@ -82,7 +82,7 @@ export class Suite {
     }
     const load = (): void => {
       if (stubError) throw stubError
-      if (!isLoaded) tell('kit.load', { cast: this.#castOf(options), stubs: stubs.describe() })
+      if (!isLoaded) tell('kit.load', { testPlugins: this.#castOf(options), stubs: stubs.describe() })
       isLoaded = true
     }
     return body(createTestApi(this.#internals, load, this.#classicEvents!), on)
@@ -95,7 +95,7 @@ export class Suite {
   }
 
   /** An inline plugin is loaded from its source text, so it sees nothing of the test file. */
-  #castOf({ options, plugins = [] }: TestOptions): Cast {
+  #castOf({ options, plugins = [] }: TestOptions): TestPlugins {
     const inline = plugins.map(({ name, tier, register }) => {
       if (typeof name !== 'string' || typeof register !== 'function')
         throw new TypeError('an inline plugin is { name, tier?, register }')

@@ -1,8 +1,0 @@
-import type { SourceLocation } from './errors.js'
-
-/** A reason not to load a plugin. It is data: a file can hold thousands, and none needs a stack. */
-export interface Problem {
-  code: string
-  message: string
-  at?: SourceLocation
-}

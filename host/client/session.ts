@@ -1,0 +1,197 @@
+import { ModError, withCoreRan } from '../../runtime/base/errors.js'
+import type { Stream } from '../../runtime/base/pull-stream.js'
+import type { EventChunk, EventInput, EventName, EventResult } from '../../runtime/contract/types.js'
+import type { View } from '../../runtime/contract/ui/drawing.js'
+import type { HookEventName, HookInput, HookOutcome } from '../classic/format/types.js'
+import { checkToolHost } from '../gate/usage.js'
+import type { ToolOutcome, ToolOutput } from '../gate/types.js'
+import type { ToolCall } from '../base/tool-event.js'
+import { coreOf, signalOf } from '../session/call-context.js'
+import type { MountSite } from '../session/drawing.js'
+import type { SessionEvents } from '../base/reports.js'
+import type { DispatchOptions } from '../session/options.js'
+import { Reporter } from '../session/reporter.js'
+import type { EndReason, Session } from '../session/session.js'
+import { abortableStream } from '../session/stream.js'
+import type { RpcPeer, RequestOptions } from '../rpc/peer.js'
+import type { MethodName } from '../rpc/protocol.js'
+import {
+  ClientAnswers,
+  type CallAnswers,
+  describeTools,
+  type RemoteSessionOptions,
+  type RemoteToolHost,
+} from './answers.js'
+import { RemoteDrawing, type RemoteMount } from './drawing.js'
+
+type Cancellable = { signal?: AbortSignal }
+
+/** A session on a server. Its methods are those of the library's `Session`. */
+export class RemoteSession implements AsyncDisposable {
+  /** @internal */
+  readonly answers: ClientAnswers
+  /** @internal */
+  readonly reporter: Reporter
+  readonly #peer: RpcPeer
+  readonly #name: string
+  readonly #onClosed: () => void
+  readonly #mounts = new Map<string, RemoteMount & { onChange?(): void }>()
+  #lastDrawing = 0
+  #id = ''
+  #closing: Promise<void> | undefined
+
+  /** @internal */
+  constructor(peer: RpcPeer, name: string, options: RemoteSessionOptions, onClosed: () => void) {
+    this.answers = new ClientAnswers(options)
+    this.reporter = new Reporter(options.on)
+    this.#peer = peer
+    this.#name = name
+    this.#onClosed = onClosed
+  }
+
+  get id(): string {
+    return this.#id
+  }
+
+  /** @internal */
+  async open(signal: AbortSignal | undefined): Promise<void> {
+    this.#id = (await this.#call<{ sessionId: string }>('session.open', this.answers.params, { signal })).sessionId
+  }
+
+  /** What the plugins have registered by now. */
+  registrations(): Promise<Pick<Session, 'commands' | 'tools' | 'agents'>> {
+    return this.#call('session.registrations', {})
+  }
+
+  /** Returns a function that removes the listener. */
+  on<Name extends keyof SessionEvents>(name: Name, listener: (report: SessionEvents[Name]) => void): () => void {
+    return this.reporter.on(name, listener)
+  }
+
+  async dispatch<Name extends EventName>(
+    event: Name,
+    input: EventInput<Name>,
+    options: DispatchOptions<Name> = {},
+  ): Promise<EventResult<Name>> {
+    return this.#call('session.dispatch', { event, input, core: coreOf(event, options) !== undefined }, options)
+  }
+
+  stream<Name extends EventName>(
+    event: Name,
+    input: EventInput<Name>,
+    options: DispatchOptions<Name> = {},
+  ): Stream<EventChunk<Name>, EventResult<Name>> {
+    const params = { event, input, core: coreOf(event, options) !== undefined, stream: true }
+    return abortableStream(signalOf(options), (onChunk, signal) =>
+      this.#call('session.dispatch', params, { core: options.core, signal, onChunk }),
+    )
+  }
+
+  async runCommand(
+    name: string,
+    args: string = '',
+    options: DispatchOptions<'command.run'> = {},
+  ): Promise<EventResult<'command.run'>> {
+    return this.#call('session.runCommand', { name, args, core: coreOf('command.run', options) !== undefined }, options)
+  }
+
+  async callTool<Output extends ToolOutput>(
+    toolCall: ToolCall,
+    tools: RemoteToolHost<Output>,
+    options?: Cancellable,
+  ): Promise<ToolOutcome<Output>> {
+    checkToolHost(tools)
+    const answers = { ...options, tools, hasExecuted: false }
+    try {
+      return await this.#call('session.callTool', { toolCall, ...describeTools(tools) }, answers)
+    } catch (error) {
+      if (!(error instanceof ModError) || error.coreRan !== undefined) throw error
+      // After an abort or a lost connection, only this side can say.
+      throw withCoreRan(error, answers.hasExecuted)
+    }
+  }
+
+  fireHook<Name extends HookEventName>(
+    event: Name,
+    input: HookInput<Name>,
+    options?: Cancellable,
+  ): Promise<HookOutcome<Name>> {
+    return this.#call('session.fireHook', { event, input }, options)
+  }
+
+  async mount(site: MountSite, { onChange }: { onChange?(drawing: RemoteDrawing): void } = {}): Promise<RemoteDrawing> {
+    const name = String(++this.#lastDrawing)
+    const mount: RemoteMount & { onChange?(): void } = {
+      view: { tree: { type: 'engine' }, engineProps: {}, clients: [] },
+      act: (act, argument) => this.#call('drawing.act', { drawing: name, act, argument }),
+      unmount: async () => {
+        if (this.#mounts.delete(name)) await this.#call('drawing.unmount', { drawing: name }).catch(rethrowUnlessGone)
+      },
+    }
+    this.#mounts.set(name, mount)
+    try {
+      await this.#call('drawing.mount', { drawing: name, site })
+    } catch (error) {
+      this.#mounts.delete(name)
+      throw error
+    }
+    const drawing = new RemoteDrawing(mount)
+    mount.onChange = (): void => onChange?.(drawing)
+    return drawing
+  }
+
+  /** @internal */
+  show({ drawing, ...view }: View & { drawing: string }): void {
+    const mount = this.#mounts.get(drawing)
+    if (!mount) return
+    mount.view = view
+    // A throw is the host's own bug, which the connection would swallow.
+    if (mount.onChange) queueMicrotask(mount.onChange)
+  }
+
+  async reset(reason?: EndReason): Promise<void> {
+    await this.#call('session.reset', { reason })
+  }
+
+  async reload(plugin: string): Promise<void> {
+    await this.#call('session.reload', { plugin })
+  }
+
+  close(reason?: EndReason): Promise<void> {
+    return (this.#closing ??= this.#close(reason))
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close()
+  }
+
+  async #close(reason: EndReason | undefined): Promise<void> {
+    try {
+      await this.#call('session.close', { reason }).catch(rethrowUnlessGone)
+    } catch (error) {
+      // It may still be open on the server.
+      this.#closing = undefined
+      throw error
+    }
+    this.#onClosed()
+  }
+
+  async #call<Result>(method: MethodName, params: object, options: RequestOptions & CallAnswers = {}): Promise<Result> {
+    const { id, result } = this.#peer.start(
+      method,
+      { ...params, session: this.#name },
+      { ...options, signal: signalOf(options) },
+    )
+    this.answers.calls.set(id, options)
+    try {
+      return (await result) as Result
+    } finally {
+      this.answers.calls.delete(id)
+    }
+  }
+}
+
+/** A drawing ends with its session and a session with its connection, so there is nothing left to close. */
+function rethrowUnlessGone(error: { code: string }): void {
+  if (!['CONNECTION_CLOSED', 'DRAINING', 'SESSION_UNKNOWN', 'SESSION_CLOSED'].includes(error.code)) throw error
+}

@@ -1,0 +1,234 @@
+import * as z from 'zod'
+import { END_REASONS } from '../../runtime/contract/nouns/session.js'
+import type { Failure, Log, Trace } from '../../runtime/contract/reports.js'
+import { TIERS } from '../../runtime/contract/rows/row.js'
+import { PLUGIN_TIERS } from '../plugins/plugin-spec.js'
+import type { Notice, Recovery } from '../base/reports.js'
+
+const text = z.string()
+const flag = z.boolean()
+const texts = z.array(text)
+const fields = z.record(text, z.unknown())
+const nothing = z.null()
+const requestId = z.union([text, z.number(), nothing])
+const session = text.min(1).max(256).describe("The client's name for the session, unique on its connection")
+const call = requestId.describe('The id of the request that led to this one')
+const origin = z.object({ plugin: text, tier: z.enum(TIERS), pluginId: text.optional() })
+const place = z.object({ file: text, line: z.number().optional(), column: z.number().optional() })
+const decision = z.enum(['allow', 'ask', 'deny'])
+const registered = z.array(z.looseObject({ name: text, registeredName: text, plugin: text, description: text }))
+const registrations = z.object({ commands: registered, tools: registered, agents: registered })
+
+const toolCall = z.object({
+  tool: text,
+  input: fields,
+  id: text.optional(),
+  agentId: text.optional(),
+  hookFields: fields.optional(),
+})
+const toolHost = z.strictObject({
+  steps: z
+    .array(z.enum(['validate', 'permission', 'judge', 'approve', 'unwrap']))
+    .optional()
+    .describe('Asked besides execute'),
+  exempt: texts.optional(),
+})
+const verdict = z.union([
+  decision,
+  z.object({
+    decision,
+    reason: text.optional(),
+    needsPerson: flag.optional(),
+    suggestions: z.array(z.unknown()).optional(),
+  }),
+])
+const approval = z.union([
+  flag,
+  z.object({ behavior: z.literal('allow'), updatedInput: fields.optional() }),
+  z.object({ behavior: z.literal('deny'), message: text.optional(), interrupt: flag.optional() }),
+])
+const toolOutput = z.looseObject({
+  result: z.unknown(),
+  text: text.optional(),
+  isError: flag.optional(),
+  isReadOnly: flag.optional(),
+})
+const toolStep = z.object({ session, call: call.optional(), toolCall: toolCall.loose(), reason: text.optional() })
+
+// Strict, like every request: a misspelt field must not pass for one that was left out.
+const plugin = z.strictObject({
+  dir: text.min(1),
+  marketplace: text.optional(),
+  enabled: flag.optional(),
+  options: fields.optional(),
+  tier: z.enum(PLUGIN_TIERS).optional(),
+  grants: fields.optional(),
+  failClosed: flag.optional(),
+  trustHooks: flag.optional(),
+})
+
+const sessionOptions = z.strictObject({
+  plugins: z.array(z.union([text.min(1), plugin])),
+  profile: text,
+  limits: z.record(text, z.number()),
+  cwd: text,
+  sessionId: text,
+  surface: text,
+  isInteractive: flag,
+  settings: z.strictObject({ systemDefaults: fields, user: fields, workspace: fields, system: fields }).partial(),
+  trustedWorkspace: flag,
+  mode: z.enum(['normal', 'safe', 'bare']),
+  builtinCommands: texts,
+  disabledCommands: texts,
+  toolAliases: z.record(text, z.union([text, texts])),
+  knownTools: texts,
+  raises: texts,
+  hooks: fields.describe('Classic hooks by event. A string in the place of a function names a callback of the client'),
+  dialect: z.enum(['claude', 'qwen', 'cortex']),
+  modelName: text,
+  transcriptPath: text,
+  permissionMode: text,
+  handlers: texts.describe('The events that the client answers'),
+  tools: toolHost.describe('Set if the client runs the tools that mods call'),
+  model: flag.describe('Whether the client answers prompt hooks'),
+  trace: flag,
+})
+
+const drawing = text.min(1).max(256).describe("The client's name for the drawing, unique in its session")
+const site = z.strictObject({
+  surface: text,
+  component: text,
+  props: fields,
+  requestId: text.optional(),
+  viewport: fields.optional(),
+  plugin: text.optional(),
+})
+const act = z.enum(['press', 'input', 'select', 'redraw', 'key', 'pointer', 'resize', 'setWindow'])
+const clientView = z.object({ plugin: text, key: text, module: text, tree: fields, fault: text.optional() })
+
+const core = flag.optional().describe('Whether the client is the end of the chain')
+
+function method<Params extends z.ZodType, Result extends z.ZodType>(
+  params: Params,
+  result: Result,
+): { params: Params; result: Result } {
+  return { params, result }
+}
+
+function onSession<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodObject<{ session: typeof session } & Shape, z.core.$strict> {
+  return z.strictObject({ session, ...shape })
+}
+
+/** What a client asks of the server. */
+export const METHODS = {
+  initialize: method(
+    z.object({ protocol: z.number() }),
+    z.object({ protocol: z.number(), version: text, maxMessageBytes: z.number() }),
+  ),
+  'session.open': method(onSession(sessionOptions.partial().shape), registrations.extend({ sessionId: text })),
+  'session.registrations': method(onSession({}), registrations),
+  'session.dispatch': method(onSession({ event: text, input: fields, core, stream: flag.optional() }), z.unknown()),
+  'session.runCommand': method(onSession({ name: text, args: text.optional(), core }), fields),
+  'session.callTool': method(onSession({ toolCall: toolCall.strict(), ...toolHost.shape }), fields),
+  'session.fireHook': method(onSession({ event: text, input: fields }), fields),
+  'session.reset': method(onSession({ reason: z.enum(END_REASONS).optional() }), nothing),
+  'session.reload': method(onSession({ plugin: text }), nothing),
+  'session.close': method(onSession({ reason: z.enum(END_REASONS).optional() }), nothing),
+  'drawing.mount': method(onSession({ drawing, site }), nothing),
+  'drawing.act': method(onSession({ drawing, act, argument: fields.optional() }), fields.nullable()),
+  'drawing.unmount': method(onSession({ drawing }), nothing),
+}
+
+/** What the server asks of a client. */
+export const CALLBACKS = {
+  core: method(z.object({ session, call, event: text, input: fields, origin }), z.unknown()),
+  // In an object, because JSON has no `undefined`, and `$.store.get` tells that from `null`.
+  handler: method(
+    z.object({ session, event: text, input: fields, origin }),
+    z.strictObject({ value: z.unknown().optional() }).nullable(),
+  ),
+  hook: method(z.object({ session, callback: text, input: fields }), z.union([fields, flag, nothing])),
+  model: method(
+    z.object({
+      session,
+      system: text,
+      prompt: text,
+      model: text.optional(),
+      temperature: z.number(),
+      maxTokens: z.number(),
+    }),
+    text,
+  ),
+  'tool.validate': method(toolStep, text.nullable()),
+  'tool.unwrap': method(toolStep, toolCall.pick({ tool: true, input: true }).nullable()),
+  'tool.permission': method(toolStep, verdict),
+  'tool.judge': method(toolStep, verdict),
+  'tool.approve': method(toolStep, approval),
+  'tool.execute': method(toolStep, z.union([z.object({ deny: text }), toolOutput])),
+}
+
+const log = z.object({ plugin: text, text, to: z.enum(['transcript', 'debug']) }) satisfies z.ZodType<Log>
+const notice = z.object({
+  code: text,
+  message: text,
+  plugin: text.optional(),
+  at: place.optional(),
+}) satisfies z.ZodType<Notice>
+const recovery = z.object({
+  plugin: text.optional(),
+  reason: text,
+  reloaded: texts,
+  unloaded: texts,
+  isEnded: flag,
+}) satisfies z.ZodType<Recovery>
+const failure = z.object({
+  plugin: text,
+  kind: z.enum(['throw', 'shape', 'timeout', 'memory', 'limit', 'crash', 'dropped']),
+  message: text,
+  event: text.optional(),
+  outcome: z.enum(['caught', 'skipped', 'kept', 'refused']).optional(),
+  at: place.optional(),
+  stack: text.optional(),
+}) satisfies z.ZodType<Failure>
+const trace = z.object({
+  event: text,
+  origin,
+  ms: z.number(),
+  coreRuns: z.number(),
+  links: z.array(fields),
+  stages: z.array(fields),
+}) satisfies z.ZodType<Record<keyof Trace, unknown>>
+
+/** What the server tells a client. */
+export const NOTIFICATIONS = {
+  log: log.extend({ session }),
+  failure: failure.extend({ session }),
+  notice: notice.extend({ session }),
+  recovery: recovery.extend({ session }),
+  trace: trace.extend({ session }),
+  view: z.object({ session, drawing, tree: fields, engineProps: z.record(text, fields), clients: z.array(clientView) }),
+  draining: z.object({ withinMs: z.number() }),
+}
+
+/** What either side may send about a request that is open. */
+export const CONTROLS = {
+  '$/cancel': { params: z.object({ id: requestId }) },
+  '$/chunk': method(z.object({ id: requestId, chunk: z.unknown() }), nothing),
+}
+
+export const ERROR_DATA = z.object({
+  code: text,
+  message: text,
+  plugin: text.optional(),
+  at: place.optional(),
+  coreRan: flag.optional(),
+})
+
+export type MethodName = keyof typeof METHODS
+export type Params<Name extends MethodName> = z.infer<(typeof METHODS)[Name]['params']>
+export type Result<Name extends MethodName> = z.infer<(typeof METHODS)[Name]['result']>
+export type ClientCallback = keyof typeof CALLBACKS
+export type CallbackParams<Name extends ClientCallback> = z.infer<(typeof CALLBACKS)[Name]['params']>
+export type ToolHostParams = z.infer<typeof toolHost>

@@ -1,0 +1,63 @@
+import { ModError } from '../../runtime/base/errors.js'
+import { CompilePool } from '../pool/compile-pool.js'
+import { WorkerPool } from '../pool/worker-pool.js'
+import { Assembly, type HostParts } from './assembly.js'
+import { checkHostOptions } from './check-options.js'
+import type { SessionOptions } from './options.js'
+import { Session } from './session.js'
+
+export interface HostOptions {
+  /** `dedicated`, the default, gives each session a worker. `shared` packs many sessions into each. */
+  pool?: 'dedicated' | 'shared'
+  /** The workers of the shared pool. By default there is one for each core. */
+  workers?: number
+  /** The directory of the compile cache. With `false`, every module is compiled and every realm booted from source. */
+  cache?: string | false
+}
+
+/** Owns the workers and the compile cache. It keeps the process alive only while a call is open. */
+export class Host implements AsyncDisposable {
+  /** @internal */
+  readonly parts: HostParts
+  readonly #sessions = new Set<Assembly>()
+  #closing: Promise<void> | undefined
+
+  /** @internal */
+  constructor({ pool = 'dedicated', workers, cache }: HostOptions) {
+    this.parts = {
+      workers: new WorkerPool(workers),
+      compiler: new CompilePool({ cache }),
+      isShared: pool === 'shared',
+      usesSnapshot: cache !== false,
+      onClosed: (session) => this.#sessions.delete(session),
+    }
+  }
+
+  /** Loads the plugins and raises `session.start`. If one of them cannot load, there is no session. */
+  async openSession(options: SessionOptions = {}): Promise<Session> {
+    if (this.#closing) throw new ModError('HOST_CLOSED', { message: 'The host is closed.' })
+    const parts = new Assembly(this.parts, options)
+    this.#sessions.add(parts)
+    await parts.open()
+    return new Session(parts)
+  }
+
+  /** Closes the sessions that are still open, and ends the workers. */
+  close(): Promise<void> {
+    return (this.#closing ??= this.#close())
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close()
+  }
+
+  async #close(): Promise<void> {
+    await Promise.allSettled([...this.#sessions].map((session) => session.close('other')))
+    await Promise.all([this.parts.workers.close(), this.parts.compiler.close()])
+  }
+}
+
+export function createHost(options: HostOptions = {}): Host {
+  checkHostOptions(options)
+  return new Host(options)
+}

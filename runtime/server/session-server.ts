@@ -1,0 +1,219 @@
+import { messageOf, ModError } from '../base/errors.js'
+import type { ChainRun } from '../chain/chain-run.js'
+import type { RaisedEvent } from '../chain/link.js'
+import { OpenTable } from '../base/open-table.js'
+import { RootCall } from '../chain/root-call.js'
+import { Semaphore } from '../base/semaphore.js'
+import { ENGINE_ORIGIN, type Fields, Refusal } from '../contract/rows/row.js'
+import type { DrawingServer } from '../drawing/server.js'
+import type { DrawingRequest } from '../wire/drawing-messages.js'
+import type { Incoming, Peer } from '../wire/peer.js'
+import type {
+  CoreRequest,
+  DispatchReply,
+  DispatchRequest,
+  HookSummary,
+  LoadReport,
+  OpenRequest,
+  PluginSource,
+} from '../wire/session-messages.js'
+import { Engine, type EngineCore, type EngineHost } from '../engine/engine.js'
+import { loadPlugins } from '../engine/loading.js'
+import type { SandboxSetting } from '../engine/sandbox.js'
+
+interface OpenCore {
+  dispatch: RaisedEvent
+  input: Fields
+}
+
+/** The worker's end of one session: it serves the host's requests, and asks the host for cores. */
+export class SessionServer {
+  readonly #setting: SandboxSetting
+  readonly #peer: Peer
+  readonly #openCores = new OpenTable<number, OpenCore>()
+  #engine!: Engine
+  #drawings: Promise<DrawingServer> | undefined
+  #lastCoreId = 0
+
+  readonly #services: Record<string, (payload: never, request: Incoming) => unknown> = {
+    open: (request: OpenRequest) => void (this.#engine = new Engine(this.#setting, request, this.#engineHost())),
+    load: (sources: PluginSource[]) => this.#load(sources),
+    unload: (name: string) => this.#unload(name),
+    dispatch: (request: DispatchRequest, incoming) => this.#dispatch(request, incoming),
+    finish: async () => void (await Promise.allSettled(this.#engine.unfinished)),
+    drawing: async (request: DrawingRequest) => (await this.#loadDrawings()).serve(request),
+    resetState: () => this.#engine.state.clear(),
+    tracing: (isOn: boolean) => void (this.#engine.isTracing = isOn),
+  }
+
+  constructor(setting: SandboxSetting, peer: Peer) {
+    this.#setting = setting
+    this.#peer = peer
+  }
+
+  serve(name: string, payload: never, request: Incoming): unknown {
+    return this.#services[name]!(payload, request)
+  }
+
+  close(): void {
+    void this.#drawings?.then((drawings) => drawings.close())
+    this.#engine?.close()
+  }
+
+  #loadDrawings(): Promise<DrawingServer> {
+    return (this.#drawings ??= import('../drawing/server.js').then(
+      ({ DrawingServer }) => new DrawingServer(this.#engine, (update) => this.#peer.notify('view', update)),
+    ))
+  }
+
+  #engineHost(): EngineHost {
+    const peer = this.#peer
+    return {
+      core: (input, chainRun, dispatch) => this.#coreForMod(input, chainRun, dispatch),
+      render: async (input, options) => (await this.#loadDrawings()).raise(input, options),
+      holds: (plugin, event, input) => peer.request<boolean>('holds', { plugin, event, input }).result,
+      report: (failure) => peer.notify('failure', failure),
+      console: (log) => peer.notify('console', log),
+      trace: (trace) => peer.notify('trace', trace),
+      hooksChanged: () => this.#announceHooks(),
+      stateWritten: (entry) => peer.notify('state', entry),
+      unregister: (plugin, kind, name) => peer.request('unregister', { plugin, kind, name }).result,
+      lost: (report) => peer.notify('lost', report),
+    }
+  }
+
+  #announceHooks(): void {
+    const summary: HookSummary = this.#engine.plugins.map(({ name, tier, registrations }) => ({
+      plugin: name,
+      tier,
+      registrations: registrations.map(({ pattern, matcher, hasCatch }) => ({ pattern, matcher, hasCatch })),
+    }))
+    this.#peer.notify('hooks', summary)
+  }
+
+  async #load(sources: PluginSource[]): Promise<LoadReport> {
+    const engine = this.#engine
+    const replaced = engine.plugins.filter(({ name }) => sources.some((source) => source.name === name))
+    const { plugins, refused } = await loadPlugins(
+      engine,
+      sources,
+      engine.plugins.filter((plugin) => !replaced.includes(plugin)),
+    )
+    engine.install(plugins)
+    for (const old of replaced) {
+      old.successor = plugins.find(({ name }) => name === old.name)
+      old.sandbox?.closeWhenIdle(new ModError('RELOADED', { plugin: old.name, message: 'it was reloaded' }))
+    }
+    this.#announceHooks()
+    return { refused }
+  }
+
+  async #unload(name: string): Promise<void> {
+    const engine = this.#engine
+    engine.install(
+      (
+        await loadPlugins(
+          engine,
+          [],
+          engine.plugins.filter((plugin) => plugin.name !== name),
+        )
+      ).plugins,
+    )
+    this.#announceHooks()
+  }
+
+  async #dispatch(request: DispatchRequest, { cancel, emit }: Incoming): Promise<DispatchReply> {
+    const engine = this.#engine
+    const { event, input, callId, only, aliases } = request
+    const core: EngineCore = (reached, chainRun, dispatch) =>
+      this.#askHost(reached, chainRun, dispatch, {
+        coreId: ++this.#lastCoreId,
+        event,
+        callId,
+        input: reached === input ? undefined : reached,
+      })
+    const authorship: RaisedEvent['authorship'] = request.wantsAuthor ? {} : undefined
+    const links = only && engine.plugins.filter(({ name }) => only.includes(name))
+    const parent = request.parent === undefined ? undefined : this.#openCores.get(request.parent)
+    const root = parent?.dispatch.root ?? new RootCall(engine.limits, request)
+
+    let result: Promise<unknown>
+    if (parent) {
+      const {
+        origin,
+        cause,
+        isGuarded,
+        trace,
+        stageOf = { event: parent.dispatch.event, input: parent.input },
+      } = parent.dispatch
+      const options = {
+        root,
+        cancel,
+        emit,
+        core,
+        aliases,
+        authorship,
+        origin,
+        cause,
+        isGuarded,
+        stageOf,
+        traces: trace?.stages,
+      }
+      const abort = (reason: Error): void => cancel.cancel(reason)
+      root.cancel.listen(abort)
+      result = engine.raise(event, input, options).finally(() => root.cancel.unlisten(abort))
+    } else {
+      cancel.listen(() => root.cancel.cancel(new ModError('ABORTED', { message: 'the call was aborted' })))
+      result = engine.raiseAsRoot(event, input, { root, emit, core, aliases, authorship, links })
+    }
+    return { result: await result, author: authorship?.plugin }
+  }
+
+  async #coreForMod(input: Fields, chainRun: ChainRun, dispatch: RaisedEvent): Promise<unknown> {
+    const { plugin } = dispatch.origin
+    try {
+      return await this.#askHost(input, chainRun, dispatch, {
+        coreId: ++this.#lastCoreId,
+        event: dispatch.event,
+        input,
+        method: dispatch.method,
+        rootId: dispatch.root.callId,
+      })
+    } catch (error) {
+      throw new Refusal(
+        `${plugin}: ${error instanceof ModError && error.plugin === plugin ? error.reason : messageOf(error)}`,
+      )
+    }
+  }
+
+  #askHost(input: Fields, chainRun: ChainRun, dispatch: RaisedEvent, request: CoreRequest): Promise<unknown> {
+    const ask = async (): Promise<unknown> => {
+      const { coreId } = request
+      if (dispatch.origin !== ENGINE_ORIGIN)
+        Object.assign(request, { origin: dispatch.origin, listeners: chainRun.lineage.listeners })
+      const { id, result } = this.#peer.request('core', request, chainRun.emit)
+      const abort = (): void => this.#peer.cancel(id)
+      this.#openCores.set(coreId, { dispatch, input })
+      chainRun.cancel.listen(abort)
+      try {
+        return await result
+      } finally {
+        chainRun.cancel.unlisten(abort)
+        this.#openCores.delete(coreId)
+      }
+    }
+    // Stages and what their hooks call must not queue behind the tool attempts that wait for them.
+    if (dispatch.event === 'tool.call') return this.#attemptsOf(dispatch).run(chainRun.cancel, ask)
+    if (dispatch.stageOf || dispatch.event.startsWith('clock.')) return ask()
+    return dispatch.root.hostOperations.run(chainRun.cancel, ask)
+  }
+
+  #attemptsOf(dispatch: RaisedEvent): Semaphore {
+    const { profile, limits } = this.#setting
+    if (++dispatch.root.toolAttempts > limits.toolAttempts) {
+      const message = `one call ran its tool more often than limits.toolAttempts (${limits.toolAttempts})`
+      throw new ModError('TOO_MANY_ATTEMPTS', { message })
+    }
+    return (dispatch.attempts ??= new Semaphore(profile.serialisesTools ? 1 : limits.pendingHostOperations))
+  }
+}
