@@ -1,4 +1,5 @@
 import { addAbortListener } from 'node:events'
+import { timerMs } from '../../runtime/base/timers.js'
 
 /** Settles as `work` does, or rejects as soon as the signal aborts. */
 export async function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal | undefined): Promise<Value> {
@@ -14,17 +15,39 @@ export async function untilAborted<Value>(work: Promise<Value>, signal: AbortSig
   }
 }
 
-/** Whether `work` settles within the time. It is left running if it does not. */
-export async function settlesWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
-  let timer: NodeJS.Timeout | undefined
-  const late = new Promise<boolean>((resolve) => {
-    timer = setTimeout(resolve, ms, false)
-  })
+export interface Deadline {
+  ms: number
+  /** Aborts the work earlier. */
+  signal?: AbortSignal | undefined
+  /** The error of work that fails once its time is up. */
+  late(): Error
+}
+
+/** Runs work under a signal that aborts when its time is up. Work that ignores the signal needs `untilAborted`. */
+export async function withDeadline<Value>(
+  { ms, signal, late }: Deadline,
+  work: (signal: AbortSignal) => Promise<Value>,
+): Promise<Value> {
+  const controller = new LinkedController(signal)
+  let lateness: Error | undefined
+  const timer = setTimeout(() => controller.signal.aborted || controller.abort((lateness = late())), timerMs(ms))
   try {
-    return await Promise.race([Promise.allSettled([work]).then(() => true), late])
+    return await work(controller.signal)
+  } catch (error) {
+    throw lateness ?? error
   } finally {
     clearTimeout(timer)
+    controller.release()
   }
+}
+
+/** Whether `work` settles within the time. It is left running if it does not. */
+export function settlesWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
+  const settled = Promise.allSettled([work])
+  return withDeadline({ ms, late: () => new Error('late') }, (signal) => untilAborted(settled, signal)).then(
+    () => true,
+    () => false,
+  )
 }
 
 /** A controller that follows other signals until it is released. `AbortSignal.any` never lets go on Node 20. */

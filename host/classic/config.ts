@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { LONGEST_MS } from '../../runtime/base/timers.js'
 import { messageOf } from '../../runtime/base/errors.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import { didYouMean } from '../base/suggest.js'
@@ -9,9 +10,6 @@ import { HOOK_EVENTS, isHookEvent } from './format/events.js'
 import type { ConfiguredGroup, ConfiguredHook, Executor, HookSource } from './format/hook.js'
 import { parseMatcher } from './format/matcher.js'
 import type { HookEventName } from './format/types.js'
-
-/** The longest delay that a timer takes. */
-const MAX_TIMEOUT_MS = 2 ** 31 - 1
 
 type Report = (path: string, problem: string) => void
 type Written = Executor & { name?: string; timeout?: unknown; if?: string }
@@ -138,7 +136,7 @@ function timeoutOf({ type, timeout }: Written, group: Group, event: HookEventNam
   const shared = positive(group.timeout)
   const fallback = Math.min(dialect.defaultMs[type], dialect.eventDefaultMs[event] ?? Infinity)
   const ms = own ? dialect.timeoutMs(own, type) : shared ? shared * 1000 : fallback
-  return Math.min(ms, HOOK_EVENTS[event].capMs ?? MAX_TIMEOUT_MS)
+  return Math.min(ms, HOOK_EVENTS[event].capMs ?? LONGEST_MS)
 }
 
 function positive(value: unknown): number | undefined {

@@ -1,10 +1,11 @@
 import { isRecord } from '../../runtime/base/equal.js'
 import type { Fields, Origin } from '../../runtime/contract/rows/row.js'
 import type { FunctionHook, HookCallback, HookPayload } from '../classic/format/types.js'
-import type { ToolHost, ToolOutput } from '../gate/types.js'
+import type { ToolOutput } from '../gate/types.js'
 import type { ToolCall } from '../base/tool-event.js'
 import { asCore } from '../session/call-context.js'
 import type { CallContext, CoreContext } from '../base/calls.js'
+import type { PortableToolHost } from '../session/mod-session.js'
 import type { SessionOptions } from '../session/options.js'
 import { refusal } from '../rpc/errors.js'
 import { mapHookEntries } from '../rpc/hook-entries.js'
@@ -12,12 +13,7 @@ import type { RpcIncoming } from '../rpc/peer.js'
 import type { ClientCallback, CallbackParams, ToolHostParams } from '../rpc/protocol.js'
 
 /** Without the parts that must answer at once, which a connection cannot. */
-export type RemoteToolHost<Output extends ToolOutput = ToolOutput> = Omit<
-  ToolHost<Output>,
-  'takeCall' | 'canUseTool' | 'exempt'
-> & {
-  exempt?: readonly string[]
-}
+export type RemoteToolHost<Output extends ToolOutput = ToolOutput> = PortableToolHost<Output>
 
 /** The library's options, without those that are the server's own. Traces need `on.trace` from the start. */
 export interface RemoteSessionOptions extends Omit<SessionOptions, 'store' | 'hiddenEnv' | 'resolveHost' | 'tools'> {

@@ -7,7 +7,8 @@ import { refusal } from '../rpc/errors.js'
 
 export { ModError } from '../../runtime/base/errors.js'
 export type { Client } from './client.js'
-export type { RemoteDrawing } from './drawing.js'
+export type { Drawing as RemoteDrawing } from '../session/drawing.js'
+export type { ModSession } from '../session/mod-session.js'
 export type { RemoteSession } from './session.js'
 export type { RemoteSessionOptions, RemoteToolHost } from './answers.js'
 

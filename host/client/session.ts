@@ -7,11 +7,11 @@ import { checkToolHost } from '../gate/usage.js'
 import type { ToolOutcome, ToolOutput } from '../gate/types.js'
 import type { ToolCall } from '../base/tool-event.js'
 import { coreOf, signalOf } from '../session/call-context.js'
-import type { MountSite } from '../session/drawing.js'
+import { Drawing, type Mounted, type MountOptions, type MountSite } from '../session/drawing.js'
 import type { SessionEvents } from '../base/reports.js'
 import type { DispatchOptions } from '../session/options.js'
 import { Reporter } from '../session/reporter.js'
-import type { EndReason, Session } from '../session/session.js'
+import type { EndReason, ModSession, Registered } from '../session/mod-session.js'
 import { abortableStream } from '../session/stream.js'
 import type { RpcPeer, RequestOptions } from '../rpc/peer.js'
 import type { MethodName } from '../rpc/protocol.js'
@@ -22,12 +22,11 @@ import {
   type RemoteSessionOptions,
   type RemoteToolHost,
 } from './answers.js'
-import { RemoteDrawing, type RemoteMount } from './drawing.js'
 
 type Cancellable = { signal?: AbortSignal }
 
-/** A session on a server. Its methods are those of the library's `Session`. */
-export class RemoteSession implements AsyncDisposable {
+/** A session on a server.  */
+export class RemoteSession implements ModSession {
   /** @internal */
   readonly answers: ClientAnswers
   /** @internal */
@@ -35,7 +34,7 @@ export class RemoteSession implements AsyncDisposable {
   readonly #peer: RpcPeer
   readonly #name: string
   readonly #onClosed: () => void
-  readonly #mounts = new Map<string, RemoteMount & { onChange?(): void }>()
+  readonly #mounts = new Map<string, Mounted & { onChange?(): void }>()
   #lastDrawing = 0
   #id = ''
   #closing: Promise<void> | undefined
@@ -58,12 +57,10 @@ export class RemoteSession implements AsyncDisposable {
     this.#id = (await this.#call<{ sessionId: string }>('session.open', this.answers.params, { signal })).sessionId
   }
 
-  /** What the plugins have registered by now. */
-  registrations(): Promise<Pick<Session, 'commands' | 'tools' | 'agents'>> {
+  registrations(): Promise<Registered> {
     return this.#call('session.registrations', {})
   }
 
-  /** Returns a function that removes the listener. */
   on<Name extends keyof SessionEvents>(name: Name, listener: (report: SessionEvents[Name]) => void): () => void {
     return this.reporter.on(name, listener)
   }
@@ -119,11 +116,11 @@ export class RemoteSession implements AsyncDisposable {
     return this.#call('session.fireHook', { event, input }, options)
   }
 
-  async mount(site: MountSite, { onChange }: { onChange?(drawing: RemoteDrawing): void } = {}): Promise<RemoteDrawing> {
+  async mount(site: MountSite, { onChange }: MountOptions = {}): Promise<Drawing> {
     const name = String(++this.#lastDrawing)
-    const mount: RemoteMount & { onChange?(): void } = {
+    const mount: Mounted & { onChange?(): void } = {
       view: { tree: { type: 'engine' }, engineProps: {}, clients: [] },
-      act: (act, argument) => this.#call('drawing.act', { drawing: name, act, argument }),
+      act: async (act, argument) => (await this.#call('drawing.act', { drawing: name, act, argument })) ?? undefined,
       unmount: async () => {
         if (this.#mounts.delete(name)) await this.#call('drawing.unmount', { drawing: name }).catch(rethrowUnlessGone)
       },
@@ -135,7 +132,7 @@ export class RemoteSession implements AsyncDisposable {
       this.#mounts.delete(name)
       throw error
     }
-    const drawing = new RemoteDrawing(mount)
+    const drawing = new Drawing(mount)
     mount.onChange = (): void => onChange?.(drawing)
     return drawing
   }

@@ -1,6 +1,7 @@
 import type { SessionListeners } from '../base/reports.js'
 import type { SessionOptions } from '../session/options.js'
-import type { EndReason, Session } from '../session/session.js'
+import type { EndReason } from '../session/mod-session.js'
+import type { Session } from '../session/session.js'
 import { Callbacks } from './callbacks.js'
 import type { ClientConnection } from './connection.js'
 import { ServedDrawings } from './drawings.js'

@@ -1,5 +1,5 @@
 import { checkAct } from '../../runtime/contract/ui/acts.js'
-import type { Acts, ClientView, Surroundings, View } from '../../runtime/contract/ui/drawing.js'
+import type { Acts, ClientView, View } from '../../runtime/contract/ui/drawing.js'
 import type { RenderInput, Surface, UiElement, UiProps } from '../../runtime/contract/ui/tree.js'
 
 /** The place that a host wants drawn. */
@@ -21,9 +21,7 @@ export interface MountOptions {
 
 /** A drawing as its session keeps it. */
 export interface Mounted {
-  site: RenderInput
   view: View
-  surroundings: Surroundings
   act(act: keyof Acts, argument: unknown): Promise<unknown>
   unmount(): Promise<void>
 }
@@ -78,25 +76,8 @@ export class Drawing implements View, AsyncDisposable {
   }
 
   /** Tells a Client the size that the layout gave it, and what lies beneath it. */
-  async resize(region: Acts['resize']): Promise<void> {
-    await this.#act('resize', region)
-    const { surroundings } = this.#mounted
-    const client = this.clients.find(
-      ({ key, plugin }) => (region.in ?? key) === key && (region.plugin ?? plugin) === plugin,
-    )
-    if (!client) return
-    const isOf =
-      ({ key, plugin }: ClientView) =>
-      (held: Acts['resize']) =>
-        held.in === key && held.plugin === plugin
-    const others = this.clients.flatMap((other) => (other === client ? [] : surroundings.regions.filter(isOf(other))))
-    const latest = {
-      ...surroundings.regions.find(isOf(client)),
-      ...checkAct('resize', region),
-      in: client.key,
-      plugin: client.plugin,
-    }
-    surroundings.regions = [...others, latest]
+  resize(region: Acts['resize']): Promise<void> {
+    return this.#act('resize', region)
   }
 
   /** Tells all Clients of the drawing about the window. */

@@ -3,7 +3,7 @@ import { checkInput } from '../../runtime/contract/check.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { eventRow } from '../../runtime/contract/table.js'
-import type { Acts, View } from '../../runtime/contract/ui/drawing.js'
+import type { Acts, ClientView, Surroundings, View } from '../../runtime/contract/ui/drawing.js'
 import { addressOf, isPluginSite, SITES } from '../../runtime/contract/ui/sites.js'
 import type { RenderInput } from '../../runtime/contract/ui/tree.js'
 import type { DrawingRequest, ViewUpdate } from '../../runtime/wire/drawing-messages.js'
@@ -13,7 +13,7 @@ import type { Assembly } from './assembly.js'
 import { Drawing, type Mounted, type MountOptions, type MountSite } from './drawing.js'
 
 type Parts = Pick<Assembly, 'mods' | 'profile' | 'limits' | 'reporter'>
-type Entry = Mounted & { onChange?(): void }
+type Entry = Mounted & { site: RenderInput; surroundings: Surroundings; onChange?(): void }
 
 /** What a site is where no mod draws it. */
 function ownView({ props }: RenderInput): View {
@@ -95,7 +95,11 @@ export class MountedDrawings {
     if (act === 'redraw') entry.site = { ...entry.site, ...(argument as Acts['redraw']) }
     if (act === 'setWindow') Object.assign(entry.surroundings.window, argument)
     const { site } = entry
-    if (this.#hasMods) return this.#request({ id, step: 'act', act, argument })
+    if (this.#hasMods) {
+      const result = await this.#request({ id, step: 'act', act, argument })
+      if (act === 'resize') keepRegion(entry, argument as Acts['resize'])
+      return result
+    }
     if (act === 'redraw') return this.#show(id, ownView(site))
     if (act !== 'setWindow')
       throw new ModError('ELEMENT_NOT_DRAWN', { message: `${act}: no mod draws this ${site.component}` })
@@ -129,6 +133,19 @@ export class MountedDrawings {
     // A throw is the host's own bug, and must not disturb the line to the worker.
     if (entry.onChange) queueMicrotask(entry.onChange)
   }
+}
+
+/** Keeps the latest region of each Client, which a new worker is told when it mounts the site again. */
+function keepRegion({ view: { clients }, surroundings }: Entry, region: Acts['resize']): void {
+  const client = clients.find(({ key, plugin }) => (region.in ?? key) === key && (region.plugin ?? plugin) === plugin)
+  if (!client) return
+  const isOf =
+    ({ key, plugin }: ClientView) =>
+    (held: Acts['resize']): boolean =>
+      held.in === key && held.plugin === plugin
+  const others = clients.flatMap((other) => (other === client ? [] : surroundings.regions.filter(isOf(other))))
+  const latest = { ...surroundings.regions.find(isOf(client)), ...region, in: client.key, plugin: client.plugin }
+  surroundings.regions = [...others, latest]
 }
 
 function siteOf(given: MountSite): RenderInput {

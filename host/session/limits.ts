@@ -1,3 +1,4 @@
+import { timerMs } from '../../runtime/base/timers.js'
 import { ModError } from '../../runtime/base/errors.js'
 import type { RuntimeLimits } from '../../runtime/contract/rows/limits.js'
 import { type Profile, type ProfileName, PROFILES } from '../../runtime/contract/profiles.js'
@@ -6,9 +7,6 @@ import { EFFECT_LIMITS, type EffectLimits } from '../effects/shared/limits.js'
 import { didYouMean } from '../base/suggest.js'
 
 export type Limits = RuntimeLimits & EffectLimits & ClassicLimits
-
-/** The longest wait that a timer can hold. */
-const LARGEST = 2 ** 31 - 1
 
 export function profileNamed(name: ProfileName = 'claude'): Profile {
   if (Object.hasOwn(PROFILES, name)) return PROFILES[name]
@@ -29,7 +27,7 @@ export function limitsOf(profile: Profile, given: Partial<Limits> = {}): Limits 
     if (typeof value !== 'number' || !(value > 0)) {
       throw new ModError('LIMIT_INVALID', { message: `limits.${name} must be a positive number.` })
     }
-    limits[name as keyof Limits] = Math.min(Math.ceil(value), LARGEST)
+    limits[name as keyof Limits] = timerMs(Math.ceil(value))
   }
   return limits
 }

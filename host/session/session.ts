@@ -1,7 +1,7 @@
 import { ModError } from '../../runtime/base/errors.js'
 import type { Stream } from '../../runtime/base/pull-stream.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
-import type { EventChunk, EventInput, EventName, EventPayload, EventResult } from '../../runtime/contract/types.js'
+import type { EventChunk, EventInput, EventName, EventResult } from '../../runtime/contract/types.js'
 import type { HookEventName, HookInput, HookOutcome } from '../classic/format/types.js'
 import type { ToolHost, ToolOutcome, ToolOutput } from '../gate/types.js'
 import type { ToolCall } from '../base/tool-event.js'
@@ -10,13 +10,12 @@ import type { Assembly } from './assembly.js'
 import { coreOf, signalOf } from './call-context.js'
 import type { Drawing, MountOptions, MountSite } from './drawing.js'
 import type { SessionEvents } from '../base/reports.js'
+import type { EndReason, ModSession, Registered } from './mod-session.js'
 import type { DispatchOptions } from './options.js'
 import { abortableStream } from './stream.js'
 
-export type EndReason = EventPayload<'session.end'>['reason']
-
 /** A set of loaded plugins, with their state. Open one with `host.openSession`. */
-export class Session implements AsyncDisposable {
+export class Session implements ModSession {
   readonly #parts: Assembly
 
   /** @internal */
@@ -41,7 +40,10 @@ export class Session implements AsyncDisposable {
     return this.#parts.registry.agents
   }
 
-  /** Returns a function that removes the listener. */
+  async registrations(): Promise<Registered> {
+    return { commands: this.commands, tools: this.tools, agents: this.agents }
+  }
+
   on<Name extends keyof SessionEvents>(name: Name, listener: (report: SessionEvents[Name]) => void): () => void {
     const { reporter, mods } = this.#parts
     const remove = reporter.on(name, listener)
@@ -52,7 +54,6 @@ export class Session implements AsyncDisposable {
     }
   }
 
-  /** Runs an event through the mods, with `core` at the end of the chain. */
   async dispatch<Name extends EventName>(
     event: Name,
     input: EventInput<Name>,
@@ -64,7 +65,6 @@ export class Session implements AsyncDisposable {
     })) as EventResult<Name>
   }
 
-  /** `dispatch` for a streaming event. Nothing runs before the first pull, and nothing runs ahead of the reader. */
   stream<Name extends EventName>(
     event: Name,
     input: EventInput<Name>,
@@ -77,7 +77,6 @@ export class Session implements AsyncDisposable {
     )
   }
 
-  /** Runs `/name args` as the user typed it. */
   async runCommand(
     name: string,
     args = '',
@@ -107,7 +106,6 @@ export class Session implements AsyncDisposable {
     )) as EventResult<'command.run'>
   }
 
-  /** The whole tool gate: hooks, mods and the host's permission in the right order, and then the tool. */
   async callTool<Output extends ToolOutput>(
     call: ToolCall,
     host: ToolHost<Output>,
@@ -116,7 +114,6 @@ export class Session implements AsyncDisposable {
     return (await this.#parts.gate()).call(call, host, { signal: signalOf(options) })
   }
 
-  /** Fires a classic event, for settings hooks and mods alike, and merges what they say. */
   async fireHook<Name extends HookEventName>(
     event: Name,
     input: HookInput<Name>,
@@ -125,22 +122,18 @@ export class Session implements AsyncDisposable {
     return (await this.#parts.classic()).fire(event, input, { signal: signalOf(options) })
   }
 
-  /** Has the mods draw a site, and keeps its tree up to date until it is unmounted. */
   async mount(site: MountSite, options?: MountOptions): Promise<Drawing> {
     return (await this.#parts.drawings()).mount(site, options)
   }
 
-  /** A clear or a resume: raises `session.end` and empties `$.state`. Modules and their variables stay. */
   reset(reason: EndReason = 'clear'): Promise<void> {
     return this.#parts.reset(reason)
   }
 
-  /** Loads a plugin's changed code and raises `session.start` for it. If that fails, the old version goes on. */
   reload(plugin: string): Promise<void> {
     return this.#parts.reload(plugin)
   }
 
-  /** Raises `session.end`, then ends everything that the session still runs. */
   close(reason: EndReason = 'other'): Promise<void> {
     return this.#parts.close(reason)
   }

@@ -1,4 +1,5 @@
 import { basename } from 'node:path'
+import { timerMs } from '../../runtime/base/timers.js'
 import { messageOf, ModError } from '../../runtime/base/errors.js'
 import type { ModuleGraph } from '../../runtime/base/module-graph.js'
 import type { Failure, Log } from '../../runtime/contract/reports.js'
@@ -22,7 +23,6 @@ export { checkMod } from './test-plugins.js'
 
 /** How long after a test's timeout its worker may take to say so, before the worker is ended. */
 const VERDICT_GRACE_MS = 1000
-const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 export interface FileRun {
   workers: WorkerPool
@@ -85,7 +85,7 @@ class TestFile {
     const onOverdue = (): void => {
       if (this.#openCasts === 0) connection.abort(request, 0)
     }
-    const deadline = setTimeout(onOverdue, Math.min(timeoutMs + VERDICT_GRACE_MS, LONGEST_TIMER_MS))
+    const deadline = setTimeout(onOverdue, timerMs(timeoutMs + VERDICT_GRACE_MS))
     this.#running = { timeoutMs, deadline, startedAt: performance.now() }
     try {
       return await request.result

@@ -9,11 +9,11 @@ export class Semaphore {
     this.#free = capacity
   }
 
-  async run<Result>(cancel: Cancel, job: () => Promise<Result>): Promise<Result> {
+  async run<Result>(job: () => Promise<Result>, cancel?: Cancel): Promise<Result> {
     if (this.#free > 0) this.#free -= 1
     else await this.#turn(cancel)
     try {
-      cancel.throwIfCancelled()
+      cancel?.throwIfCancelled()
       return await job()
     } finally {
       const [wake] = this.#waiting ?? []
@@ -22,7 +22,7 @@ export class Semaphore {
     }
   }
 
-  #turn(cancel: Cancel): Promise<void> {
+  #turn(cancel: Cancel | undefined): Promise<void> {
     const waiting = (this.#waiting ??= new Set())
     return new Promise((resolve, reject) => {
       const leave = (reason: Error): void => {
@@ -31,11 +31,27 @@ export class Semaphore {
       }
       const wake = (): void => {
         waiting.delete(wake)
-        cancel.unlisten(leave)
+        cancel?.unlisten(leave)
         resolve()
       }
       waiting.add(wake)
-      cancel.listen(leave)
+      cancel?.listen(leave)
     })
+  }
+}
+
+/** Runs the jobs of one key one after another. It keeps nothing for a key that is idle. */
+export class KeyedQueue {
+  readonly #queues = new Map<string, { semaphore: Semaphore; jobs: number }>()
+
+  async run<Result>(key: string, job: () => Promise<Result>, cancel?: Cancel): Promise<Result> {
+    const queue = this.#queues.get(key) ?? { semaphore: new Semaphore(1), jobs: 0 }
+    this.#queues.set(key, queue)
+    queue.jobs += 1
+    try {
+      return await queue.semaphore.run(job, cancel)
+    } finally {
+      if (--queue.jobs === 0) this.#queues.delete(key)
+    }
   }
 }

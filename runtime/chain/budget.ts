@@ -1,15 +1,15 @@
+import { LONGEST_MS } from '../base/timers.js'
 import { idleNow } from './clock.js'
 import { OpenTable } from '../base/open-table.js'
 
 /** A timer for each hook would cost more than the hook, so one alarm serves the thread. */
 const watched = new OpenTable<Budget, true>()
 const SHORTEST_ALARM_MS = 2
-const LONGEST_ALARM_MS = 2 ** 31 - 1
 let alarm: NodeJS.Timeout | undefined
 let alarmAt = Infinity
 
 function wakeWithin(ms: number): void {
-  const delay = Math.min(Math.max(ms, SHORTEST_ALARM_MS), LONGEST_ALARM_MS)
+  const delay = Math.min(Math.max(ms, SHORTEST_ALARM_MS), LONGEST_MS)
   const at = performance.now() + delay
   if (at >= alarmAt) return
   clearTimeout(alarm)

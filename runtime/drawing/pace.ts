@@ -1,3 +1,4 @@
+import { timerMs } from '../base/timers.js'
 import type { RuntimeLimits } from '../contract/rows/limits.js'
 import { Quota } from '../engine/quota.js'
 
@@ -28,7 +29,7 @@ export class Pace {
     if (dueAt >= this.#dueAt) return
     this.stop()
     this.#dueAt = dueAt
-    this.#timer = setTimeout(() => this.#run(), Math.min(dueAt - now, 2 ** 31 - 1))
+    this.#timer = setTimeout(() => this.#run(), timerMs(dueAt - now))
   }
 
   /** Once the quota is used up, each run is followed by a rest in proportion. */

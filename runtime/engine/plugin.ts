@@ -1,3 +1,4 @@
+import { timerMs } from '../base/timers.js'
 import type { Frame, HookFailure, NextRequest } from '../chain/frame.js'
 import type { IndexedRegistration, Link } from '../chain/link.js'
 import { RootCall } from '../chain/root-call.js'
@@ -18,7 +19,6 @@ import { realmLost, type Sandbox, type SandboxOwner } from './sandbox.js'
 
 /** Work between events shares the limits of one call for this long. */
 const BACKGROUND_ROOT_MS = 1000
-const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 export type PlacedRegistration = Registration & { stack?: string | undefined }
 
@@ -160,7 +160,7 @@ const SERVICES = new Map<string, Service>(
       sandbox!.counted(
         () =>
           new Promise<void>((resolve, reject) => {
-            const timer = setTimeout(resolve, Math.min(ms, LONGEST_TIMER_MS))
+            const timer = setTimeout(resolve, timerMs(ms))
             cancel.listen((reason) => {
               clearTimeout(timer)
               reject(reason)

@@ -203,9 +203,9 @@ export class SessionServer {
       }
     }
     // Stages and what their hooks call must not queue behind the tool attempts that wait for them.
-    if (dispatch.event === 'tool.call') return this.#attemptsOf(dispatch).run(chainRun.cancel, ask)
+    if (dispatch.event === 'tool.call') return this.#attemptsOf(dispatch).run(ask, chainRun.cancel)
     if (dispatch.stageOf || dispatch.event.startsWith('clock.')) return ask()
-    return dispatch.root.hostOperations.run(chainRun.cancel, ask)
+    return dispatch.root.hostOperations.run(ask, chainRun.cancel)
   }
 
   #attemptsOf(dispatch: RaisedEvent): Semaphore {

@@ -1,8 +1,9 @@
+import { timerMs } from '../base/timers.js'
+
 const [BEAT, ALLOWED_MS, SLOT, ABORTED] = [0, 1, 2, 3]
 /** One signal may abort many calls at once. */
 const ABORT_SLOTS = 1021
 const OUTSIDE = -1
-const LONGEST_MS = 2 ** 31 - 1
 
 /** Shared memory through which host and worker can tell each other things while the worker reads no messages. */
 export class Heartbeat {
@@ -18,7 +19,7 @@ export class Heartbeat {
   /** From the worker: the plugin in `slot` runs and will be heard of within `allowedMs`, or no guest code runs. */
   beat(slot: number, allowedMs: number | undefined): void {
     this.#words[SLOT] = slot
-    this.#words[ALLOWED_MS] = allowedMs === undefined ? OUTSIDE : Math.min(Math.max(allowedMs, 0), LONGEST_MS)
+    this.#words[ALLOWED_MS] = allowedMs === undefined ? OUTSIDE : timerMs(allowedMs)
     Atomics.add(this.#words, BEAT, 1)
   }
 

@@ -1,10 +1,10 @@
 import type { Dirent, Stats } from 'node:fs'
 import * as fs from 'node:fs/promises'
 import { dirname, join, resolve } from 'node:path'
+import { KeyedQueue } from '../../../runtime/base/semaphore.js'
 import { pathNeed } from '../access/needs.js'
 import { entryLocation, realLocation } from '../access/paths.js'
 import { passGuards } from '../shared/stages.js'
-import { Turns } from '../shared/turns.js'
 import { failed, overLimit, type Call, type Noun, type World } from '../shared/world.js'
 import { ancestors, type AncestorsRequest } from './ancestors.js'
 import { assertRegular, readRange, statIfThere, versionOf, writeBytes } from './disk.js'
@@ -16,7 +16,7 @@ type Write = Remove & { text: string; base64?: string }
 type Move = { from: string; to: string }
 
 /** Shared by all sessions, as the files are: no write of this process comes between a version's check and its use. */
-const writers = new Turns()
+const writers = new KeyedQueue()
 
 export function open(world: World): Noun {
   const { cwd, limits } = world
@@ -39,7 +39,7 @@ export function open(world: World): Noun {
     if (bytes.length > limits.fsBytes) throw overLimit(`$.fs.write(${path}): the size in bytes`, 'fsBytes', limits)
     const realPath = await checked(call, 'write', path)
     const entry = ifVersion === undefined ? realPath : await entryLocation(resolve(cwd, path))
-    return writers.take(realPath, async () => {
+    return writers.run(realPath, async () => {
       if (ifVersion === undefined) return writeBytes(realPath, bytes)
       const before = await statIfThere(entry)
       if (versionOf(before) !== ifVersion) return { isSet: false, version: versionOf(before) }
@@ -86,7 +86,7 @@ export function open(world: World): Noun {
   async function remove({ path, ifVersion }: Remove, call: Call): Promise<unknown> {
     await passGuards(call, '$.fs.remove', 'fs.write', { path, text: '' })
     const entry = await checked(call, 'write', path, entryLocation)
-    return writers.take(entry, async () => {
+    return writers.run(entry, async () => {
       const stats = await statIfThere(entry)
       if (ifVersion !== undefined && versionOf(stats) !== ifVersion) {
         return { isDeleted: false, version: versionOf(stats) }
@@ -105,7 +105,7 @@ export function open(world: World): Noun {
     // Moving a link or a folder would let a mod change where a checked path leads.
     assertRegular(await fs.lstat(source))
     await fs.mkdir(dirname(target), { recursive: true })
-    await writers.take(target, () => fs.rename(source, target))
+    await writers.run(target, () => fs.rename(source, target))
   }
 
   async function copy({ from, to }: Move, call: Call): Promise<void> {
@@ -115,7 +115,7 @@ export function open(world: World): Noun {
     const target = await checked(call, 'write', to)
     assertRegular(await fs.lstat(source))
     await fs.mkdir(dirname(target), { recursive: true })
-    await writers.take(target, async () => {
+    await writers.run(target, async () => {
       const replaced = await statIfThere(target)
       if (replaced) assertRegular(replaced)
       await fs.copyFile(source, target)

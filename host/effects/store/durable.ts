@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { KeyedQueue } from '../../../runtime/base/semaphore.js'
 import { inTime } from '../shared/deadline.js'
-import { Turns } from '../shared/turns.js'
 import type { Call } from '../shared/world.js'
 import { commit, unlessMissing } from './commit.js'
 import { pluginFolder } from './folder.js'
@@ -10,7 +10,7 @@ import type { Tables } from './store.js'
 import { Table } from './table.js'
 
 /** Shared by all sessions, as the files are, so that they queue and do not race. */
-const turns = new Turns()
+const turns = new KeyedQueue()
 
 async function load(file: string): Promise<Table> {
   const bytes = await readFile(file).catch(unlessMissing)
@@ -21,10 +21,10 @@ async function load(file: string): Promise<Table> {
 export function durableTables(directory: string, waitMs: number): Tables {
   const fileOf = ({ plugin }: Call): string => join(pluginFolder(directory, plugin.id), 'store.json')
   return {
-    read: (call) => turns.take(fileOf(call), () => load(fileOf(call))),
+    read: (call) => turns.run(fileOf(call), () => load(fileOf(call))),
     change<Result>(call: Call, edit: (table: Table) => Result): Promise<Result> {
       const file = fileOf(call)
-      return turns.take(file, async () => {
+      return turns.run(file, async () => {
         let result: Result | undefined
         const revise = async (): Promise<string | undefined> => {
           const table = await load(file)

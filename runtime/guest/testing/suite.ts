@@ -1,3 +1,4 @@
+import { timerMs } from '../../base/timers.js'
 import type { Fields, Tier } from '../../contract/rows/row.js'
 import type { TestPlugins, DeclaredTest } from '../../wire/test-messages.js'
 import type { Internals } from '../internals.js'
@@ -5,7 +6,6 @@ import type { On } from '../registry.js'
 import { createTestApi } from './engine-api.js'
 
 const DEFAULT_TIMEOUT_MS = 5000
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1
 const TIERS = ['prepend', 'user', 'append', 'builtin']
 /** A function that was written as a method, whose source is no expression. */
 const METHOD_HEAD = /^(async\s+)?(?!function\b|async\s*\()[\w$]+\s*(?=\()/
@@ -36,7 +36,7 @@ export class Suite {
       const { timeoutMs = DEFAULT_TIMEOUT_MS } = options
       if (typeof timeoutMs !== 'number' || !(timeoutMs > 0)) throw new TypeError('timeoutMs must be a positive number')
       const title = [...this.#groups, name].join(' > ')
-      this.#tests.push({ title, timeoutMs: Math.min(timeoutMs, LONGEST_TIMEOUT_MS), options, body: body as Body })
+      this.#tests.push({ title, timeoutMs: timerMs(timeoutMs), options, body: body as Body })
     },
     describe: (name: string, body: () => void): void => {
       this.#checkDeclaration('describe', name, body)
