@@ -1,0 +1,80 @@
+import { statSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { ModError } from '../../runtime/base/errors.js'
+import type { Notice } from '../base/reports.js'
+import { mergeGrants } from '../effects/grants.js'
+import type { PluginDetails, PluginSpec } from '../plugins/plugin-spec.js'
+import { fitsDigest } from './digest.js'
+import { copyPath, lockPath, modRunHome, storesPath } from './home.js'
+import { type LockedMod, readLock } from './lock.js'
+
+export interface InstalledSet {
+  /** For `openSession`, alone or spread into the host's own options. */
+  options: { plugins: PluginSpec[]; store: string; cwd: string }
+  /** Which mods do not run, and why. Show them to the person. */
+  notices: Notice[]
+}
+
+/** The installed mods, each checked against its digest. `cwd` is where relative grants start; nothing is read there. */
+export function installedSet({ home = modRunHome(), cwd = '.' }: { home?: string; cwd?: string } = {}): InstalledSet {
+  const mods = readLock(home)
+  const problems = problemsOf(home, mods)
+  const notices: Notice[] = []
+  const plugins = mods.flatMap((mod): PluginSpec[] => {
+    const problem = problems.get(mod)
+    if (problem === undefined) return [specOf(home, mod)]
+    const effect = mod.isGuard ? 'It is a guard, so it refuses what it hooks' : 'It does not run'
+    const notice = { code: 'MOD_UNAVAILABLE', plugin: mod.name, message: `${effect}: ${problem}.` }
+    if (mod.isGuard) throw new ModError(notice.code, notice)
+    notices.push(notice)
+    return []
+  })
+  return { options: { plugins, store: resolve(storesPath(home)), cwd: resolve(cwd) }, notices }
+}
+
+/** Whether a failure to run the installed mods must block the agent. A lock file that cannot be read may name a guard. */
+export function hasInstalledGuard(home?: string): boolean {
+  try {
+    return readLock(home ?? modRunHome()).some(({ isGuard }) => isGuard)
+  } catch {
+    return true
+  }
+}
+
+/** A text that changes whenever the lock file does, for the price of one `stat`. */
+export function installedStamp(home: string = modRunHome()): string {
+  try {
+    const stats = statSync(lockPath(home), { bigint: true, throwIfNoEntry: false })
+    return stats ? `${stats.ino}-${stats.size}-${stats.ctimeNs}` : 'none'
+  } catch {
+    return 'unreadable'
+  }
+}
+
+export function specOf(home: string, mod: LockedMod): PluginDetails {
+  return {
+    dir: resolve(copyPath(home, mod.digest)),
+    marketplace: mod.marketplace,
+    options: mod.options,
+    grants: mergeGrants(mod.inferredGrants, mod.givenGrants),
+    failClosed: mod.isGuard,
+    trustHooks: mod.trustsHooks,
+  }
+}
+
+/** The mods that cannot run, each with the reason as a clause. One mod's fault must not keep the others from loading. */
+export function problemsOf(home: string, mods: readonly LockedMod[]): Map<LockedMod, string> {
+  const problems = new Map<LockedMod, string>()
+  for (const mod of mods.filter(({ digest }) => !fitsDigest(copyPath(home, digest), digest))) {
+    problems.set(mod, `its copy no longer fits its digest (mod-run update ${mod.name} restores it)`)
+  }
+  for (let known = -1; known < problems.size;) {
+    known = problems.size
+    const running = new Set(mods.filter((mod) => !problems.has(mod)).map(({ name }) => name))
+    for (const mod of mods.filter(({ name }) => running.has(name))) {
+      const lost = mod.dependencies.find(({ name }) => !running.has(name))
+      if (lost) problems.set(mod, `it needs ${lost.name}, which does not run`)
+    }
+  }
+  return problems
+}
