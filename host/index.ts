@@ -5,6 +5,7 @@ export { writeTodos } from './classic/todos.js'
 export { QWEN_TOOL_ALIASES } from './base/aliases.js'
 export { createHost } from './session/host.js'
 
+export type { ErrorCode, NoticeCode } from '../runtime/base/codes/table.js'
 export type { SourceLocation } from '../runtime/base/errors.js'
 export type { Stream } from '../runtime/base/pull-stream.js'
 export type { ProfileName } from '../runtime/contract/profiles.js'

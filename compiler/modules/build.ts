@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { join } from 'node:path'
 import type TS from 'typescript'
+import type { ErrorCode } from '../../runtime/base/codes/table.js'
 import { withClientKeys } from './clients.js'
 import { messageOf } from '../../runtime/base/errors.js'
 import { type Exports, exportsOf } from './exports.js'
@@ -13,7 +14,7 @@ import type { Scopes } from './scopes.js'
 import { placeAt } from './syntax.js'
 import { type EmittedImport, transpile, withImportMeta } from './transpile.js'
 
-const LIMITS: Record<keyof GraphLimits, { code: string; unit: string }> = {
+const LIMITS: Record<keyof GraphLimits, { code: ErrorCode; unit: string }> = {
   fileBytes: { code: 'FILE_TOO_LARGE', unit: 'bytes in this file' },
   graphInputBytes: { code: 'GRAPH_INPUT_TOO_LARGE', unit: 'bytes of source' },
   graphOutputBytes: { code: 'GRAPH_OUTPUT_TOO_LARGE', unit: 'bytes of compiled code' },

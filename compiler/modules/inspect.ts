@@ -1,4 +1,5 @@
 import type TS from 'typescript'
+import type { ErrorCode } from '../../runtime/base/codes/table.js'
 import { clientModuleOf } from './clients.js'
 import { firstSuspension, FRAME_NAMES } from './frames.js'
 import type { CompileRequest } from '../../runtime/base/module-graph.js'
@@ -15,13 +16,13 @@ const MAX_LEVELS = 10_000
 export interface Inspection {
   source: TS.SourceFile
   scopes: Scopes
-  refusals: { code: string; message: string; node: TS.Node }[]
+  refusals: { code: ErrorCode; message: string; node: TS.Node }[]
   clients: TS.StringLiteralLike[]
   readsImportMeta: boolean
 }
 
 interface Refusal {
-  code: string
+  code: ErrorCode
   message: string
   applies(node: TS.Node, file: string, request: CompileRequest): boolean
 }
@@ -58,7 +59,7 @@ export function inspect(source: TS.SourceFile, file: string, isEntry: boolean, r
   const { kind, rules } = request
   const scopes = new Scopes(source, MAX_SCOPES)
   const found: Inspection = { source, scopes, refusals: [], clients: [], readsImportMeta: false }
-  const refuse = (node: TS.Node | undefined, code: string, message: string): void => {
+  const refuse = (node: TS.Node | undefined, code: ErrorCode, message: string): void => {
     if (node) found.refusals.push({ code, message, node })
   }
 

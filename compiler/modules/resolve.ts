@@ -54,7 +54,7 @@ export class Resolver {
   }
 
   entry(path: string): string | Problem {
-    const missing = { code: 'ENTRY_NOT_FOUND', message: `The hooks module "${path}" does not exist.` }
+    const missing: Problem = { code: 'ENTRY_NOT_FOUND', message: `The hooks module "${path}" does not exist.` }
     const normal = posix.normalize(path)
     return isOutside(normal) ? outside(path) : (this.#first(path, [normal]) ?? missing)
   }

@@ -71,7 +71,7 @@ export function transpile(text: string, options: TranspileOptions): Transpiled {
   })
   const { mappings }: { mappings: string } = JSON.parse(sourceMapText!)
   const syntaxErrors = diagnostics.map(({ file: source, start = 0, messageText }) => ({
-    code: 'SYNTAX_ERROR',
+    code: 'SYNTAX_ERROR' as const,
     message: ts.flattenDiagnosticMessageText(messageText, ' '),
     at: source ? placeAt(file, source, start) : { file },
   }))

@@ -1,4 +1,5 @@
 import type TS from 'typescript'
+import type { ErrorCode } from '../../runtime/base/codes/table.js'
 import type { SourceRules } from '../../runtime/base/module-graph.js'
 import type { Problem } from '../modules/problem.js'
 import { type FunctionNode, outer, parametersOf, type Place, placeAt } from '../modules/syntax.js'
@@ -59,7 +60,7 @@ export class Tracker {
     return { file, line }
   }
 
-  refuse(node: TS.Node, code: string, message: string): void {
+  refuse(node: TS.Node, code: ErrorCode, message: string): void {
     const at = this.placeOf(node)
     this.problems.set(JSON.stringify([code, at]), { code, message, at })
   }

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events'
+import type { NoticeCode } from '../../runtime/base/codes/table.js'
 import { messageOf } from '../../runtime/base/errors.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { ToolNames } from '../base/aliases.js'
@@ -175,7 +176,7 @@ export class HookRunner {
     return { output, run: { ...runOf(hook, status), message } }
   }
 
-  #report(code: string, { label, source }: ConfiguredHook, event: HookEventName, what: string): void {
+  #report(code: NoticeCode, { label, source }: ConfiguredHook, event: HookEventName, what: string): void {
     this.#setup.notify(defined({ code, message: `The ${event} hook "${label}" ${what}`, plugin: source.plugin?.name }))
   }
 }

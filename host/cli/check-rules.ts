@@ -17,7 +17,7 @@ interface Facts {
 export function certainFaults({ hooks, skipsTo }: Footprint, facts: Facts): ModErrorData[] {
   const { plugin } = facts
   return [
-    ...skipsTo.map(({ tier, file, line }) => {
+    ...skipsTo.map(({ tier, file, line }): ModErrorData => {
       const message = `next.to(e, "${tier}") is only for the prepend and append tiers. Call next(e).`
       return { code: 'TIER_NOT_ALLOWED', plugin, at: { file, line }, message }
     }),

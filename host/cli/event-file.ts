@@ -33,7 +33,7 @@ const FACTS = { sessionId: 'session', cwd: '/' }
 
 /** Reads and checks the whole file, so that a fault in its last event is reported before the first one runs. */
 export async function readEventFile(path: string): Promise<FileEvent[]> {
-  const source = { file: path === '-' ? 'standard input' : path, code: CODE }
+  const source = { file: path === '-' ? 'standard input' : path, code: CODE } as const
   const text = path === '-' ? decodeText(await buffer(process.stdin), source) : readText(source)
   if (text.trim() === '')
     throw new ModError(CODE, { at: { file: source.file }, message: `There is no event. ${SHAPE}` })

@@ -16,7 +16,7 @@ export function readText(source: JsonSource): string {
 
 /** A host's settings file: JSON, with comments allowed. */
 export function readSettingsFile(file: string): unknown {
-  const source = { file, code: 'SETTINGS_INVALID' }
+  const source = { file, code: 'SETTINGS_INVALID' } as const
   // Blanks in place of the comments keep every position.
   const settings = new JsonFile(stripComments(readText(source), ' '), source)
   if (!isRecord(settings.value)) throw settings.fault([], 'Settings are an object, such as { "pluginConfigs": {} }.')

@@ -1,6 +1,7 @@
 import type { Readable, Writable } from 'node:stream'
 import { text } from 'node:stream/consumers'
 import { WebSocket } from 'ws'
+import type { ErrorCode } from '../../runtime/base/codes/table.js'
 import { type Channel, socketChannel, streamChannel } from '../rpc/channel.js'
 import { Client } from './client.js'
 import { refusal } from '../rpc/errors.js'
@@ -16,7 +17,7 @@ export type { RemoteSessionOptions, RemoteToolHost } from './answers.js'
 export type Target = { url: string; token: string } | { stdin: Writable; stdout: Readable }
 
 const HANDSHAKE_MS = 30_000
-const REFUSALS: Record<number, string> = { 401: 'UNAUTHORIZED', 429: 'OVERLOADED', 503: 'DRAINING' }
+const REFUSALS: Record<number, ErrorCode> = { 401: 'UNAUTHORIZED', 429: 'OVERLOADED', 503: 'DRAINING' }
 
 /**
  * Connects to `mod-run serve`.
@@ -38,7 +39,7 @@ export async function connect(target: Target): Promise<Client> {
 
 function dial(url: string, token: string): Promise<Channel> {
   return new Promise((resolve, reject) => {
-    const fail = (why: string, code: string = 'CONNECTION_FAILED'): void =>
+    const fail = (why: string, code: ErrorCode = 'CONNECTION_FAILED'): void =>
       reject(refusal(code, `Cannot connect to ${url}: ${why}`))
     if (!URL.canParse(url)) return fail('that is not a URL, such as ws://127.0.0.1:7400')
     const socket = new WebSocket(url, { headers: { authorization: `Bearer ${token}` }, handshakeTimeout: HANDSHAKE_MS })

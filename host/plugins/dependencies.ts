@@ -1,6 +1,7 @@
 import satisfies from 'semver/functions/satisfies.js'
 import validRange from 'semver/ranges/valid.js'
 import * as z from 'zod'
+import type { ErrorCode } from '../../runtime/base/codes/table.js'
 import type { ModError } from '../../runtime/base/errors.js'
 import type { Manifest } from './manifest.js'
 
@@ -67,7 +68,7 @@ export function resolveDependencies(mods: readonly Installed[], all: readonly In
   return providersOf
 }
 
-type Fault = (code: string, wanted: string, problem: string) => ModError
+type Fault = (code: ErrorCode, wanted: string, problem: string) => ModError
 
 function findProvider(dependency: Dependency, consumer: Installed, all: readonly Installed[], fault: Fault): Installed {
   const { name, marketplace = consumer.marketplace, version } = dependency

@@ -46,7 +46,7 @@ export function readHooks(folder: PluginFolder, manifest: Manifest): PluginHooks
 
 function findDeclarations(folder: PluginFolder, manifest: Manifest, notices: Notice[]): Declaration[] {
   const { name: plugin, format, file, fields } = manifest
-  const source = { code: 'HOOKS_FILE_INVALID', plugin }
+  const source = { code: 'HOOKS_FILE_INVALID', plugin } as const
   const named: unknown[] = [fields.hooks ?? []].flat()
   const inline: Declaration[] = []
   // Claude adds the files that the manifest names to the default one; Qwen reads them in its place.

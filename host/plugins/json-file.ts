@@ -1,5 +1,6 @@
 import { findNodeAtLocation, type ParseError, type ParseOptions, parseTree, printParseErrorCode } from 'jsonc-parser'
 import type * as z from 'zod'
+import type { ErrorCode } from '../../runtime/base/codes/table.js'
 import { ModError, messageOf, type SourceLocation } from '../../runtime/base/errors.js'
 
 export type JsonPath = readonly PropertyKey[]
@@ -7,7 +8,7 @@ export type JsonPath = readonly PropertyKey[]
 /** Where a text comes from, and how its faults are reported. */
 export interface JsonSource {
   file: string
-  code: string
+  code: ErrorCode
   plugin?: string
   /** The line of the file on which the text starts. */
   firstLine?: number
@@ -54,7 +55,7 @@ export class JsonFile {
     return { file: this.source.file, line: this.source.firstLine }
   }
 
-  fault(path: JsonPath, message: string, code: string = this.source.code): ModError {
+  fault(path: JsonPath, message: string, code: ErrorCode = this.source.code): ModError {
     return new ModError(code, { plugin: this.source.plugin, at: this.locate(path), message })
   }
 

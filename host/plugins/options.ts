@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import type { NoticeCode } from '../../runtime/base/codes/table.js'
 import type { Notice } from '../base/reports.js'
 import type { Manifest } from './manifest.js'
 import { didYouMean } from '../base/suggest.js'
@@ -70,7 +71,8 @@ export function resolveOptions(
   const values = new Map<string, unknown>()
   const misfits = new Map<string, string>()
   const notices: Notice[] = []
-  const notify = (code: string, message: string): void => void notices.push({ code, plugin: manifest.name, message })
+  const notify = (code: NoticeCode, message: string): void =>
+    void notices.push({ code, plugin: manifest.name, message })
 
   for (const [key, field] of fields) {
     if (field.sensitive && !takesSensitive) {

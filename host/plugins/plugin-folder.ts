@@ -1,6 +1,7 @@
 import { createHash, type Hash } from 'node:crypto'
 import { lstatSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs'
 import { join, posix, win32 } from 'node:path'
+import type { ErrorCode } from '../../runtime/base/codes/table.js'
 import { ModError, messageOf } from '../../runtime/base/errors.js'
 import { decodeText, JsonFile, type JsonSource } from './json-file.js'
 
@@ -72,7 +73,7 @@ export class PluginFolder {
   }
 }
 
-function refusal(code: string, { file, plugin }: JsonSource, message: string): ModError {
+function refusal(code: ErrorCode, { file, plugin }: JsonSource, message: string): ModError {
   return new ModError(code, { plugin, at: { file }, message })
 }
 

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os'
 import type { Piscina } from 'piscina'
 import { cacheKey, defaultCacheDirectory, GraphCache, isUnchanged } from '../../compiler/cache.js'
-import { messageOf, ModError } from '../../runtime/base/errors.js'
+import { messageOf, ModError, type ModErrorData } from '../../runtime/base/errors.js'
 import type { CompileRequest, CompileResult, ModuleGraph } from '../../runtime/base/module-graph.js'
 import type { CompileTask } from '../../compiler/worker.js'
 
@@ -123,7 +123,7 @@ export class CompilePool {
       return result
     } catch (error) {
       this.#throwIfClosed(request)
-      const failure =
+      const failure: ModErrorData =
         (error as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY'
           ? { code: 'COMPILE_OUT_OF_MEMORY', message: `Compiling took more than ${this.#heapMb} MiB of memory.` }
           : { code: 'COMPILE_FAILED', message: `The compiler failed: ${messageOf(error)}` }

@@ -5,12 +5,13 @@ import {
   type JSONRPCErrorResponse,
   type JSONRPCID,
 } from 'json-rpc-2.0'
+import type { ErrorCode } from '../../runtime/base/codes/table.js'
 import { messageOf, ModError, type ModErrorData } from '../../runtime/base/errors.js'
 
 const ANY_OTHER = -32000
 
 /** The codes that JSON-RPC has a number for, and the two that tell a client to try again. */
-const NUMBERS = new Map<string, number>([
+const NUMBERS = new Map<ErrorCode, number>([
   ['MESSAGE_NOT_JSON', JSONRPCErrorCode.ParseError],
   ['MESSAGE_INVALID', JSONRPCErrorCode.InvalidRequest],
   ['METHOD_UNKNOWN', JSONRPCErrorCode.MethodNotFound],
@@ -19,7 +20,7 @@ const NUMBERS = new Map<string, number>([
   ['DRAINING', -32002],
 ])
 
-export function refusal(code: string, message: string): ModError {
+export function refusal(code: ErrorCode, message: string): ModError {
   return new ModError(code, { message })
 }
 

@@ -1,3 +1,5 @@
+import type { ErrorCode, OpenToHosts } from './codes/table.js'
+
 /** A place in a file of the plugin's author. Lines and columns count from 1. */
 export interface SourceLocation {
   file: string
@@ -16,7 +18,7 @@ export interface ModErrorDetails {
 
 /** A `ModError` as data, for the way between threads and processes. */
 export interface ModErrorData extends Omit<ModErrorDetails, 'cause'> {
-  code: string
+  code: OpenToHosts<ErrorCode>
 }
 
 /**
@@ -24,19 +26,22 @@ export interface ModErrorData extends Omit<ModErrorDetails, 'cause'> {
  *
  * @example new ModError('IMPORT_NOT_FOUND', { plugin: 'guard', at: { file: 'hooks/a.ts', line: 3 }, message: '…' })
  */
-export class ModError extends Error {
+export class ModError<Code extends string = string> extends Error {
   override readonly name = 'ModError'
-  readonly code: string
+  readonly code: OpenToHosts<ErrorCode>
   /** The message without the plugin and the place. */
   readonly reason: string
   readonly plugin: string | undefined
   readonly at: SourceLocation | undefined
   readonly coreRan: boolean | undefined
 
-  constructor(code: string, { message, plugin, at, coreRan, cause }: ModErrorDetails) {
+  constructor(
+    code: Code & (string extends Code ? unknown : OpenToHosts<ErrorCode>),
+    { message, plugin, at, coreRan, cause }: ModErrorDetails,
+  ) {
     const parts = [plugin, at && formatLocation(at), message]
     super(parts.filter((part) => part !== undefined).join(': '), cause === undefined ? undefined : { cause })
-    this.code = code
+    this.code = code as ErrorCode
     this.reason = message
     this.plugin = plugin
     this.at = at

@@ -1,0 +1,5 @@
+export const AGENTS = {
+  title: 'Attached agents',
+  errors: {},
+  notices: {},
+}

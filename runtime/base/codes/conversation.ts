@@ -1,0 +1,5 @@
+export const CONVERSATION = {
+  title: 'Conversations',
+  errors: {},
+  notices: {},
+}

@@ -1,0 +1,5 @@
+export const RECORDING = {
+  title: 'Recording and replay',
+  errors: {},
+  notices: {},
+}
