@@ -1,7 +1,7 @@
-import { execFile } from 'node:child_process'
 import { machine, release, type } from 'node:os'
-import { promisify } from 'node:util'
 import which from 'which'
+import { runProgram } from '../system/process.js'
+import { inTime } from './shared/deadline.js'
 import type { Call, Noun, World } from './shared/world.js'
 
 /** The release of Claude Code whose API is implemented. Mods compare this to tell which features they can use. */
@@ -9,9 +9,12 @@ const API_VERSION = '2.1.358'
 
 export function open({ cwd, sessionId, limits }: World): Noun {
   async function git(signal: AbortSignal, ...args: string[]): Promise<string | undefined> {
-    const run = promisify(execFile)('git', ['-C', cwd, ...args], { signal, timeout: limits.processMs })
+    const program = { file: 'git', args: ['-C', cwd, ...args] }
+    const output = await inTime('git', limits.processMs, signal, (signal) =>
+      runProgram(program, { signal, maxOutputBytes: limits.processOutputBytes }),
+    ).catch(() => undefined)
     // Without git, as outside a repository, there is nothing to tell.
-    return run.then(({ stdout }) => stdout).catch(() => undefined)
+    return output?.code === 0 ? output.stdout : undefined
   }
 
   async function repo(_: unknown, { signal }: Call): Promise<object | null> {

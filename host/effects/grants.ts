@@ -1,3 +1,4 @@
+import * as z from 'zod'
 import { ModError } from '../../runtime/base/errors.js'
 import { normalizeHost } from './access/hosts.js'
 import { flagFor, hasGrant, isScoped, PLAIN_GRANTS, SCOPED_GRANTS, scopeOf } from './access/names.js'
@@ -28,32 +29,34 @@ export const GRANT_FLAGS: readonly GrantFlag[] = [
 
 const NAMES = GRANT_FLAGS.map(({ name }) => name)
 
+const grantsSchema = z.lazy(() =>
+  z.strictObject(Object.fromEntries(NAMES.map((name) => [name, grantSchema(name).optional()])), {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? `${JSON.stringify(issue.keys[0])} is not a grant. The grants are ${NAMES.join(', ')}.`
+        : 'Grants must be an object, such as { "read": ["./docs"], "model": true }.',
+  }),
+)
+
+function grantSchema(name: GrantName): z.ZodType<boolean | string[]> {
+  if (!isScoped(name)) return z.boolean(`The grant "${name}" takes no list. Set it to true or false.`)
+  const problem = `The grant "${name}" takes true, or a list of ${SCOPED_GRANTS[name].scope.toLowerCase()} with none empty.`
+  const forms = 'example.com, *.example.com, localhost:8080 or [::1]:8080'
+  const entry = z
+    .string()
+    .regex(/^[^\0]+$/, problem)
+    .refine((host) => name !== 'net' || normalizeHost(host) !== undefined, {
+      error: ({ input }) => `The grant "net" takes hosts, such as ${forms}. ${JSON.stringify(input)} is not one.`,
+    })
+  return z.union([z.boolean(), z.array(entry)], problem)
+}
+
 /** Checks grants that came from settings, a command line or a client. */
 export function parseGrants(value: unknown, plugin: string): Grants {
   if (value === undefined) return {}
-  const problem =
-    typeof value !== 'object' || value === null || Array.isArray(value)
-      ? 'Grants must be an object, such as { "read": ["./docs"], "model": true }.'
-      : Object.entries(value)
-          .map(([name, held]) => problemWith(name, held))
-          .find((found) => found !== undefined)
-  if (problem !== undefined) throw new ModError('GRANT_INVALID', { plugin, message: problem })
-  return mergeGrants(value as Grants, {})
-}
-
-function problemWith(name: string, held: unknown): string | undefined {
-  if (!NAMES.includes(name as GrantName)) {
-    return `${JSON.stringify(name)} is not a grant. The grants are ${NAMES.join(', ')}.`
-  }
-  if (held === undefined || typeof held === 'boolean') return undefined
-  if (!isScoped(name)) return `The grant "${name}" takes no list. Set it to true or false.`
-  if (!Array.isArray(held) || !held.every((entry) => typeof entry === 'string' && /^[^\0]+$/.test(entry))) {
-    return `The grant "${name}" takes true, or a list of ${SCOPED_GRANTS[name].scope.toLowerCase()} with none empty.`
-  }
-  const badHost: unknown = name === 'net' ? held.find((entry) => normalizeHost(entry) === undefined) : undefined
-  if (badHost === undefined) return undefined
-  const forms = 'example.com, *.example.com, localhost:8080 or [::1]:8080'
-  return `The grant "net" takes hosts, such as ${forms}. ${JSON.stringify(badHost)} is not one.`
+  const { data, error } = grantsSchema.safeParse(value)
+  if (error) throw new ModError('GRANT_INVALID', { plugin, message: error.issues[0]!.message })
+  return mergeGrants(data, {})
 }
 
 /** Whatever either grants. */

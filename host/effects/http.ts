@@ -1,13 +1,9 @@
-import { request as requestHttp, type IncomingMessage } from 'node:http'
-import { request as requestHttps } from 'node:https'
-import { pipeline, type Readable, type Transform } from 'node:stream'
 import { StringDecoder } from 'node:string_decoder'
-import { createBrotliDecompress, createUnzip } from 'node:zlib'
 import type { ModError } from '../../runtime/base/errors.js'
+import { type HttpResponse, sendRequest } from '../system/http.js'
 import { endpointOf } from './access/hosts.js'
 import { httpNeed, type HttpTarget } from './access/needs.js'
 import { inTime } from './shared/deadline.js'
-import { Output } from './shared/output.js'
 import { failed, overLimit, type Call, type Noun, type World } from './shared/world.js'
 
 interface Init {
@@ -30,26 +26,22 @@ const REDIRECTS = new Set([301, 302, 303, 307, 308])
 const KEPT_ACROSS_ORIGINS = new Set(['accept', 'accept-language', 'content-type', 'user-agent'])
 /** With these a mod could address another site than the granted one, or hide a second request in the body. */
 const NEVER_SENT = new Set(['host', 'content-length', 'transfer-encoding', 'connection', 'upgrade'])
-const DECOMPRESSORS = new Map<unknown, () => Transform>([
-  ['gzip', createUnzip],
-  ['deflate', createUnzip],
-  ['br', createBrotliDecompress],
-])
 
 export function open({ access, limits }: World): Noun {
-  async function follow(first: Hop, isManual: boolean, call: Call, signal: AbortSignal): Promise<IncomingMessage> {
+  async function follow(first: Hop, isManual: boolean, call: Call, signal: AbortSignal): Promise<HttpResponse> {
     for (let hop = first, redirects = 0; ; redirects++) {
       if (endpointOf(hop.url) === undefined) throw new Error(`${hop.url} is not an http or https URL`)
       const need = await httpNeed(hop, access)
       await call.demand(need)
-      const response = await send({ ...hop, socketPath: hop.socketPath && (need.target ?? hop.socketPath) }, signal)
-      const { statusCode = 0, headers } = response
-      if (isManual || !REDIRECTS.has(statusCode) || headers.location === undefined) return response
-      response.destroy()
+      const socketPath = hop.socketPath && (need.target ?? hop.socketPath)
+      const response = await sendRequest({ ...hop, headers: Object.fromEntries(hop.headers), socketPath, signal })
+      const { status, location } = response
+      if (isManual || !REDIRECTS.has(status) || location === undefined) return response
+      response.close()
       if (redirects === limits.httpRedirects) {
         throw overLimit(`$.http.fetch(${first.url}): the number of redirects`, 'httpRedirects', limits)
       }
-      hop = redirected(hop, statusCode, new URL(headers.location, hop.url))
+      hop = redirected(hop, status, new URL(location, hop.url))
     }
   }
 
@@ -60,15 +52,14 @@ export function open({ access, limits }: World): Noun {
     if ((first.body?.length ?? 0) > limits.httpBodyBytes) throw tooLarge('request')
     const response = await follow(first, init.redirect === 'manual', call, signal)
     try {
-      const status = response.statusCode ?? 0
-      const headers = Object.entries(response.headersDistinct).map(([name, values = []]) => [name, values.join(', ')])
-      const head = { status, ok: status >= 200 && status < 300, headers: Object.fromEntries(headers) as object }
+      const { status, ok, headers } = response
+      const head = { status, ok, headers }
       if (first.method === 'HEAD' || status === 204 || status === 304) return { ...head, text: '' }
-      if (call.emit) return { ...head, text: await emitBody(bodyOf(response), call.emit) }
-      if (Number(response.headers['content-length']) > limits.httpBodyBytes) throw tooLarge('response')
-      return { ...head, text: await readBody(bodyOf(response), limits.httpBodyBytes) }
+      const text = call.emit ? await emitBody(response.body(), call.emit) : await response.text(limits.httpBodyBytes)
+      if (text === undefined) throw tooLarge('response')
+      return { ...head, text }
     } finally {
-      response.destroy()
+      response.close()
     }
   }
 
@@ -111,33 +102,6 @@ function redirected(hop: Hop, status: number, to: URL): Hop {
     ),
     body: becomesGet ? undefined : hop.body,
   }
-}
-
-/** The built-in `fetch` cannot reach a Unix socket. */
-function send({ url, socketPath, method, headers, body }: Hop, signal: AbortSignal): Promise<IncomingMessage> {
-  const request = new URL(url).protocol === 'https:' ? requestHttps : requestHttp
-  const allHeaders = { ...Object.fromEntries(headers), ...(body && { 'content-length': body.length }) }
-  return new Promise((resolve, reject) => {
-    request(url, { method, headers: allHeaders, socketPath, signal }, resolve)
-      .on('error', reject)
-      .on('close', () => reject(new Error('the connection closed without a response')))
-      .end(body)
-  })
-}
-
-function bodyOf(response: IncomingMessage): Readable {
-  const decompress = DECOMPRESSORS.get(response.headers['content-encoding'])
-  // An error in either stream reaches whoever reads the last one.
-  return decompress ? pipeline(response, decompress(), () => {}) : response
-}
-
-async function readBody(body: AsyncIterable<Buffer>, maxBytes: number): Promise<string> {
-  const output = new Output(maxBytes)
-  for await (const chunk of body) {
-    output.add(chunk)
-    if (output.isTruncated) break
-  }
-  return output.text().replace(/^\uFEFF/, '')
 }
 
 /** Each chunk goes in both forms: only the caller's side knows which one it asked for. */

@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { gzipSync } from 'node:zlib'
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
 import { folder, mod, probe, serve } from './probe.js'
 
@@ -92,7 +92,32 @@ test('a body is bounded, also after it is unpacked', async () => {
   await expect($.http.fetch(packed.url, { method: 'POST', body: 'x'.repeat(101) })).rejects.toThrow(
     'limits.httpBodyBytes',
   )
-  expect((await $.http.fetch(packed.url)).text).toBe('x'.repeat(100))
+  await expect($.http.fetch(packed.url)).rejects.toThrow('limits.httpBodyBytes')
+})
+
+test('a body is decoded, and a redirect is read, as by the fetch of Node', async () => {
+  const bodies = [
+    ['GZIP', gzipSync('hé')],
+    ['x-gzip', gzipSync('hé').subarray(0, -8)],
+    ['deflate', deflateSync('hé')],
+    ['deflate', deflateRawSync('hé')],
+    ['gzip, br', brotliCompressSync(gzipSync('hé'))],
+    ['gzip', ''],
+    ['br', ''],
+    ['unknown', '\uFEFFhé'],
+  ]
+  const { url } = await serve((response) => {
+    const path = response.req.url.slice(1)
+    if (path === 'move') return response.writeHead(302, { location: Buffer.from('/ü').toString('latin1') }).end()
+    const [encoding, body] = bodies[path] ?? ['identity', path]
+    response.writeHead(200, { 'content-encoding': encoding }).end(body)
+  })
+  const { $ } = await probe({ net: true })
+
+  for (const path of [...bodies.keys(), 'move']) {
+    const address = new URL(`/${path}`, url).href
+    expect([path, (await $.http.fetch(address)).text]).toEqual([path, await (await fetch(address)).text()])
+  }
 })
 
 test('a body that stalls or breaks off is a failure', async () => {

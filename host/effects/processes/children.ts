@@ -1,9 +1,6 @@
+import { Child, type Program } from '../../system/process.js'
 import { failed, overLimit, type Call, type World } from '../shared/world.js'
-import { Child } from './child.js'
-import { planLaunch, type Launch, type LaunchRequest } from './launch.js'
-
-/** A child that has become another user's, or is stuck in the kernel, does not die. It must not hang its caller. */
-const KILL_WAIT_MS = 2000
+import { planLaunch, type LaunchRequest } from './launch.js'
 
 /** The children of one session, by the plugin that started them. */
 export class Children {
@@ -16,7 +13,7 @@ export class Children {
   }
 
   /** The child counts against its plugin until it is given to `stop`. */
-  async start(method: string, request: LaunchRequest, call: Call): Promise<{ child: Child; launch: Launch }> {
+  async start(method: string, request: LaunchRequest, call: Call): Promise<{ child: Child; launch: Program }> {
     const { limits } = this.#world
     const what = `$.process.${method}(${request.argv[0]})`
     const own = this.#byPlugin.get(call.plugin.name) ?? new Set()
@@ -27,7 +24,7 @@ export class Children {
       call.signal.throwIfAborted()
       if (this.#byPlugin.get(call.plugin.name) !== own) throw new Error('the plugin was unloaded')
       if (own.size >= limits.processes) throw overLimit(`${what}: the number of children`, 'processes', limits)
-      child = new Child(launch, limits.processOutputBytes / 4)
+      child = new Child(launch, { maxUnreadBytes: limits.processOutputBytes / 4 })
       own.add(child)
       await child.started
       return { child, launch }
@@ -39,8 +36,7 @@ export class Children {
 
   stop(plugin: string, child: Child): Promise<void> {
     this.#byPlugin.get(plugin)?.delete(child)
-    child.kill()
-    const ending: Promise<void> = child.ended(KILL_WAIT_MS).finally(() => this.#ending.delete(ending))
+    const ending: Promise<void> = child.stop().finally(() => this.#ending.delete(ending))
     this.#ending.add(ending)
     return ending
   }

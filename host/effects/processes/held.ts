@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { passGuards } from '../shared/stages.js'
 import { failed, overLimit, type Call, type Noun, type World } from '../shared/world.js'
-import type { Child } from './child.js'
+import type { Child } from '../../system/process.js'
 import type { Children } from './children.js'
 import type { LaunchRequest } from './launch.js'
 

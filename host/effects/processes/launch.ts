@@ -1,5 +1,6 @@
 import { devNull } from 'node:os'
 import { parse, resolve } from 'node:path'
+import type { Program } from '../../system/process.js'
 import { variableNeeds } from '../access/needs.js'
 import { systemError } from '../access/paths.js'
 import { isBareName, locateProgram } from '../access/programs.js'
@@ -13,15 +14,8 @@ export interface LaunchRequest {
   terminal?: true
 }
 
-export interface Launch {
-  file: string
-  args: string[]
-  cwd: string
-  env: Record<string, string>
-}
-
 /** Turns a request into exactly what is started, and checks that. */
-export async function planLaunch(request: LaunchRequest, call: Call, world: World): Promise<Launch> {
+export async function planLaunch(request: LaunchRequest, call: Call, world: World): Promise<Program> {
   if (request.sandbox) throw new Error('this host has no sandbox for programs')
   if (request.terminal) throw new Error('this host has no terminal to hand over')
   const [program = '', ...args] = request.argv

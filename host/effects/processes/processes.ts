@@ -2,10 +2,9 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { inTime } from '../shared/deadline.js'
-import { Output } from '../shared/output.js'
 import { pluginFolder } from '../store/folder.js'
 import { failed, type Call, type Noun, type World } from '../shared/world.js'
-import type { Child, Exit } from './child.js'
+import type { ProgramExit } from '../../system/process.js'
 import { Children } from './children.js'
 import { holdChildren } from './held.js'
 import type { LaunchRequest } from './launch.js'
@@ -22,15 +21,20 @@ export function open(world: World): Noun {
     const { child } = await children.start('run', { ...init, argv }, call)
     try {
       child.endInput(init.stdin)
-      return await inTime(`$.process.run(${argv[0]})`, init.timeoutMs ?? limits.processMs, call.signal, (signal) =>
-        collect(child, limits.processOutputBytes, signal),
+      const {
+        code,
+        signal: _,
+        ...output
+      } = await inTime(`$.process.run(${argv[0]})`, init.timeoutMs ?? limits.processMs, call.signal, (signal) =>
+        child.collect(limits.processOutputBytes, signal),
       )
+      return { exitCode: code ?? 1, ...output }
     } finally {
       await children.stop(call.plugin.name, child)
     }
   }
 
-  async function spawn(request: LaunchRequest & { input?: string }, call: Call): Promise<Exit> {
+  async function spawn(request: LaunchRequest & { input?: string }, call: Call): Promise<ProgramExit> {
     const { child } = await children.start('spawn', request, call)
     const stop = (): Promise<void> => children.stop(call.plugin.name, child)
     // The reader may leave while a chunk waits for it.
@@ -77,19 +81,5 @@ export function open(world: World): Noun {
       const folder = await scratch?.catch(() => undefined)
       if (folder !== undefined) await rm(folder, { recursive: true, force: true })
     },
-  }
-}
-
-async function collect(child: Child, maxBytes: number, signal: AbortSignal): Promise<object> {
-  const outputs = { stdout: new Output(maxBytes), stderr: new Output(maxBytes) }
-  let piece = await child.next(signal)
-  for (; !('exit' in piece); piece = await child.next(signal)) outputs[piece.stream].add(piece.bytes)
-  const { stdout, stderr } = outputs
-  return {
-    exitCode: piece.exit.code ?? 1,
-    stdout: stdout.text(),
-    stderr: stderr.text(),
-    isStdoutTruncated: stdout.isTruncated,
-    isStderrTruncated: stderr.isTruncated,
   }
 }

@@ -1,7 +1,7 @@
 import { StringDecoder } from 'node:string_decoder'
 
 /** Keeps the start of a stream of bytes, as text. */
-export class Output {
+export class TextHead {
   readonly #decoder = new StringDecoder()
   #text = ''
   #room: number
