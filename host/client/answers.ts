@@ -36,7 +36,11 @@ export function describeTools(tools: RemoteToolHost): ToolHostParams {
   const local = ['takeCall', 'canUseTool'].find((name) => name in tools)
   // Leaving it out in silence would drop a guard.
   if (local) throw refusal('PARAMS_INVALID', `${local} is not offered over a connection. Use permission or approve.`)
-  return { steps: STEPS.filter((step) => tools[step]), exempt: tools.exempt as string[] | undefined }
+  return {
+    steps: STEPS.filter((step) => tools[step]),
+    exempt: tools.exempt as string[] | undefined,
+    results: tools.results,
+  }
 }
 
 /** Keeps the functions of one session on this side, and runs them when the server asks. */

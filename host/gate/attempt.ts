@@ -1,5 +1,6 @@
 import { messageOf } from '../../runtime/base/errors.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
+import { labelContext, unescapeContext } from '../../runtime/contract/tool-results/render.js'
 import type { ClassicHooks, StageOptions } from '../classic/classic-hooks.js'
 import type { StageResults } from '../classic/stages.js'
 import { defined } from '../../runtime/base/data.js'
@@ -101,7 +102,8 @@ export class Attempt {
       ...options,
     })
     this.#hooks.push(...outcome.runs)
-    if (outcome.context && !this.context.includes(outcome.context)) this.context.push(outcome.context)
+    const context = contextOf(outcome, event, this.rules)
+    if (context && !this.context.includes(context)) this.context.push(context)
     if (outcome.systemMessage) this.systemMessages.push(outcome.systemMessage)
     this.halt ??= outcome.halt
     return outcome
@@ -120,6 +122,11 @@ export class Attempt {
       hooks: [...this.#hooks],
     })
   }
+}
+
+export function contextOf(outcome: HookOutcome, event: HookEventName, { claudeTool }: ResultRules): string | undefined {
+  if (claudeTool === undefined || !outcome.context) return outcome.context
+  return labelContext(`${event}:${claudeTool}`, [unescapeContext(outcome.context)])
 }
 
 export function hookInputOf({ tool, input, id, agentId, hookFields }: ToolCall): HookInput<'PreToolUse'> {

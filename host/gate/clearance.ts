@@ -1,10 +1,12 @@
 import { isSameData } from '../../runtime/base/equal.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
+import { isReadOnlyCall } from '../../runtime/contract/tool-results/read-only.js'
 import { approvalIgnored } from '../classic/stages.js'
 import { defined } from '../../runtime/base/data.js'
 import { stricter } from '../classic/format/output.js'
 import type { Decision } from '../classic/format/types.js'
 import { type Attempt, Stopped } from './attempt.js'
+import { tagged } from './results.js'
 import type { Approval, Permission, ToolStage } from './types.js'
 import type { ToolCall } from '../base/tool-event.js'
 
@@ -18,7 +20,8 @@ const DECISIONS: readonly unknown[] = ['allow', 'ask', 'deny']
 /** Every stage before the tool. It returns only if the attempt's call, as it then stands, may run. */
 export async function clear(attempt: Attempt): Promise<void> {
   let verdict = await examine(attempt)
-  if (verdict.decision === 'ask') verdict = await judge(attempt, verdict)
+  const hasJudge = attempt.rules.claudeTool === undefined || attempt.host.judge !== undefined
+  if (verdict.decision === 'ask' && hasJudge) verdict = await judge(attempt, verdict)
   if (verdict.decision === 'allow') return
   const answered = await requestPermission(attempt, verdict)
   if (answered && !verdict.needsPerson) {
@@ -71,7 +74,9 @@ async function validate(attempt: Attempt): Promise<void> {
   if (problem === undefined || problem === null) return
   throw new Stopped(
     'failed',
-    typeof problem === 'string' ? problem : "The host's validate must return a message or nothing.",
+    typeof problem === 'string'
+      ? tagged(problem, attempt.rules)
+      : "The host's validate must return a message or nothing.",
   )
 }
 
@@ -100,14 +105,15 @@ async function askMods(
   const { call, rules } = attempt
   let deciding: Promise<Verdict> | undefined
   let plugin: string | undefined
+  const isReadOnly = (rules.claudeTool !== undefined && isReadOnlyCall(rules.claudeTool, call.input)) || undefined
   const answer = await attempt.raise(
     event,
-    defined({ input: call.input, tool_use_id: call.id, agentId: call.agentId }),
+    defined({ input: call.input, tool_use_id: call.id, agentId: call.agentId, isReadOnly }),
     {
       onAnswer: (name) => (plugin = name),
       core: async () => {
-        const { decision, reason } = await (deciding ??= decide())
-        return defined({ decision, reason })
+        const { decision, reason, rule } = await (deciding ??= decide())
+        return defined({ decision, reason, rule })
       },
     },
   )

@@ -1,10 +1,15 @@
 import { messageOf } from '../../runtime/base/errors.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import { escapeContext } from '../../runtime/base/data.js'
+import { labelContext } from '../../runtime/contract/tool-results/render.js'
 import { type Attempt, Stopped } from './attempt.js'
 import { clear } from './clearance.js'
 import {
   alreadyRan,
+  fitting,
+  tagged,
+  withOutputNoted,
+  type ResultRules,
   type ToolResult,
   toolResultOf,
   forMods,
@@ -25,12 +30,18 @@ export async function runAttempt(attempt: Attempt): Promise<void> {
       throw new Stopped('denied', "The host's budget of tool calls is used up.")
     }
     await clear(attempt)
-    attempt.toolResult = await runTool(attempt)
+    attempt.toolResult = withOutputNoted(await runTool(attempt), rules)
   } catch (error) {
     if (signal.aborted) return
     attempt.toolResult = unsuccessful(error instanceof Stopped ? error.status : 'failed', messageOf(error), rules)
     if (!(error instanceof Stopped)) throw error
   }
+}
+
+/** A mod's refusal as the model reads it. Claude Code speaks of a withheld result only after a run that succeeded. */
+export function refusalText(reason: string, attempts: readonly Attempt[], rules: ResultRules): string {
+  const run = attempts.find(({ ran, output }) => ran && (rules.claudeTool === undefined || (output && !output.isError)))
+  return tagged(run ? alreadyRan(run.call.tool, 'plugin', reason) : reason, rules)
 }
 
 async function runTool(attempt: Attempt): Promise<ToolResult> {
@@ -54,7 +65,7 @@ async function runTool(attempt: Attempt): Promise<ToolResult> {
   attempt.signal.throwIfAborted()
   if (typeof answer.deny === 'string') {
     attempt.stage = 'tool.run'
-    throw new Stopped('denied', attempt.ran ? alreadyRan(call.tool, 'plugin', answer.deny) : answer.deny)
+    throw new Stopped('denied', refusalText(answer.deny, [attempt], rules))
   }
   if (answer.isEnd === true) attempt.halt ??= {}
   const { toolResult } = shownResults.settle(answer)
@@ -79,7 +90,7 @@ async function execute(attempt: Attempt, signal: AbortSignal): Promise<ToolResul
     }
     if (!isRecord(output) || !('result' in output)) throw new Error("The host's execute must return { result }.")
     attempt.output = output as unknown as ToolOutput
-    return toolResultOf(attempt.output)
+    return toolResultOf(attempt.output, attempt.rules)
   } catch (error) {
     return unsuccessful('failed', messageOf(error), attempt.rules)
   }
@@ -103,9 +114,16 @@ async function review(attempt: Attempt, toolResult: ToolResult, timing: { durati
     const reason = hooks.reason || 'A PostToolUse hook objected.'
     attempt.stage = 'PostToolUse'
     if (rules.classic.dialect.withholdsBlockedResult) throw new Stopped('denied', alreadyRan(call.tool, 'hook', reason))
-    attempt.context.push(escapeContext(reason))
+    attempt.context.push(
+      rules.claudeTool === undefined
+        ? escapeContext(reason)
+        : labelContext(`PostToolUse:${rules.claudeTool}`, [reason]),
+    )
   }
   const { updatedToolOutput, updatedMCPToolOutput } = hooks.output.hookSpecificOutput ?? {}
   const update = updatedToolOutput ?? (call.tool.startsWith('mcp__') ? updatedMCPToolOutput : undefined)
-  return update === undefined ? toolResult : { ...replaced(update, false, rules), context: toolResult.context }
+  if (update === undefined) return toolResult
+  // Claude Code ignores a hook's output that is off the tool's shape.
+  const updated = rules.claudeTool === undefined ? replaced(update, false, rules) : fitting(update, rules.claudeTool)
+  return updated ? { ...updated, context: toolResult.context } : toolResult
 }

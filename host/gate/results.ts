@@ -1,6 +1,7 @@
 import { isRecord, isSameData } from '../../runtime/base/equal.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { cut, defined, toJson } from '../../runtime/base/data.js'
+import { errorResultOf, orNoOutput, renderResult, withErrorTags } from '../../runtime/contract/tool-results/render.js'
 import type { Notice } from '../base/reports.js'
 import type { ToolOutput, ToolStatus } from './types.js'
 
@@ -18,6 +19,8 @@ export interface ToolResult {
 
 export interface ResultRules {
   reshapes: boolean
+  /** Set under `results: 'claude'`: the tool whose rule checks and renders a result. */
+  claudeTool?: string
   toolResultBytes: number
   payloadBytes: number
   payloadDepth: number
@@ -33,7 +36,13 @@ const TEXT_IGNORED: Notice = Object.freeze({
   message: 'A mod changed only the text of a tool result, which has no effect. Return { result: newText } instead.',
 })
 
-export function toolResultOf(output: ToolOutput): ToolResult {
+export function toolResultOf(output: ToolOutput, rules: ResultRules): ToolResult {
+  if (rules.claudeTool !== undefined) {
+    const rendered = output.text === undefined ? fitting(output.result, rules.claudeTool) : undefined
+    const text = output.text ?? rendered?.text ?? textOf(output.result)
+    if (output.isError) return { ...unsuccessful('failed', text, rules), output }
+    return { status: 'ok', result: output.result, text, ...rendered, output }
+  }
   return {
     status: output.isError ? 'failed' : 'ok',
     result: output.result,
@@ -42,13 +51,46 @@ export function toolResultOf(output: ToolOutput): ToolResult {
   }
 }
 
-export function unsuccessful(status: ToolStatus, text: string, { reshapes }: ResultRules): ToolResult {
+export function unsuccessful(status: ToolStatus, text: string, { reshapes, claudeTool }: ResultRules): ToolResult {
+  if (claudeTool !== undefined) return { status, result: errorResultOf(text), text }
   return { status, result: reshapes ? { error: text } : text, text }
 }
 
+/** The text of a mod's refusal or of a call that is not valid. Claude Code tags these. */
+export function tagged(message: string, { claudeTool }: ResultRules): string {
+  return claudeTool === undefined ? message : withErrorTags(message)
+}
+
+/** What a result comes to by its tool's rule, unless it is off the tool's shape. */
+export function fitting(result: unknown, tool: string, onMisfit?: (message: string) => void): ToolResult | undefined {
+  if (result !== undefined && jsonOf(result) === undefined) return undefined
+  const rendered = renderResult(tool, result)
+  if ('misfit' in rendered) return void onMisfit?.(rendered.misfit)
+  return {
+    status: rendered.isError ? 'failed' : 'ok',
+    result,
+    text: rendered.text,
+    ...defined({ content: rendered.blocks }),
+  }
+}
+
+/** Under Claude Code's rules, a success with nothing to read says so. */
+export function withOutputNoted(toolResult: ToolResult, { claudeTool }: ResultRules): ToolResult {
+  const { status, result, text, content } = toolResult
+  const isImage = isRecord(result) && result.type === 'image'
+  if (claudeTool === undefined || status !== 'ok' || content?.length || isImage) return toolResult
+  return { ...toolResult, text: orNoOutput(claudeTool, text) }
+}
+
 /** A result that a mod or a hook made up. Its text is made afresh, since the old one may hold what was redacted. */
-export function replaced(given: unknown, isError: boolean, { reshapes }: ResultRules): ToolResult {
-  if (!reshapes) return { status: isError ? 'failed' : 'ok', result: given, text: textOf(given) }
+export function replaced(given: unknown, isError: boolean, rules: ResultRules): ToolResult {
+  if (rules.claudeTool !== undefined) {
+    let problem = 'A plugin gave a result that JSON cannot hold.'
+    const toolResult = fitting(given, rules.claudeTool, (misfit) => (problem = misfit))
+    if (!toolResult) rules.notify({ code: 'RESULT_MISFIT', message: problem })
+    return toolResult ?? unsuccessful('failed', withErrorTags(problem), rules)
+  }
+  if (!rules.reshapes) return { status: isError ? 'failed' : 'ok', result: given, text: textOf(given) }
   const record = isResponseRecord(given) ? given : { output: textOf(given) }
   const text = textOf(record)
   if ('error' in record) return { status: 'failed', result: record, text }
@@ -125,7 +167,7 @@ export class ShownResults<Entry extends { toolResult: ToolResult }> {
     return { ref: this.#shown.push({ entry, result: shown.result, text: shown.text }), ...shown }
   }
 
-  /** What a chain's `{ result }` comes to, and the entry that it stands for. Only a success can end as one. */
+  /** What a chain's `{ result }` comes to, and the entry that it stands for. Only a success can end as one, unless Claude Code's rules hold. */
   settle(answer: Fields): { toolResult: ToolResult; entry?: Entry } {
     const named = typeof answer.ref === 'number' ? this.#shown[answer.ref - 1] : undefined
     const isUnchanged = ({ result }: { result: unknown }): boolean => isSameData(result, answer.result)

@@ -2,6 +2,7 @@ import { withCoreRan } from '../../runtime/base/errors.js'
 import type { Profile } from '../../runtime/contract/profiles.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { newToolUseId } from '../../runtime/contract/rows/shapes.js'
+import { labelContext, withoutErrorTags } from '../../runtime/contract/tool-results/render.js'
 import type { ClassicHooks } from '../classic/classic-hooks.js'
 import { defined, escapeContext } from '../../runtime/base/data.js'
 import { DIALECTS } from '../classic/format/dialects.js'
@@ -9,10 +10,10 @@ import type { HookOutcome } from '../classic/format/types.js'
 import type { Core, Dispatch } from '../base/calls.js'
 import type { Notice } from '../base/reports.js'
 import { ToolNames } from '../base/aliases.js'
-import { Attempt, type GateRules, hookInputOf } from './attempt.js'
+import { Attempt, contextOf, type GateRules, hookInputOf } from './attempt.js'
 import { CallQueue } from './call-queue.js'
-import { runAttempt } from './execution.js'
-import { alreadyRan, type ToolResult, forMods, ShownResults, unsuccessful } from './results.js'
+import { refusalText, runAttempt } from './execution.js'
+import { type ToolResult, forMods, ShownResults, unsuccessful, withOutputNoted } from './results.js'
 import { argumentsOf, toolEventOf } from '../base/tool-event.js'
 import type { ToolAnswer, ToolHost, ToolOutcome, ToolOutput } from './types.js'
 import type { ToolCall } from '../base/tool-event.js'
@@ -33,6 +34,7 @@ export interface GateSetup {
 
 /** One call on its way through the gate. */
 interface GateCall {
+  rules: GateRules
   attempts: Attempt[]
   /** What the system-scope hooks said before the chain. */
   screening?: HookOutcome
@@ -68,7 +70,7 @@ export class ToolGate {
   ): Promise<ToolOutcome<Output>> {
     checkToolCall(call)
     checkToolHost(host)
-    const gateCall: GateCall = { attempts: [] }
+    const gateCall: GateCall = { rules: this.#rulesFor(call, host), attempts: [] }
     const pass = (): Promise<ToolResult> =>
       this.#pass({ ...call, id: call.id ?? newToolUseId() }, host, gateCall, signal)
     let toolResult: ToolResult | undefined
@@ -92,9 +94,13 @@ export class ToolGate {
   core(host: ToolHost): Core {
     checkToolHost(host)
     return async (event, { signal, dispatch, origin }) => {
-      const rules = this.#rules
-      const named = { tool: rules.names.native(String(event.tool)), id: event.tool_use_id, agentId: event.agentId }
+      const named = {
+        tool: this.#rules.names.native(String(event.tool)),
+        id: event.tool_use_id,
+        agentId: event.agentId,
+      }
       const call = await unwrapped(reached(defined(named) as ToolCall, event), host)
+      const rules = this.#rulesFor(call, host)
       const stages = (await isExempt(call, host)) ? withoutMods : dispatch
       const attempt = new Attempt({ call, host, rules, signal, dispatch: stages, system: undefined })
       await runAttempt(attempt)
@@ -103,14 +109,18 @@ export class ToolGate {
     }
   }
 
+  #rulesFor({ tool }: ToolCall, { results }: ToolHost): GateRules {
+    return results === 'claude' ? { ...this.#rules, claudeTool: this.#rules.names.shown(tool) } : this.#rules
+  }
+
   async #pass(
     given: ToolCall,
     host: ToolHost,
     gateCall: GateCall,
     signal: AbortSignal | undefined,
   ): Promise<ToolResult> {
-    const rules = this.#rules
     const target = await unwrapped(given, host)
+    const rules = (gateCall.rules = this.#rulesFor(target, host))
     const [screening, system] = await rules.classic.screen(hookInputOf(target), signal)
     gateCall.screening = screening
     if (screening.isBlocked) return unsuccessful('denied', screening.reason || 'A system hook denied the call.', rules)
@@ -137,15 +147,11 @@ export class ToolGate {
       },
     })) as Fields
     if (typeof answer.deny === 'string') {
-      return unsuccessful(
-        'denied',
-        hasRun(gateCall) ? alreadyRan(call.tool, 'plugin', answer.deny) : answer.deny,
-        rules,
-      )
+      return unsuccessful('denied', refusalText(answer.deny, gateCall.attempts, rules), rules)
     }
     const { toolResult, entry } = shownResults.settle(answer)
     gateCall.chosen = entry
-    if (toolResult.status !== 'denied' || entry?.ran || !hasRun(gateCall)) return toolResult
+    if (toolResult.status !== 'denied' || entry?.ran || !hasRun(gateCall)) return withOutputNoted(toolResult, rules)
     return unsuccessful(
       'denied',
       `${call.tool} already ran, and a further attempt was denied: ${toolResult.text}`,
@@ -172,8 +178,8 @@ function reached(call: ToolCall, event: Fields): ToolCall {
 function noticesOf({ systemMessages, halt, call }: Attempt): Notice[] {
   const stop = `Its call of ${call.tool} asks to end the turn${halt?.reason ? `: ${halt.reason}` : '.'}`
   return [
-    ...systemMessages.map((message) => ({ code: 'HOOK_MESSAGE', message })),
-    ...(halt ? [{ code: 'HALT_REQUESTED', message: stop }] : []),
+    ...systemMessages.map((message) => ({ code: 'HOOK_MESSAGE' as const, message })),
+    ...(halt ? [{ code: 'HALT_REQUESTED' as const, message: stop }] : []),
   ]
 }
 
@@ -182,9 +188,12 @@ function hasRun({ attempts }: GateCall): boolean {
 }
 
 function outcomeOf(toolResult: ToolResult, gateCall: GateCall): ToolOutcome {
-  const { attempts, screening, chosen } = gateCall
+  const { rules, attempts, screening, chosen } = gateCall
+  const isClaude = rules.claudeTool !== undefined
   const { status, text, result, output, content } = toolResult
-  const fromHooks = chosen ? chosen.context : [screening?.context ?? []].flat()
+  const fromHooks = chosen ? chosen.context : [(screening && contextOf(screening, 'PreToolUse', rules)) ?? []].flat()
+  const added = toolResult.context ?? []
+  const fromMods = isClaude && added.length > 0 ? [labelContext('tool.call', added)] : added.map(escapeContext)
   const messages =
     attempts.length > 0
       ? attempts.flatMap((attempt) => attempt.systemMessages)
@@ -193,7 +202,7 @@ function outcomeOf(toolResult: ToolResult, gateCall: GateCall): ToolOutcome {
   const answer: ToolAnswer =
     status === 'ok' || status === 'failed'
       ? { result, ...defined({ isError: status === 'failed' || undefined, context: toolResult.context }) }
-      : { deny: text }
+      : { deny: isClaude ? withoutErrorTags(text) : text }
   return defined({
     status,
     text,
@@ -201,7 +210,7 @@ function outcomeOf(toolResult: ToolResult, gateCall: GateCall): ToolOutcome {
     output,
     content,
     ran: hasRun(gateCall),
-    context: [...fromHooks, ...(toolResult.context ?? []).map(escapeContext)],
+    context: [...fromHooks, ...fromMods],
     systemMessages: [...new Set(messages)],
     halt: screening?.halt ?? attempts.find((attempt) => attempt.halt)?.halt,
     updatedPermissions: updatedPermissions.length > 0 ? updatedPermissions : undefined,

@@ -14,6 +14,8 @@ export interface ToolOutput {
 export interface Permission {
   decision: Decision
   reason?: string
+  /** The host's rule that decided, for mods to see on `tool.check`. */
+  rule?: string
   /** On an ask: no hook, mod or judge may answer for the person. */
   needsPerson?: boolean
   /** Handed to PermissionRequest hooks as `permission_suggestions`. */
@@ -48,6 +50,11 @@ export interface ToolHost<Output extends ToolOutput = ToolOutput> {
   unwrap?(call: ToolCall): Later<Pick<ToolCall, 'tool' | 'input'> | undefined>
   /** Takes one call from the host's budget, before each attempt. `false` refuses the attempt. */
   takeCall?(call: ToolCall): boolean
+  /**
+   * With `'claude'`, the tools have Claude Code's names and shapes, and its rules hold: a changed result is checked
+   * and rendered by its tool's rule, errors and refusals have its forms, and context is labelled rather than escaped.
+   */
+  results?: 'claude'
 }
 
 export type ToolStatus = 'ok' | 'failed' | 'denied' | 'aborted'
@@ -94,7 +101,7 @@ export interface ToolOutcome<Output extends ToolOutput = ToolOutput> {
   content?: unknown[]
   /** Whether the tool ran in any attempt. */
   ran: boolean
-  /** Further text for the model from hooks and mods, with `<` and `>` escaped. */
+  /** Further text for the model from hooks and mods, with `<` and `>` escaped unless `results` is set. */
   context: string[]
   /** For the person. */
   systemMessages: string[]

@@ -9,9 +9,10 @@ export function checkToolCall(call: ToolCall): void {
   }
 }
 
-export function checkToolHost(host: Pick<ToolHost, 'execute' | 'exempt'>): void {
+export function checkToolHost(host: Pick<ToolHost, 'execute' | 'exempt' | 'results'>): void {
   if (typeof host?.execute !== 'function') throw invalid('Calling a tool needs a host with an execute function.')
-  const { exempt = [] } = host
+  const { exempt = [], results = 'claude' } = host
+  if (results !== 'claude') throw invalid("results is 'claude', or left out.")
   // A string would exempt every tool whose name is a part of it.
   if (typeof exempt !== 'function' && !Array.isArray(exempt)) throw invalid('exempt is a list of names, or a function.')
 }

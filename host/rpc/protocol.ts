@@ -32,12 +32,14 @@ const toolHost = z.strictObject({
     .optional()
     .describe('Asked besides execute'),
   exempt: texts.optional(),
+  results: z.literal('claude').optional().describe("Check and render results by Claude Code's rules"),
 })
 const verdict = z.union([
   decision,
   z.object({
     decision,
     reason: text.optional(),
+    rule: text.optional(),
     needsPerson: flag.optional(),
     suggestions: z.array(z.unknown()).optional(),
   }),

@@ -48,7 +48,7 @@ export class Callbacks {
     return Object.fromEntries(events.map((event) => [event, handlerOf(event)]))
   }
 
-  toolHost(call: JSONRPCID | undefined, { steps = [], exempt }: ToolHostParams): ToolHost {
+  toolHost(call: JSONRPCID | undefined, { steps = [], exempt, results }: ToolHostParams): ToolHost {
     const stepOf =
       (step: (typeof steps)[number] | 'execute') =>
       (toolCall: ToolCall, context?: { signal: AbortSignal; reason?: string }) =>
@@ -57,7 +57,12 @@ export class Callbacks {
           { call, toolCall, reason: context?.reason },
           { signal: context?.signal ?? this.#ended },
         )
-    return { ...Object.fromEntries(steps.map((step) => [step, stepOf(step)])), execute: stepOf('execute'), exempt }
+    return {
+      ...Object.fromEntries(steps.map((step) => [step, stepOf(step)])),
+      execute: stepOf('execute'),
+      exempt,
+      results,
+    }
   }
 
   hooks(config: object): HooksConfig {
