@@ -61,7 +61,7 @@ function nodeOptions() {
 }
 
 /** One script with its bytecode, and a CommonJS file that runs it through runtime/precompiled.ts. */
-async function buildPrecompiled(name, entry, hashbang = '') {
+async function buildPrecompiled(name, entry, { hashbang = '', call = '' } = {}) {
   const node = nodeOptions()
   const common = { ...node, format: 'cjs', define: { ...node.define, 'import.meta.url': 'bundleUrl' } }
   const { outputFiles } = await bundle({
@@ -79,7 +79,7 @@ async function buildPrecompiled(name, entry, hashbang = '') {
   setFlagsFromString('--lazy')
   writeFileSync(`dist/${name}.bytecode`, script.createCachedData())
 
-  const contents = `import { runPrecompiled } from './runtime/precompiled.ts'; module.exports = runPrecompiled('${name}')`
+  const contents = `import { runPrecompiled } from './runtime/precompiled.ts'; module.exports = runPrecompiled('${name}')${call}`
   const banner = { js: `${hashbang}const bundleUrl = require('node:url').pathToFileURL(__filename).href;` }
   await bundle({ ...common, stdin: { contents, resolveDir: '.' }, banner, outfile: `dist/${name}.cjs` })
 }
@@ -99,7 +99,7 @@ rmSync('dist', { recursive: true, force: true })
 mkdirSync('dist/guest', { recursive: true })
 await Promise.all([
   bundle({ ...nodeOptions(), entryPoints: ENTRIES, outdir: 'dist', splitting: true }),
-  buildPrecompiled('cli', 'host/cli/main.ts', '#!/usr/bin/env node\n'),
+  buildPrecompiled('cli', 'host/cli/bin.ts', { hashbang: '#!/usr/bin/env node\n', call: '.start()' }),
   buildPrecompiled('session-worker', 'runtime/worker.ts'),
   ...['runtime/guest/main.ts', ...sourcesIn('runtime/guest/lazy', false)].map(buildGuestScript),
 ])

@@ -1,11 +1,24 @@
 import { CompilePool } from '../pool/compile-pool.js'
 import { type CheckReport, checkPlugins } from './check-plugins.js'
 import { showCheck } from './check-report.js'
-import { SESSION_FLAGS, sessionSetup } from './session-flags.js'
-import { stdout } from './terminal.js'
+import { section } from './help.js'
+import type { Command, Io } from './io.js'
+import { SESSION_FLAGS, SESSION_HELP, sessionSetup } from './session-flags.js'
 import { EXIT, parseFlags, usageError } from './usage.js'
 
-export async function runCheckCommand(args: string[]): Promise<number> {
+export const command: Command = {
+  help: [
+    'Reports errors, footprint and grants, and runs no mod code. Exits with 3 if a plugin would not load.',
+    ...section('Flags:', [
+      ...SESSION_HELP,
+      ['--json', 'One line of JSON for each plugin'],
+      ['--strict', 'Exit with 1 when there is a warning'],
+    ]),
+  ],
+  run,
+}
+
+async function run(args: string[], { stdout }: Io): Promise<number> {
   const { values, positionals } = parseFlags(args, {
     ...SESSION_FLAGS,
     json: { type: 'boolean' },

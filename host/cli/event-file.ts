@@ -9,6 +9,7 @@ import { isHookEvent } from '../classic/format/events.js'
 import { decodeText, JsonFile, type JsonPath, type JsonSource } from '../plugins/json-file.js'
 import { didYouMean } from '../base/suggest.js'
 import { readText } from './input-file.js'
+import type { Io } from './io.js'
 
 /** One event of an event file. */
 export interface FileEvent {
@@ -32,9 +33,9 @@ const KEYS = ['event', 'input', 'core', 'chunks', 'comment']
 const FACTS = { sessionId: 'session', cwd: '/' }
 
 /** Reads and checks the whole file, so that a fault in its last event is reported before the first one runs. */
-export async function readEventFile(path: string): Promise<FileEvent[]> {
+export async function readEventFile(path: string, io: Pick<Io, 'stdin'>): Promise<FileEvent[]> {
   const source = { file: path === '-' ? 'standard input' : path, code: CODE } as const
-  const text = path === '-' ? decodeText(await buffer(process.stdin), source) : readText(source)
+  const text = path === '-' ? decodeText(await buffer(io.stdin), source) : readText(source)
   if (text.trim() === '')
     throw new ModError(CODE, { at: { file: source.file }, message: `There is no event. ${SHAPE}` })
   return documentsOf(text, source).flatMap((file) => {

@@ -1,63 +1,72 @@
 import { existsSync } from 'node:fs'
 import { ModError } from '../../runtime/base/errors.js'
 import { didYouMean } from '../base/suggest.js'
-import { stderr, stdout } from './terminal.js'
+import { type CommandRow, COMMANDS, RUN } from './commands.js'
+import { section, VERSION } from './help.js'
+import type { Io } from './io.js'
 import { EXIT, usageError } from './usage.js'
-
-/** Resolves to the exit status. */
-type Command = (args: string[]) => Promise<number>
-
-/** A worker boots on another core while the command's own code loads. */
-async function headStart(): Promise<void> {
-  const { startThreadEarly } = await import('../pool/worker-pool.js')
-  startThreadEarly()
-}
-
-/** Each is imported when it is asked for, so that no command pays for another's start-up. */
-const COMMANDS = new Map<string, () => Promise<Command>>([
-  ['run', async () => (await headStart(), await import('./run.js')).runEvents],
-  ['check', async () => (await import('./check.js')).runCheckCommand],
-  ['serve', async () => (await import('./serve.js')).runServeCommand],
-  ['test', async () => (await headStart(), await import('./test.js')).runTestCommand],
-])
 
 /** The faults of what the user typed or handed in. */
 const BAD_INPUT = new Set(['USAGE', 'EVENT_FILE_INVALID', 'SETTINGS_INVALID', 'GRANT_INVALID'])
 
-async function main(args: string[]): Promise<number> {
+/** Runs one command line, and resolves to its exit status. */
+export async function main(args: string[], io: Io, commands: readonly CommandRow[] = COMMANDS): Promise<number> {
+  try {
+    return await run(args, io, commands)
+  } catch (error) {
+    io.stderr.error(error)
+    if (!(error instanceof ModError)) return EXIT.failed
+    if (error.code === 'USAGE') io.stderr.line(['dim', 'See mod-run --help.'])
+    return BAD_INPUT.has(error.code) ? EXIT.badInput : EXIT.notLoaded
+  }
+}
+
+async function run(args: string[], io: Io, commands: readonly CommandRow[]): Promise<number> {
   const flags = args.includes('--') ? args.slice(0, args.indexOf('--')) : args
   if (flags.includes('--version') || flags.includes('-v')) {
-    stdout.line((await import('./help.js')).VERSION)
+    io.stdout.line(VERSION)
     return EXIT.ok
   }
-  const [name = '', ...rest] = args
+  const named = await commandNamedIn(args, commands)
+  const row = named ?? RUN
   if (args.length === 0 || flags.includes('--help') || flags.includes('-h')) {
-    const { helpLines } = await import('./help.js')
-    for (const line of helpLines(name)) (args.length === 0 ? stderr : stdout).line(line)
+    for (const line of await helpOf(row, commands)) (args.length === 0 ? io.stderr : io.stdout).line(line)
     return args.length === 0 ? EXIT.badInput : EXIT.ok
   }
-  const load = COMMANDS.get(name)
-  if (load) return (await load())(rest)
-  // A first word that is no flag, no path and no file was meant as a command.
-  const suggestion = /^[a-z]+$/.test(name) && !existsSync(name) ? didYouMean(name, [...COMMANDS.keys(), '--help']) : ''
-  if (suggestion) throw usageError(`"${name}" is neither a command nor a plugin folder.${suggestion}`)
-  return main(['run', ...args])
+  if (!named) refuseMisspeltCommand(args, commands)
+  if (row.needsWorker) await io.startWorker?.()
+  return (await row.load()).command.run(named ? args.slice(1) : args, io)
 }
 
-function statusOf(error: unknown): number {
-  stderr.error(error)
-  if (!(error instanceof ModError)) return EXIT.failed
-  if (error.code === 'USAGE') stderr.line(['dim', 'See mod-run --help.'])
-  return BAD_INPUT.has(error.code) ? EXIT.badInput : EXIT.notLoaded
+/** `mod-run list event.json` runs the plugin in the folder `list`, so that a new command breaks no script. */
+async function commandNamedIn(args: string[], commands: readonly CommandRow[]): Promise<CommandRow | undefined> {
+  const row = commands.find(({ name }) => name === args[0])
+  if (!row || row.isReserved || !existsSync(row.name)) return row
+  return (await import('./run-plan.js')).namesPluginAndEventFile(args) ? undefined : row
 }
 
-for (const stream of [process.stdout, process.stderr]) {
-  // A reader that has had enough, such as `head`, must not cut the session short of its `session.end`.
-  stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') throw error
-  })
+/** A first word that is no flag, no path and no file was meant as a command. */
+function refuseMisspeltCommand([word = '']: string[], commands: readonly CommandRow[]): void {
+  if (!/^[a-z]+$/.test(word) || existsSync(word)) return
+  const suggestion = didYouMean(word, [...commands.map(({ name }) => name), '--help'])
+  if (suggestion) throw usageError(`"${word}" is neither a command nor a plugin folder.${suggestion}`)
 }
 
-void main(process.argv.slice(2))
-  .catch(statusOf)
-  .then((status) => (process.exitCode = status))
+/** The page of the main job also lists the commands. */
+async function helpOf(row: CommandRow, commands: readonly CommandRow[]): Promise<string[]> {
+  const { help } = (await row.load()).command
+  if (row !== RUN) return [`Usage: ${usageOf(row)}`, '', ...help]
+  return [
+    'Runs Claude Code mods and classic agent hooks, the mods inside a sandbox.',
+    ...section('Usage:', [
+      ...commands.map((each) => [usageOf(each), each.summary] as const),
+      ['mod-run COMMAND --help', "Show that command's flags"],
+    ]),
+    '',
+    ...help,
+  ]
+}
+
+function usageOf(row: CommandRow): string {
+  return ['mod-run', row !== RUN && row.name, row.usage].filter(Boolean).join(' ')
+}

@@ -3,8 +3,10 @@ import { ModError } from '../../runtime/base/errors.js'
 import { DIALECTS } from '../classic/format/dialects.js'
 import type { DialectName } from '../classic/format/types.js'
 import { discoverPlugins } from '../plugins/discover.js'
+import { findPlugin } from '../plugins/plugin.js'
 import { type FileEvent, readEventFile } from './event-file.js'
 import { strayListHint, takeGrantFlags } from './grant-flags.js'
+import type { Io } from './io.js'
 import { SESSION_FLAGS, type SessionSetup, sessionSetup } from './session-flags.js'
 import { oneOf, parseFlags, usageError } from './usage.js'
 
@@ -27,9 +29,9 @@ interface RunPlan {
 }
 
 /** Reads the command line and the files that it names. No mod runs yet. */
-export async function readRunPlan(args: string[]): Promise<RunPlan> {
+export async function readRunPlan(args: string[], io: Io): Promise<RunPlan> {
   try {
-    return await read(args)
+    return await read(args, io)
   } catch (error) {
     const hint = strayListHint(args)
     if (!hint || !(error instanceof ModError) || !isOfAnOperand(error)) throw error
@@ -37,7 +39,7 @@ export async function readRunPlan(args: string[]): Promise<RunPlan> {
   }
 }
 
-async function read(args: string[]): Promise<RunPlan> {
+async function read(args: string[], io: Io): Promise<RunPlan> {
   const { grants, rest } = takeGrantFlags(args)
   const { values: flags, positionals } = parseFlags(rest, RUN_FLAGS)
   const dialect = oneOf('dialect', flags.dialect, Object.keys(DIALECTS) as DialectName[])
@@ -48,9 +50,23 @@ async function read(args: string[]): Promise<RunPlan> {
   }
   const { dirs, eventFile } = splitOperands(positionals, Boolean(flags.settings ?? flags['workspace-settings']))
   const setup = sessionSetup(dirs, flags, grants)
-  const events = await readEventFile(eventFile)
+  const events = await readEventFile(eventFile, io)
   const secrets = discoverPlugins(setup).plugins.flatMap((plugin) => plugin.secrets)
   return { flags, dialect, setup, events, secrets }
+}
+
+/** Whether this is a command line of the main job, with a plugin folder first and an event file last. */
+export function namesPluginAndEventFile(args: string[]): boolean {
+  try {
+    const { dirs, eventFile } = splitOperands(parseFlags(takeGrantFlags(args).rest, RUN_FLAGS).positionals, false)
+    if (eventFile !== '-' && !existsSync(eventFile)) return false
+    const setup = sessionSetup(dirs, {}, {})
+    for (const plugin of setup.plugins) findPlugin(plugin, setup)
+    return true
+  } catch (error) {
+    // A plugin with a fault is still a plugin, and running it reports the fault.
+    return error instanceof ModError && !isOfAnOperand(error)
+  }
 }
 
 /** An event file's fault has no line when the file itself is wrong. */

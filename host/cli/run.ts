@@ -1,26 +1,59 @@
 import { constants } from 'node:os'
 import type { Profile } from '../../runtime/contract/profiles.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
-import { createHost, type Host } from '../index.js'
+import { createHost } from '../index.js'
 import type { FileEvent } from './event-file.js'
 import { type Activity, type EventReport, showActivity, showReport } from './event-report.js'
+import { grantFlagHelp } from './grant-flags.js'
+import { section } from './help.js'
+import type { Command, Io } from './io.js'
 import { MemoryHost } from './memory-host.js'
 import { errorOf, raise } from './raise.js'
 import { readRunPlan } from './run-plan.js'
-import { stderr, stdout } from './terminal.js'
+import { SESSION_HELP } from './session-flags.js'
+import type { Terminal } from './terminal.js'
 import { EXIT } from './usage.js'
 
+export const command: Command = {
+  help: [
+    'An event file holds one event, an array of events, or JSON Lines:',
+    '  { "event": "command.run", "input": { "command": "hello", "args": "Qwen" } }',
+    '  { "event": "tool.call", "input": { "tool": "Bash", "command": "ls" }, "core": { "result": "a.txt" } }',
+    '  { "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": { "command": "ls" } }',
+    ...section('Flags:', [
+      ...SESSION_HELP,
+      ['--dialect claude|qwen|cortex', "The rules of classic hooks (default: the profile's)"],
+      ['--trust-hooks', "Run the plugins' classic hooks, which are not sandboxed"],
+      ['--store DIR', 'Keep $.store in this folder'],
+      ['--json', 'One line of JSON for each event (the default in a pipe)'],
+      ['--trace', 'Show what each plugin did with each event'],
+      ['--strict', 'Exit with 1 when a hook fails'],
+      ['-h, --help', 'Show this text'],
+      ['-v, --version', 'Show the version'],
+    ]),
+    ...section('Grants, given to every plugin that is named. Lists are separated by commas:', grantFlagHelp()),
+    ...section('Exit status:', [
+      ['0', 'Every event was answered. A deny is an answer'],
+      ['1', 'A dispatch failed, or with --strict a hook did'],
+      ['2', 'Bad usage, or a bad event or settings file'],
+      ['3', 'A plugin did not load'],
+    ]),
+  ],
+  run,
+}
+
 /** The main job: one session of the named plugins, and the events of a file through it. */
-export async function runEvents(args: string[]): Promise<number> {
-  const { flags, dialect, setup, events, secrets } = await readRunPlan(args)
-  warnOfAbsentEvents(events, setup.profile)
+async function run(args: string[], io: Io): Promise<number> {
+  const { stdout, stderr } = io
+  const { flags, dialect, setup, events, secrets } = await readRunPlan(args, io)
+  warnOfAbsentEvents(stderr, events, setup.profile)
   stdout.hide(secrets)
   stderr.hide(secrets)
 
-  const recorder = new Recorder()
+  const recorder = new Recorder(stderr)
   const memory = new MemoryHost((call) => recorder.note({ calls: [call] }))
   const host = createHost()
-  closeOnSignal(host)
+  void io.stopSignal().then((signal) => host.close().finally(() => process.exit(128 + constants.signals[signal])))
   try {
     const session = await host.openSession({
       plugins: setup.plugins,
@@ -44,7 +77,7 @@ export async function runEvents(args: string[]): Promise<number> {
       const report = recorder.begin(event.event)
       await raise(session, event, report, memory)
       recorder.end()
-      if (!print(report, event.input, flags.json || !process.stdout.isTTY)) hasFailed = true
+      if (!print(stdout, report, event.input, flags.json || !stdout.stream.isTTY)) hasFailed = true
     }
     await session.close()
     return hasFailed || (flags.strict && recorder.hasFailures) ? EXIT.failed : EXIT.ok
@@ -53,14 +86,7 @@ export async function runEvents(args: string[]): Promise<number> {
   }
 }
 
-/** Hooks and mods start programs in groups of their own, which a terminal's interrupt does not reach. */
-function closeOnSignal(host: Host): void {
-  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-    process.once(signal, () => void host.close().finally(() => process.exit(128 + constants.signals[signal])))
-  }
-}
-
-function warnOfAbsentEvents(events: readonly FileEvent[], { events: offered }: Profile): void {
+function warnOfAbsentEvents(stderr: Terminal, events: readonly FileEvent[], { events: offered }: Profile): void {
   const absent = events.filter(({ event, isClassic }) => !isClassic && offered?.includes(event) === false)
   for (const event of new Set(absent.map((given) => given.event))) {
     stderr.notice({ code: 'EVENT_NOT_IN_PROFILE', message: `No mod hears ${event}: this profile does not have it.` })
@@ -68,7 +94,7 @@ function warnOfAbsentEvents(events: readonly FileEvent[], { events: offered }: P
 }
 
 /** Returns whether the event was answered, in a form that can be shown. */
-function print(report: EventReport, input: Fields, asJson: boolean): boolean {
+function print(stdout: Terminal, report: EventReport, input: Fields, asJson: boolean): boolean {
   const { event, result = null, error, ...rest } = report
   const line = { event, ...(error ? { error } : { result }), ...rest }
   try {
@@ -77,14 +103,19 @@ function print(report: EventReport, input: Fields, asJson: boolean): boolean {
     return error === undefined
   } catch (fault) {
     const { logs, failures } = report
-    return print({ event, error: errorOf(fault, 'NOT_JSON'), reached: [], logs, failures }, input, asJson)
+    return print(stdout, { event, error: errorOf(fault, 'NOT_JSON'), reached: [], logs, failures }, input, asJson)
   }
 }
 
 /** Puts what mods do into the report of the event that is running. Between events it goes to stderr. */
 class Recorder {
+  readonly #stderr: Terminal
   #report: EventReport | undefined
   hasFailures = false
+
+  constructor(stderr: Terminal) {
+    this.#stderr = stderr
+  }
 
   begin(event: string): EventReport {
     this.#report = { event, reached: [], logs: [], failures: [] }
@@ -99,7 +130,7 @@ class Recorder {
   note({ logs = [], failures = [], calls, trace }: Partial<Activity>): void {
     this.hasFailures ||= failures.length > 0
     const report = this.#report
-    if (!report) return showActivity(stderr, { logs, failures, calls, trace }, '')
+    if (!report) return showActivity(this.#stderr, { logs, failures, calls, trace }, '')
     report.logs.push(...logs)
     report.failures.push(...failures)
     if (calls) (report.calls ??= []).push(...calls)

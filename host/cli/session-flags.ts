@@ -8,6 +8,7 @@ import { type OptionField, type OptionValue, readOptionFields } from '../plugins
 import type { PluginDetails } from '../plugins/plugin-spec.js'
 import { type DiscoveryInput, findPlugin } from '../plugins/plugin.js'
 import { didYouMean } from '../base/suggest.js'
+import type { HelpRow } from './help.js'
 import { readSettingsFile } from './input-file.js'
 import { oneOf, usageError } from './usage.js'
 
@@ -20,6 +21,14 @@ export const SESSION_FLAGS = {
   'trust-hooks': { type: 'boolean' },
   'fail-closed': { type: 'string', multiple: true },
 } as const
+
+export const SESSION_HELP: readonly HelpRow[] = [
+  ['--profile claude|qwen', 'The mod API to offer (default: claude)'],
+  ['--option PLUGIN.KEY=VALUE', "Set one of a plugin's options"],
+  ['--settings FILE', 'A settings file at user scope'],
+  ['--workspace-settings FILE', 'A settings file at workspace scope'],
+  ['--fail-closed PLUGIN', 'Refuse an event when a hook of this plugin fails'],
+]
 
 interface SessionFlags {
   profile?: string

@@ -1,3 +1,4 @@
+import type { Writable } from 'node:stream'
 import { styleText } from 'node:util'
 import { formatLocation, ModError, messageOf } from '../../runtime/base/errors.js'
 import { isRecord } from '../../runtime/base/equal.js'
@@ -19,16 +20,19 @@ export function safeText(text: string): string {
 /** A piece of a line. Only the CLI gives styles: whatever the text holds stays text. */
 export type Span = string | readonly [Style, string]
 
+type Output = Writable & { isTTY?: boolean; columns?: number; hasColors?(): boolean }
+
 /** An output stream that shows no secret and obeys no control character in what it is given. */
 export class Terminal {
-  readonly #stream: NodeJS.WriteStream
+  /** For output that is not lines of text, such as a protocol. Nothing that is written here is masked. */
+  readonly stream: Output
   readonly #hasColours: boolean
   #mask: (text: string) => string = masker([])
   #secrets: ReadonlySet<string> = new Set()
 
-  constructor(stream: NodeJS.WriteStream) {
-    this.#stream = stream
-    this.#hasColours = stream.isTTY && stream.hasColors()
+  constructor(stream: Output) {
+    this.stream = stream
+    this.#hasColours = stream.isTTY === true && stream.hasColors?.() === true
   }
 
   hide(secrets: readonly string[]): void {
@@ -45,12 +49,12 @@ export class Terminal {
       const safe = safeText(this.#mask(text)).replaceAll('\n', margin)
       return style && this.#hasColours ? styleText(style, safe, { validateStream: false }) : safe
     })
-    this.#stream.write(`${painted.join('')}\n`)
+    this.stream.write(`${painted.join('')}\n`)
   }
 
   /** One line. A BigInt is written as its digits in a string; a cycle throws, and nothing is written. */
   json(value: unknown): void {
-    this.#stream.write(`${safeText(this.stringify(value))}\n`)
+    this.stream.write(`${safeText(this.stringify(value))}\n`)
   }
 
   stringify(value: unknown, indent?: number): string {
@@ -88,6 +92,3 @@ export class Terminal {
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [this.#mask(key), item]))
   }
 }
-
-export const stdout: Terminal = new Terminal(process.stdout)
-export const stderr: Terminal = new Terminal(process.stderr)

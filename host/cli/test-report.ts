@@ -1,23 +1,24 @@
 import { explain } from '../testing/explain.js'
 import type { FileResult, RunResult, TestResult } from '../testing/results.js'
-import { stderr, stdout } from './terminal.js'
+import type { Io } from './io.js'
 
 /** A name takes one line, so that it cannot pass for a verdict. */
 function oneLine(name: string): string {
   return name.replaceAll('\n', '\\u000a')
 }
 
-export function printHeading(root: string): void {
+export function printHeading({ stdout }: Io, root: string): void {
   stdout.line(`Testing the mod in ${oneLine(root)}`)
 }
 
-export function printFile({ file, tests }: FileResult): void {
+export function printFile(io: Io, { file, tests }: FileResult): void {
+  const { stdout } = io
   stdout.line()
   stdout.line(['bold', `${oneLine(file)}:`])
-  tests.forEach(printTest)
+  for (const test of tests) printTest(io, test)
 }
 
-function printTest(test: TestResult): void {
+function printTest({ stdout, stderr }: Io, test: TestResult): void {
   const { title, ms, error, logs } = test
   for (const { plugin, text } of logs) stderr.line(['dim', `[${plugin}] `], text)
   const time = ms === undefined ? '' : ` [${ms.toFixed(2)}ms]`
@@ -27,7 +28,7 @@ function printTest(test: TestResult): void {
   for (const line of explanation.split(/\r?\n/)) stdout.line('  ', error ? line : ['yellow', line])
 }
 
-export function printCounts({ files, passed, failed, ms }: RunResult): void {
+export function printCounts({ stdout }: Io, { files, passed, failed, ms }: RunResult): void {
   const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`
   stdout.line()
   stdout.line([passed > 0 ? 'green' : 'dim', ` ${passed} pass`])
@@ -36,7 +37,7 @@ export function printCounts({ files, passed, failed, ms }: RunResult): void {
   stdout.line(summary, ['dim', ` [${(ms / 1000).toFixed(2)}s]`])
 }
 
-export function printJson({ files, ...totals }: RunResult): void {
+export function printJson({ stdout }: Io, { files, ...totals }: RunResult): void {
   const tests = files.flatMap(({ file, tests }) =>
     tests.map(({ title, ...rest }) => ({ file, title, status: rest.error ? 'fail' : 'pass', ...rest })),
   )

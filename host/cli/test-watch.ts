@@ -2,7 +2,7 @@ import { existsSync, type FSWatcher, statSync, watch } from 'node:fs'
 import { join, posix } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { contentsOf } from '../testing/find-tests.js'
-import { stderr } from './terminal.js'
+import type { Terminal } from './terminal.js'
 
 /** An editor saves in several steps. */
 const SETTLE_MS = 100
@@ -10,7 +10,7 @@ const SETTLE_MS = 100
 const INPUT = /\.[cm]?[jt]sx?$|^(\.claude-plugin|hooks)\/.*\.json$|(^|\/)(hooks|qwen-extension)\.json$/
 
 /** Runs now and after each change of the mod, until the process is ended or the mod's folder is gone. */
-export async function runOnChanges(root: string, run: () => Promise<unknown>): Promise<never> {
+export async function runOnChanges(root: string, run: () => Promise<unknown>, stderr: Terminal): Promise<never> {
   for (;;) {
     let onChange!: () => void
     const changed = new Promise<void>((resolve) => (onChange = resolve))

@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { field, folder, HOOKS, mod } from '../plugins/support.js'
-import { bash, cli, slash } from './support.js'
+import { isRunning } from '../support/processes.js'
+import { bash, cli, slash, spawnCli } from './support.js'
 
 const run = (dir, input, ...flags) => cli([dir, '-', ...flags], { input })
 const shown = (dir, input, ...flags) => cli([dir, '-', ...flags], { input, terminal: true })
@@ -217,10 +218,30 @@ test('no control character and no sensitive option of a mod reaches either strea
   expect(outcomes[0].lines[1].result.text).toBe('\u001b[2J\u009b\r[hidden]')
 })
 
-test('an interrupt ends the programs that hooks started', async () => {
-  const hooks = { Stop: [{ hooks: [{ type: 'command', command: 'echo $$ > pid; kill -INT $PPID; exec sleep 60' }] }] }
-  const cwd = folder({ 's.json': { hooks } })
-  const { status } = await cli(['-', '--settings', 's.json'], { input: { hook_event_name: 'Stop' }, cwd })
-  expect(status).toBe(130)
-  expect(() => process.kill(Number(readFileSync(join(cwd, 'pid'), 'utf8')), 0)).toThrow('ESRCH')
+describe('the programs that hooks started end with the command', () => {
+  async function stopWith(script) {
+    const hooks = { Stop: [{ hooks: [{ type: 'command', command: `echo $$ > pid; ${script}; exec sleep 60` }] }] }
+    const cwd = folder({ 's.json': { hooks } })
+    const outcome = await spawnCli(['-', '--settings', 's.json'], { input: { hook_event_name: 'Stop' }, cwd })
+    return { ...outcome, pid: Number(readFileSync(join(cwd, 'pid'), 'utf8')) }
+  }
+
+  test.each([
+    ['INT', 130],
+    ['TERM', 143],
+    ['HUP', 129],
+  ])('on SIG%s', async (signal, expected) => {
+    const { status, pid } = await stopWith(`kill -${signal} $PPID`)
+    expect(status).toBe(expected)
+    expect(() => process.kill(pid, 0)).toThrow('ESRCH')
+  })
+
+  test.each([
+    ['SIGQUIT', 'kill -QUIT $PPID'],
+    ['SIGHUP', `trap 'kill -HUP $PPID' TERM; kill -INT $PPID; sleep 60`],
+  ])('on a %s that leaves no time to tidy up', async (expected, script) => {
+    const { signal, pid } = await stopWith(script)
+    expect(signal).toBe(expected)
+    await expect.poll(() => isRunning(pid), { timeout: 20_000 }).toBe(false)
+  })
 })

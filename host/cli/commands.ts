@@ -1,0 +1,52 @@
+import type { Command } from './io.js'
+
+export interface CommandRow {
+  name: string
+  /** What follows the name. */
+  usage: string
+  /** Its line in `mod-run --help`. */
+  summary: string
+  /** An import on demand, so that no command pays for another's start-up. */
+  load(): Promise<{ command: Command }>
+  /** Whether it always needs a worker, which then boots while the command's own code loads. */
+  needsWorker?: boolean
+  /** Whether the name means the command even where a plugin folder has it. No new command may set this. */
+  isReserved?: boolean
+}
+
+/** What runs when no command is named. */
+export const RUN: CommandRow = {
+  name: 'run',
+  usage: '<plugin-dir>... <event.json | ->',
+  summary: 'Run the events of a file, or of standard input',
+  load: () => import('./run.js'),
+  needsWorker: true,
+  isReserved: true,
+}
+
+/** In the order of `mod-run --help`. */
+export const COMMANDS: readonly CommandRow[] = [
+  RUN,
+  {
+    name: 'check',
+    usage: '<plugin-dir>...',
+    summary: 'Report errors, footprint and grants; runs no mod code',
+    load: () => import('./check.js'),
+    isReserved: true,
+  },
+  {
+    name: 'test',
+    usage: '[plugin-dir | test-file]',
+    summary: "Run a plugin's *.test.ts files",
+    load: () => import('./test.js'),
+    needsWorker: true,
+    isReserved: true,
+  },
+  {
+    name: 'serve',
+    usage: '--stdio | --port N',
+    summary: 'Serve sessions over JSON-RPC',
+    load: () => import('./serve.js'),
+    isReserved: true,
+  },
+]
