@@ -1,8 +1,9 @@
 import type { CodecOptions } from '../../runtime/wire/format.js'
 import { UNLIMITED } from '../../runtime/wire/format.js'
 import { type Emit, OP } from '../../runtime/base/ops.js'
-import type { Outgoing, Peer, PeerOptions } from '../../runtime/wire/peer.js'
+import type { Incoming, Outgoing, Peer } from '../../runtime/wire/peer.js'
 import { portPeer } from '../../runtime/wire/port-peer.js'
+import type { Protocol, Services } from '../../runtime/wire/protocol.js'
 import type { WorkerSetting, WorkerTask } from '../../runtime/wire/session-messages.js'
 import { watch } from './watchdog.js'
 import type { WorkerLease, WorkerPool } from './worker-pool.js'
@@ -13,24 +14,24 @@ export interface WorkerLoss {
   slot: number | undefined
 }
 
-export interface ConnectionOptions extends WorkerSetting {
+export interface ConnectionOptions<Local extends Protocol<Local>> extends WorkerSetting {
   job: WorkerTask['job']
-  serve: PeerOptions['serve']
+  services: Services<Local, Incoming>
   /** Returns the error with which everything in flight fails. */
   onLost(loss: WorkerLoss): Error
 }
 
 /** The host's line to one session on a worker. It keeps the process alive only while it waits for an answer. */
-export class WorkerConnection {
+export class WorkerConnection<Remote extends Protocol<Remote>, Local extends Protocol<Local>> {
   readonly isShared: boolean
   /** Why it has ended, once it has. */
   failure: Error | undefined
-  readonly #options: ConnectionOptions
+  readonly #options: ConnectionOptions<Local>
   readonly #lease: WorkerLease
-  readonly #peer: Peer
+  readonly #peer: Peer<Remote>
   readonly #stopWatching: (() => void) | undefined
 
-  constructor(pool: WorkerPool, options: ConnectionOptions) {
+  constructor(pool: WorkerPool, options: ConnectionOptions<Local>) {
     const { job, profile, limits, isShared, usesSnapshot } = options
     const { payloadBytes, payloadDepth, abortGraceMs } = limits
     const bounded = (envelopeDepth: number): CodecOptions => ({ payloadBytes, payloadDepth, envelopeDepth })
@@ -42,7 +43,7 @@ export class WorkerConnection {
     this.isShared = isShared
     this.#options = options
     this.#lease = pool.lease({ job, profile, limits, isShared, usesSnapshot })
-    this.#peer = portPeer(this.#lease.port, { serve: options.serve, isShared, limitsOf })
+    this.#peer = portPeer(this.#lease.port, { services: options.services, limitsOf })
     this.#lease.port.unref()
     this.#lease.port.once('close', () => this.#lose('the worker ended'))
     // A shared worker cuts off a stuck built-in by itself, and its neighbours live.
@@ -52,16 +53,20 @@ export class WorkerConnection {
       )
   }
 
-  request<Result>(name: string, payload: unknown, emit?: Emit): Outgoing<Result> {
+  request<Name extends keyof Remote>(
+    name: Name,
+    payload: Remote[Name]['payload'],
+    emit?: Emit,
+  ): Outgoing<Remote[Name]['result']> {
     const { port } = this.#lease
-    const outgoing = this.#peer.request<Result>(name, payload, emit)
+    const outgoing = this.#peer.request(name, payload, emit)
     const onEnd = (): unknown => this.#peer.openRequests === 0 && port.unref()
     port.ref()
     outgoing.result.then(onEnd, onEnd)
     return outgoing
   }
 
-  notify(name: string, payload?: unknown): void {
+  notify<Name extends keyof Remote>(name: Name, payload: Remote[Name]['payload']): void {
     this.#peer.notify(name, payload)
   }
 

@@ -22,7 +22,7 @@ export interface MountOptions {
 /** A drawing as its session keeps it. */
 export interface Mounted {
   view: View
-  act(act: keyof Acts, argument: unknown): Promise<unknown>
+  act(act: keyof Acts, argument: Acts[keyof Acts]): Promise<unknown>
   unmount(): Promise<void>
 }
 

@@ -86,7 +86,7 @@ export class MountedDrawings {
     if (this.#hasMods) await this.#request({ id, step: 'draw', site, surroundings })
   }
 
-  async #act(id: number, act: keyof Acts, argument: unknown): Promise<unknown> {
+  async #act(id: number, act: keyof Acts, argument: Acts[keyof Acts]): Promise<unknown> {
     const { mods } = this.#parts
     this.#checkSize(argument)
     while (mods.pause && !mods.ending) await mods.pause

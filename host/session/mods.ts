@@ -1,18 +1,17 @@
 import { ModError, withCoreRan } from '../../runtime/base/errors.js'
 import { Cancel } from '../../runtime/base/cancel.js'
-import type { Failure, Log, Trace } from '../../runtime/contract/reports.js'
 import { ENGINE_ORIGIN, type Fields, type SessionFacts } from '../../runtime/contract/rows/row.js'
 import { eventRow } from '../../runtime/contract/table.js'
 import { stateKey } from '../../runtime/engine/state.js'
 import type { Incoming } from '../../runtime/wire/peer.js'
+import type { Services } from '../../runtime/wire/protocol.js'
 import type {
-  CoreRequest,
-  HookSummary,
   LoadReport,
   LossReport,
   PluginSource,
   StateEntry,
   WorkerSetting,
+  WorkerToHost,
 } from '../../runtime/wire/session-messages.js'
 import type { ToolAliases } from '../base/aliases.js'
 import { WorkerConnection, type WorkerLoss } from '../pool/connection.js'
@@ -22,7 +21,7 @@ import type { Answers } from './answers.js'
 import { LazyContext } from './call-context.js'
 import type { Dispatch } from '../base/calls.js'
 import { HookIndex } from './hook-index.js'
-import { aborted, OpenCalls, type RouteOptions } from './open-calls.js'
+import { aborted, OpenCalls, type RouteOptions, type SessionConnection } from './open-calls.js'
 import type { Reporter } from './reporter.js'
 
 export interface ModsSetup {
@@ -36,8 +35,6 @@ export interface ModsSetup {
   onWorkerLost(loss: WorkerLoss): Error
 }
 
-export type Service = (payload: never, request: Incoming) => unknown
-
 /** The way from the host's thread to a session's mods, and back. */
 export class Mods {
   hooks = new HookIndex()
@@ -46,12 +43,12 @@ export class Mods {
   /** Once it is set, every call fails with it. */
   ending: Error | undefined
   /** What the worker may ask of the host. */
-  readonly services: Record<string, Service>
+  readonly services: Services<WorkerToHost, Incoming>
   readonly #setup: ModsSetup
   readonly #calls: OpenCalls
   /** The worker's `$.state`, which a new worker starts from. */
   readonly #state = new Map<string, StateEntry>()
-  #connection: WorkerConnection | undefined
+  #connection: SessionConnection | undefined
 
   constructor(setup: ModsSetup) {
     const { reporter, answers } = setup
@@ -61,29 +58,33 @@ export class Mods {
       answer: (request, context) => answers.answerMod(request, context),
     })
     this.services = {
-      core: (request: CoreRequest, incoming) => this.#calls.runCore(request, incoming),
-      holds: ({ plugin, event, input }: { plugin: string; event: string; input: Fields }) =>
-        answers.holds(plugin, event, input),
-      unregister: ({ plugin, kind, name }: Record<'plugin' | 'kind' | 'name', string>) =>
-        answers.unregister(plugin, kind, name),
-      failure: (failure: Failure) => reporter.emit('failure', failure),
-      console: (log: Log) => answers.log(log),
-      trace: (trace: Trace) => reporter.emit('trace', trace),
-      hooks: (summary: HookSummary) => void (this.hooks = new HookIndex(summary)),
-      state: (entry: StateEntry) => void this.#state.set(stateKey(entry), entry),
-      lost: (report: LossReport) => setup.onRealmLost(report),
+      core: (request, incoming) => this.#calls.runCore(request, incoming),
+      holds: ({ plugin, event, input }) => answers.holds(plugin, event, input),
+      unregister: ({ plugin, kind, name }) => answers.unregister(plugin, kind, name),
+      failure: (failure) => reporter.emit('failure', failure),
+      console: (log) => answers.log(log),
+      trace: (trace) => reporter.emit('trace', trace),
+      hooks: (summary) => void (this.hooks = new HookIndex(summary)),
+      state: (entry) => void this.#state.set(stateKey(entry), entry),
+      view: () => {},
+      lost: (report) => setup.onRealmLost(report),
     }
   }
 
   /** Absent for a session without mods, which needs no worker. */
-  get connection(): WorkerConnection | undefined {
+  get connection(): SessionConnection | undefined {
     return this.#connection
   }
 
   connect(isShared: boolean): void {
     const { pool, setting, facts, toolAliases = {}, onWorkerLost } = this.#setup
-    const serve = (name: string, payload: never, request: Incoming): unknown => this.services[name]!(payload, request)
-    this.#connection = new WorkerConnection(pool, { ...setting, isShared, job: 'session', serve, onLost: onWorkerLost })
+    this.#connection = new WorkerConnection(pool, {
+      ...setting,
+      isShared,
+      job: 'session',
+      services: this.services,
+      onLost: onWorkerLost,
+    })
     const toolNames = Object.entries(toolAliases).map((names) => names.flat())
     this.#connection.notify('open', { facts, toolNames, state: [...this.#state.values()] })
     this.announceTracing()
@@ -95,12 +96,12 @@ export class Mods {
   }
 
   load(sources: readonly PluginSource[]): Promise<LoadReport> {
-    return this.#connection!.request<LoadReport>('load', sources).result
+    return this.#connection!.request('load', sources).result
   }
 
   resetState(): void {
     this.#state.clear()
-    this.#connection?.notify('resetState')
+    this.#connection?.notify('resetState', undefined)
   }
 
   end(reason: Error): void {

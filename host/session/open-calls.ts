@@ -1,13 +1,16 @@
 import { AsyncResource } from 'node:async_hooks'
-import { messageOf, ModError, withCoreRan } from '../../runtime/base/errors.js'
+import { ModError, withCoreRan } from '../../runtime/base/errors.js'
 import type { Cancel } from '../../runtime/base/cancel.js'
 import { OpenTable } from '../../runtime/base/open-table.js'
 import { ENGINE_ORIGIN, type Fields } from '../../runtime/contract/rows/row.js'
+import { isSameError } from '../../runtime/wire/errors.js'
 import type { Incoming } from '../../runtime/wire/peer.js'
-import type { CoreRequest, DispatchReply, DispatchRequest } from '../../runtime/wire/session-messages.js'
+import type { CoreRequest, DispatchRequest, HostToWorker, WorkerToHost } from '../../runtime/wire/session-messages.js'
 import type { WorkerConnection } from '../pool/connection.js'
 import { LazyContext } from './call-context.js'
 import type { CallContext, CallOptions, Core, Dispatch } from '../base/calls.js'
+
+export type SessionConnection = WorkerConnection<HostToWorker, WorkerToHost>
 
 export type RouteOptions = CallOptions & Pick<DispatchRequest, 'wall' | 'only' | 'parent'>
 
@@ -25,7 +28,8 @@ interface OpenCall {
   scope: AsyncResource
   /** One for each run of the core that has been started. */
   runs: Cancel[]
-  thrown?: { error: unknown }
+  /** What the core threw last, and the error in which that travels. */
+  thrown?: { error: unknown; sent: Error }
 }
 
 export function aborted(event: string, signal: AbortSignal): ModError {
@@ -43,7 +47,7 @@ export class OpenCalls {
   }
 
   dispatch(
-    connection: WorkerConnection,
+    connection: SessionConnection,
     event: string,
     input: Fields,
     options: RouteOptions,
@@ -57,7 +61,7 @@ export class OpenCalls {
       Object.assign(request, { isTraced, aliases, wantsAuthor: onAnswer !== undefined, wall, only, parent })
     }
     this.#calls.set(callId, call)
-    const outgoing = connection.request<DispatchReply>('dispatch', request, emit)
+    const outgoing = connection.request('dispatch', request, emit)
 
     return new Promise((resolve, reject) => {
       const end = (): void => {
@@ -84,7 +88,7 @@ export class OpenCalls {
           end()
           // What the host's own core threw comes back as it was, if no mod caught it.
           reject(
-            call.thrown && messageOf(call.thrown.error) === messageOf(error)
+            call.thrown && isSameError(call.thrown.sent, error)
               ? call.thrown.error
               : withCoreRan(error, call.runs.length > 0),
           )
@@ -106,8 +110,8 @@ export class OpenCalls {
     try {
       return await call.scope.runInAsyncScope(call.core, undefined, request.input ?? call.input, context)
     } catch (error) {
-      call.thrown = { error }
-      throw error
+      call.thrown = { error, sent: error instanceof Error ? error : new Error(String(error)) }
+      throw call.thrown.sent
     }
   }
 }

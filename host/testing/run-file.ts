@@ -5,11 +5,13 @@ import type { ModuleGraph } from '../../runtime/base/module-graph.js'
 import type { Failure, Log } from '../../runtime/contract/reports.js'
 import type { PluginSource } from '../../runtime/wire/session-messages.js'
 import {
-  type TestPlugins,
   type DeclaredTest,
+  type RunnerToWorker,
   type TestError,
   TESTING_PACKAGE,
   type TestOutcome,
+  type TestPlugins,
+  type WorkerToRunner,
 } from '../../runtime/wire/test-messages.js'
 import { compileRequest } from '../plugins/source-rules.js'
 import type { CompilePool } from '../pool/compile-pool.js'
@@ -23,6 +25,8 @@ export { checkMod } from './test-plugins.js'
 
 /** How long after a test's timeout its worker may take to say so, before the worker is ended. */
 const VERDICT_GRACE_MS = 1000
+
+type TestConnection = WorkerConnection<RunnerToWorker, WorkerToRunner>
 
 export interface FileRun {
   workers: WorkerPool
@@ -43,9 +47,9 @@ function errorOf(error: unknown): TestError {
 class TestFile {
   readonly logs: Log[] = []
   readonly #run: FileRun
-  #connection: WorkerConnection | undefined
+  #connection: TestConnection | undefined
   #sources: PluginSource[] = []
-  #openCasts = 0
+  #openCompiles = 0
   #running: { timeoutMs: number; deadline: NodeJS.Timeout; startedAt: number } | undefined
 
   constructor(run: FileRun) {
@@ -53,12 +57,12 @@ class TestFile {
   }
 
   async load(): Promise<DeclaredTest[]> {
-    const connection = (this.#connection = new WorkerConnection(this.#run.workers, {
+    const connection = (this.#connection = new WorkerConnection<RunnerToWorker, WorkerToRunner>(this.#run.workers, {
       ...TEST_WORKER,
-      serve: (name, payload) => (name === 'cast' ? this.#testPlugins(payload) : void this.logs.push(payload)),
+      services: { plugins: (wanted) => this.#testPlugins(wanted), console: (log) => void this.logs.push(log) },
       onLost: (loss) => new ModError('WORKER_LOST', { message: this.#describe(loss) }),
     }))
-    return connection.request<DeclaredTest[]>('loadFile', { graph: await this.#compile() }).result
+    return connection.request('loadFile', { graph: await this.#compile() }).result
   }
 
   /** A test that takes its realm or worker down fails alone: the file is loaded afresh for the next. */
@@ -80,10 +84,10 @@ class TestFile {
   }
 
   /** The worker times the test itself, but cannot while it is inside a built-in or a loop that belongs to no call. */
-  async #awaitVerdict(connection: WorkerConnection, index: number, timeoutMs: number): Promise<TestOutcome> {
-    const request = connection.request<TestOutcome>('runTest', index)
+  async #awaitVerdict(connection: TestConnection, index: number, timeoutMs: number): Promise<TestOutcome> {
+    const request = connection.request('runTest', index)
     const onOverdue = (): void => {
-      if (this.#openCasts === 0) connection.abort(request, 0)
+      if (this.#openCompiles === 0) connection.abort(request, 0)
     }
     const deadline = setTimeout(onOverdue, timerMs(timeoutMs + VERDICT_GRACE_MS))
     this.#running = { timeoutMs, deadline, startedAt: performance.now() }
@@ -97,11 +101,11 @@ class TestFile {
 
   /** Compiling is not the test's time, or a cold cache would change verdicts. */
   async #testPlugins(testPlugins: TestPlugins): Promise<PluginSource[]> {
-    this.#openCasts += 1
+    this.#openCompiles += 1
     try {
       return (this.#sources = await sourcesOf(this.#run.compiler, this.#run.root, testPlugins))
     } finally {
-      this.#openCasts -= 1
+      this.#openCompiles -= 1
       this.#running?.deadline.refresh()
     }
   }

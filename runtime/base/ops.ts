@@ -17,7 +17,9 @@ export const OP = {
 export interface WireError {
   name: string
   message: string
-  stack?: string
+  stack?: string | undefined
+  /** Given where the error first crosses a boundary, so that it is known again when it comes back. */
+  id?: string | undefined
   /** The fields of a `ModError`. Believed between threads only. */
   details?: unknown
 }

@@ -1,6 +1,6 @@
 import type { LinkTrace, FailureKind } from '../contract/reports.js'
-import type { Tier } from '../contract/rows/row.js'
 import type { Emit } from '../base/ops.js'
+import type { NextRequest } from '../wire/guest-messages.js'
 import { Budget } from './budget.js'
 import { Cancel } from '../base/cancel.js'
 import type { RaisedEvent } from './link.js'
@@ -10,17 +10,10 @@ export class HookFailure extends Error {
   override readonly name = 'HooksError'
   readonly kind: FailureKind
 
-  constructor(kind: FailureKind, message: string) {
-    super(message)
+  constructor(kind: FailureKind, message: string, options?: ErrorOptions) {
+    super(message, options)
     this.kind = kind
   }
-}
-
-export interface NextRequest {
-  input?: unknown
-  /** The event goes on as it came, and was not sent back. */
-  isUnchanged?: true
-  to?: Tier
 }
 
 /** What a frame that runs hooks can do besides calling `$`. */

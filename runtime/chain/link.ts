@@ -4,6 +4,7 @@ import type { Profile } from '../contract/profiles.js'
 import type { Failure, Trace } from '../contract/reports.js'
 import type { EventRow, Fields, Origin, Tier } from '../contract/rows/row.js'
 import type { Emit } from '../base/ops.js'
+import type { WorkerToGuest } from '../wire/guest-messages.js'
 import type { ChainRun } from './chain-run.js'
 import type { Frame } from './frame.js'
 import type { RootCall } from './root-call.js'
@@ -23,8 +24,13 @@ export interface Link {
   readonly successor: Link | undefined
   hooksOn(event: string): readonly IndexedRegistration[]
   /** Runs guest code in `frame`. */
-  ask<Result>(name: string, payload: unknown, frame: Frame, emit?: Emit): Promise<Result>
-  tell(name: string, payload: unknown): void
+  ask<Name extends keyof WorkerToGuest>(
+    name: Name,
+    payload: WorkerToGuest[Name]['payload'],
+    frame: Frame,
+    emit?: Emit,
+  ): Promise<WorkerToGuest[Name]['result']>
+  tell<Name extends keyof WorkerToGuest>(name: Name, payload: WorkerToGuest[Name]['payload']): void
   /** Where a thrown error came from, in the author's files. */
   locate(error: unknown): Pick<Failure, 'at' | 'stack'>
 }

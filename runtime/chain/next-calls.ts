@@ -2,8 +2,8 @@ import { checkRewrite } from '../contract/check.js'
 import { type Fields, Refusal, type Tier, TIERS } from '../contract/rows/row.js'
 import type { Emit } from '../base/ops.js'
 import { Cancel } from '../base/cancel.js'
+import type { NextRequest } from '../wire/guest-messages.js'
 import { type Bypass, ChainRun, type Lineage } from './chain-run.js'
-import type { NextRequest } from './frame.js'
 import type { RaisedEvent, Link } from './link.js'
 import type { Selection } from './selection.js'
 
@@ -87,7 +87,7 @@ export class NextCalls {
     await Promise.allSettled([...this.#open].map((call) => call.result))
   }
 
-  #lineage(to: Tier | undefined): Lineage {
+  #lineage(to: string | undefined): Lineage {
     const { link, chainRun, isListener } = this.#arrival
     const { depth, bypass, listeners } = chainRun.lineage
     return {
@@ -98,9 +98,11 @@ export class NextCalls {
   }
 }
 
-function widened(outer: Bypass | undefined, { name, tier }: Link, to: Tier): Bypass {
-  if (!JUMPS[tier]?.includes(to)) throw new Refusal(`next.to("${to}") is not open to the ${tier} tier`)
-  // A jump spares the caller's peers, unless it goes only to the next tier, where they are all that there is to skip.
+function widened(outer: Bypass | undefined, { name, tier }: Link, named: string): Bypass {
+  const to = JUMPS[tier]?.find((open) => open === named)
+  if (!to) throw new Refusal(`next.to("${named}") is not open to the ${tier} tier`)
+  // From `prepend`, a jump to `append` skips the `user` tier, while later `prepend` plugins still run. A jump to `user`
+  // has no tier to skip, so it skips those.
   const own = { after: to === 'user' ? -1 : TIERS.indexOf(tier), before: TIERS.indexOf(to), by: name }
   return outer && outer.before >= own.before ? outer : { ...own, after: Math.min(own.after, outer?.after ?? Infinity) }
 }

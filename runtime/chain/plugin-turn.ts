@@ -3,11 +3,12 @@ import { messageOf, ModError } from '../base/errors.js'
 import { checkAnswer, checkChunk } from '../contract/check.js'
 import type { Failure, LinkTrace } from '../contract/reports.js'
 import { ENGINE_ORIGIN, Refusal } from '../contract/rows/row.js'
-import type { CatchRequest, HookReply, HookRequest } from '../wire/guest-messages.js'
 import type { Emit } from '../base/ops.js'
 import { Abandoned } from '../base/cancel.js'
+import { isSameError } from '../wire/errors.js'
+import type { CatchRequest, HookReply, HookRequest, NextRequest } from '../wire/guest-messages.js'
 import type { ChainRun, Step } from './chain-run.js'
-import { Frame, HookFailure, type HookScope, type NextRequest } from './frame.js'
+import { Frame, HookFailure, type HookScope } from './frame.js'
 import { type Arrival, type NextCall, NextCalls } from './next-calls.js'
 import { rewritesOf, traceLink } from './tracing.js'
 
@@ -117,12 +118,7 @@ export class PluginTurn implements HookScope {
     const { dispatch, link } = this.#arrival
     const frame = (this.#frame = new Frame(budgetMs, dispatch, this))
     try {
-      return await link.ask<HookReply>(
-        name,
-        request,
-        frame,
-        dispatch.row.chunk && ((chunk) => this.#yield(chunk, frame)),
-      )
+      return await link.ask(name, request, frame, dispatch.row.chunk && ((chunk) => this.#yield(chunk, frame)))
     } finally {
       this.#step.ms += frame.budget.spentMs
       if (this.trace) this.trace.ms = this.#step.ms
@@ -174,8 +170,7 @@ export class PluginTurn implements HookScope {
     if (row.chunk) pending?.chainRun.redirect(undefined)
     else await pending?.result.catch(() => {})
     chainRun.cancel.throwIfCancelled()
-    const isPassedThrough =
-      pending?.ending && 'error' in pending.ending && messageOf(pending.ending.error) === messageOf(error)
+    const isPassedThrough = pending?.ending && 'error' in pending.ending && isSameError(pending.ending.error, error)
 
     if (link.hooksOn(event).some((hook) => hook.hasCatch)) {
       const caught = await this.#askHandlers(
@@ -261,6 +256,6 @@ function refusalAsFailure<Result>(check: () => Result): Result {
   try {
     return check()
   } catch (error) {
-    throw error instanceof Refusal ? new HookFailure('shape', error.message) : error
+    throw error instanceof Refusal ? new HookFailure('shape', error.message, { cause: error }) : error
   }
 }

@@ -9,7 +9,7 @@ const LONGEST_SEARCHED = 65_536
  */
 export interface Registration {
   pattern: string
-  matcher: Fields | undefined
+  matcher?: Fields | undefined
   hasCatch: boolean
 }
 

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Acts } from '../contract/ui/drawing.js'
-import { GESTURES, perform } from './elements.js'
+import { gestureOf, perform } from './elements.js'
 import type { MountedSite } from './mounted-site.js'
 
 const ACTS: { [Act in keyof Acts]: (instance: MountedSite, argument: Acts[Act]) => unknown } = {
-  press: (instance, argument) => perform(instance, GESTURES.press(argument)),
-  input: (instance, argument) => perform(instance, GESTURES.input(argument)),
-  select: (instance, argument) => perform(instance, GESTURES.select(argument)),
+  press: (instance, argument) => perform(instance, gestureOf('press', argument)),
+  input: (instance, argument) => perform(instance, gestureOf('input', argument)),
+  select: (instance, argument) => perform(instance, gestureOf('select', argument)),
   key: (instance, { in: key, plugin, ...value }) => instance.client({ in: key, plugin }).hear({ kind: 'onKey', value }),
   pointer: (instance, { in: key, plugin, ...value }) =>
     instance.client({ in: key, plugin }).hear({ kind: 'onPointer', value }),

@@ -1,7 +1,7 @@
 import { missedField, type Registration } from '../contract/matcher.js'
 import { isPluginSite, siteOf, type SiteRow } from '../contract/ui/sites.js'
 import type { RenderInput } from '../contract/ui/tree.js'
-import type { LoadedMod } from '../engine/plugin.js'
+import type { LoadedMod } from '../engine/loaded-mod.js'
 
 type Hears = (hook: Registration, component: string) => boolean
 

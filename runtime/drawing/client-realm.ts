@@ -1,10 +1,9 @@
 import type { Frame } from '../chain/frame.js'
-import { Refusal } from '../contract/rows/row.js'
 import { Modules } from '../engine/modules.js'
-import type { LoadedMod } from '../engine/plugin.js'
+import type { LoadedMod } from '../engine/loaded-mod.js'
 import { Sandbox, type SandboxOwner } from '../engine/sandbox.js'
+import type { WorkerToGuest } from '../wire/guest-messages.js'
 import type { LossCause } from '../wire/session-messages.js'
-import type { Incoming } from '../wire/peer.js'
 
 /** Where all the Clients of one plugin run. It has the plugin's modules and a console, and nothing else of a mod. */
 export class ClientRealm implements SandboxOwner {
@@ -13,6 +12,7 @@ export class ClientRealm implements SandboxOwner {
   readonly plugin: LoadedMod
   /** Called with the reason if the realm is discarded. */
   readonly residents = new Set<(reason: string) => void>()
+  readonly services: SandboxOwner['services']
   isLost = false
   readonly #sandbox: Promise<Sandbox>
 
@@ -21,6 +21,11 @@ export class ClientRealm implements SandboxOwner {
     this.name = plugin.name
     this.slot = plugin.slot
     this.plugin = plugin
+    this.services = {
+      // The numbers of this realm's frames mean nothing in the plugin's own.
+      console: ({ text }, request) => plugin.services.console?.({ text, frame: 0 }, request),
+      uncaught: plugin.services.uncaught,
+    }
     this.#sandbox = Sandbox.create(
       engine.setting,
       new Modules(source.graph, engine.profile.source.packages),
@@ -37,26 +42,20 @@ export class ClientRealm implements SandboxOwner {
   }
 
   /** `newFrame` is called only once the realm is there, so that its start is nobody's time. */
-  async ask<Result>(name: string, payload: unknown, newFrame: () => Frame): Promise<Result> {
-    return (await this.#sandbox).ask<Result>(name, payload, newFrame())
+  async ask<Name extends keyof WorkerToGuest>(
+    name: Name,
+    payload: WorkerToGuest[Name]['payload'],
+    newFrame: () => Frame,
+  ): Promise<WorkerToGuest[Name]['result']> {
+    return (await this.#sandbox).ask(name, payload, newFrame())
   }
 
-  tell(name: string, payload: unknown): void {
+  tell<Name extends keyof WorkerToGuest>(name: Name, payload: WorkerToGuest[Name]['payload']): void {
     this.#sandbox.then((sandbox) => sandbox.tell(name, payload)).catch(() => {})
   }
 
   close(): void {
     this.#sandbox.then((sandbox) => sandbox.close(new Error('its plugin is no longer loaded'))).catch(() => {})
-  }
-
-  serve(name: string, payload: never, request: Incoming): unknown {
-    if (name !== 'console' && name !== 'uncaught') throw new Refusal(`there is no service "${name}"`)
-    // The numbers of this realm's frames mean nothing in the plugin's own.
-    return this.plugin.serve(name, { ...(payload as object), frame: 0 } as never, request)
-  }
-
-  query(name: string): never {
-    throw new Refusal(`there is no query "${name}"`)
   }
 
   mayRunJobs(): boolean {

@@ -6,7 +6,8 @@ import { clientData } from '../contract/ui/checks.js'
 import { acceptClientTree } from '../contract/ui/client-tree.js'
 import type { ClientRegion, ClientView } from '../contract/ui/drawing.js'
 import type { RenderInput, UiElement } from '../contract/ui/tree.js'
-import type { ClientFacts, ClientFrame, ClientInput } from '../wire/drawing-messages.js'
+import type { ClientFacts, ClientInput } from '../wire/drawing-messages.js'
+import type { WorkerToGuest } from '../wire/guest-messages.js'
 import type { ClientRealm } from './client-realm.js'
 import { FRAME_MS, Pace } from './pace.js'
 
@@ -57,7 +58,7 @@ export class ClientElement {
     void this.#inTurn('load', async () => {
       if (!realm.plugin.source.graph.footprint.clients.includes(module))
         throw new Error('no Client element in the source names this module')
-      await this.#ask('client.start', { module, surface: site.surface })
+      await this.#ask('client.start', { id: this.#id, module, surface: site.surface })
     })
   }
 
@@ -89,9 +90,12 @@ export class ClientElement {
     await this.#inTurn('run', async () => {
       const now = performance.now()
       if (this.#pace)
-        await this.#ask('client.input', { input: { kind: 'advance', ms: now - this.#clockAt, catchesUp: false } })
+        await this.#ask('client.input', {
+          id: this.#id,
+          input: { kind: 'advance', ms: now - this.#clockAt, catchesUp: false },
+        })
       this.#clockAt = now
-      if (input) await this.#ask('client.input', { input })
+      if (input) await this.#ask('client.input', { id: this.#id, input })
     })
     await this.frame()
   }
@@ -102,7 +106,7 @@ export class ClientElement {
       const news = facts === this.#toldFacts ? {} : { facts: { ...facts, beneath: within(facts) } }
       if (!this.#toldFacts) this.#clockAt = performance.now()
       this.#toldFacts = facts
-      const { drawn, post, needsFrame, nextTickMs } = await this.#ask<ClientFrame>('client.frame', news)
+      const { drawn, post, needsFrame, nextTickMs } = await this.#ask('client.frame', { id: this.#id, ...news })
       if (this.#isOver) return
       this.needsFrame = needsFrame || this.#facts !== facts
       if (drawn) this.#show({ tree: acceptClientTree(drawn.tree, this.view.plugin, this.#setup.site.surface) })
@@ -127,14 +131,13 @@ export class ClientElement {
     ))
   }
 
-  async #ask<Result>(name: string, payload: Fields): Promise<Result> {
+  async #ask<Name extends keyof WorkerToGuest>(
+    name: Name,
+    payload: WorkerToGuest[Name]['payload'],
+  ): Promise<WorkerToGuest[Name]['result']> {
     const { realm } = this.#setup
     let frame: Frame | undefined
-    const result = await realm.ask<Result>(
-      name,
-      { id: this.#id, ...payload },
-      () => (frame = new Frame(realm.plugin.engine.limits.clientMs)),
-    )
+    const result = await realm.ask(name, payload, () => (frame = new Frame(realm.plugin.engine.limits.clientMs)))
     this.#pace?.spend(frame!.budget.spentMs)
     return result
   }

@@ -1,6 +1,6 @@
 import { siteOf } from '../contract/ui/sites.js'
 import type { RenderInput, UiElement, UiNode, UiProps } from '../contract/ui/tree.js'
-import type { LoadedMod } from '../engine/plugin.js'
+import type { LoadedMod } from '../engine/loaded-mod.js'
 import { mayHear } from './audience.js'
 import type { Pass } from './pass.js'
 

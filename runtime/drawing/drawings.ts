@@ -5,9 +5,8 @@ import { presentTree } from '../contract/ui/present.js'
 import { isPluginSite } from '../contract/ui/sites.js'
 import type { RenderInput, UiElement, UiProps } from '../contract/ui/tree.js'
 import type { Engine, EngineCore, RaiseOptions } from '../engine/engine.js'
-import type { LoadedMod } from '../engine/plugin.js'
+import type { LoadedMod } from '../engine/loaded-mod.js'
 import { stateKey } from '../engine/state.js'
-import type { StateEntry } from '../wire/session-messages.js'
 import { ClientRealm } from './client-realm.js'
 import { compose } from './compose.js'
 import { audienceOf, mayDraw } from './audience.js'
@@ -30,18 +29,24 @@ export class Drawings {
     this.engine = engine
     this.newRoot = newRoot
     this.#tables = new Tables(engine, () => newRoot(true))
-    engine.services.set('ui.lease', (plugin, lease: number) => {
-      const isKept = passBehind(plugin.sandbox!.frame(lease)?.dispatch)?.addLease(plugin, lease)
-      if (!isKept) plugin.tell('ui.release', [lease])
-    })
-    this.#watch('state.get', (input, { version }, dispatch) => {
-      const pass = passBehind(dispatch)
-      pass?.reads.add(stateKey(input as unknown as StateEntry))
-      if (pass && version !== engine.state.latest(input).version) pass.isOutdated = true
-    })
-    this.#watch('state.set', (input, { isSet }) => {
-      const key = stateKey(input as unknown as StateEntry)
-      if (isSet) for (const instance of this.instances) if (instance.reads(key)) instance.invalidate()
+    engine.drawn = {
+      lease(plugin, lease) {
+        const isKept = passBehind(plugin.sandbox?.frame(lease)?.dispatch)?.addLease(plugin, lease)
+        if (!isKept) plugin.tell('ui.release', [lease])
+      },
+      construct: (construction) => this.#tables.construct(construction),
+      relay: (call, emit) => this.#tables.relay(call, emit),
+    }
+    engine.state.observers.add({
+      onRead(key, isLatest, call) {
+        const pass = passBehind(call)
+        pass?.reads.add(key)
+        if (pass && !isLatest) pass.isOutdated = true
+      },
+      onWrite: (entry) => {
+        const key = stateKey(entry)
+        for (const instance of this.instances) if (instance.reads(key)) instance.invalidate()
+      },
     })
     engine.cores.set('ui.invalidate', (input, chainRun, dispatch) => {
       if (input.event === 'ui.render') this.#invalidateFor(dispatch.origin.plugin)
@@ -120,16 +125,6 @@ export class Drawings {
 
   #loaded(name: string): LoadedMod | undefined {
     return this.engine.plugins.find((plugin) => plugin.name === name && plugin.sandbox)
-  }
-
-  /** Looks on while one of the engine's own cores answers. */
-  #watch(event: string, observe: (input: Fields, value: Fields, dispatch: Parameters<EngineCore>[2]) => void): void {
-    const core = this.engine.cores.get(event)!
-    this.engine.cores.set(event, (input, chainRun, dispatch) => {
-      const result = core(input, chainRun, dispatch) as { value: Fields }
-      observe(input, result.value, dispatch)
-      return result
-    })
   }
 
   #invalidateFor(name: string): void {

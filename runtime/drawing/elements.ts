@@ -25,7 +25,7 @@ interface Gesture {
   callOf(e: Fields): Omit<CallbackCall, 'handle'>
 }
 
-export const GESTURES: { [Act in ElementAct]: (argument: Acts[Act]) => Gesture } = {
+const GESTURES: { [Act in ElementAct]: (argument: Acts[Act]) => Gesture } = {
   press: ({ link, ...target }) =>
     link
       ? {
@@ -52,6 +52,10 @@ export const GESTURES: { [Act in ElementAct]: (argument: Acts[Act]) => Gesture }
     isOffered: ({ options }) => (options as UiProps[]).some((option) => option.value === value),
     callOf: (e) => ({ name: 'onSelect', args: [e.value, e] }),
   }),
+}
+
+export function gestureOf<Act extends ElementAct>(act: Act, argument: Acts[Act]): Gesture {
+  return GESTURES[act](argument)
 }
 
 interface Found {

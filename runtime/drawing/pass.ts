@@ -1,9 +1,10 @@
 import type { RaisedEvent } from '../chain/link.js'
-import { type AnswerContext, type EventRow, Refusal } from '../contract/rows/row.js'
+import type { AnswerContext, EventRow } from '../contract/rows/row.js'
 import { eventRow } from '../contract/table.js'
 import { walk } from '../contract/ui/find.js'
+import { TreeRefusal } from '../contract/ui/render-row.js'
 import type { RenderInput, UiElement, UiProps } from '../contract/ui/tree.js'
-import type { LoadedMod } from '../engine/plugin.js'
+import type { LoadedMod } from '../engine/loaded-mod.js'
 
 /** Each pass has a row of its own, by which its dispatches are known. */
 const passes = new WeakMap<EventRow, Pass>()
@@ -103,7 +104,7 @@ export class Pass {
       )
       return (this.lastAnswer = tree)
     } catch (error) {
-      if (error instanceof Refusal && error.message.startsWith('returned a tree')) {
+      if (error instanceof TreeRefusal) {
         this.#refusals.set(chainOf(input), `${plugin}: ${error.message}`)
       }
       throw error

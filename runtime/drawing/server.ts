@@ -50,7 +50,7 @@ export class DrawingServer extends Drawings {
         shown.draws += 1
         await instance.draw().finally(() => (shown.draws -= 1))
       }
-      const result = request.step === 'act' ? await act(instance, request.act, request.argument as never) : undefined
+      const result = request.step === 'act' ? await act(instance, request.act, request.argument) : undefined
       await instance.catchUp().catch((error: unknown) => this.reportLate(error))
       return result
     } finally {

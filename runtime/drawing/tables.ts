@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import type { Emit } from '../base/ops.js'
 import { Frame } from '../chain/frame.js'
 import type { RootCall } from '../chain/root-call.js'
 import { missedField } from '../contract/matcher.js'
@@ -8,9 +9,8 @@ import { isPluginSite } from '../contract/ui/sites.js'
 import { ELEMENT_NAMES } from '../contract/ui/surfaces.js'
 import type { Place } from '../contract/ui/tree.js'
 import type { Engine } from '../engine/engine.js'
-import type { LoadedMod } from '../engine/plugin.js'
-import type { Construction, TableData } from '../wire/drawing-messages.js'
-import type { Incoming } from '../wire/peer.js'
+import type { LoadedMod } from '../engine/loaded-mod.js'
+import type { Construction, NumberedCall, TableData } from '../wire/drawing-messages.js'
 
 const BUILT_IN: TableData = Object.fromEntries(ELEMENT_NAMES.map((name) => [name, name]))
 
@@ -31,12 +31,16 @@ export class Tables {
   constructor(engine: Engine, newRoot: () => RootCall) {
     this.#engine = engine
     this.#newRoot = newRoot
-    engine.queries.set('ui.construct', (_plugin, [construction]) =>
-      this.#makerOf(construction as Construction).sandbox!.askNow('construct', construction),
-    )
-    engine.services.set('ui.relay', (plugin, call: Construction, request) =>
-      plugin.sandbox!.counted(() => this.#relay(call, request)),
-    )
+  }
+
+  construct(construction: Construction): unknown {
+    return this.#makerOf(construction).sandbox!.askNow('construct', construction)
+  }
+
+  /** Runs a callback that another plugin's constructor added to an element. */
+  relay(call: Construction & NumberedCall, emit: Emit | undefined): Promise<void> {
+    const frame = new Frame(this.#engine.limits.hookMs)
+    return this.#makerOf(call).ask('ui.relay', call, frame, (chunk) => frame.paused(async () => emit?.(chunk)))
   }
 
   /** Resolves once each plugin that may draw `place` has its table for it. */
@@ -78,12 +82,6 @@ export class Tables {
     const maker = this.#engine.plugins.find((plugin) => plugin.name === name && plugin.sandbox)
     if (!maker) throw new Refusal(`${name}, which made this constructor, is no longer loaded`)
     return maker
-  }
-
-  #relay(call: Construction, { emit }: Incoming): Promise<unknown> {
-    const maker = this.#makerOf(call)
-    const frame = new Frame(this.#engine.limits.hookMs)
-    return maker.ask('ui.relay', call, frame, (chunk) => frame.paused(async () => emit?.(chunk)))
   }
 }
 

@@ -8,9 +8,9 @@ import { eventRow, methodRow } from '../contract/table.js'
 import type { CallRequest } from '../wire/guest-messages.js'
 import type { Emit } from '../base/ops.js'
 import type { Incoming } from '../wire/peer.js'
-import type { LoadedMod } from './plugin.js'
+import type { LoadedMod } from './loaded-mod.js'
 
-/** Only a noun can call itself, since a hook is left out of what it raises. */
+/** Ends a recursion through `$`. Hooks cannot recurse, but the methods of a plugin's own noun can. */
 const DEEPEST_CAUSE = 512
 
 /** These waits start work of their own, which neither the hook's end nor its abort takes back. */

@@ -8,13 +8,22 @@ import type { RootCall } from '../chain/root-call.js'
 import type { RuntimeLimits } from '../contract/rows/limits.js'
 import type { Profile } from '../contract/profiles.js'
 import type { Failure, Log, Trace } from '../contract/reports.js'
-import { ENGINE_ORIGIN, type EventRow, type Fields, type Origin, type SessionFacts } from '../contract/rows/row.js'
+import {
+  ENGINE_ORIGIN,
+  type EventRow,
+  type Fields,
+  type Origin,
+  Refusal,
+  type SessionFacts,
+} from '../contract/rows/row.js'
 import { eventRow, NOUN_EVENT } from '../contract/table.js'
 import type { Emit } from '../base/ops.js'
+import type { Construction, NumberedCall } from '../wire/drawing-messages.js'
+import type { Unregistration } from '../wire/guest-messages.js'
 import type { LossReport, OpenRequest, StateEntry } from '../wire/session-messages.js'
 import { masker } from '../base/mask.js'
 import { Nouns } from './nouns.js'
-import type { LoadedMod, Service } from './plugin.js'
+import type { LoadedMod } from './loaded-mod.js'
 import type { SandboxSetting } from './sandbox.js'
 import { StateTable } from './state.js'
 
@@ -32,9 +41,22 @@ export interface EngineHost {
   trace(trace: Trace): void
   hooksChanged(): void
   stateWritten(entry: StateEntry): void
-  unregister(plugin: string, kind: string, name: string): unknown
+  unregister(what: Unregistration & { plugin: string }): unknown
   lost(report: LossReport): void
 }
+
+/** What realms ask about the trees that they draw. */
+export interface DrawingServices {
+  lease(mod: LoadedMod, lease: number): void
+  construct(construction: Construction): unknown
+  relay(call: Construction & NumberedCall, emit: Emit | undefined): Promise<void>
+}
+
+function refuseUndrawn(): never {
+  throw new Refusal('nothing is being drawn')
+}
+
+const NOTHING_DRAWN: DrawingServices = { lease: refuseUndrawn, construct: refuseUndrawn, relay: refuseUndrawn }
 
 export interface RaiseOptions {
   root: RootCall
@@ -68,11 +90,10 @@ export class Engine implements ChainSetting {
   readonly state: StateTable
   /** The cores that the worker has itself, for events that mods raise. */
   readonly cores = new Map<string, EngineCore>()
-  /** What realms may ask besides the requests of every plugin: by message, and synchronously. */
-  readonly services = new Map<string, Service>()
-  readonly queries = new Map<string, (plugin: LoadedMod, args: unknown[]) => unknown>()
   /** What mods have asked the session to wait for before it closes. */
   readonly unfinished = new Set<Promise<unknown>>()
+  /** Set with the first `ui.render`, before which no realm has anything to ask about a drawing. */
+  drawn: DrawingServices = NOTHING_DRAWN
   nouns = new Nouns()
   isTracing = false
   mask = (text: string): string => text
@@ -87,7 +108,8 @@ export class Engine implements ChainSetting {
     this.host = host
     this.facts = facts
     this.#toolNames = toolNames
-    this.state = new StateTable(setting.limits.stateBytes, state, (entry) => host.stateWritten(entry))
+    this.state = new StateTable(setting.limits.stateBytes, state)
+    this.state.observers.add({ onWrite: (entry) => host.stateWritten(entry) })
     this.cores.set('state.get', (input, _, call) => ({ value: this.state.get(input, call) }))
     this.cores.set('state.set', (input, _, call) => ({ value: this.state.set(input, call) }))
   }

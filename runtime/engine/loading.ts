@@ -1,3 +1,4 @@
+import type { ErrorCode } from '../base/codes/table.js'
 import { messageOf, ModError, type SourceLocation } from '../base/errors.js'
 import { Frame } from '../chain/frame.js'
 import type { Link } from '../chain/link.js'
@@ -12,7 +13,7 @@ import type { Engine, RaiseOptions } from './engine.js'
 import { masker } from '../base/mask.js'
 import { Modules } from './modules.js'
 import { Nouns } from './nouns.js'
-import { type PlacedRegistration, LoadedMod } from './plugin.js'
+import { LoadedMod } from './loaded-mod.js'
 import { Sandbox } from './sandbox.js'
 
 /** What else a plugin can bring to Claude Code. Admission here is about its module alone. */
@@ -56,7 +57,7 @@ export async function loadPlugins(
   }
 }
 
-function didNotLoad({ name, source }: LoadedMod, code: string, reason: string, at?: SourceLocation): ModError {
+function didNotLoad({ name, source }: LoadedMod, code: ErrorCode, reason: string, at?: SourceLocation): ModError {
   return new ModError(code, {
     plugin: name,
     at,
@@ -84,7 +85,7 @@ async function evaluate(plugin: LoadedMod): Promise<void> {
   }
   plugin.isLoading = true
   try {
-    plugin.registrations = await plugin.ask<PlacedRegistration[]>('load', request, new Frame(engine.limits.startupMs))
+    plugin.registrations = await plugin.ask('load', request, new Frame(engine.limits.startupMs))
   } catch (error) {
     if (error instanceof ModError) throw error
     throw didNotLoad(plugin, 'LOAD_FAILED', messageOf(error), plugin.locate(error).at ?? { file: source.graph.entry })
@@ -159,7 +160,7 @@ async function foldNouns(engine: Engine, plugins: readonly LoadedMod[]): Promise
 /** What only the loaded session can tell: whether each hook has an event to hear. */
 function checkHooks(plugin: LoadedMod, events: readonly string[]): void {
   for (const { pattern, matcher, stack } of plugin.registrations) {
-    const refuse = (code: string, reason: string): never => {
+    const refuse = (code: ErrorCode, reason: string): never => {
       throw didNotLoad(plugin, code, reason, plugin.sandbox?.modules.locate(stack).at)
     }
     const named = pattern.replace(/^!/, '')

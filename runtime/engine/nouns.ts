@@ -5,7 +5,7 @@ import { isPattern } from '../contract/patterns.js'
 import { type AnswerContext, type EventRow, type Fields, type MethodRow, Refusal } from '../contract/rows/row.js'
 import { eventRow, METHOD_NAMES, methodRow } from '../contract/table.js'
 import type { ApiShape, MethodShape, NounTable } from '../wire/guest-messages.js'
-import type { LoadedMod } from './plugin.js'
+import type { LoadedMod } from './loaded-mod.js'
 
 const nounOf = (method: string): string => method.slice(0, method.indexOf('.'))
 
@@ -84,7 +84,7 @@ export class Nouns {
   /** The core of a noun's event is its method, in the realm that provides it. */
   async runMethod(input: Fields, chainRun: ChainRun, dispatch: RaisedEvent): Promise<unknown> {
     const { provider } = this.#methods.get(dispatch.event)!
-    const [noun, method] = dispatch.event.split('.')
+    const [noun = '', method = ''] = dispatch.event.split('.')
     const frame = new Frame(dispatch.setting.limits.hookMs, dispatch)
     const abort = (reason: Error): void => frame.cancel.cancel(reason)
     const emit = (chunk: unknown): Promise<void> => {
@@ -93,7 +93,7 @@ export class Nouns {
     }
     chainRun.cancel.listen(abort)
     try {
-      const { value, hadFunctions } = await provider.ask<Fields>('method', { noun, method, input }, frame, emit)
+      const { value, hadFunctions } = await provider.ask('method', { noun, method, input }, frame, emit)
       if (hadFunctions) throw new Refusal(`$.${dispatch.event} result: not plain data, since it holds a function`)
       return { value }
     } finally {

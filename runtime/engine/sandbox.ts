@@ -5,6 +5,9 @@ import { OpenTable } from '../base/open-table.js'
 import { Refusal } from '../contract/rows/row.js'
 import { callBridge } from '../realm/bridges/bridges.js'
 import { type Message, Realm, type RealmOwner } from '../realm/realm.js'
+import type { Construction } from '../wire/drawing-messages.js'
+import type { GuestQueries, GuestToWorker, WorkerQueries, WorkerToGuest } from '../wire/guest-messages.js'
+import type { Services } from '../wire/protocol.js'
 import type { LossCause } from '../wire/session-messages.js'
 import type { StopCause } from '../realm/supervisor.js'
 import { fromRealm, RemoteError } from '../wire/errors.js'
@@ -12,6 +15,7 @@ import type { Heartbeat } from '../wire/heartbeat.js'
 import { type Emit, OP, type WireError } from '../base/ops.js'
 import { type Incoming, Peer } from '../wire/peer.js'
 import type { WorkerSetting } from '../wire/session-messages.js'
+import { guestMessages, guestQueries, guestReplies } from './guest-checks.js'
 import type { Modules } from './modules.js'
 import { Quota } from './quota.js'
 
@@ -23,8 +27,10 @@ export interface SandboxSetting extends WorkerSetting {
 export interface SandboxOwner {
   readonly name: string
   readonly slot: number
-  serve(name: string, payload: never, request: Incoming): unknown
-  query(name: string, args: unknown[]): unknown
+  /** What its realm may ask. */
+  readonly services: Partial<Services<GuestToWorker, Incoming>>
+  /** Calls a constructor of another plugin, for an owner that draws. */
+  construct?(construction: Construction): unknown
   mayRunJobs(): boolean
   /** Work between events was stopped. */
   onStopped(failure: HookFailure): void
@@ -38,11 +44,21 @@ export class Sandbox implements RealmOwner {
   readonly #setting: SandboxSetting
   readonly #frames = new OpenTable<number, Frame>()
   readonly #quota: Quota
-  readonly #peer: Peer
+  readonly #peer: Peer<WorkerToGuest>
   #realm!: Realm
   #messageBytes = 0
   #open = { requests: 0, bytes: 0 }
   #onIdle: (() => void) | undefined
+
+  readonly #queries: Services<GuestQueries, void> = {
+    bridge: ([name, args]) => callBridge(name, args),
+    budget: ([id]) => {
+      const budget = this.#frames.get(id)?.budget
+      return { ms: budget?.ms ?? 0, remainingMs: budget?.remainingMs ?? 0 }
+    },
+    trace: ([id]) => this.#frames.get(id)?.scope?.traceBeneath() ?? [],
+    'ui.construct': ([construction]) => this.owner.construct?.(construction),
+  }
 
   static async create(setting: SandboxSetting, modules: Modules, owner: SandboxOwner): Promise<Sandbox> {
     const sandbox = new Sandbox(setting, modules, owner)
@@ -58,7 +74,7 @@ export class Sandbox implements RealmOwner {
     this.#peer = new Peer({
       post: (op, id, value) =>
         this.#realm.post(op, id, op === OP.reject ? { ...(value as WireError), details: undefined } : value),
-      serve: (name, payload, request) => this.owner.serve(name, payload, request),
+      serve: (name, payload, request) => this.#serve(guestMessages.name(name), payload, request),
       revive: fromRealm,
     })
   }
@@ -68,13 +84,18 @@ export class Sandbox implements RealmOwner {
     return this.#frames.get(id)
   }
 
-  async ask<Result>(name: string, payload: unknown, frame: Frame, emit?: Emit): Promise<Result> {
-    const { id, result } = this.#peer.request<Result>(name, payload, emit)
+  async ask<Name extends keyof WorkerToGuest>(
+    name: Name,
+    payload: WorkerToGuest[Name]['payload'],
+    frame: Frame,
+    emit?: Emit,
+  ): Promise<WorkerToGuest[Name]['result']> {
+    const { id, result } = this.#peer.request(name, payload, emit)
     this.#frames.set((frame.id = id), frame)
     frame.drop = (error): void => this.#peer.drop(id, error)
     frame.cancel.listen((reason) => (reason instanceof Abandoned ? this.#peer.cancel(id) : this.#peer.drop(id, reason)))
     try {
-      return await result
+      return guestReplies.check(name, await result)
     } finally {
       this.#frames.delete(id)
       frame.budget.end()
@@ -86,13 +107,13 @@ export class Sandbox implements RealmOwner {
   }
 
   /** Asks from inside another realm's slice, and gets the answer at once. */
-  askNow(name: string, payload: unknown): unknown {
+  askNow<Name extends keyof WorkerQueries>(name: Name, payload: WorkerQueries[Name]['payload']): unknown {
     const reply = this.#realm.ask(name, payload) as { value: unknown } | { error: WireError }
     if ('error' in reply) throw new RemoteError(reply.error)
     return reply.value
   }
 
-  tell(name: string, payload: unknown): void {
+  tell<Name extends keyof WorkerToGuest>(name: Name, payload: WorkerToGuest[Name]['payload']): void {
     this.#peer.notify(name, payload)
   }
 
@@ -135,11 +156,7 @@ export class Sandbox implements RealmOwner {
   }
 
   query(name: string, args: unknown[]): unknown {
-    if (name === 'bridge') return callBridge(args[0] as string, args[1] as unknown[])
-    const frame = this.#frames.get(args[0] as number)
-    if (name === 'budget') return { ms: frame?.budget.ms ?? 0, remainingMs: frame?.budget.remainingMs ?? 0 }
-    if (name === 'trace') return frame?.scope?.traceBeneath() ?? []
-    return this.owner.query(name, args)
+    return this.#answer(guestQueries.name(name), args)
   }
 
   resolveImport(importer: string, specifier: string): string {
@@ -186,6 +203,16 @@ export class Sandbox implements RealmOwner {
   lost(cause: LossCause, message: string): void {
     this.owner.onLost(cause, message)
     this.close(realmLost(this.owner.name, cause, message))
+  }
+
+  #serve<Name extends keyof GuestToWorker>(name: Name, payload: unknown, request: Incoming): unknown {
+    const service: Services<GuestToWorker, Incoming>[Name] | undefined = this.owner.services[name]
+    if (!service) throw new Refusal(`there is no service "${name}"`)
+    return service(guestMessages.check(name, payload), request)
+  }
+
+  #answer<Name extends keyof GuestQueries>(name: Name, args: unknown[]): unknown {
+    return this.#queries[name](guestQueries.check(name, args))
   }
 
   #failureOf(cause: StopCause): HookFailure {

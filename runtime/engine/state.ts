@@ -13,23 +13,27 @@ export function stateKey({ plugin, key, id }: Reference): string {
 }
 
 /** The event whose hook made a call. A noun works for its caller. */
-function occasionOf({ cause }: RaisedEvent): RaisedEvent | undefined {
+function callingEvent({ cause }: RaisedEvent): RaisedEvent | undefined {
   const above = cause?.dispatch
-  return above && !eventRow(above.event) ? occasionOf(above) : above
+  return above && !eventRow(above.event) ? callingEvent(above) : above
+}
+
+export interface StateObserver {
+  onRead?(key: string, isLatest: boolean, call: RaisedEvent): void
+  onWrite(entry: StateEntry): void
 }
 
 /** `$.state`. It is read here, beside the realms; the host holds a copy, which outlives the worker. */
 export class StateTable {
+  readonly observers = new Set<StateObserver>()
   readonly #limitBytes: number
-  readonly #onWrite: (entry: StateEntry) => void
   readonly #entries = new Map<string, Reading & { bytes: number }>()
   readonly #bytesByPlugin = new Map<string, number>()
   /** For each event of an open call that has read: what others have overwritten since, so that it keeps seeing one moment. */
   readonly #moments = new Map<RaisedEvent | undefined, Map<string, Reading>>()
 
-  constructor(limitBytes: number, entries: readonly StateEntry[], onWrite: (entry: StateEntry) => void) {
+  constructor(limitBytes: number, entries: readonly StateEntry[]) {
     this.#limitBytes = limitBytes
-    this.#onWrite = onWrite
     for (const entry of entries) this.#store(entry)
   }
 
@@ -38,28 +42,30 @@ export class StateTable {
   }
 
   get(reference: Fields, call: RaisedEvent): Reading {
-    const reader = occasionOf(call)
+    const reader = callingEvent(call)
     if (reader && !call.root.isOver && !this.#moments.has(reader)) {
       this.#moments.set(reader, new Map())
       call.root.onEnd.push(() => this.#moments.delete(reader))
     }
-    const { value, version } =
-      this.#moments.get(reader)?.get(stateKey(reference as Reference)) ?? this.latest(reference)
+    const key = stateKey(reference as Reference)
+    const latest = this.latest(reference)
+    const { value, version } = this.#moments.get(reader)?.get(key) ?? latest
+    for (const observer of this.observers) observer.onRead?.(key, version === latest.version, call)
     return { value, version }
   }
 
   set(input: Fields, call: RaisedEvent): { isSet: boolean; version: number } {
-    const { plugin, key, id, value, ifVersion } = input as unknown as StateEntry & { ifVersion?: number }
+    const { plugin, key, id, value, ifVersion } = input as Reference & { value?: unknown; ifVersion?: number }
     const name = stateKey({ plugin, key, id })
     const held = this.latest(input)
     // A writer sees the present from here on, or a retry after a missed version could never succeed.
-    const writer = occasionOf(call)
+    const writer = callingEvent(call)
     this.#moments.get(writer)?.clear()
     if (ifVersion !== undefined && ifVersion !== held.version) return { isSet: false, version: held.version }
     const entry = { plugin, key, id, value, version: held.version + 1 }
     this.#store(entry)
     for (const [reader, moment] of this.#moments) if (reader !== writer && !moment.has(name)) moment.set(name, held)
-    this.#onWrite(entry)
+    for (const observer of this.observers) observer.onWrite(entry)
     return { isSet: true, version: entry.version }
   }
 

@@ -1,4 +1,4 @@
-import type { ApiShape, MethodShape } from '../wire/guest-messages.js'
+import type { ApiShape, MethodShape, Unregistration } from '../wire/guest-messages.js'
 import { ask, lastAskId, withdraw } from './asks.js'
 import { call } from './calls.js'
 import { current, type GuestFrame } from './frames.js'
@@ -11,7 +11,7 @@ export type Noun = Readonly<Record<string, unknown>>
 
 /** `dispose()` raises no event, so it goes straight to the host. */
 const disposable =
-  (kind: string) =>
+  (kind: Unregistration['kind']) =>
   (raise: Method): Method =>
   (...args) =>
     (raise(...args) as Promise<unknown>).then((value) => {

@@ -1,6 +1,7 @@
 import { type Emit, OP, type WireError } from '../base/ops.js'
+import type { GuestToWorker } from '../wire/guest-messages.js'
 import { current, enter, type GuestFrame, nativeThen } from './frames.js'
-import { revive, send } from './host.js'
+import { received, revive, send } from './host.js'
 
 /** A request to the worker that has not been answered yet. */
 interface Ask {
@@ -14,18 +15,23 @@ interface Ask {
 }
 
 const asks = new Map<number, Ask>()
-const payloadOf = (message: [string, unknown]): unknown => message[1]
+const payloadOf = (message: unknown): unknown => (message as [string, unknown])[1]
 const ignore = (): void => {}
 
 /** The id of the request that `ask` made last. */
 export let lastAskId = 0
 
-const { withResolvers } = Promise as unknown as {
+const { withResolvers } = Promise as PromiseConstructor & {
   withResolvers(this: unknown): Pick<Ask, 'promise' | 'resolve' | 'reject'>
 }
 
 /** Without a `site`, a rejection counts as handled: nobody need look at a `next` that was abandoned. */
-export function ask<Result>(name: string, payload: unknown, emit?: Emit, site?: Error): Promise<Result> {
+export function ask<Name extends keyof GuestToWorker>(
+  name: Name,
+  payload: GuestToWorker[Name]['payload'],
+  emit?: Emit,
+  site?: Error,
+): Promise<GuestToWorker[Name]['result']> {
   const id = (lastAskId = (lastAskId % 0x7fffffff) + 1)
   const { promise, resolve, reject } = withResolvers.call(Promise)
   try {
@@ -34,10 +40,10 @@ export function ask<Result>(name: string, payload: unknown, emit?: Emit, site?: 
   } catch (error) {
     reject(error)
   }
-  return promise as Promise<Result>
+  return promise as Promise<GuestToWorker[Name]['result']>
 }
 
-export function tell(name: string, payload: unknown): void {
+export function tell<Name extends keyof GuestToWorker>(name: Name, payload: GuestToWorker[Name]['payload']): void {
   send(OP.request, 0, [name, payload, false], payloadOf)
 }
 
@@ -61,6 +67,7 @@ export function hearAnswer(op: number, id: number, value: unknown): void {
   asks.delete(id)
   if (op === OP.resolve) return open.resolve(value)
   const error = revive(value as WireError)
+  received.set(error, value as WireError)
   if (open.site) error.stack = open.site.stack
   else nativeThen.call(open.promise, undefined, ignore)
   open.reject(error)

@@ -10,7 +10,7 @@ export function installConsole(): void {
   let format: Format | undefined
   const write = (...args: unknown[]): void => {
     const isPlainText = args.length === 1 && typeof args[0] === 'string'
-    const text = isPlainText ? args[0] : (format ??= (host.load('console-format') as () => Format)())(args)
+    const text = isPlainText ? String(args[0]) : (format ??= (host.load('console-format') as () => Format)())(args)
     try {
       tell('console', { frame: current.id, text })
     } catch {

@@ -1,3 +1,5 @@
+import type { WireError } from '../base/ops.js'
+import type { GuestQueries } from '../wire/guest-messages.js'
 import type { HostFunctions } from '../wire/host-functions.js'
 import { toPlain } from './plain.js'
 import { self } from './self.js'
@@ -10,6 +12,9 @@ export function hooksError(message: string): Error {
   return revive({ name: 'HooksError', message })
 }
 
+/** The errors that came from the worker, which must know one again if a hook lets it pass. */
+export const received = new WeakMap<object, WireError>()
+
 const BUILT_IN_ERRORS = [TypeError, RangeError, SyntaxError, ReferenceError, EvalError, URIError]
 
 export function revive({ name, message }: { name: string; message: string }): Error {
@@ -19,11 +24,11 @@ export function revive({ name, message }: { name: string; message: string }): Er
 }
 
 /** `payload` is the object inside `value` that learns whether functions had to be dropped. */
-export function send(op: number, id: number, value: unknown, payloadOf?: (copy: never) => unknown): void {
+export function send(op: number, id: number, value: unknown, payloadOf?: (copy: unknown) => unknown): void {
   let problem = host.send(op, id, value)
   if (problem === false) {
     const { copy, hadFunctions } = toPlain(value, self.rules.payloadDepth)
-    const payload = payloadOf?.(copy as never)
+    const payload = payloadOf?.(copy)
     if (hadFunctions && typeof payload === 'object') Object.assign(payload!, { hadFunctions })
     problem = host.send(op, id, copy)
   }
@@ -31,10 +36,13 @@ export function send(op: number, id: number, value: unknown, payloadOf?: (copy: 
 }
 
 /** Asks the worker, and gets the answer at once. */
-export function query(name: string, ...args: unknown[]): unknown {
+export function query<Name extends keyof GuestQueries>(
+  name: Name,
+  ...args: GuestQueries[Name]['payload']
+): GuestQueries[Name]['result'] {
   const question = [name, ...args]
   const reply = host.query(question) || host.query(toPlain(question, self.rules.payloadDepth).copy as unknown[])
   if (!reply) throw hooksError('the value is too large to leave the plugin')
   if ('error' in reply) throw revive(reply.error)
-  return reply.value
+  return reply.value as GuestQueries[Name]['result']
 }

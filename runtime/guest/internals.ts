@@ -1,11 +1,13 @@
 import { pullStream } from '../base/pull-stream.js'
+import type { WorkerQueries } from '../wire/guest-messages.js'
+import type { Services } from '../wire/protocol.js'
 import { setApi } from './api.js'
 import { ask, tell, withdraw, lastAskId } from './asks.js'
 import { query } from './host.js'
 import { replaceRegistry } from './plugin.js'
 import { self } from './self.js'
 import { atom, derive, memberOf, read, update } from './state-library.js'
-import { describeError, services } from './tasks.js'
+import { describeError, offer } from './tasks.js'
 import { detach } from './ui/callbacks.js'
 import { Fragment } from './ui/elements.js'
 import { builtInElements } from './ui-resolve.js'
@@ -16,7 +18,7 @@ export const packages: Record<string, () => object> = {
 }
 
 /** Synchronous questions of the worker. */
-export const answerers: Record<string, (payload: never) => unknown> = {}
+export const answerers: Partial<Services<WorkerQueries, void>> = {}
 
 /** What a script of `lazy/` needs to extend the runtime. It is a bundle of its own, so it cannot import these. */
 export const INTERNALS = {
@@ -29,7 +31,7 @@ export const INTERNALS = {
   describeError,
   setApi,
   replaceRegistry,
-  services,
+  offer,
   packages,
   self,
   elements: { builtInElements, detach, Fragment },

@@ -1,8 +1,8 @@
 import { pullStream } from '../base/pull-stream.js'
 import { missedField } from '../contract/matcher.js'
 import type { Fields, Origin, Tier } from '../contract/rows/row.js'
-import type { CatchRequest, HookReply, HookRequest } from '../wire/guest-messages.js'
 import type { Emit } from '../base/ops.js'
+import type { CatchRequest, HookReply, HookRequest, NextRequest } from '../wire/guest-messages.js'
 import { apiFor } from './api.js'
 import { ask, tell } from './asks.js'
 import { current, enter, type GuestFrame, nativeThen } from './frames.js'
@@ -32,7 +32,7 @@ type Failed = Pick<CatchRequest, 'error' | 'called'>
 
 /** A plugin's own hooks for one event. Between them nothing is copied or checked. */
 export class Layer implements EventContext {
-  readonly task: Task
+  readonly task: Task<HookReply>
   readonly event: string
   readonly origin: Origin
   readonly matchesArrayItems = self.rules.matchesArrayItems
@@ -43,7 +43,7 @@ export class Layer implements EventContext {
   readonly #codec: ResultCodec | undefined
   #remembers = false
 
-  constructor(request: HookRequest, task: Task, hooks: Hook[]) {
+  constructor(request: HookRequest, task: Task<HookReply>, hooks: Hook[]) {
     const { skipped } = request
     this.task = task
     this.event = request.event
@@ -106,7 +106,7 @@ export class Layer implements EventContext {
     return true
   }
 
-  #departure(input: unknown, to: Tier | undefined): object {
+  #departure(input: unknown, to: Tier | undefined): NextRequest {
     const frame = this.task.id
     return input === this.#request.input ? { frame, isUnchanged: true, to } : { frame, input: deepFreeze(input), to }
   }

@@ -1,5 +1,5 @@
+import type { WorkerQueries, WorkerToGuest } from '../wire/guest-messages.js'
 import type { GuestEntries, HostFunctions } from '../wire/host-functions.js'
-import type { Identity } from '../wire/guest-messages.js'
 import { OP } from '../base/ops.js'
 import { hearAnswer } from './asks.js'
 import { installConsole } from './console.js'
@@ -11,9 +11,11 @@ import { answerers, INTERNALS, packages } from './internals.js'
 import { relink } from './plain.js'
 import { installPluginServices } from './plugin.js'
 import { self } from './self.js'
-import { describeError, serve, services, tasks } from './tasks.js'
+import { describeError, offer, serve, tasks } from './tasks.js'
 import { installTimers, reportUncaught } from './timers.js'
 import { installDrawing } from './ui-install.js'
+
+type Request = [keyof WorkerToGuest, WorkerToGuest[keyof WorkerToGuest]['payload'], readsChunks: boolean]
 
 const unhandled = new Map<object, unknown>()
 
@@ -21,7 +23,7 @@ function receive(message: [op: number, id: number, value: unknown]): void {
   const op = message[0]
   const id = message[1]
   if (op === OP.request) {
-    const request = message[2] as [string, unknown, boolean]
+    const request = message[2] as Request
     return serve(id, request[0], request[1], request[2])
   }
   if (op !== OP.pull && op !== OP.cancel) return hearAnswer(op, id, message[2])
@@ -47,20 +49,19 @@ export default function start(
   installConsole()
   installDrawing()
   installPluginServices()
-  Object.assign(services, {
-    kill(id: number) {
+  offer({
+    kill(id) {
       kill(id)
       tasks.get(id)?.abort()
     },
-    /** For a realm that is no mod: a test file, or a Client. */
-    extend({ script, ...identity }: Identity & { script: string }) {
+    extend({ script, ...identity }) {
       Object.assign(self, identity)
       ;(load(script) as (internals: typeof INTERNALS) => void)(INTERNALS)
     },
     reportRejections() {
       const reasons = [...unhandled.values()]
       unhandled.clear()
-      for (const reason of reasons) reportUncaught('a rejection nothing handled', reason)
+      for (const reason of reasons) reportUncaught(undefined, reason)
     },
   })
   Object.defineProperty(globalThis, '__package', { value: (name: string): unknown => packages[name]?.() })
@@ -72,7 +73,9 @@ export default function start(
     relink,
     answer([name, payload]) {
       try {
-        return { value: answerers[name]!(payload as never) }
+        return {
+          value: answerers[name as keyof WorkerQueries]!(payload as WorkerQueries[keyof WorkerQueries]['payload']),
+        }
       } catch (error) {
         return { error: describeError(error) }
       }

@@ -1,4 +1,4 @@
-import type { MethodShape, NounTable } from '../wire/guest-messages.js'
+import type { MethodShape, NounTable, WorkerToGuest } from '../wire/guest-messages.js'
 import { createNoun, type Method } from './api.js'
 import { current } from './frames.js'
 import { drive, isGeneratorFunction } from './generators.js'
@@ -44,7 +44,10 @@ export function nounCodec(): ResultCodec {
 }
 
 /** The core of a noun's event. */
-export function runMethod({ noun, method, input }: { noun: string; method: string; input: unknown }, task: Task): void {
+export function runMethod(
+  { noun, method, input }: WorkerToGuest['method']['payload'],
+  task: Task<WorkerToGuest['method']['result']>,
+): void {
   const members = provided.get(noun)!
   const value = members[method]!(deepFreeze(input), { signal: task.signal })
   const isStream = isGeneratorFunction(members[method])

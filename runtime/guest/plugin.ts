@@ -1,4 +1,4 @@
-import type { CatchRequest, HookRequest, LoadRequest } from '../wire/guest-messages.js'
+import type { LoadRequest, PlacedRegistration } from '../wire/guest-messages.js'
 import { setApi } from './api.js'
 import { tell } from './asks.js'
 import { current } from './frames.js'
@@ -8,7 +8,7 @@ import { nounCodec, runMethod } from './nouns.js'
 import { deepFreeze } from './plain.js'
 import { type On, HookRegistry } from './registry.js'
 import { self } from './self.js'
-import { services, type Task } from './tasks.js'
+import { offer, type Task } from './tasks.js'
 
 let registry = new HookRegistry()
 /** The `session.start` hooks that are running. They may still call `on`. */
@@ -19,7 +19,7 @@ export function replaceRegistry(): HookRegistry {
   return (registry = new HookRegistry())
 }
 
-async function load({ entry, options, api, ...identity }: LoadRequest): Promise<unknown> {
+async function load({ entry, options, api, ...identity }: LoadRequest): Promise<PlacedRegistration[]> {
   Object.assign(self, identity)
   setApi(api)
   let isLoading = true
@@ -40,16 +40,15 @@ async function load({ entry, options, api, ...identity }: LoadRequest): Promise<
 
 export function installPluginServices(): void {
   resultCodecs.set('engine.create', nounCodec)
-  Object.assign(services, {
-    load: (request: LoadRequest, task: Task) => task.settle(load(request)),
+  offer({
+    load: (request, task) => task.settle(load(request), (registrations) => registrations),
     api: setApi,
-    hook(request: HookRequest, task: Task) {
+    hook(request, task) {
       if (request.event === 'session.start') starting.add(task)
       new Layer(request, task, registry.hooksOn(request.event)).runHooks()
     },
-    catch: (request: CatchRequest, task: Task) =>
-      new Layer(request, task, registry.hooksOn(request.event)).runHandlers(request),
-    forget: (id: number) => rewrittenInputs.delete(id),
+    catch: (request, task) => new Layer(request, task, registry.hooksOn(request.event)).runHandlers(request),
+    forget: (id) => rewrittenInputs.delete(id),
     method: runMethod,
   })
 }

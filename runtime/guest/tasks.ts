@@ -1,13 +1,14 @@
 import { closedEarly } from '../base/pull-stream.js'
 import { type Emit, OP, type WireError } from '../base/ops.js'
+import type { WorkerToGuest } from '../wire/guest-messages.js'
 import { enter, nativeThen } from './frames.js'
 import { AbortController } from './globals/abort.js'
-import { send } from './host.js'
+import { received, send } from './host.js'
 
 const LONGEST_ERROR_TEXT = 100_000
 
 /** A request of the worker while the guest answers it. */
-export class Task {
+export class Task<Result = unknown> {
   readonly id: number
   /** Absent unless the worker reads chunks. */
   readonly emit: Emit | undefined
@@ -41,7 +42,7 @@ export class Task {
     this.#controller?.abort()
   }
 
-  resolve(value: unknown): void {
+  resolve(value: Result): void {
     try {
       if (this.end()) send(OP.resolve, this.id, value, (copy) => copy)
     } catch (error) {
@@ -54,17 +55,17 @@ export class Task {
   }
 
   /** Answers with what `value` is or becomes, through `wrap`. */
-  settle(value: unknown, wrap: (settled: unknown) => unknown = (settled): unknown => settled): void {
+  settle<Value>(value: Value, wrap: (settled: Awaited<Value>) => Result): void {
     if (this.isOver && value === undefined) return
-    if (!isThenable(value)) return this.#resolveWrapped(value, wrap)
+    if (!isThenable(value)) return this.#resolveWrapped(value as Awaited<Value>, wrap)
     nativeThen.call(
       Promise.resolve(value),
-      (settled) => this.#resolveWrapped(settled, wrap),
+      (settled) => this.#resolveWrapped(settled as Awaited<Value>, wrap),
       (error) => this.reject(error),
     )
   }
 
-  #resolveWrapped(value: unknown, wrap: (settled: unknown) => unknown): void {
+  #resolveWrapped<Value>(value: Value, wrap: (settled: Value) => Result): void {
     try {
       this.resolve(wrap(value))
     } catch (error) {
@@ -92,14 +93,30 @@ export class Task {
 export const tasks = new Map<number, Task>()
 
 /** Each service settles its task, now or later. A throw rejects it. */
-export const services: Record<string, (payload: never, task: Task) => void> = {}
+type GuestServices = {
+  [Name in keyof WorkerToGuest]?: (
+    payload: WorkerToGuest[Name]['payload'],
+    task: Task<WorkerToGuest[Name]['result']>,
+  ) => void
+}
 
-export function serve(id: number, name: string, payload: unknown, readsChunks: boolean): void {
+const services: GuestServices = {}
+
+export function offer(more: GuestServices): void {
+  Object.assign(services, more)
+}
+
+export function serve<Name extends keyof WorkerToGuest>(
+  id: number,
+  name: Name,
+  payload: WorkerToGuest[Name]['payload'],
+  readsChunks: boolean,
+): void {
   const task = new Task(id, readsChunks)
   if (id !== 0) tasks.set(id, task)
   enter({ id, hook: -1, task })
   try {
-    services[name]!(payload as never, task)
+    services[name]!(payload, task)
   } catch (error) {
     task.reject(error)
   }
@@ -113,7 +130,9 @@ export function isThenable(value: unknown): value is PromiseLike<unknown> {
 export function describeError(thrown: unknown): WireError {
   try {
     const { name, message, stack } = Object(thrown) as Partial<Record<keyof WireError, unknown>>
+    const original = received.get(thrown as object)
     return {
+      id: original?.message === message ? original?.id : undefined,
       name: typeof name === 'string' ? name.slice(0, 200) : 'Error',
       message: (typeof message === 'string' ? message : String(thrown)).slice(0, LONGEST_ERROR_TEXT),
       stack: typeof stack === 'string' ? stack.slice(0, 10_000) : undefined,

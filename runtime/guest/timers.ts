@@ -5,7 +5,7 @@ import { hooksError } from './host.js'
 import { self } from './self.js'
 import { describeError, isThenable } from './tasks.js'
 
-export function reportUncaught(source: string, error: unknown): void {
+export function reportUncaught(source: string | undefined, error: unknown): void {
   if (error !== KILLED) tell('uncaught', { source, error: describeError(error) })
 }
 

@@ -1,20 +1,14 @@
 import type { Place } from '../contract/ui/tree.js'
-import type { CallbackCall, Construction, TableData } from '../wire/drawing-messages.js'
+import type { Construction, NumberedCall, TableData } from '../wire/drawing-messages.js'
 import { tell } from './asks.js'
 import { current, enterBackground } from './frames.js'
 import { hooksError, host } from './host.js'
 import { answerers, INTERNALS, type Internals } from './internals.js'
 import { type ResultCodec, resultCodecs } from './layer.js'
-import { services, type Task } from './tasks.js'
+import { offer, type Task } from './tasks.js'
 import { detach, type LiveElement } from './ui/callbacks.js'
 import { createElements, type ElementTable, Fragment, h, setDefaultElements } from './ui/elements.js'
 import { wrappedTables } from './ui-resolve.js'
-
-/** A call of a function by its number. */
-export interface NumberedCall {
-  at: number
-  args: unknown[]
-}
 
 /** What `lazy/wrappers.ts` gives. */
 export interface Wrappers {
@@ -58,18 +52,18 @@ export function installDrawing(): void {
     enterBackground()
     return wrappers().construct(construction)
   }
-  Object.assign(services, {
-    'ui.callback'({ among, handle, name, args }: CallbackCall & { among: number[] }, task: Task) {
+  offer({
+    'ui.callback'({ among, handle, name, args }, task) {
       const element = among.map((lease) => leases.get(lease)?.get(handle)).find(Boolean)
       if (!element) throw hooksError('the element is left from an earlier drawing, whose callbacks are gone')
       const callback = element[name]
       task.settle(callback?.(...args), () => undefined)
     },
-    'ui.release': (ended: number[]) => ended.forEach((lease) => leases.delete(lease)),
-    'ui.table': ({ surface, component, table }: Place & { table?: TableData }) =>
+    'ui.release': (ended) => ended.forEach((lease) => leases.delete(lease)),
+    'ui.table': ({ surface, component, table }) =>
       table
         ? wrappedTables.set(`${surface} ${component}`, wrappers().tableOf(surface, table))
         : wrappedTables.delete(`${surface} ${component}`),
-    'ui.relay': (call: never, task: Task) => wrappers().relay(call, task),
+    'ui.relay': (call, task) => wrappers().relay(call, task),
   })
 }

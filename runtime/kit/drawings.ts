@@ -2,52 +2,58 @@ import { ModError } from '../base/errors.js'
 import { type Fields, Refusal } from '../contract/rows/row.js'
 import { checkAct } from '../contract/ui/acts.js'
 import { isRecord } from '../contract/ui/checks.js'
-import type { Acts } from '../contract/ui/drawing.js'
 import { addressOf, isPluginSite, SITES } from '../contract/ui/sites.js'
 import { SURFACES } from '../contract/ui/surfaces.js'
 import type { RenderInput, UiElement } from '../contract/ui/tree.js'
 import { act } from '../drawing/acts.js'
 import type { Drawings } from '../drawing/drawings.js'
-import { describeTarget, type ElementAct, elementsFor, GESTURES } from '../drawing/elements.js'
+import { describeTarget, type ElementAct, elementsFor, gestureOf } from '../drawing/elements.js'
 import type { MountedSite } from '../drawing/mounted-site.js'
 import { allQuiet } from '../realm/scheduler.js'
+import type { KitDrawingToWorker } from '../wire/guest-messages.js'
+import type { Services } from '../wire/protocol.js'
 
 /** A drawing that invalidates itself each time would never settle. */
 const MOST_ROUNDS = 8
 
+type WhenLoaded = <Result>(work: () => Promise<Result>) => Promise<Result>
+
 /** What a test has drawn. Nothing happens by itself: each read and each act first lets all that is due happen. */
 export class TestDrawings {
   readonly #drawings: Drawings
+  readonly #whenLoaded: WhenLoaded
   readonly #mounted = new Map<number, MountedSite>()
   /** What `$.ui.render` drew, by address. It can be pressed until something else is drawn there. */
   readonly #rendered = new Map<string, MountedSite>()
   #lastId = 0
   #lastMinted = 0
 
-  readonly services: Record<string, (payload: never) => Promise<unknown>> = {
-    'kit.mount': (site: Fields) => this.#mount(site),
-    'kit.render': (site: RenderInput) => this.#render(site),
-    'kit.drawn': ({ id, client }: { id: number; client?: string }) => this.#drawn(id, client),
-    'kit.unmount': (id: number) => this.#with(id, () => this.#unmount(id)),
-    'kit.act': (given: { id: number; act: keyof Acts; argument: unknown }) =>
+  readonly services: Services<KitDrawingToWorker, unknown> = {
+    'kit.mount': (site) => this.#whenLoaded(() => this.#mount(site)),
+    'kit.render': (site) => this.#whenLoaded(() => this.#render(site as RenderInput)),
+    'kit.drawn': ({ id, client }) => this.#whenLoaded(() => this.#drawn(id, client)),
+    'kit.unmount': (id) => this.#with(id, () => this.#unmount(id)),
+    'kit.act': (given) =>
       this.#with(given.id, (instance) => act(instance, given.act, checkAct(given.act, given.argument))),
-    'kit.actAnywhere': (given: { act: ElementAct; argument: Fields }) => this.#actAnywhere(given.act, given.argument),
-    'kit.redraw': ({ id, props }: { id: number; props: unknown }) =>
+    'kit.actAnywhere': (given) => this.#whenLoaded(() => this.#actAnywhere(given.act, given.argument)),
+    'kit.redraw': ({ id, props }) =>
       this.#with(id, (instance) => {
         instance.site = { ...instance.site, ...checkAct('redraw', { props }) }
         return this.#draw(instance)
       }),
-    'kit.post': ({ id, data, client }: { id: number; data: unknown; client?: string }) =>
+    'kit.post': ({ id, data, client }) =>
       this.#with(id, (instance) => instance.client({ in: client }).hear({ kind: 'post', value: data })),
-    'kit.advance': ({ id, ms }: { id: number; ms: number }) =>
+    'kit.advance': ({ id, ms }) =>
       this.#with(id, async ({ clients }) => {
-        if (!Number.isFinite(ms) || ms < 0) throw new Refusal('advance takes a time in milliseconds')
+        if (typeof ms !== 'number' || !Number.isFinite(ms) || ms < 0)
+          throw new Refusal('advance takes a time in milliseconds')
         for (const client of clients) await client.hear({ kind: 'advance', ms, catchesUp: true })
       }),
   }
 
-  constructor(drawings: Drawings) {
+  constructor(drawings: Drawings, whenLoaded: WhenLoaded) {
     this.#drawings = drawings
+    this.#whenLoaded = whenLoaded
   }
 
   /** Starts the redraws that are due. It does not wait for them, since one may be asleep on the mock clock. */
@@ -80,7 +86,7 @@ export class TestDrawings {
   }
 
   #with<Result>(id: number, work: (instance: MountedSite) => Result): Promise<Awaited<Result>> {
-    return this.#settled(() => work(this.#instance(id)))
+    return this.#whenLoaded(() => this.#settled(() => work(this.#instance(id))))
   }
 
   #instance(id: number): MountedSite {
@@ -103,7 +109,7 @@ export class TestDrawings {
     demandValid(instance)
   }
 
-  async #mount(given: Fields): Promise<number> {
+  async #mount(given: unknown): Promise<number> {
     const site = this.#siteOf(given)
     if ([...this.#mounted.values()].some((instance) => addressOf(instance.site) === addressOf(site))) {
       throw new Refusal(
@@ -152,7 +158,7 @@ export class TestDrawings {
   #actAnywhere(name: ElementAct, given: Fields): Promise<unknown> {
     return this.#settled(() => {
       const argument = checkAct(name, given)
-      const gesture = GESTURES[name](argument as never)
+      const gesture = gestureOf(name, argument)
       const isMeant = ({ site }: MountedSite): boolean =>
         (given.requestId ?? site.requestId) === site.requestId && (given.surface ?? site.surface) === site.surface
       const drawn = [...this.#mounted.values(), ...this.#rendered.values()]
@@ -165,7 +171,7 @@ export class TestDrawings {
     })
   }
 
-  #siteOf(given: Fields): RenderInput {
+  #siteOf(given: unknown): RenderInput {
     const { plugin, surface, component, props, requestId, viewport } = isRecord(given) ? given : ({} as Fields)
     const refuse = (problem: string): never => {
       throw new Refusal(`$.ui.mount({ plugin, surface, component, props, requestId?, viewport? }): ${problem}`)

@@ -1,3 +1,4 @@
+import type { MessagePort } from 'node:worker_threads'
 import { messageOf, ModError } from '../base/errors.js'
 import type { ModuleGraph } from '../base/module-graph.js'
 import { Frame } from '../chain/frame.js'
@@ -6,14 +7,22 @@ import { Modules } from '../engine/modules.js'
 import { Sandbox, type SandboxSetting } from '../engine/sandbox.js'
 import type { ApiShape } from '../wire/guest-messages.js'
 import type { Peer } from '../wire/peer.js'
-import { type DeclaredTest, type TestFileRequest, TESTING_PACKAGE, type TestOutcome } from '../wire/test-messages.js'
+import { portPeer } from '../wire/port-peer.js'
+import {
+  type DeclaredTest,
+  type RunnerToWorker,
+  type TestFileRequest,
+  TESTING_PACKAGE,
+  type TestOutcome,
+  type WorkerToRunner,
+} from '../wire/test-messages.js'
 import { verdictOn } from './verdict.js'
 import { TestWorld } from './world.js'
 
 /** The worker's end of one test file. The file has one realm, and each of its tests a world of its own. */
 export class TestServer {
+  readonly peer: Peer<WorkerToRunner>
   readonly #setting: SandboxSetting
-  readonly #peer: Peer
   #graph!: ModuleGraph
   #sandbox!: Sandbox
   #world: TestWorld | undefined
@@ -21,13 +30,11 @@ export class TestServer {
   /** Rejections from before the first test. */
   #carried: TestOutcome['rejections'] = []
 
-  constructor(setting: SandboxSetting, peer: Peer) {
+  constructor(setting: SandboxSetting, port: MessagePort) {
     this.#setting = setting
-    this.#peer = peer
-  }
-
-  serve(name: string, payload: never): unknown {
-    return name === 'loadFile' ? this.#loadFile(payload) : this.#runTest(payload)
+    this.peer = portPeer<WorkerToRunner, RunnerToWorker>(port, {
+      services: { loadFile: (request) => this.#loadFile(request), runTest: (index) => this.#runTest(index) },
+    })
   }
 
   close(): void {
@@ -37,7 +44,7 @@ export class TestServer {
 
   #newWorld(): TestWorld {
     this.#world?.close()
-    const world = (this.#world = new TestWorld(this.#setting, this.#peer, this.#graph))
+    const world = (this.#world = new TestWorld(this.#setting, this.peer, this.#graph))
     world.stubs.sandbox = this.#sandbox
     if (this.#sandbox) this.#sandbox.owner = world.stubs
     return world

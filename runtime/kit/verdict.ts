@@ -1,6 +1,6 @@
 import { messageOf, ModError } from '../base/errors.js'
 import { Frame, HookFailure } from '../chain/frame.js'
-import type { LoadedMod } from '../engine/plugin.js'
+import type { LoadedMod } from '../engine/loaded-mod.js'
 import { allQuiet } from '../realm/scheduler.js'
 import type { TestError, TestOutcome } from '../wire/test-messages.js'
 import type { TestWorld } from './world.js'

@@ -5,21 +5,24 @@ import { RootCall } from '../chain/root-call.js'
 import type { Failure } from '../contract/reports.js'
 import { type Fields, Refusal } from '../contract/rows/row.js'
 import { eventRow } from '../contract/table.js'
+import { TreeRefusal } from '../contract/ui/render-row.js'
 import { Drawings } from '../drawing/drawings.js'
 import { Engine, type EngineCore } from '../engine/engine.js'
 import { loadPlugins } from '../engine/loading.js'
-import { type PlacedRegistration, LoadedMod } from '../engine/plugin.js'
+import { LoadedMod } from '../engine/loaded-mod.js'
 import type { SandboxSetting } from '../engine/sandbox.js'
 import { allQuiet } from '../realm/scheduler.js'
 import type { Emit } from '../base/ops.js'
-import type { Peer } from '../wire/peer.js'
+import { UnhandledRejection } from '../wire/errors.js'
+import type { KitToWorker, PlacedRegistration } from '../wire/guest-messages.js'
+import type { Incoming, Peer } from '../wire/peer.js'
+import type { Services } from '../wire/protocol.js'
 import type { PluginSource } from '../wire/session-messages.js'
-import type { TestPlugins, TestError } from '../wire/test-messages.js'
+import type { TestError, TestPlugins, WorkerToRunner } from '../wire/test-messages.js'
 import { TestDrawings } from './drawings.js'
 import { toolStages } from './tool-stages.js'
 
 const STUBS = 'test'
-const UNHANDLED = 'a rejection nothing handled'
 
 /** The test's own events are raised as written, but for these. */
 const isFilledIn = (event: string): boolean =>
@@ -50,14 +53,14 @@ export class TestWorld {
   endsAt = Infinity
   /** Stops the test's clock for work that is not the test's. */
   untimed = <Result>(work: Promise<Result>): Promise<Result> => work
-  readonly #host: Peer
+  readonly #host: Peer<WorkerToRunner>
   readonly #drawings: Drawings
   readonly #drawn: TestDrawings
   #loading: Promise<void> | undefined
   #isLoaded = false
   #isClosed = false
 
-  constructor(setting: SandboxSetting, host: Peer, graph: ModuleGraph) {
+  constructor(setting: SandboxSetting, host: Peer<WorkerToRunner>, graph: ModuleGraph) {
     const ignore = (): void => {}
     const facts = { sessionId: randomUUID(), cwd: graph.root }
     this.#host = host
@@ -89,20 +92,16 @@ export class TestWorld {
       graph,
     }
     this.stubs = new LoadedMod(this.engine, source)
-    this.#offer(
-      'kit.load',
-      ({ testPlugins, stubs }: { testPlugins: TestPlugins; stubs: PlacedRegistration[] }) =>
-        void this.#load(testPlugins, stubs),
-    )
-    this.#offer('kit.raise', ({ event, input }: { event: string; input: Fields }, emit) =>
-      this.raise(event, input, emit),
-    )
-    this.#offer('kit.quiet', () => this.quiet())
     this.#drawings = new Drawings(this.engine, () => this.#newRoot())
-    this.#drawn = new TestDrawings(this.#drawings)
-    for (const [name, service] of Object.entries(this.#drawn.services)) {
-      this.#offer(name, (payload: never) => this.#whenLoaded('ui.render', () => service(payload)))
+    this.#drawn = new TestDrawings(this.#drawings, (work) => this.#whenLoaded('ui.render', work))
+    // Only the test file may play the engine.
+    const kit: Services<KitToWorker, Incoming> = {
+      ...this.#drawn.services,
+      'kit.load': ({ testPlugins, stubs }) => this.#load(testPlugins, stubs),
+      'kit.raise': ({ event, input }, { emit }) => this.raise(event, input, emit),
+      'kit.quiet': () => this.quiet(),
     }
+    Object.assign(this.stubs.services, kit)
   }
 
   /** Rejects if a plugin did not load, or was refused. */
@@ -124,7 +123,7 @@ export class TestWorld {
     return new RootCall(this.engine.limits, { callId: -1, wall })
   }
 
-  async #whenLoaded(event: string, work: () => Promise<unknown>): Promise<unknown> {
+  async #whenLoaded<Result>(event: string, work: () => Promise<Result>): Promise<Result> {
     if (!this.#isLoaded) await this.loaded
     try {
       return await work()
@@ -156,21 +155,13 @@ export class TestWorld {
     this.engine.close()
   }
 
-  /** Only the test file may play the engine. */
-  #offer<Payload>(name: string, service: (payload: Payload, emit: Emit | undefined) => unknown): void {
-    this.engine.services.set(name, (plugin, payload, { emit }) => {
-      if (plugin !== this.stubs) throw new Refusal(`there is no service "${name}"`)
-      return service(payload, emit)
-    })
-  }
-
   #load(testPlugins: TestPlugins, stubs: PlacedRegistration[]): void {
     const load = async (): Promise<void> => {
       const { engine } = this
       this.stubs.registrations = stubs
       // A judge of `plugin.register` may call `$`.
       engine.install([this.stubs])
-      const sources = await this.untimed(this.#host.request<PluginSource[]>('cast', testPlugins).result)
+      const sources = await this.untimed(this.#host.request('plugins', testPlugins).result)
       const {
         plugins,
         refused: [refusal],
@@ -190,13 +181,14 @@ export class TestWorld {
 
   #record(failure: Failure, error?: unknown): void {
     const { plugin, kind, event, message, outcome, at, stack } = failure
-    if (message.startsWith(UNHANDLED)) return void this.rejections.push(failure)
+    if (error instanceof UnhandledRejection) return void this.rejections.push(failure)
     this.failures.push(failure)
     if (event === undefined || outcome === 'caught') return
     const name = error instanceof Error ? error.name : 'Error'
+    const isTreeRefused = error instanceof Error && error.cause instanceof TreeRefusal
     if (plugin === STUBS && (kind === 'shape' || name === 'AssertionError')) {
       this.breach ??= { name, message: `${message}\n\nin the test's ${event} hook`, at, stack }
-    } else if (plugin !== STUBS && event === 'ui.render' && !/^returned a tree .* refuses:/.test(message)) {
+    } else if (plugin !== STUBS && event === 'ui.render' && !isTreeRefused) {
       this.breach ??= { name, message: `${plugin}: ${message}\n\nin ${plugin}'s ${event} hook`, at, stack }
     }
   }

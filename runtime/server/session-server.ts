@@ -1,3 +1,4 @@
+import type { MessagePort } from 'node:worker_threads'
 import { messageOf, ModError } from '../base/errors.js'
 import type { ChainRun } from '../chain/chain-run.js'
 import type { RaisedEvent } from '../chain/link.js'
@@ -6,20 +7,21 @@ import { RootCall } from '../chain/root-call.js'
 import { Semaphore } from '../base/semaphore.js'
 import { ENGINE_ORIGIN, type Fields, Refusal } from '../contract/rows/row.js'
 import type { DrawingServer } from '../drawing/server.js'
-import type { DrawingRequest } from '../wire/drawing-messages.js'
 import type { Incoming, Peer } from '../wire/peer.js'
+import { Engine, type EngineCore, type EngineHost } from '../engine/engine.js'
+import { loadPlugins } from '../engine/loading.js'
+import type { SandboxSetting } from '../engine/sandbox.js'
+import { portPeer } from '../wire/port-peer.js'
 import type {
   CoreRequest,
   DispatchReply,
   DispatchRequest,
   HookSummary,
+  HostToWorker,
   LoadReport,
-  OpenRequest,
   PluginSource,
+  WorkerToHost,
 } from '../wire/session-messages.js'
-import { Engine, type EngineCore, type EngineHost } from '../engine/engine.js'
-import { loadPlugins } from '../engine/loading.js'
-import type { SandboxSetting } from '../engine/sandbox.js'
 
 interface OpenCore {
   dispatch: RaisedEvent
@@ -28,31 +30,27 @@ interface OpenCore {
 
 /** The worker's end of one session: it serves the host's requests, and asks the host for cores. */
 export class SessionServer {
+  readonly peer: Peer<WorkerToHost>
   readonly #setting: SandboxSetting
-  readonly #peer: Peer
   readonly #openCores = new OpenTable<number, OpenCore>()
   #engine!: Engine
   #drawings: Promise<DrawingServer> | undefined
   #lastCoreId = 0
 
-  readonly #services: Record<string, (payload: never, request: Incoming) => unknown> = {
-    open: (request: OpenRequest) => void (this.#engine = new Engine(this.#setting, request, this.#engineHost())),
-    load: (sources: PluginSource[]) => this.#load(sources),
-    unload: (name: string) => this.#unload(name),
-    dispatch: (request: DispatchRequest, incoming) => this.#dispatch(request, incoming),
-    finish: async () => void (await Promise.allSettled(this.#engine.unfinished)),
-    drawing: async (request: DrawingRequest) => (await this.#loadDrawings()).serve(request),
-    resetState: () => this.#engine.state.clear(),
-    tracing: (isOn: boolean) => void (this.#engine.isTracing = isOn),
-  }
-
-  constructor(setting: SandboxSetting, peer: Peer) {
+  constructor(setting: SandboxSetting, port: MessagePort) {
     this.#setting = setting
-    this.#peer = peer
-  }
-
-  serve(name: string, payload: never, request: Incoming): unknown {
-    return this.#services[name]!(payload, request)
+    this.peer = portPeer<WorkerToHost, HostToWorker>(port, {
+      services: {
+        open: (request) => void (this.#engine = new Engine(setting, request, this.#engineHost())),
+        load: (sources) => this.#load(sources),
+        unload: (name) => this.#unload(name),
+        dispatch: (request, incoming) => this.#dispatch(request, incoming),
+        finish: async () => void (await Promise.allSettled(this.#engine.unfinished)),
+        drawing: async (request) => (await this.#loadDrawings()).serve(request),
+        resetState: () => this.#engine.state.clear(),
+        tracing: (isOn) => void (this.#engine.isTracing = isOn),
+      },
+    })
   }
 
   close(): void {
@@ -62,22 +60,22 @@ export class SessionServer {
 
   #loadDrawings(): Promise<DrawingServer> {
     return (this.#drawings ??= import('../drawing/server.js').then(
-      ({ DrawingServer }) => new DrawingServer(this.#engine, (update) => this.#peer.notify('view', update)),
+      ({ DrawingServer }) => new DrawingServer(this.#engine, (update) => this.peer.notify('view', update)),
     ))
   }
 
   #engineHost(): EngineHost {
-    const peer = this.#peer
+    const peer = this.peer
     return {
       core: (input, chainRun, dispatch) => this.#coreForMod(input, chainRun, dispatch),
       render: async (input, options) => (await this.#loadDrawings()).raise(input, options),
-      holds: (plugin, event, input) => peer.request<boolean>('holds', { plugin, event, input }).result,
+      holds: (plugin, event, input) => peer.request('holds', { plugin, event, input }).result,
       report: (failure) => peer.notify('failure', failure),
       console: (log) => peer.notify('console', log),
       trace: (trace) => peer.notify('trace', trace),
       hooksChanged: () => this.#announceHooks(),
       stateWritten: (entry) => peer.notify('state', entry),
-      unregister: (plugin, kind, name) => peer.request('unregister', { plugin, kind, name }).result,
+      unregister: (what) => peer.request('unregister', what).result,
       lost: (report) => peer.notify('lost', report),
     }
   }
@@ -88,10 +86,10 @@ export class SessionServer {
       tier,
       registrations: registrations.map(({ pattern, matcher, hasCatch }) => ({ pattern, matcher, hasCatch })),
     }))
-    this.#peer.notify('hooks', summary)
+    this.peer.notify('hooks', summary)
   }
 
-  async #load(sources: PluginSource[]): Promise<LoadReport> {
+  async #load(sources: readonly PluginSource[]): Promise<LoadReport> {
     const engine = this.#engine
     const replaced = engine.plugins.filter(({ name }) => sources.some((source) => source.name === name))
     const { plugins, refused } = await loadPlugins(
@@ -191,8 +189,8 @@ export class SessionServer {
       const { coreId } = request
       if (dispatch.origin !== ENGINE_ORIGIN)
         Object.assign(request, { origin: dispatch.origin, listeners: chainRun.lineage.listeners })
-      const { id, result } = this.#peer.request('core', request, chainRun.emit)
-      const abort = (): void => this.#peer.cancel(id)
+      const { id, result } = this.peer.request('core', request, chainRun.emit)
+      const abort = (): void => this.peer.cancel(id)
       this.#openCores.set(coreId, { dispatch, input })
       chainRun.cancel.listen(abort)
       try {

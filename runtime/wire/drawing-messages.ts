@@ -5,7 +5,7 @@ import type { RenderInput, UiElement } from '../contract/ui/tree.js'
 
 export type DrawingRequest = { id: number } & (
   | { step: 'draw'; site: RenderInput; surroundings: Surroundings }
-  | { step: 'act'; act: keyof Acts; argument: unknown }
+  | { step: 'act'; act: keyof Acts; argument: Acts[keyof Acts] }
   | { step: 'unmount' }
 )
 
@@ -31,7 +31,13 @@ export type TableData = Record<string, ConstructorReference>
 export interface Construction {
   plugin: string
   id: number
-  props: unknown
+  props?: unknown
+}
+
+/** A call of a function by its number. */
+export interface NumberedCall {
+  at: number
+  args: unknown[]
 }
 
 export type ClientInput =
@@ -45,7 +51,7 @@ export type ClientFacts = ClientRegion & WindowState & { props?: unknown }
 
 export interface ClientFrame {
   /** Set if the module was called. */
-  drawn?: { tree: unknown }
+  drawn?: { tree?: unknown } | undefined
   /** The last that was posted since the frame before, as JSON. */
   post?: string | undefined
   needsFrame: boolean

@@ -2,6 +2,7 @@ import { Abandoned, Cancel } from '../base/cancel.js'
 import { OpenTable } from '../base/open-table.js'
 import { toWireError } from './errors.js'
 import { type Emit, OP, type WireError } from '../base/ops.js'
+import type { Protocol } from './protocol.js'
 
 /** A request from the other side, while it is being answered. */
 export class Incoming {
@@ -27,12 +28,12 @@ interface Waiter {
 export interface PeerOptions {
   /** Throws if the value cannot be sent. */
   post(op: number, id: number, value: unknown): void
-  serve(name: string, payload: never, request: Incoming): unknown
+  serve(name: string, payload: unknown, request: Incoming): unknown
   revive(error: WireError): Error
 }
 
-/** One end of the protocol in `ops.ts`: requests, streams with back-pressure, and cancellation. */
-export class Peer {
+/** One end of a line: requests, streams with back-pressure, and cancellation. `Remote` is what it may ask. */
+export class Peer<Remote extends Protocol<Remote>> {
   readonly #options: PeerOptions
   readonly #waiters = new OpenTable<number, Waiter>()
   readonly #served = new OpenTable<number, Incoming>()
@@ -47,7 +48,11 @@ export class Peer {
     return this.#waiters.size
   }
 
-  request<Result>(name: string, payload: unknown, emit?: Emit): Outgoing<Result> {
+  request<Name extends keyof Remote>(
+    name: Name,
+    payload: Remote[Name]['payload'],
+    emit?: Emit,
+  ): Outgoing<Remote[Name]['result']> {
     // Ids stay positive 32-bit integers, which a realm can publish in its frame cell.
     const id = (this.#lastId = (this.#lastId % 0x7fffffff) + 1)
     const result = new Promise<unknown>((resolve, reject) => {
@@ -55,10 +60,10 @@ export class Peer {
       this.#options.post(OP.request, id, [name, payload, emit !== undefined])
       this.#waiters.set(id, { resolve, reject, emit })
     })
-    return { id, result: result as Promise<Result> }
+    return { id, result }
   }
 
-  notify(name: string, payload: unknown): void {
+  notify<Name extends keyof Remote>(name: Name, payload: Remote[Name]['payload']): void {
     this.#post(OP.request, 0, [name, payload, false])
   }
 
@@ -85,7 +90,7 @@ export class Peer {
     if (this.#failure) return
     switch (op) {
       case OP.request:
-        return this.#serve(id, value as [string, never, boolean])
+        return this.#serve(id, value as [string, unknown, boolean])
       case OP.resolve:
         return this.#take(id)?.resolve(value)
       case OP.reject:
@@ -118,7 +123,7 @@ export class Peer {
     }
   }
 
-  #serve(id: number, [name, payload, readsChunks]: [string, never, boolean]): void {
+  #serve(id: number, [name, payload, readsChunks]: [string, unknown, boolean]): void {
     const request = new Incoming()
     request.isNotice = id === 0
     if (id === 0) return void this.#options.serve(name, payload, request)
@@ -127,7 +132,7 @@ export class Peer {
     void this.#answer(id, name, payload, request)
   }
 
-  async #answer(id: number, name: string, payload: never, request: Incoming): Promise<void> {
+  async #answer(id: number, name: string, payload: unknown, request: Incoming): Promise<void> {
     try {
       this.#post(OP.resolve, id, await this.#options.serve(name, payload, request))
     } catch (error) {

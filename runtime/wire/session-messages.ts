@@ -1,9 +1,13 @@
 import type { MessagePort } from 'node:worker_threads'
 import type { ModuleGraph } from '../base/module-graph.js'
+import type { Failure, Log, Trace } from '../contract/reports.js'
 import type { RuntimeLimits } from '../contract/rows/limits.js'
 import type { Registration } from '../contract/matcher.js'
 import type { Profile } from '../contract/profiles.js'
 import type { Fields, Origin, SessionFacts, Tier } from '../contract/rows/row.js'
+import type { DrawingRequest, ViewUpdate } from './drawing-messages.js'
+import type { Unregistration } from './guest-messages.js'
+import type { Message } from './protocol.js'
 
 /** `stall` is a slice that held up the other sessions of a shared worker. */
 export type LossCause = 'timeout' | 'memory' | 'crash' | 'stall'
@@ -21,7 +25,34 @@ export interface RootOptions {
   isTraced?: boolean
 }
 
-/** The payloads of the requests between the host's thread and a worker. */
+/** What the host's thread asks of the worker that holds a session. */
+export interface HostToWorker {
+  open: Message<OpenRequest>
+  load: Message<readonly PluginSource[], LoadReport>
+  unload: Message<string>
+  dispatch: Message<DispatchRequest, DispatchReply>
+  drawing: Message<DrawingRequest, unknown>
+  /** Resolves when the work that mods passed to `$.session.waitUntil` is done. */
+  finish: Message<undefined>
+  resetState: Message<undefined>
+  tracing: Message<boolean>
+}
+
+/** What that worker asks of the host's thread, or tells it. */
+export interface WorkerToHost {
+  /** An event has reached the end of its chain. */
+  core: Message<CoreRequest, unknown>
+  /** Whether `plugin` holds the grant that another plugin's call needs. */
+  holds: Message<{ plugin: string; event: string; input: Fields }, boolean>
+  unregister: Message<Unregistration & { plugin: string }>
+  failure: Message<Failure>
+  console: Message<Log>
+  trace: Message<Trace>
+  hooks: Message<HookSummary>
+  state: Message<StateEntry>
+  view: Message<ViewUpdate>
+  lost: Message<LossReport>
+}
 
 export interface WorkerSetting {
   profile: Profile

@@ -1,8 +1,19 @@
 import type { ModuleGraph } from '../base/module-graph.js'
-import type { Failure } from '../contract/reports.js'
+import type { Failure, Log } from '../contract/reports.js'
 import type { Fields, Tier } from '../contract/rows/row.js'
+import type { Message } from './protocol.js'
+import type { PluginSource } from './session-messages.js'
 
-/** The payloads of the requests between the test runner and the worker that runs one test file. */
+/** What the test runner asks of the worker that runs one test file. */
+export interface RunnerToWorker {
+  loadFile: Message<TestFileRequest, DeclaredTest[]>
+  runTest: Message<number, TestOutcome>
+}
+
+export interface WorkerToRunner {
+  plugins: Message<TestPlugins, PluginSource[]>
+  console: Message<Log>
+}
 
 export const TESTING_PACKAGE = { 'claude-code/testing': ['describe', 'expect', 'mock', 'test', 'tier'] }
 
@@ -18,8 +29,8 @@ export interface DeclaredTest {
 /** What a test asks to have loaded, at its first call on `$`. */
 export interface TestPlugins {
   tier: Tier
-  options: Fields | undefined
-  inline: { name: string; tier: Tier | undefined; source: string }[]
+  options?: Fields | undefined
+  inline: { name: string; tier?: Tier | undefined; source: string }[]
 }
 
 export interface TestError extends Pick<Failure, 'at' | 'stack'> {

@@ -6,6 +6,9 @@ import { stampTree } from './stamp.js'
 import type { RenderInput, UiElement, UiNode } from './tree.js'
 import { validateTree } from './validate.js'
 
+/** A hook's tree breaks a rule of its site. The host then draws the site itself. */
+export class TreeRefusal extends Refusal {}
+
 export function renderRow(): EventRow<z.ZodType<RenderInput>, z.ZodType<UiElement>> {
   const viewport = z.looseObject({ columns: z.number(), rows: z.number(), isFullscreen: z.boolean().optional() })
   return {
@@ -36,7 +39,7 @@ function settle(answer: unknown, { input, plugin, below }: AnswerContext<RenderI
   try {
     validateTree(answer, input)
   } catch (error) {
-    if (error instanceof Refusal) refuse(`returned a tree ${input.component} refuses: ${error.message}`)
+    if (error instanceof Refusal) throw new TreeRefusal(`returned a tree ${input.component} refuses: ${error.message}`)
     throw error
   }
   return stampTree(answer, plugin, [...below, ...rowsShown(input)])

@@ -1,7 +1,6 @@
 import { CLIENT_ELEMENTS } from '../../contract/ui/surfaces.js'
 import type { ClientFacts, ClientFrame, ClientInput } from '../../wire/drawing-messages.js'
 import type { Internals } from '../internals.js'
-import type { Task } from '../tasks.js'
 import type { LiveElement } from '../ui/callbacks.js'
 
 type Draw = (props: unknown, surface: object) => unknown
@@ -144,19 +143,17 @@ function drawOf(exported: Record<string, unknown>): Draw {
 }
 
 /** Turns a realm into that of one plugin's Clients. */
-export default function installClients({ services, elements }: Internals): void {
+export default function installClients({ offer, elements }: Internals): void {
   const running = new Map<number, Running>()
   // A Client's only clock is `surface.every`.
   Object.assign(globalThis, { setTimeout: undefined, setInterval: undefined })
-  Object.assign(services, {
-    'client.start': ({ id, module, surface }: { id: number; module: string; surface: string }, task: Task) =>
+  offer({
+    'client.start': ({ id, module, surface }, task) =>
       task.settle(import(module), (exported) => {
         running.set(id, new Running(drawOf(exported as Record<string, unknown>), elements, surface))
       }),
-    'client.input': ({ id, input }: { id: number; input: ClientInput }, task: Task) =>
-      task.settle(running.get(id)!.hear(input), () => undefined),
-    'client.frame': ({ id, facts }: { id: number; facts?: ClientFacts }, task: Task) =>
-      task.resolve(running.get(id)!.frame(facts)),
-    'client.stop': (id: number) => running.delete(id),
+    'client.input': ({ id, input }, task) => task.settle(running.get(id)!.hear(input), () => undefined),
+    'client.frame': ({ id, facts }, task) => task.resolve(running.get(id)!.frame(facts)),
+    'client.stop': (id) => running.delete(id),
   })
 }

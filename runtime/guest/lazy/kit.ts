@@ -8,7 +8,8 @@ export default function installKit(internals: Internals): void {
   const suite = new Suite(internals)
   const kit = { ...suite.declarations, expect, mock: createMock(() => internals.ask('kit.quiet', undefined)) }
   internals.packages['claude-code/testing'] = () => kit
-  internals.services.declare = ({ entry, classicEvents }: { entry: string; classicEvents: string[] }, task) =>
-    task.settle(import(entry), () => suite.close(classicEvents))
-  internals.services.runTest = (index: number, task) => task.settle(suite.run(index), () => undefined)
+  internals.offer({
+    declare: ({ entry, classicEvents }, task) => task.settle(import(entry), () => suite.close(classicEvents)),
+    runTest: (index, task) => task.settle(suite.run(index), () => undefined),
+  })
 }

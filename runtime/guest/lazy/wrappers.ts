@@ -1,7 +1,7 @@
 import { ELEMENT_NAMES } from '../../contract/ui/surfaces.js'
-import type { Construction, ConstructorReference, TableData } from '../../wire/drawing-messages.js'
+import type { Construction, ConstructorReference, NumberedCall, TableData } from '../../wire/drawing-messages.js'
 import type { Internals } from '../internals.js'
-import type { NumberedCall, Wrappers } from '../ui-install.js'
+import type { Wrappers } from '../ui-install.js'
 import type { Constructor } from '../ui/elements.js'
 
 type AnyFunction = (...args: unknown[]) => unknown

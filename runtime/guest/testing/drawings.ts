@@ -1,16 +1,19 @@
 import { find, findAll, type Query, walk } from '../../contract/ui/find.js'
 import { isDrawnOn } from '../../contract/ui/surfaces.js'
 import type { UiElement } from '../../contract/ui/tree.js'
+import type { KitToWorker } from '../../wire/guest-messages.js'
 import type { KitRequest } from './engine-api.js'
 
 type Given = Record<string, unknown>
+type ElementAct = KitToWorker['kit.actAnywhere']['payload']['act']
 type Within = { in?: string | undefined }
 
 /** What `$.ui.mount` resolves to. */
 function handleOf(request: KitRequest, id: number, plugin: string, surface: string): unknown {
-  const act = (name: string, argument: Given): Promise<unknown> => request('kit.act', { id, act: name, argument })
+  const act = (name: KitToWorker['kit.act']['payload']['act'], argument: Given): Promise<unknown> =>
+    request('kit.act', { id, act: name, argument })
   const drawn = ({ in: client }: Within = {}): Promise<UiElement> => request('kit.drawn', { id, client })
-  const onElement = (name: string) => (target: Given) => act(name, { ...target, plugin: target?.plugin ?? plugin })
+  const onElement = (name: ElementAct) => (target: Given) => act(name, { ...target, plugin: target?.plugin ?? plugin })
 
   const handle = {
     surface,
@@ -45,7 +48,7 @@ function handleOf(request: KitRequest, id: number, plugin: string, surface: stri
 /** The members of the test's `$.ui` that draw, and that act on what was drawn. */
 export function createDrawingApi(request: KitRequest): Record<string, unknown> {
   const anywhere =
-    (act: string) =>
+    (act: ElementAct) =>
     (argument: Given = {}) =>
       request('kit.actAnywhere', { act, argument })
   return {

@@ -1,4 +1,6 @@
 import type { Emit } from '../../base/ops.js'
+import type { Fields } from '../../contract/rows/row.js'
+import type { GuestToWorker, KitToWorker } from '../../wire/guest-messages.js'
 import type { Internals } from '../internals.js'
 import { createDrawingApi } from './drawings.js'
 
@@ -19,7 +21,11 @@ const RAISED = {
 }
 
 /** Asks the worker on the test's behalf, once the plugins have been told to load. */
-export type KitRequest = <Result>(name: string, payload: unknown, emit?: Emit) => Promise<Result>
+export type KitRequest = <Name extends keyof KitToWorker>(
+  name: Name,
+  payload: GuestToWorker[Name]['payload'],
+  emit?: Emit,
+) => Promise<GuestToWorker[Name]['result']>
 
 /** The test's `$`, which plays the engine. `load` is called before each request, and throws if a stub was faulty. */
 export function createTestApi(
@@ -39,11 +45,11 @@ export function createTestApi(
   const events = Object.entries(RAISED).flatMap(([noun, names]) => names.split(' ').map((name) => `${noun}.${name}`))
   for (const event of [...events, ...classicEvents.filter((name) => name !== 'classic.PreToolUse')]) {
     const [noun, name] = event.split('.') as [string, string]
-    ;(api[noun] ??= {})[name] = (input: unknown = {}): Promise<unknown> => request('kit.raise', { event, input })
+    ;(api[noun] ??= {})[name] = (input: Fields = {}): Promise<unknown> => request('kit.raise', { event, input })
   }
 
   Object.assign(api.ui!, createDrawingApi(request))
-  api.turn!.step = (input: unknown): unknown => {
+  api.turn!.step = (input: Fields): unknown => {
     let id = 0
     const produce = (emit: Emit): Promise<unknown> => {
       const result = request('kit.raise', { event: 'turn.step', input }, emit)

@@ -1,0 +1,126 @@
+import type { Frame, HookFailure } from '../chain/frame.js'
+import type { IndexedRegistration, Link } from '../chain/link.js'
+import { RootCall } from '../chain/root-call.js'
+import { selects } from '../contract/patterns.js'
+import type { Failure } from '../contract/reports.js'
+import type { Origin, Tier } from '../contract/rows/row.js'
+import { eventRow, NOUN_EVENT } from '../contract/table.js'
+import type { Construction } from '../wire/drawing-messages.js'
+import type { Identity, PlacedRegistration, WorkerToGuest } from '../wire/guest-messages.js'
+import type { LossCause } from '../wire/session-messages.js'
+import { RemoteError } from '../wire/errors.js'
+import type { Emit } from '../base/ops.js'
+import type { PluginSource } from '../wire/session-messages.js'
+import type { Engine } from './engine.js'
+import { modServices } from './mod-services.js'
+import { realmLost, type Sandbox, type SandboxOwner } from './sandbox.js'
+
+/** Work between events shares the limits of one call for this long. */
+const BACKGROUND_ROOT_MS = 1000
+
+/** A loaded mod: a link of the chain on one side, and on the other the server of what its realm asks. */
+export class LoadedMod implements Link, SandboxOwner {
+  readonly source: PluginSource
+  readonly engine: Engine
+  readonly name: string
+  readonly tier: Tier
+  readonly slot: number
+  readonly failClosed: boolean
+  readonly origin: Origin
+  readonly services: SandboxOwner['services'] = modServices(this)
+  /** Absent for a plugin that was unloaded. */
+  sandbox: Sandbox | undefined
+  successor: LoadedMod | undefined
+  isLoading = false
+  #registrations: PlacedRegistration[] = []
+  readonly #hooksByEvent = new Map<string, IndexedRegistration[]>()
+  #background: { root: RootCall; until: number } | undefined
+
+  constructor(engine: Engine, source: PluginSource) {
+    this.engine = engine
+    this.source = source
+    this.name = source.name
+    this.tier = source.tier
+    this.slot = source.slot
+    this.failClosed = source.failClosed
+    this.origin = { plugin: source.name, tier: source.tier, pluginId: source.id }
+    this.registrations = source.tombstone ?? []
+  }
+
+  get identity(): Identity {
+    const { profile, limits } = this.engine
+    const { worksBetweenEvents, tiers, matchesArrayItems } = profile
+    const { registrations, payloadDepth, catchMs } = limits
+    const rules = { worksBetweenEvents, tiers, matchesArrayItems, registrations, payloadDepth, catchMs }
+    return { name: this.name, root: this.source.root, tier: this.tier, rules }
+  }
+
+  get registrations(): readonly PlacedRegistration[] {
+    return this.#registrations
+  }
+
+  set registrations(registrations: readonly PlacedRegistration[]) {
+    this.#registrations = registrations.slice(0, this.engine.limits.registrations)
+    this.#hooksByEvent.clear()
+  }
+
+  get backgroundRoot(): RootCall {
+    const now = performance.now()
+    if (!this.#background || now > this.#background.until) {
+      this.#background = {
+        root: new RootCall(this.engine.limits, { isTraced: this.engine.isTracing }),
+        until: now + BACKGROUND_ROOT_MS,
+      }
+      this.#background.root.end()
+    }
+    return this.#background.root
+  }
+
+  hooksOn(event: string): readonly IndexedRegistration[] {
+    let hooks = this.#hooksByEvent.get(event)
+    if (hooks) return hooks
+    // What remains of an unloaded plugin only refuses, and most events cannot be refused.
+    if (this.source.tombstone && !(eventRow(event) ?? NOUN_EVENT).refuse) return []
+    hooks = this.#registrations.flatMap((hook, index) =>
+      selects(hook.pattern, event, this.tier) ? [{ ...hook, index }] : [],
+    )
+    this.#hooksByEvent.set(event, hooks)
+    return hooks
+  }
+
+  ask<Name extends keyof WorkerToGuest>(
+    name: Name,
+    payload: WorkerToGuest[Name]['payload'],
+    frame: Frame,
+    emit?: Emit,
+  ): Promise<WorkerToGuest[Name]['result']> {
+    if (this.sandbox) return this.sandbox.ask(name, payload, frame, emit)
+    frame.budget.end()
+    return Promise.reject(realmLost(this.name, 'crash', 'it was unloaded after repeated crashes'))
+  }
+
+  tell<Name extends keyof WorkerToGuest>(name: Name, payload: WorkerToGuest[Name]['payload']): void {
+    this.sandbox?.tell(name, payload)
+  }
+
+  locate(error: unknown): Pick<Failure, 'at' | 'stack'> {
+    return (error instanceof RemoteError && this.sandbox?.modules.locate(error.remoteStack)) || {}
+  }
+
+  construct(construction: Construction): unknown {
+    return this.engine.drawn.construct(construction)
+  }
+
+  mayRunJobs(): boolean {
+    return this.engine.profile.worksBetweenEvents
+  }
+
+  onStopped({ kind, message }: HookFailure): void {
+    this.engine.report({ plugin: this.name, kind, message })
+  }
+
+  onLost(cause: LossCause, message: string): void {
+    // One that is still loading fails its load, and one that has been replaced is missed by nobody.
+    if (this.engine.plugins.includes(this)) this.engine.host.lost({ plugin: this.name, cause, message })
+  }
+}
