@@ -4,6 +4,8 @@ import { main } from './main.js'
 import { Terminal } from './terminal.js'
 
 export { main, Terminal }
+/** The bundle's own copy of the library. A host that stays open keeps its compiler warm from one `main` to the next. */
+export const loadLibrary = (): Promise<typeof import('../index.js')> => import('../index.js')
 
 /** Ctrl+C, `kill`, a terminal that closes, and Ctrl+\. */
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const

@@ -1,15 +1,8 @@
-import { availableParallelism } from 'node:os'
-import type { Piscina } from 'piscina'
 import { cacheKey, defaultCacheDirectory, GraphCache, isUnchanged } from '../../compiler/cache.js'
 import { messageOf, ModError, type ModErrorData } from '../../runtime/base/errors.js'
 import type { CompileRequest, CompileResult, ModuleGraph } from '../../runtime/base/module-graph.js'
-import type { CompileTask } from '../../compiler/worker.js'
+import { CompileThreads } from './compile-threads.js'
 
-/** Each worker holds its own TypeScript, about 85 MiB. */
-const MAX_WORKERS = 4
-const IDLE_MS = 5000
-/** TypeScript recurses once for each level of nesting in a file. */
-const STACK_MB = 32
 const HEAP_MB = 2048
 const REMEMBERED = { graphs: 512, characters: 32 * 1024 * 1024 }
 
@@ -33,12 +26,13 @@ export class CompilePool {
   readonly #remembered = new Map<string, ModuleGraph>()
   #rememberedCharacters = 0
   readonly #jobs = new Map<string, Job>()
-  #workers: Promise<Piscina<CompileTask, CompileResult>> | undefined
+  readonly #threads: CompileThreads
   #isClosed = false
 
   constructor({ cache = defaultCacheDirectory(), heapMb = HEAP_MB }: CompilePoolOptions) {
     this.#cache = cache
     this.#heapMb = heapMb
+    this.#threads = CompileThreads.acquire(heapMb)
   }
 
   /** Rejects only with the signal's reason, or because the pool is closed. */
@@ -64,9 +58,11 @@ export class CompilePool {
   }
 
   async close(): Promise<void> {
+    if (this.#isClosed) return
     this.#isClosed = true
     this.#remembered.clear()
-    await (await this.#workers)?.destroy()
+    for (const job of this.#jobs.values()) job.abort.abort()
+    await this.#threads.release()
   }
 
   #throwIfClosed({ plugin }: CompileRequest): void {
@@ -116,9 +112,7 @@ export class CompilePool {
 
   async #run(key: string, request: CompileRequest, signal: AbortSignal): Promise<CompileResult> {
     try {
-      const workers = await (this.#workers ??= this.#startWorkers())
-      this.#throwIfClosed(request)
-      const result = await workers.run({ request, cache: this.#cache }, { signal })
+      const result = await this.#threads.run({ request, cache: this.#cache }, signal)
       if ('graph' in result && this.#cache !== false) this.#remember(key, result.graph)
       return result
     } catch (error) {
@@ -129,22 +123,6 @@ export class CompilePool {
           : { code: 'COMPILE_FAILED', message: `The compiler failed: ${messageOf(error)}` }
       return { errors: [{ ...failure, plugin: request.plugin, at: { file: request.entry } }] }
     }
-  }
-
-  async #startWorkers(): Promise<Piscina<CompileTask, CompileResult>> {
-    const { Piscina } = await import('piscina')
-    const workers = new Piscina<CompileTask, CompileResult>({
-      filename: new URL('./compile-worker.js', import.meta.url).href,
-      minThreads: 0,
-      maxThreads: Math.max(1, Math.min(MAX_WORKERS, availableParallelism() - 1)),
-      idleTimeout: IDLE_MS,
-      recordTiming: false,
-      // The embedder's flags, such as loaders and --input-type, are not meant for this worker.
-      execArgv: [],
-      resourceLimits: { stackSizeMb: STACK_MB, maxOldGenerationSizeMb: this.#heapMb },
-    })
-    // A worker that fails with no task is replaced on demand; unheard, its error would end the process.
-    return workers.on('error', () => {})
   }
 }
 
