@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
@@ -61,15 +60,7 @@ export async function serve(answer) {
   return { requests, port, url: `http://127.0.0.1:${port}` }
 }
 
-/** A zombie that waits for init to collect it does not count. */
-export function isRunning(pid) {
-  try {
-    return !execFileSync('ps', ['-o', 'stat=', '-p', String(pid).trim()], { encoding: 'utf8' }).includes('Z')
-  } catch (error) {
-    if (error.status !== 1) throw error
-    return false
-  }
-}
+export { isRunning } from '../support/processes.js'
 
 export function latch() {
   let release

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
-import { field, HOOKS, MANIFEST, mod } from '../plugins/support.js'
+import { field } from '../plugins/support.js'
+import { HOOKS, MANIFEST, mod } from '../support/folders.js'
 import { cli } from './support.js'
 
 const GUARD = `throw new Error('This never runs')

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { field, folder, HOOKS, mod } from '../plugins/support.js'
+import { field } from '../plugins/support.js'
+import { folder, HOOKS, mod } from '../support/folders.js'
 import { isRunning } from '../support/processes.js'
 import { bash, cli, slash, spawnCli } from './support.js'
 

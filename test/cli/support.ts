@@ -8,14 +8,14 @@ import { runInThisContext } from 'node:vm'
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url))
 const AS_TERMINAL = 'data:text/javascript,Object.assign(process.stdout,{isTTY:true,hasColors:()=>false})'
 
-let bundle
-
 /** The exports of the built host/cli/bin.ts. Its source would not find the workers, which lie beside the bundle. */
-function builtCli() {
-  if (bundle) return bundle.exports
+async function loadBundle() {
   const url = pathToFileURL(`${PROJECT}dist/cli.bundle`)
-  runInThisContext(readFileSync(url, 'utf8'), url.href)((bundle = { exports: {} }), createRequire(url), url.href)
-  return bundle.exports
+  const bundle: any = { exports: {} }
+  runInThisContext(readFileSync(url, 'utf8'), url.href)(bundle, createRequire(url), url.href)
+  // Never closed, so that TypeScript loads once.
+  const host = (await bundle.exports.loadLibrary()).createHost()
+  return { ...bundle.exports, host }
 }
 
 const textOf = (input) => (typeof input === 'string' ? input : JSON.stringify(input))
@@ -37,7 +37,7 @@ function outcome(fields) {
 export async function cli(args, options: any = {}): Promise<any> {
   if (options.cwd || options.env) return spawnCli(args, options)
   const { input = '', terminal = false, commands } = options
-  const { main, Terminal } = builtCli()
+  const { main, Terminal } = await (globalThis.builtCli ??= loadBundle())
   const written = { stdout: '', stderr: '' }
   const output = (name, isTTY) => {
     const write = (chunk, _encoding, done) => ((written[name] += chunk), done())

@@ -4,7 +4,8 @@ import { describe, expect, test } from 'vitest'
 import { readEventFile } from '../../host/cli/event-file.js'
 import { takeGrantFlags } from '../../host/cli/grant-flags.js'
 import { safeText } from '../../host/cli/terminal.js'
-import { field, folder, mod } from '../plugins/support.js'
+import { field } from '../plugins/support.js'
+import { folder, mod } from '../support/folders.js'
 import { bash, cli, PROJECT } from './support.js'
 
 const HELLO = ['fixtures/hello-mod', 'fixtures/events/hello.json']

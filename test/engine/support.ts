@@ -1,9 +1,6 @@
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
 import { createHost } from 'mod-run'
 import { afterAll, onTestFinished, vi } from 'vitest'
-import { mod } from '../plugins/support.js'
+import { mod } from '../support/folders.js'
 
 export const PROFILES = ['claude', 'qwen']
 export const POOLS = ['dedicated', 'shared']
@@ -50,12 +47,8 @@ export function heldCore() {
  * `{ body, manifest, files }` with the fields of a plugin's specification.
  */
 export function fileHost(hostOptions = {}) {
-  const cache = mkdtempSync(join(tmpdir(), 'mod-run-cache-'))
-  const host = createHost({ cache, ...hostOptions })
-  afterAll(async () => {
-    await host.close()
-    rmSync(cache, { recursive: true, force: true })
-  })
+  const host = createHost(hostOptions)
+  afterAll(() => host.close())
 
   return async function open(mods, options: any = {}) {
     const plugins = Object.entries<any>(mods).map(([name, given]) => {

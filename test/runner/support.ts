@@ -1,5 +1,5 @@
 import { cli } from '../cli/support.js'
-import { lastingFolders, write as writeFiles } from '../support/folders.js'
+import { lastingFolders, MANIFEST, modFiles, write as writeFiles } from '../support/folders.js'
 
 const emptyFolder = lastingFolders()
 
@@ -15,12 +15,7 @@ export const folder = (files = {}) => write(emptyFolder(), files)
 
 /** A mod named `sample`. Its hooks start on line 2 of hooks/register.ts. */
 export const mod = (files, hooks = '') =>
-  folder({
-    '.claude-plugin/plugin.json': '{ "name": "sample" }',
-    'hooks/hooks.json': '{ "modules": ["./register.ts"] }',
-    'hooks/register.ts': `export function register(on) {\n${hooks}\n}`,
-    ...files,
-  })
+  folder({ ...modFiles('sample', hooks, {}, 'register.ts'), [MANIFEST]: { name: 'sample' }, ...files })
 
 /** The report of `mod-run test --json`, with the exit status and the tests by title. */
 export async function report(root, ...flags) {

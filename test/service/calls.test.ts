@@ -63,7 +63,7 @@ test('each of many open calls reaches its own core, after the mods', async () =>
 test("errors have the library's class, code and place", async () => {
   const error = await failureOf(client.openSession({ plugins: [writeMod('broken', 'const = 1')] }))
   expect(error).toBeInstanceOf(ModError)
-  expect(error).toMatchObject({ plugin: 'broken', at: { file: 'hooks/register.js', line: 1 } })
+  expect(error).toMatchObject({ plugin: 'broken', at: { file: 'hooks/register.js', line: 2 } })
   const session = await open()
   expect(await codeOf(session.dispatch('tool.cal', BASH))).toBe('EVENT_UNKNOWN')
   expect(await codeOf(session.dispatch('tool.call', {}))).toBe('EVENT_INVALID')

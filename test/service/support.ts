@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process'
 import { EventEmitter, on, once } from 'node:events'
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
@@ -8,6 +8,7 @@ import { fileURLToPath } from 'node:url'
 import { connect } from 'mod-run/client'
 import { afterAll, expect } from 'vitest'
 import { WebSocket } from 'ws'
+import { HOOKS, modFiles, write } from '../support/folders.js'
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url))
 export const CLI = `${PROJECT}dist/cli.cjs`
@@ -31,15 +32,7 @@ export function start(program, args, env = {}) {
 }
 
 export function writeMod(name, body, hooks?) {
-  const files = {
-    '.claude-plugin/plugin.json': JSON.stringify({ name, version: '1.0.0' }),
-    'hooks/hooks.json': JSON.stringify({ modules: ['./register.js'], hooks }),
-    'hooks/register.js': `export function register(on) { ${body} }`,
-  }
-  for (const [file, text] of Object.entries(files)) {
-    mkdirSync(join(ROOT, name, file, '..'), { recursive: true })
-    writeFileSync(join(ROOT, name, file), text)
-  }
+  write(join(ROOT, name), { ...modFiles(name, body), [HOOKS]: { modules: ['./register.js'], hooks } })
   return name
 }
 

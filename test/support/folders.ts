@@ -1,4 +1,5 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { createHash } from 'node:crypto'
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { afterAll, onTestFinished } from 'vitest'
@@ -33,12 +34,24 @@ export function lastingFolders() {
   return (files = {}) => write(mkdtempSync(join(scratch, 'mod-')), files)
 }
 
-/** A mod whose `register(on, options)` has the given body. */
-export function mod(name, body = '', manifest = {}, files = {}) {
-  return folder({
+/** The files of a mod whose `register(on, options)` has the given body, from its second line. */
+export function modFiles(name, body = '', manifest = {}, entry = 'register.js') {
+  return {
     [MANIFEST]: { name, version: '1.0.0', ...manifest },
-    [HOOKS]: { modules: ['./register.js'] },
-    'hooks/register.js': `export function register(on, options) {\n${body}\n}\n`,
-    ...files,
-  })
+    [HOOKS]: { modules: [`./${entry}`] },
+    [`hooks/${entry}`]: `export function register(on, options) {\n${body}\n}\n`,
+  }
+}
+
+/**
+ * A mod for the length of one test, which may change it. The compile cache's key holds a mod's path, so the folder is
+ * named by its content: a mod that several tests write is compiled once in each test process.
+ */
+export function mod(name, body = '', manifest = {}, files = {}, entry?) {
+  const all = { ...modFiles(name, body, manifest, entry), ...files }
+  const hash = createHash('sha256').update(JSON.stringify(all)).digest('hex').slice(0, 8)
+  let root = join(process.env.TEST_SCRATCH, String(process.pid), `mod run é-${hash}`)
+  while (existsSync(root)) root += '_'
+  onTestFinished(() => remove(root))
+  return write(root, all)
 }

@@ -1,7 +1,7 @@
 import { createHost } from 'mod-run'
 import { afterAll, onTestFinished } from 'vitest'
 import { textOf } from '../../runtime/contract/ui/find.js'
-import { folder, HOOKS, MANIFEST } from '../plugins/support.js'
+import * as folders from '../support/folders.js'
 
 export { textOf }
 export const PANE = { surface: 'terminal', component: 'Pane', requestId: 'main', props: { title: 'T' } }
@@ -13,14 +13,7 @@ afterAll(() => host.close())
 
 export const source = (body) => `export function register(on) {\n${body}\n}`
 
-export function mod(name, body, files = {}) {
-  return folder({
-    [MANIFEST]: { name, version: '1.0.0' },
-    [HOOKS]: { modules: ['./register.tsx'] },
-    [ENTRY]: source(body),
-    ...files,
-  })
-}
+export const mod = (name, body, files = {}) => folders.mod(name, body, {}, files, 'register.tsx')
 
 /** A hook on the Pane with the given body, which has all the elements in scope. */
 export const pane = (body) => `
