@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs'
 import { ModError } from '../../runtime/base/errors.js'
 import { DIALECTS } from '../classic/format/dialects.js'
 import type { DialectName } from '../classic/format/types.js'
-import { discoverPlugins } from '../plugins/discover.js'
+import { discoverPlugins, type PluginSpec } from '../plugins/discover.js'
 import { findPlugin } from '../plugins/plugin.js'
 import { type FileEvent, readEventFile } from './event-file.js'
 import { strayListHint, takeGrantFlags } from './grant-flags.js'
@@ -13,6 +13,7 @@ import { oneOf, parseFlags, usageError } from './usage.js'
 const RUN_FLAGS = {
   ...SESSION_FLAGS,
   dialect: { type: 'string' },
+  installed: { type: 'boolean' },
   store: { type: 'string' },
   json: { type: 'boolean' },
   trace: { type: 'boolean' },
@@ -23,6 +24,8 @@ interface RunPlan {
   flags: { store?: string; json?: boolean; trace?: boolean; strict?: boolean }
   dialect: DialectName | undefined
   setup: SessionSetup
+  /** Those of `setup`, and then the installed mods if they were asked for. */
+  plugins: PluginSpec[]
   events: FileEvent[]
   /** Known before any mod runs, because a load error or the first log may quote one. */
   secrets: string[]
@@ -48,11 +51,15 @@ async function read(args: string[], io: Io): Promise<RunPlan> {
   if (store !== undefined && (store === '' || (existsSync(store) && !isFolder(store)))) {
     throw usageError(`--store takes a folder, not "${store}".`)
   }
-  const { dirs, eventFile } = splitOperands(positionals, Boolean(flags.settings ?? flags['workspace-settings']))
+  const hasOtherHooks = Boolean(flags.installed ?? flags.settings ?? flags['workspace-settings'])
+  const { dirs, eventFile } = splitOperands(positionals, hasOtherHooks)
   const setup = sessionSetup(dirs, flags, grants)
   const events = await readEventFile(eventFile, io)
-  const secrets = discoverPlugins(setup).plugins.flatMap((plugin) => plugin.secrets)
-  return { flags, dialect, setup, events, secrets }
+  const installed = flags.installed ? (await import('../installed/installed-set.js')).installedSet() : undefined
+  for (const notice of installed?.notices ?? []) io.stderr.notice(notice)
+  const plugins = [...setup.plugins, ...(installed?.options.plugins ?? [])]
+  const secrets = discoverPlugins({ ...setup, plugins }).plugins.flatMap((plugin) => plugin.secrets)
+  return { flags: { store: installed?.options.store, ...flags }, dialect, setup, plugins, events, secrets }
 }
 
 /** Whether this is a command line of the main job, with a plugin folder first and an event file last. */
@@ -74,13 +81,14 @@ function isOfAnOperand({ code, at }: ModError): boolean {
   return code === 'USAGE' || code === 'PLUGIN_NOT_FOUND' || (code === 'EVENT_FILE_INVALID' && at?.line === undefined)
 }
 
-function splitOperands(operands: readonly string[], hasSettings: boolean): { dirs: string[]; eventFile: string } {
+function splitOperands(operands: readonly string[], hasOtherHooks: boolean): { dirs: string[]; eventFile: string } {
   const eventFile = operands.at(-1)
   if (eventFile === undefined || isFolder(eventFile)) {
     throw usageError('Name an event file after the plugin folders, or "-" for standard input.')
   }
-  // Settings can hold classic hooks, which need no plugin.
-  if (operands.length === 1 && !hasSettings) throw usageError('Name a plugin folder and an event file, in this order.')
+  // The installed mods, and the classic hooks of settings, need no plugin folder.
+  if (operands.length === 1 && !hasOtherHooks)
+    throw usageError('Name a plugin folder and an event file, in this order.')
   return { dirs: operands.slice(0, -1), eventFile }
 }
 

@@ -24,6 +24,7 @@ export const command: Command = {
       ...SESSION_HELP,
       ['--dialect claude|qwen|cortex', "The rules of classic hooks (default: the profile's)"],
       ['--trust-hooks', "Run the plugins' classic hooks, which are not sandboxed"],
+      ['--installed', 'Run the installed mods, with their grants and stores, after any that are named'],
       ['--store DIR', 'Keep $.store in this folder'],
       ['--json', 'One line of JSON for each event (the default in a pipe)'],
       ['--trace', 'Show what each plugin did with each event'],
@@ -45,7 +46,7 @@ export const command: Command = {
 /** The main job: one session of the named plugins, and the events of a file through it. */
 async function run(args: string[], io: Io): Promise<number> {
   const { stdout, stderr } = io
-  const { flags, dialect, setup, events, secrets } = await readRunPlan(args, io)
+  const { flags, dialect, setup, plugins, events, secrets } = await readRunPlan(args, io)
   warnOfAbsentEvents(stderr, events, setup.profile)
   stdout.hide(secrets)
   stderr.hide(secrets)
@@ -56,7 +57,7 @@ async function run(args: string[], io: Io): Promise<number> {
   void io.stopSignal().then((signal) => host.close().finally(() => process.exit(128 + constants.signals[signal])))
   try {
     const session = await host.openSession({
-      plugins: setup.plugins,
+      plugins,
       profile: setup.profileName,
       settings: setup.settings,
       dialect,

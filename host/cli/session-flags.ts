@@ -1,15 +1,15 @@
 import { resolve } from 'node:path'
 import { ModError } from '../../runtime/base/errors.js'
 import { PROFILES, type ProfileName } from '../../runtime/contract/profiles.js'
-import { parseJson } from '../../runtime/base/data.js'
 import type { Grants } from '../effects/grants.js'
 import type { Manifest } from '../plugins/manifest.js'
-import { type OptionField, type OptionValue, readOptionFields } from '../plugins/options.js'
+import { readOptionFields } from '../plugins/options.js'
 import type { PluginDetails } from '../plugins/plugin-spec.js'
 import { type DiscoveryInput, findPlugin } from '../plugins/plugin.js'
 import { didYouMean } from '../base/suggest.js'
 import type { HelpRow } from './help.js'
 import { readSettingsFile } from './input-file.js'
+import { readOptionValue } from './option-values.js'
 import { oneOf, usageError } from './usage.js'
 
 /** The flags that say which plugins load, and how. */
@@ -109,37 +109,6 @@ function setOption(assignment: string, named: readonly Named[]): void {
   const { details, manifest } = named.find((plugin) => plugin.manifest?.name === name.replace(/@inline$/, '')) ?? {}
   if (!details || !manifest) return refuseName('--option', name, named)
   const field = unlessFaulty(() => readOptionFields(manifest).get(key))
-  const value = field && text !== '' ? READERS[field.type](text, field) : text
-  if (value === undefined) throw usageError(`--option ${name}.${key} takes ${EXPECTED[field?.type ?? 'string']}.`)
-  const held = details.options?.[key]
-  details.options = {
-    ...details.options,
-    [key]: Array.isArray(held) && Array.isArray(value) ? [...held, ...value] : value,
-  }
-}
-
-type Reader = (text: string, field: OptionField) => OptionValue | undefined
-
-const BOOLEANS = new Map([
-  ['true', true],
-  ['false', false],
-])
-
-const READERS: Record<OptionField['type'], Reader> = {
-  string: (text, { multiple }) => (multiple ? readList(text) : text),
-  number: (text) => (text.trim() !== '' && Number.isFinite(Number(text)) ? Number(text) : undefined),
-  boolean: (text) => BOOLEANS.get(text.toLowerCase()),
-  directory: (text) => text,
-  file: (text) => text,
-}
-
-const EXPECTED: Partial<Record<OptionField['type'], string>> = {
-  string: 'a list, as a,b or as ["a","b"]',
-  number: 'a number, such as 2.5',
-  boolean: 'true or false',
-}
-
-function readList(text: string): string[] | undefined {
-  if (!/^\[\s*["\]]/.test(text)) return text.split(',')
-  return parseJson(text) as string[] | undefined
+  const value = readOptionValue(`--option ${name}.${key}`, text, field, details.options?.[key])
+  details.options = { ...details.options, [key]: value }
 }
