@@ -48,10 +48,10 @@ function completes(): MethodRow {
         system: z.union([z.string(), textBlocks()], 'expected a string or text blocks').optional(),
       }),
     },
-    pack: ({ request }) => ({
+    pack: ({ request: { system, ...request } }) => ({
       ...request,
       ...promptFields(request.prompt),
-      ...(Array.isArray(request.system) && { system: joined(request.system), systemBlocks: request.system }),
+      ...(Array.isArray(system) ? { system: joined(system), systemBlocks: system } : system && { system }),
     }),
     aborted: aborted(),
   })

@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { isSameData } from '../../base/equal.js'
 import { event, getter, method, op, sends, takesNothing } from '../rows/define.js'
 import type { AnswerContext, Fields } from '../rows/row.js'
 import { demandContextKept } from '../rows/rules.js'
@@ -48,14 +49,18 @@ const toolAnswer = () =>
 
 export type ToolResult = z.output<ReturnType<typeof toolAnswer>> | { deny: string }
 
-/** Context from beneath must stay, and only the tool itself can vouch that it changed nothing. */
-function settleCall<Result extends { deny?: string; context?: string[]; isReadOnly?: boolean }>(
+/**
+ * Context from beneath must stay. `isReadOnly` holds only for a result that the tool gave, or a built-in plugin (such as
+ * a test's stub) in its place.
+ */
+function settleCall<Result extends { deny?: string; result?: unknown; context?: string[]; isReadOnly?: boolean }>(
   answer: Result,
-  { below }: { below: readonly Result[] },
+  { below, tier }: Pick<AnswerContext<unknown, Result>, 'below' | 'tier'>,
 ): Result {
   if (answer.deny !== undefined) return answer
   demandContextKept(answer, below)
-  if (!answer.isReadOnly || below.some((result) => result.isReadOnly)) return answer
+  const vouches = ({ isReadOnly, result }: Result): boolean => isReadOnly === true && isSameData(result, answer.result)
+  if (!answer.isReadOnly || tier === 'builtin' || below.some(vouches)) return answer
   const { isReadOnly: _claimed, ...unvouched } = answer
   return unvouched as Result
 }

@@ -82,6 +82,7 @@ export const appendRow = () =>
     rewrite: (given, received) => ({ ...given, message: restoreRow(given.message, received.message) }),
     defaults: { door: () => 'prompt', origin: fromComposer, uuid: () => crypto.randomUUID() },
     result: answerOr('deny', 'message', fields({ message: storedRow(), uuid: z.string() })),
+    echoed: ['message', 'uuid'],
     settle: (answer, { input, below }) => {
       if (below.some((stored) => isSameData(stored, answer))) return answer
       if (answer.deny === undefined) throw new Refusal('returned a row other than the one that next() stored')

@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { event, op, sends } from '../rows/define.js'
 import { isSameData } from '../../base/equal.js'
+import { Refusal } from '../rows/row.js'
 import { count, effort, fields, nonEmpty, optionalText, record, typed, type Usage } from '../rows/shapes.js'
 
 type TurnUsage = Usage & { model: string; ephemeral_5m_input_tokens?: number; ephemeral_1h_input_tokens?: number }
@@ -62,10 +63,16 @@ export const TURN_EVENTS = {
         index: count(),
         answer: z.string(),
         toolUses: z.array(fields({ name: z.string(), input: z.unknown() })),
-        ...ending(),
+        stopReason: ending().stopReason.default(null),
+        usage: ending().usage.default(null),
         serverToolUses:
           typed<{ id: string; name: string; input: unknown; startedAt: number; endedAt?: number }[]>().optional(),
       }),
+      echoed: ['turnId', 'index'],
+      settle: (answer, { input }) => {
+        if (answer.turnId === input.turnId && answer.index === input.index) return answer
+        throw new Refusal('returned a { turnId, index } other than the step it answers for')
+      },
       neutral: ({ turnId, index }) => ({ turnId, index, answer: '', toolUses: [], stopReason: null, usage: null }),
     }),
   'turn.complete': () =>

@@ -44,6 +44,8 @@ export interface EventRow<Input extends z.ZodType = z.ZodType, Result extends z.
   pinned: readonly string[] | { except: readonly string[] }
   /** Pinned fields that count as changed when they are left out. */
   demanded?: readonly string[]
+  /** The fields that the result repeats from the event. */
+  echoed?: readonly string[]
   /** A further rule for a rewrite. Returns the input to pass on, or throws a `Refusal`. */
   rewrite?(given: z.output<Input>, received: z.output<Input>): z.output<Input>
   /** Checks a hook's answer. Its output is passed up, so it may drop or shorten fields. */

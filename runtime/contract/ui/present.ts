@@ -1,3 +1,4 @@
+import { parsePatch } from 'diff'
 import { TREE_LIMITS } from './checks.js'
 import { progressPercent, progressText } from './find.js'
 import type { Surface, UiElement, UiNode, UiProps } from './tree.js'
@@ -20,7 +21,8 @@ const LONG_TEXT: Partial<Record<UiElement['type'], string>> = { Code: 'source', 
 
 /**
  * Makes the chain's final tree into the one that a surface gets: text past the limit is cut, a border of no known
- * style and a Link to nowhere are taken out, and a Progress becomes Boxes and Text where the surface has no bar.
+ * style and a Link to nowhere are taken out, a diff that does not parse is plain code, and a Progress becomes Boxes and
+ * Text where the surface has no bar.
  */
 export function presentTree(tree: UiElement, surface: Surface): UiElement {
   let charsLeft: number = TREE_LIMITS.textChars
@@ -39,6 +41,11 @@ export function presentTree(tree: UiElement, surface: Surface): UiElement {
     const copy = { ...element }
     const textProp = LONG_TEXT[type]
     if (textProp) copy.props = { ...props, [textProp]: cut(String(props[textProp])) }
+    if (type === 'Code' && props.format === 'diff' && !isUnifiedDiff(String(props.source))) {
+      const { format: _format, startLine: _startLine, ...plain } = copy.props ?? {}
+      copy.props = plain
+    }
+    if (type === 'Text' && surface !== 'terminal' && (props.bold || props.weight)) copy.props = withBothWeights(props)
     if ('borderStyle' in props) copy.props = withKnownBorder(props)
     if (hover && 'borderStyle' in hover) copy.hover = withKnownBorder(hover)
     if (children) copy.children = children.map((child) => (typeof child === 'string' ? cut(child) : present(child)))
@@ -47,6 +54,19 @@ export function presentTree(tree: UiElement, surface: Surface): UiElement {
   }
 
   return present(tree)
+}
+
+function isUnifiedDiff(source: string): boolean {
+  try {
+    return parsePatch(source).some(({ hunks }) => hunks.length > 0)
+  } catch {
+    return false
+  }
+}
+
+/** A graphical surface may read `bold` or `weight`, so they are made to agree. `weight` wins. */
+function withBothWeights({ bold: _bold, weight = 'semibold', ...rest }: UiProps): UiProps {
+  return { ...rest, ...((weight === 'semibold' || weight === 'bold') && { bold: true }), weight }
 }
 
 function withKnownBorder(props: UiProps): UiProps {
