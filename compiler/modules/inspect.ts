@@ -2,12 +2,14 @@ import type TS from 'typescript'
 import type { ErrorCode } from '../../runtime/base/codes/table.js'
 import { clientModuleOf } from './clients.js'
 import { firstSuspension, FRAME_NAMES } from './frames.js'
+import { WITH_STACK } from './habits.js'
 import type { CompileRequest } from '../../runtime/base/module-graph.js'
 import { hasJsx, isRelative, syntaxOf } from './resolve.js'
 import { Scopes } from './scopes.js'
 import { childrenOf, isErased, walk } from './syntax.js'
 import { ts } from './typescript.js'
 
+const RESERVED_NAMES = [...FRAME_NAMES, WITH_STACK]
 const MAX_SCOPES = 2000
 /** The time that TypeScript takes for an expression grows with the square of its depth. */
 const MAX_LEVELS = 10_000
@@ -46,8 +48,8 @@ const REFUSALS: Refusal[] = [
   },
   {
     code: 'NAME_RESERVED',
-    message: `The names ${FRAME_NAMES.join(', ')} belong to the runtime. Choose another.`,
-    applies: (node, _file, { kind }) => kind === 'mod' && ts.isIdentifier(node) && FRAME_NAMES.includes(node.text),
+    message: `The names ${RESERVED_NAMES.join(', ')} belong to the runtime. Choose another.`,
+    applies: (node, _file, { kind }) => kind === 'mod' && ts.isIdentifier(node) && RESERVED_NAMES.includes(node.text),
   },
 ]
 

@@ -126,5 +126,5 @@ test('an AsyncDisposableStack waits for one disposer before the next', async () 
 })
 
 test('Error.captureStackTrace starts at its caller', async () => {
-  expect(await mod.run('stack')).toMatch(/^ *at whereCaptured/)
+  expect(await mod.run('stack')).toMatch(/^Error\n *at whereCaptured/)
 })

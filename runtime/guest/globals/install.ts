@@ -1,8 +1,12 @@
 import { AbortController, AbortSignal } from './abort.js'
+import { installDate } from './date.js'
 import { define } from './define.js'
+import { installErrorStack } from './error-stack.js'
 import { allowShadowing, harden } from './harden.js'
 import type { GlobalsHost } from './host.js'
 import { createRandom } from './random.js'
+import { installRegExpStatics } from './regexp-statics.js'
+import { installSort } from './sort.js'
 
 export type { GlobalsHost }
 
@@ -86,11 +90,6 @@ function installSmallGlobals(host: GlobalsHost): void {
       this.return?.()
     },
   })
-  define(Error, {
-    captureStackTrace(target: object): void {
-      define(target, { stack: new Error().stack?.replace(/^.*\n/, '') })
-    },
-  })
 }
 
 /** Adds what mods expect and QuickJS lacks. All but the smallest parts are evaluated on first use. */
@@ -99,6 +98,10 @@ export function installGlobals(rawHost: GlobalsHost): void {
   const load = createLoader(host)
   for (const name of REMOVED) Reflect.deleteProperty(globalThis, name)
   installSmallGlobals(host)
+  installErrorStack()
+  installSort()
+  installDate(host)
+  installRegExpStatics()
 
   for (const [file, names] of Object.entries(LAZY_GLOBALS)) {
     for (const name of names) {

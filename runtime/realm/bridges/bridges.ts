@@ -4,12 +4,16 @@ import { CRYPTO_BRIDGES } from './crypto.js'
 import { INTL_BRIDGES } from './intl.js'
 import { URL_BRIDGES } from './url.js'
 
+/** No date is written this long. */
+const DATE_CHARS = 1024
+
 const BRIDGES = new Map<string, Bridge>(
   Object.entries({
     ...CODEC_BRIDGES,
     ...CRYPTO_BRIDGES,
     ...INTL_BRIDGES,
     ...URL_BRIDGES,
+    'date.parse': (text: unknown) => (typeof text === 'string' && text.length <= DATE_CHARS ? Date.parse(text) : NaN),
     'clock.monotonic': () => performance.now(),
   }),
 )

@@ -5,6 +5,7 @@ import {
   type ArgumentKind,
   type ServiceName,
 } from '../../guest/lazy/intl/services.js'
+import { mapText } from '../../base/text.js'
 import { list, number, oneOf, text, type Bridge } from './arguments.js'
 
 const LIMITS = {
@@ -88,13 +89,22 @@ const CHECK: Record<ArgumentKind, (value: unknown) => unknown> = {
   time: (value) => number(value, 'The time'),
 }
 
+/** Node 20 takes `hour12` to mean "24:05" in en-US and "0:05 pm" in en-GB. Later engines follow each locale's custom. */
+function createFormatter(service: unknown, locales: string[], options: Intl.DateTimeFormatOptions): Formatter {
+  const { hour12, ...others } = options
+  if (service !== 'DateTimeFormat' || hour12 === undefined) return new (serviceOf(service))(locales, options)
+  const countsFromZero = new Intl.DateTimeFormat(locales).resolvedOptions().locale.startsWith('ja')
+  const twelveHours = countsFromZero ? 'h11' : 'h12'
+  return new (serviceOf(service))(locales, { ...others, hourCycle: hour12 ? twelveHours : 'h23' })
+}
+
 /** In order of use, the latest last. */
 const formatters = new Map<string, Formatter>()
 
 function formatterOf(service: unknown, locales: unknown, options: unknown): Formatter {
   const recipe = [localesOf(locales), optionsOf(options)] as const
   const key = serviceName(service) + JSON.stringify(recipe)
-  const formatter = formatters.get(key) ?? new (serviceOf(service))(...recipe)
+  const formatter = formatters.get(key) ?? createFormatter(service, ...recipe)
   formatters.delete(key)
   formatters.set(key, formatter)
   if (formatters.size > LIMITS.cachedFormatters) formatters.delete(formatters.keys().next().value as string)
@@ -106,7 +116,9 @@ function call(service: unknown, locales: unknown, options: unknown, name: unknow
   const method = oneOf(name, 'The method', Object.keys(methods))
   const given = list(args, 'The list of arguments', 2)
   const checked = (methods[method] ?? []).map((kind, index) => CHECK[kind](given[index]))
-  return formatterOf(service, locales, options)[method]?.(...checked)
+  const result = formatterOf(service, locales, options)[method]?.(...checked)
+  // V8 gives `format` plain spaces for ICU's narrow and thin ones. Claude Code has them in parts and ranges too.
+  return service === 'DateTimeFormat' ? mapText(result, (part) => part.replace(/[\u202f\u2009]/g, ' ')) : result
 }
 
 /** Only the first segments: the guest asks again for the rest. */
