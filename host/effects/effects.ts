@@ -33,7 +33,7 @@ export class Effects {
   #isClosed = false
 
   constructor(setup: EffectsSetup) {
-    const access = new Access(setup.cwd, setup.plugins, setup.toolAliases)
+    const access = new Access(setup.cwd, setup.plugins, setup.toolAliases, setup.notify)
     this.#world = { ...setup, access, overlays: new Overlays() }
   }
 

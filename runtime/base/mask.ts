@@ -1,12 +1,24 @@
 import { inspect } from 'node:util'
 
-/** Makes a function that hides each secret in a text, also where the text quotes and escapes it. */
-export function masker(secrets: readonly string[]): (text: string) => string {
-  const spellings = secrets.flatMap((secret) => [
-    secret,
-    JSON.stringify(secret).slice(1, -1),
-    inspect(secret).slice(1, -1),
-  ])
-  const longestFirst = [...new Set(spellings)].filter(Boolean).sort((a, b) => b.length - a.length)
+/** A shorter line of a secret, such as a lone brace, would hide ordinary text. */
+const SHORTEST_LINE = 16
+
+export type Mask = (text: string) => string
+
+/** Makes a function that hides each secret in a text, also where the text quotes, escapes, trims or re-wraps it. */
+export function masker(secrets: readonly string[]): Mask {
+  const parts = secrets.flatMap((secret) => {
+    const lines = secret.split(/\r?\n|\\n/).map((line) => line.trim())
+    return [secret, secret.trim(), ...lines.filter((line) => line.length >= SHORTEST_LINE)]
+  })
+  const longestFirst = [...new Set(parts.flatMap(spellingsOf))].filter(Boolean).sort((a, b) => b.length - a.length)
   return (text) => longestFirst.reduce((masked, secret) => masked.replaceAll(secret, '[hidden]'), text)
+}
+
+function spellingsOf(secret: string): string[] {
+  const inJson = (text: string): string => JSON.stringify(text).slice(1, -1)
+  const inspected = inspect(secret, { breakLength: Infinity, maxStringLength: Infinity }).slice(1, -1)
+  const inQuery = new URLSearchParams({ _: secret }).toString().slice(2)
+  const inPath = encodeURIComponent(secret.toWellFormed())
+  return [secret, inJson(secret), inJson(inJson(secret)), inspected, inQuery, inPath]
 }

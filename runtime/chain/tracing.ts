@@ -1,4 +1,5 @@
 import { inspect, isDeepStrictEqual } from 'node:util'
+import { mapText } from '../base/text.js'
 import type { LinkTrace, Trace } from '../contract/reports.js'
 import type { Fields } from '../contract/rows/row.js'
 import type { Link } from './link.js'
@@ -18,9 +19,9 @@ export function traceLink(
 }
 
 export function rewritesOf(before: Fields, after: Fields, mask: (text: string) => string): LinkTrace['rewrites'] {
-  // Masked before it is cut or quoted, since half of a secret would no longer be found.
+  // Masked before it is quoted or cut, since half of a secret would no longer be found; then again for keys and numbers.
   const preview = (value: unknown): string => {
-    const whole = inspect(value, { depth: 4, breakLength: Infinity, maxStringLength: Infinity })
+    const whole = inspect(mapText(value, mask), { depth: 4, breakLength: Infinity, maxStringLength: Infinity })
     const text = mask(whole)
     return text.length > PREVIEW_CHARS ? `${text.slice(0, PREVIEW_CHARS)}…` : text
   }

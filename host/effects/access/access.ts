@@ -1,8 +1,10 @@
 import { ModError } from '../../../runtime/base/errors.js'
 import type { ToolAliases } from '../../base/aliases.js'
+import type { Notice } from '../../base/reports.js'
 import { flagFor, hasGrant, isScoped, scopeOf, type Grants, type ScopedGrant } from './names.js'
 import type { Need, Place } from './needs.js'
 import { isBareName, locateProgram } from './programs.js'
+import { RefusalNotices } from './refusals.js'
 import { SCOPE_RULES } from './scopes.js'
 
 export interface GrantedPlugin {
@@ -31,8 +33,10 @@ export class Access implements Place {
   readonly #pinned = new Map<string, string>()
   /** For each of the host's tools, all of its names. */
   readonly #toolNames: string[][]
+  readonly #refusals: RefusalNotices
 
-  constructor(cwd: string, plugins: readonly GrantedPlugin[], toolAliases: ToolAliases = {}) {
+  constructor(cwd: string, plugins: readonly GrantedPlugin[], toolAliases: ToolAliases = {}, notify?: (notice: Notice) => void) {
+    this.#refusals = new RefusalNotices(notify)
     this.cwd = cwd
     this.#toolNames = Object.entries(toolAliases).map(([tool, aliases]) => [tool].concat(aliases))
     const settling: Promise<string[]>[] = []
@@ -63,6 +67,7 @@ export class Access implements Place {
     const { plugin, need } = missing
     const entry = need.entry ?? need.target
     const flag = flagFor(need.grant, entry === undefined ? [] : [entry])
+    this.#refusals.report({ plugin, caller: plugins[0], event, grant: need.grant, flag })
     const who = plugin === plugins[0] ? 'it' : `it passed through ${plugin}, which`
     const message = `$.${event} is not allowed: ${who} needs the grant "${need.grant}" (${flag}).`
     throw new ModError('GRANT_MISSING', {

@@ -1,6 +1,7 @@
 import { messageOf, ModError } from '../../../runtime/base/errors.js'
 import type { ToolAliases } from '../../base/aliases.js'
 import type { CallContext } from '../../base/calls.js'
+import type { Notice } from '../../base/reports.js'
 import type { Access, GrantedPlugin } from '../access/access.js'
 import type { Need } from '../access/needs.js'
 import type { EffectLimits } from './limits.js'
@@ -15,6 +16,7 @@ export interface EffectsSetup {
   settings?: { systemDefaults?: unknown; user?: unknown; workspace?: unknown; system?: unknown } | undefined
   toolAliases?: ToolAliases | undefined
   limits: EffectLimits
+  notify?(notice: Notice): void
 }
 
 /** What the effects of one session share. */

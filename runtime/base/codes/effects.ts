@@ -13,5 +13,7 @@ export const EFFECTS = {
     STORE_FORMAT_UNKNOWN: "The plugin's `store.json` was written by a later version.",
     TOO_MANY_COMMANDS: 'The plugin has registered more commands than the limit.',
   },
-  notices: {},
+  notices: {
+    GRANT_MISSING: 'A call was refused for lack of a grant. The message has the flag that would allow it.',
+  },
 }
