@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
-import { fingerprintOf, hashOf, PluginFiles } from './modules/files.js'
+import { fingerprintOf, hashOf, linkFingerprint, PluginFiles } from './modules/files.js'
 import type { CompileErrors, CompileRequest, ModuleGraph } from '../runtime/base/module-graph.js'
 
 /** Set by the build, so that no version of the compiler reads what another one wrote. */
@@ -23,15 +23,24 @@ export function cacheKey({ plugin, root, entry, kind, source, rules, limits }: C
   return hashOf(JSON.stringify([BUILD_ID, plugin, root, entry, kind, source, rules, sizes]))
 }
 
-/** Whether compiling again would read the same files with the same content. */
+/** For each graph's inputs, the stamp that each file had when its content was last found to be right. */
+const verified = new WeakMap<ModuleGraph['inputs'], Map<string, string | undefined>>()
+
+/** Whether compiling again would read the same files with the same content. It reads only files that were touched. */
 export function isUnchanged({ root, inputs }: Pick<ModuleGraph, 'root' | 'inputs'>): boolean {
   const files = new PluginFiles(root)
+  const stamps = verified.get(inputs) ?? new Map<string, string | undefined>()
+  verified.set(inputs, stamps)
   try {
     return Object.entries(inputs).every(([path, fingerprint]) => {
       const entry = files.entry(path)
       if (fingerprint === null) return entry.kind === 'absent' || entry.kind === 'folder'
+      if (entry.kind === 'link') return fingerprint === linkFingerprint(files.throughLink(path, entry.path))
       if (entry.kind !== 'file' || !fingerprint.startsWith(`${entry.bytes}:`)) return false
-      return fingerprintOf(files.read(path)) === fingerprint
+      if (entry.stamp !== undefined && entry.stamp === stamps.get(path)) return true
+      if (fingerprintOf(files.read(path)) !== fingerprint) return false
+      stamps.set(path, entry.stamp)
+      return true
     })
   } catch {
     return false

@@ -5,8 +5,9 @@ import type { ErrorCode } from '../../runtime/base/codes/table.js'
 import { withClientKeys } from './clients.js'
 import { messageOf } from '../../runtime/base/errors.js'
 import { type Exports, exportsOf } from './exports.js'
-import { fingerprintOf, PluginFiles } from './files.js'
+import { fingerprintOf, linkFingerprint, PluginFiles } from './files.js'
 import type { CompiledModule, CompileRequest, GraphLimits } from '../../runtime/base/module-graph.js'
+import { withClaudeHabits } from './habits.js'
 import { inspect, type Inspection } from './inspect.js'
 import type { Problem } from './problem.js'
 import { isRelative, Resolver } from './resolve.js'
@@ -52,7 +53,7 @@ export class GraphBuilder {
   constructor(request: CompileRequest) {
     this.#request = request
     this.#files = new PluginFiles(request.root)
-    this.#resolver = new Resolver(this.#files, request.rules.jsx)
+    this.#resolver = new Resolver(this.#files, request.rules)
   }
 
   /** Returns the entry, unless it could not be compiled. */
@@ -76,9 +77,10 @@ export class GraphBuilder {
   }
 
   inputs(): Record<string, string | null> {
-    const { absent, found } = this.#resolver
+    const { absent, found, links } = this.#resolver
     return Object.fromEntries([
       ...[...found].map(([path, key]) => [path, this.#fingerprints.get(key)]),
+      ...[...links].map(([path, target]) => [path, linkFingerprint(target)]),
       ...[...absent].map((path) => [path, null]),
     ])
   }
@@ -142,7 +144,8 @@ export class GraphBuilder {
         if (inspection.refusals.some(({ code }) => code === 'SOURCE_TOO_DEEP')) {
           return context.factory.updateSourceFile(source, [])
         }
-        const prepared = withClientKeys(source, this.#addClients(file, inspection.clients), context)
+        const adapted = withClaudeHabits(source, inspection.scopes, context)
+        const prepared = withClientKeys(adapted, this.#addClients(file, inspection.clients), context)
         return inspection.readsImportMeta ? withImportMeta(prepared, join(root, file)) : prepared
       },
     })

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto'
-import { closeSync, constants, lstatSync, openSync, readFileSync, realpathSync } from 'node:fs'
-import { join, relative, sep } from 'node:path'
+import { type BigIntStats, closeSync, constants, lstatSync, openSync, readFileSync, realpathSync } from 'node:fs'
+import { join, posix, relative, sep } from 'node:path'
 
 export type Entry =
-  | { kind: 'file'; bytes: number }
+  | { kind: 'file'; bytes: number; stamp: string | undefined }
   | { kind: 'absent' | 'folder' | 'special' }
   | { kind: 'link'; path: string }
 
@@ -16,7 +16,23 @@ export function fingerprintOf(content: Uint8Array): string {
   return `${content.length}:${hashOf(content)}`
 }
 
-/** One look at a plugin's folder that follows no link. Paths are normalised, from the root, with forward slashes. */
+export function linkFingerprint(target: string): string {
+  return `link:${target}`
+}
+
+/** How coarse a disk's clock may be: some keep whole seconds, or only every second one. */
+const TICK_MS = { fine: 50, coarse: 2000 }
+
+/**
+ * A text that differs once the file is changed or replaced. A file that has only just changed has none, since a second
+ * change within the same tick of the disk's clock would leave it the same.
+ */
+export function stampOf({ dev, ino, size, mtimeNs, ctimeNs, ctimeMs }: BigIntStats): string | undefined {
+  const tickMs = ctimeNs % 1_000_000_000n === 0n ? TICK_MS.coarse : TICK_MS.fine
+  return Date.now() - Number(ctimeMs) > tickMs ? `${dev}:${ino}:${size}:${mtimeNs}:${ctimeNs}` : undefined
+}
+
+/** One look at a plugin's folder that follows no link unasked. Paths are normalised, from the root, with forward slashes. */
 export class PluginFiles {
   readonly #root: string
   readonly #entries = new Map<string, Entry>()
@@ -43,6 +59,11 @@ export class PluginFiles {
     return relative(realpathSync.native(this.#root), real).replaceAll(sep, '/')
   }
 
+  /** What `path` comes to once `link`, the first link on it, is followed. It may lead out of the plugin. */
+  throughLink(path: string, link: string): string {
+    return posix.join(this.spelling(link), path.slice(link.length))
+  }
+
   read(path: string): Uint8Array {
     // The flags hold if the file has become a link or a pipe since it was inspected.
     const descriptor = openSync(
@@ -57,10 +78,10 @@ export class PluginFiles {
   }
 
   #inspect(path: string): Entry {
-    const stats = lstatSync(join(this.#root, path), { throwIfNoEntry: false })
+    const stats = lstatSync(join(this.#root, path), { bigint: true, throwIfNoEntry: false })
     if (!stats) return { kind: 'absent' }
     if (stats.isSymbolicLink()) return { kind: 'link', path }
-    if (stats.isFile()) return { kind: 'file', bytes: stats.size }
+    if (stats.isFile()) return { kind: 'file', bytes: Number(stats.size), stamp: stampOf(stats) }
     return { kind: stats.isDirectory() ? 'folder' : 'special' }
   }
 }

@@ -13,7 +13,11 @@ const { factory } = ts
  * `process.env.NODE_ENV` is a constant, and an error's `stack` starts with its name and message. The engine writes
  * `stack` without them and offers no hook, so each read of `x.stack` becomes `__withStack(x).stack`.
  */
-export function withClaudeHabits(source: TS.SourceFile, scopes: Scopes, context: TS.TransformationContext): TS.SourceFile {
+export function withClaudeHabits(
+  source: TS.SourceFile,
+  scopes: Scopes,
+  context: TS.TransformationContext,
+): TS.SourceFile {
   if (!/\b(stack|NODE_ENV)\b/.test(source.text)) return source
 
   function isNodeEnv(node: TS.Node): boolean {
@@ -31,7 +35,11 @@ export function withClaudeHabits(source: TS.SourceFile, scopes: Scopes, context:
   }
 
   const withStack = (owner: TS.Expression): TS.Expression =>
-    factory.createCallExpression(factory.createIdentifier(WITH_STACK), [], [ts.visitNode(owner, visit, ts.isExpression)])
+    factory.createCallExpression(
+      factory.createIdentifier(WITH_STACK),
+      [],
+      [ts.visitNode(owner, visit, ts.isExpression)],
+    )
 
   return ts.visitEachChild(source, visit, context)
 }

@@ -1,5 +1,6 @@
-import { posix } from 'node:path'
+import { posix, win32 } from 'node:path'
 import { messageOf } from '../../runtime/base/errors.js'
+import type { SourceRules } from '../../runtime/base/module-graph.js'
 import type { PluginFiles } from './files.js'
 import type { Problem } from './problem.js'
 
@@ -43,14 +44,18 @@ export class Resolver {
   readonly absent = new Set<string>()
   /** Each path that was found, with its module's key. */
   readonly found = new Map<string, string>()
-  /** Whether an answer depended on something that neither of those can say. */
+  /** Each path that has a link on it, with the path that it came to. */
+  readonly links = new Map<string, string>()
+  /** Whether an answer depended on something that none of those can say. */
   hasMetObstacle = false
   readonly #files: PluginFiles
   readonly #jsx: boolean
+  readonly #followsLinks: boolean
 
-  constructor(files: PluginFiles, jsx: boolean) {
+  constructor(files: PluginFiles, { jsx, followsLinks }: SourceRules) {
     this.#files = files
     this.#jsx = jsx
+    this.#followsLinks = followsLinks
   }
 
   entry(path: string): string | Problem {
@@ -74,7 +79,6 @@ export class Resolver {
         const answer = this.#probe(path)
         if (typeof answer === 'object') this.hasMetObstacle = true
         if (answer !== undefined) return answer
-        this.absent.add(path)
       }
       return undefined
     } catch (error) {
@@ -85,11 +89,9 @@ export class Resolver {
 
   #probe(path: string): string | Problem | undefined {
     const entry = this.#files.entry(path)
-    if (entry.kind === 'link') {
-      return { code: 'SOURCE_SYMLINK', message: `${entry.path} is a symbolic link. Put a copy in its place.` }
-    }
+    if (entry.kind === 'link') return this.#follow(path, entry.path)
     if (entry.kind === 'special') return { code: 'SOURCE_NOT_FILE', message: `${path} is not a regular file.` }
-    if (entry.kind !== 'file') return undefined
+    if (entry.kind !== 'file') return void this.absent.add(path)
     if (!syntaxOf(path)) {
       const message = `${path} is not a script (${[...SYNTAXES.keys()].join(' ')}). Export data from a script instead.`
       return { code: 'SOURCE_NOT_SCRIPT', message }
@@ -100,6 +102,16 @@ export class Resolver {
     const key = this.found.get(path) ?? this.#files.spelling(path)
     this.found.set(path, key)
     return key
+  }
+
+  #follow(path: string, link: string): string | Problem | undefined {
+    const target = this.#followsLinks ? this.#files.throughLink(path, link) : undefined
+    if (target === undefined || isOutside(target) || win32.isAbsolute(target)) {
+      const fault = this.#followsLinks ? 'that leads out of the plugin' : 'which this profile does not follow'
+      return { code: 'SOURCE_SYMLINK', message: `${link} is a symbolic link ${fault}. Put a copy in its place.` }
+    }
+    this.links.set(path, target)
+    return this.#probe(target)
   }
 }
 

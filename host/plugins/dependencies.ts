@@ -38,10 +38,14 @@ function spelledOut(entry: unknown): unknown {
 }
 
 /**
- * Checks everything that `mods` depend on, directly or not.
+ * Checks everything that `mods` depend on, directly or not. `selected` are those of `all` that the session loads.
  * Returns the names of each reached plugin's direct providers.
  */
-export function resolveDependencies(mods: readonly Installed[], all: readonly Installed[]): Map<Installed, string[]> {
+export function resolveDependencies(
+  mods: readonly Installed[],
+  all: readonly Installed[],
+  selected: readonly Installed[] = all,
+): Map<Installed, string[]> {
   const providersOf = new Map<Installed, string[]>()
 
   function visit(consumer: Installed, above: readonly Installed[]): void {
@@ -55,6 +59,11 @@ export function resolveDependencies(mods: readonly Installed[], all: readonly In
         return file.fault(['dependencies', index], `${problem} (${route})`, code)
       }
       const provider = findProvider(dependency, consumer, all, fault)
+      if (!selected.includes(provider)) {
+        const namesake = selected.find(({ manifest }) => manifest.name === dependency.name)
+        const problem = `The dependency "${provider.id}" is not loaded, since ${namesake?.id} has its name. Disable that one`
+        throw fault('DEPENDENCY_MISSING', provider.id, problem)
+      }
       if (path.includes(provider)) throw fault('DEPENDENCY_CYCLE', provider.id, 'The dependencies form a cycle')
       visit(provider, path)
     }

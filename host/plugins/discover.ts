@@ -2,7 +2,8 @@ import { ModError, messageOf } from '../../runtime/base/errors.js'
 import type { Notice } from '../base/reports.js'
 import { consumersFirst, INLINE, resolveDependencies } from './dependencies.js'
 import { detailsOf, PLUGIN_TIERS, type PluginDetails, type PluginSpec } from './plugin-spec.js'
-import { type DiscoveryInput, type Found, findPlugin, openFolder, type Plugin, toPlugin } from './plugin.js'
+import { type DiscoveryInput, type Found, findPlugin, openFolder, type Plugin, standingOf, toPlugin } from './plugin.js'
+import type { PluginFolder } from './plugin-folder.js'
 import { readSwitches } from './settings.js'
 
 export type { DiscoveryInput, Plugin, PluginSpec }
@@ -30,7 +31,7 @@ export function discoverPlugins(input: DiscoveryInput): Discovery {
     const message = `There are ${mods.length} mods, and the limit plugins is ${input.limits.plugins}.`
     throw new ModError('TOO_MANY_PLUGINS', { message })
   }
-  const providersOf = resolveDependencies(input.ignoresDependencies ? [] : mods, all)
+  const providersOf = resolveDependencies(input.ignoresDependencies ? [] : mods, all, selected)
   const needs = new Map(mods.map((mod) => [mod.manifest.name, providersOf.get(mod)]))
   const dependsOn = (consumer: Plugin, { name, entry }: Plugin): boolean =>
     entry !== undefined && needs.get(consumer.name)?.includes(name) === true
@@ -40,17 +41,21 @@ export function discoverPlugins(input: DiscoveryInput): Discovery {
   return { plugins: tiers.flatMap((peers) => consumersFirst(peers, dependsOn)), notices, hooksAreDisabled }
 }
 
+/** For each plugin, the last reading of its folder that found it unchanged. */
+const lastReadings = new WeakMap<Plugin, PluginFolder>()
+
 /** Why a loaded plugin must not be relied on any longer, as a clause. Its source files are the compiler's to watch. */
 export function whyStale(plugin: Plugin, input: DiscoveryInput): string | undefined {
   try {
-    const found = input.plugins
-      .map(detailsOf)
-      .filter((details) => rootOf(details, input) === plugin.root)
-      .map((details) => findPlugin(details, input))
-    if (found.length === 0) return 'it was removed'
-    const enabled = found.find(({ isEnabled }) => isEnabled)
+    const listed = input.plugins.map(detailsOf).filter((details) => rootOf(details, input) === plugin.root)
+    if (listed.length === 0) return 'it was removed'
+    const enabled = listed.find((details) => standingOf(plugin.name, details, input).isEnabled)
     if (!enabled) return 'it was disabled'
-    return enabled.folder.fingerprint === plugin.fingerprint ? undefined : 'its manifest or hooks file has changed'
+    if (lastReadings.get(plugin)?.isUntouched) return undefined
+    const { folder } = findPlugin(enabled, input)
+    if (folder.fingerprint !== plugin.fingerprint) return 'its manifest or hooks file has changed'
+    lastReadings.set(plugin, folder)
+    return undefined
   } catch (error) {
     return `it no longer loads (${messageOf(error)})`
   }

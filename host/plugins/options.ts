@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import type { NoticeCode } from '../../runtime/base/codes/table.js'
+import type { Profile } from '../../runtime/contract/profiles.js'
 import type { Notice } from '../base/reports.js'
 import type { Manifest } from './manifest.js'
 import { didYouMean } from '../base/suggest.js'
@@ -24,6 +25,8 @@ export interface ResolvedOptions {
   notices: Notice[]
 }
 
+type OptionRules = Pick<Profile, 'sensitiveOptions' | 'optionalChoices'>
+
 const valueSchema = z.lazy(() => z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]))
 
 const userConfigSchema = z.lazy(() =>
@@ -44,14 +47,14 @@ const userConfigSchema = z.lazy(() =>
       })
       .refine((field) => !field.options || (field.type === 'string' && !field.multiple && !field.sensitive), {
         message: 'only a plain string field can list options',
-      })
-      .refine(hasUsableChoice, { message: 'a field that lists options needs a default among them, or "required"' }),
+      }),
   ),
 )
 
-function hasUsableChoice(field: OptionField): boolean {
+function hasUsableChoice(field: OptionField, { optionalChoices }: OptionRules): boolean {
   if (!field.options) return true
-  return field.default === undefined ? field.required === true : field.options.some((label) => label === field.default)
+  if (field.default === undefined) return optionalChoices || field.required === true
+  return field.options.some((label) => label === field.default)
 }
 
 export function readOptionFields({ file, fields }: Manifest): Map<string, OptionField> {
@@ -60,11 +63,7 @@ export function readOptionFields({ file, fields }: Manifest): Map<string, Option
 }
 
 /** `layers` are records of stored values, lowest precedence first. No message quotes a value: it may be a secret. */
-export function resolveOptions(
-  manifest: Manifest,
-  layers: readonly unknown[],
-  takesSensitive: boolean,
-): ResolvedOptions {
+export function resolveOptions(manifest: Manifest, layers: readonly unknown[], rules: OptionRules): ResolvedOptions {
   const fields = readOptionFields(manifest)
   const entries = layers.flatMap((layer): [string, unknown][] => Object.entries(layer ?? {}))
   const stored = new Map(entries.filter(([, value]) => value !== undefined))
@@ -75,7 +74,11 @@ export function resolveOptions(
     void notices.push({ code, plugin: manifest.name, message })
 
   for (const [key, field] of fields) {
-    if (field.sensitive && !takesSensitive) {
+    if (!hasUsableChoice(field, rules)) {
+      const message = `userConfig.${key}: a field that lists options needs a default among them, or "required"`
+      throw manifest.file.fault(['userConfig', key], message)
+    }
+    if (field.sensitive && !rules.sensitiveOptions) {
       const message = `The option "${key}" is sensitive, and this profile has no place for secrets.`
       throw manifest.file.fault(['userConfig', key, 'sensitive'], message, 'OPTION_SENSITIVE')
     }

@@ -1,6 +1,7 @@
 import { createHash, type Hash } from 'node:crypto'
-import { lstatSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs'
-import { join, posix, win32 } from 'node:path'
+import { lstatSync, readFileSync, realpathSync, statSync } from 'node:fs'
+import { join, posix, relative, win32 } from 'node:path'
+import { stampOf } from '../../compiler/modules/files.js'
 import type { ErrorCode } from '../../runtime/base/codes/table.js'
 import { ModError, messageOf } from '../../runtime/base/errors.js'
 import { decodeText, JsonFile, type JsonSource } from './json-file.js'
@@ -12,13 +13,17 @@ export function pathInside(from: string, path: string): string | undefined {
   return joined === '..' || joined.startsWith('../') ? undefined : joined
 }
 
-/** Reads a plugin's JSON files, following no link inside the folder, and keeps a hash of all that it has read. */
+/** Reads a plugin's JSON files, following no link out of the folder, and keeps a hash of all that it has read. */
 export class PluginFolder {
   readonly root: string
   readonly #maxBytes: number
+  readonly #followsLinks: boolean
+  /** What each path that was looked at held at the time. */
+  readonly #stamps = new Map<string, string | undefined>()
   readonly #hash: Hash = createHash('sha256')
 
-  constructor(dir: string, maxBytes: number) {
+  constructor(dir: string, maxBytes: number, followsLinks: boolean) {
+    this.#followsLinks = followsLinks
     this.#maxBytes = maxBytes
     this.root = realFolder(dir)
   }
@@ -27,8 +32,15 @@ export class PluginFolder {
     return this.#hash.copy().digest('hex')
   }
 
-  has(path: string): boolean {
-    return this.#guard({ file: path }, () => lstatSync(join(this.root, path), { throwIfNoEntry: false }) !== undefined)
+  /** Whether reading the same files again is sure to give the same, as far as `stat` can tell. */
+  get isUntouched(): boolean {
+    return [...this.#stamps].every(([path, stamp]) => stamp !== undefined && stamp === stampAt(path))
+  }
+
+  has(file: string): boolean {
+    const path = join(this.root, file)
+    this.#stamps.set(path, stampAt(path))
+    return this.#guard({ file }, () => lstatSync(path, { throwIfNoEntry: false }) !== undefined)
   }
 
   /** `source.file` is a path from the root. */
@@ -37,21 +49,27 @@ export class PluginFolder {
       let path = this.root
       for (const segment of source.file.split('/')) {
         path = join(path, segment)
-        if (lstatSync(path).isSymbolicLink()) {
-          const message = 'Symbolic links inside a plugin are not followed. Put the file itself there.'
-          throw refusal('SYMBOLIC_LINK', source, message)
-        }
+        if (lstatSync(path).isSymbolicLink()) this.#checkLink(path, source)
       }
-      return this.#parse(path, statSync(path), source)
+      return this.#parse(path, source)
     })
   }
 
   /** For a file that the plugin names by a path of its own choosing. `source.file` is absolute. */
   readOutside(source: JsonSource): JsonFile {
-    return this.#guard(source, () => this.#parse(source.file, statSync(source.file), source))
+    return this.#guard(source, () => this.#parse(source.file, source))
   }
 
-  #parse(path: string, stats: Stats, source: JsonSource): JsonFile {
+  #checkLink(link: string, source: JsonSource): void {
+    if (this.#followsLinks && pathInside('.', relative(this.root, realpathSync(link))) !== undefined) return
+    const fault = this.#followsLinks ? 'that leads out of the plugin' : 'which this profile does not follow'
+    const message = `${relative(this.root, link)} is a symbolic link ${fault}. Put a copy in its place.`
+    throw refusal('SYMBOLIC_LINK', source, message)
+  }
+
+  #parse(path: string, source: JsonSource): JsonFile {
+    this.#stamps.set(path, stampAt(path))
+    const stats = statSync(path)
     if (!stats.isFile()) throw refusal('NOT_A_FILE', source, 'This is not a regular file.')
     if (stats.size > this.#maxBytes) {
       const message = `The file has ${stats.size} bytes, and the limit fileBytes is ${this.#maxBytes}.`
@@ -70,6 +88,15 @@ export class PluginFolder {
       const message = `Cannot read the file: ${messageOf(cause)}`
       throw new ModError('PLUGIN_UNREADABLE', { plugin, at: { file }, message, cause })
     }
+  }
+}
+
+function stampAt(path: string): string | undefined {
+  try {
+    const stats = statSync(path, { bigint: true, throwIfNoEntry: false })
+    return stats ? stampOf(stats) : 'absent'
+  } catch {
+    return undefined
   }
 }
 

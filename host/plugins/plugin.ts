@@ -54,19 +54,27 @@ export interface Found extends Installed {
   declared: PluginHooks
 }
 
-export function openFolder({ dir }: PluginDetails, { cwd, limits }: DiscoveryInput): PluginFolder {
-  return new PluginFolder(resolve(cwd, dir), limits.fileBytes)
+export function openFolder({ dir }: PluginDetails, { cwd, limits, profile }: DiscoveryInput): PluginFolder {
+  return new PluginFolder(resolve(cwd, dir), limits.fileBytes, profile.source.followsLinks)
 }
 
 export function findPlugin(details: PluginDetails, input: DiscoveryInput): Found {
   const folder = openFolder(details, input)
   const manifest = readManifest(folder, basename(resolve(input.cwd, details.dir)))
-  const { marketplace = INLINE } = details
-  const id = `${manifest.name}@${marketplace}`
-  const keys = marketplace === INLINE ? [manifest.name, id] : [id]
-  const isEnabled = details.enabled !== false && isEnabledInSettings(input, keys)
-  const declared = isEnabled ? readHooks(folder, manifest) : { hooks: undefined, notices: [] }
-  return { details, folder, manifest, marketplace, id, keys, isEnabled, declared }
+  const standing = standingOf(manifest.name, details, input)
+  const declared = standing.isEnabled ? readHooks(folder, manifest) : { hooks: undefined, notices: [] }
+  return { ...standing, details, folder, manifest, declared }
+}
+
+/** What the host and the settings say about a plugin, whatever its files hold. */
+export function standingOf(
+  name: string,
+  { marketplace = INLINE, enabled }: PluginDetails,
+  input: DiscoveryInput,
+): Pick<Found, 'marketplace' | 'id' | 'keys' | 'isEnabled'> {
+  const id = `${name}@${marketplace}`
+  const keys = marketplace === INLINE ? [name, id] : [id]
+  return { marketplace, id, keys, isEnabled: enabled !== false && isEnabledInSettings(input, keys) }
 }
 
 export function toPlugin(
@@ -78,7 +86,7 @@ export function toPlugin(
   const { details, folder, manifest, id, keys, declared } = found
   const { name, version, format } = manifest
   const layers = [...pluginConfigs(settings, keys, 'options'), details.options]
-  const resolved = isMod ? resolveOptions(manifest, layers, profile.sensitiveOptions) : undefined
+  const resolved = isMod ? resolveOptions(manifest, layers, profile) : undefined
   notices.push(...declared.notices, ...(resolved?.notices ?? []))
   const granted = [...pluginConfigs(settings, keys, 'grants'), details.grants]
   const { tier = 'user', failClosed = false, trustHooks = false } = details

@@ -20,6 +20,8 @@ export interface SourceRules {
    * as written: only those marked `type` are erased.
    */
   staticCheck: boolean
+  /** Whether a symbolic link that stays inside the plugin is followed. One that leads out never is. */
+  followsLinks: boolean
   /** The packages whose values can be imported, each with its export names. */
   packages: Record<string, readonly string[]>
   /** Every event that the profile has. */

@@ -16,7 +16,8 @@ export function mapText<Value>(value: Value, change: (text: string) => string): 
     for (const key of Array.isArray(item) ? item.keys() : Object.keys(item)) {
       const field: unknown = Reflect.get(item, key)
       const changed = visit(field)
-      if (!Object.is(changed, field)) Reflect.set((copy ??= Array.isArray(item) ? [...item] : { ...item }), key, changed)
+      if (!Object.is(changed, field))
+        Reflect.set((copy ??= Array.isArray(item) ? [...item] : { ...item }), key, changed)
     }
     if (copy) visited.set(item, copy)
     return copy ?? item

@@ -77,7 +77,8 @@ function isOnlyWrongInEchoes(
   { input, below }: AnswerContext<unknown, unknown>,
 ): boolean {
   if (!isRecord(answer)) return false
-  const isEcho = (field: string): boolean => [input, ...below].some((source) => isRecord(source) && isSameData(fieldOf(answer, field), fieldOf(source, field)))
+  const isEcho = (field: string): boolean =>
+    [input, ...below].some((source) => isRecord(source) && isSameData(fieldOf(answer, field), fieldOf(source, field)))
   return issues.every(({ path: [field] }) => typeof field === 'string' && echoed.includes(field) && isEcho(field))
 }
 

@@ -1,3 +1,4 @@
+import type { SourceRules } from '../base/module-graph.js'
 import { CLAUDE_LIMITS, QWEN_LIMITS, type RuntimeLimits } from './rows/limits.js'
 
 export type ProfileName = 'claude' | 'qwen'
@@ -8,15 +9,21 @@ export interface Profile {
   events?: readonly string[]
   /** The methods of `$` that it has, where that is not the whole contract. */
   methods?: readonly string[]
-  source: { jsx: boolean; require: boolean; staticCheck: boolean; packages: Record<string, readonly string[]> }
+  source: Omit<SourceRules, 'events' | 'streamingEvents'>
   /** Fields that are pinned here although the event's row lets hooks rewrite them. */
   alsoPinned: Record<string, readonly string[]>
   /** Result fields that fail a hook here although the event's row has them. */
   refusedInResults: Record<string, readonly string[]>
   /** Whether `$` outlives its hook, and timers and promise jobs run between events. */
   worksBetweenEvents: boolean
-  /** Whether tool calls and their attempts run one at a time, and an early answer waits for the one that it cancels. */
+  /** Whether tool calls that mods hear run one at a time, and an early answer waits for the attempt that it cancels. */
   serialisesTools: boolean
+  /** The tools whose calls mods never hear. */
+  unheardTools: readonly string[]
+  /** Whether mods hear the tool calls of subagents. */
+  hearsSubagents: boolean
+  /** Whether a pinned field is checked between two hooks of one plugin too, and not only where the event leaves it. */
+  pinsWithinPlugin: boolean
   /** Whether a wildcard hook hears the events that the core of the event it is handling raises. */
   hearsOwnStages: boolean
   /** Whether `rootMs` also counts the time that the host takes for tools and approvals. */
@@ -30,6 +37,8 @@ export interface Profile {
   /** Whether an array in the event matches when one of its items does. Otherwise a regex tests the array's text. */
   matchesArrayItems: boolean
   sensitiveOptions: boolean
+  /** Whether an optional field that lists choices may do without a default. Its value is then `''`. */
+  optionalChoices: boolean
   /** Whether mods hear the host's built-in commands. */
   interceptsBuiltinCommands: boolean
   /** Whether a plugin whose realm was discarded is loaded afresh. Otherwise the session ends. */
@@ -45,12 +54,16 @@ export const PROFILES: Record<ProfileName, Profile> = {
       jsx: true,
       require: true,
       staticCheck: true,
+      followsLinks: true,
       packages: { 'claude-code': ['atom', 'derive', 'memberOf', 'read', 'update'] },
     },
     alsoPinned: {},
     refusedInResults: {},
     worksBetweenEvents: true,
     serialisesTools: false,
+    unheardTools: [],
+    hearsSubagents: true,
+    pinsWithinPlugin: false,
     hearsOwnStages: true,
     rootCountsHostTime: false,
     reshapesToolResults: false,
@@ -58,6 +71,7 @@ export const PROFILES: Record<ProfileName, Profile> = {
     tiers: true,
     matchesArrayItems: true,
     sensitiveOptions: true,
+    optionalChoices: false,
     interceptsBuiltinCommands: true,
     recovers: true,
     dialect: 'claude',
@@ -66,11 +80,14 @@ export const PROFILES: Record<ProfileName, Profile> = {
   qwen: {
     events: ['session.start', 'session.end', 'command.run', 'command.register', 'ui.log', 'tool.call', 'tool.check'],
     methods: ['command.register', 'ui.log'],
-    source: { jsx: false, require: false, staticCheck: false, packages: {} },
+    source: { jsx: false, require: false, staticCheck: false, followsLinks: false, packages: {} },
     alsoPinned: { 'session.start': ['cwd', 'surface', 'isInteractive'], 'tool.call': ['requestMeta'] },
     refusedInResults: { 'command.run': ['context', 'exitCode', 'ref'], 'tool.call': ['context'] },
     worksBetweenEvents: false,
     serialisesTools: true,
+    unheardTools: ['structured_output', 'tool_search', 'search_memory', 'get_goal', 'propose_goal', 'update_goal'],
+    hearsSubagents: false,
+    pinsWithinPlugin: true,
     hearsOwnStages: false,
     rootCountsHostTime: true,
     reshapesToolResults: true,
@@ -78,6 +95,7 @@ export const PROFILES: Record<ProfileName, Profile> = {
     tiers: false,
     matchesArrayItems: false,
     sensitiveOptions: false,
+    optionalChoices: true,
     interceptsBuiltinCommands: false,
     recovers: false,
     dialect: 'qwen',

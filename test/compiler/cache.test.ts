@@ -7,12 +7,13 @@ import {
   rmSync,
   statSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { cacheKey, GraphCache, isUnchanged } from '../../compiler/cache.js'
-import { hashOf } from '../../compiler/modules/files.js'
+import { hashOf, PluginFiles } from '../../compiler/modules/files.js'
 import compileTask from '../../compiler/worker.js'
 import { folder, graphOf, REGISTER, request } from './support.js'
 
@@ -38,6 +39,33 @@ test.each<[string, (at) => void]>([
   change((path) => join(graph.root, path))
   expect(isUnchanged(graph)).toBe(false)
   expect(cache.read(KEY)).toBeUndefined()
+})
+
+test('a link that is pointed elsewhere is a change, though both files hold the same', () => {
+  const root = folder({ 'main.ts': `import './lib'\n${REGISTER}`, 'a.ts': '', 'b.ts': '' })
+  symlinkSync('a.ts', join(root, 'lib.ts'))
+  const { graph } = compileTask({ request: request(root), cache: false }) as any
+  expect(isUnchanged(graph)).toBe(true)
+  rmSync(join(root, 'lib.ts'))
+  symlinkSync('b.ts', join(root, 'lib.ts'))
+  expect(isUnchanged(graph)).toBe(false)
+})
+
+test('a file is read again only once it is touched, even if its size and its time are kept', async () => {
+  const graph = graphOf(FILES)
+  const read = vi.spyOn(PluginFiles.prototype, 'read')
+  await vi.waitFor(() => {
+    read.mockClear()
+    expect(isUnchanged(graph)).toBe(true)
+    expect(read).not.toHaveBeenCalled()
+  }, 30_000)
+  read.mockRestore()
+
+  const path = join(graph.root, 'lib/a.js')
+  const { atime, mtime } = statSync(path)
+  writeFileSync(path, 'let a = 2')
+  utimesSync(path, atime, mtime)
+  expect(isUnchanged(graph)).toBe(false)
 })
 
 test('files that no import can reach leave a graph unchanged', () => {
@@ -67,7 +95,7 @@ test('errors are kept while the files behind them stay the same, unless they res
   const result = compileTask({ request: request(root), cache })
   expect(kept()).toMatchObject({ ...result, errors: [{ code: 'IMPORT_NOT_FOUND' }] })
 
-  symlinkSync('main.ts', join(root, 'lib.ts'))
+  symlinkSync(join(folder({ 'lib.ts': '' }), 'lib.ts'), join(root, 'lib.ts'))
   expect(kept()).toBeUndefined()
   expect(compileTask({ request: request(root), cache })).toMatchObject({ errors: [{ code: 'SOURCE_SYMLINK' }] })
   expect(kept()).toBeUndefined()

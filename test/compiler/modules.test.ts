@@ -69,16 +69,28 @@ describe('resolution', () => {
     expect(await evaluate(graph, 'var result')).toEqual([0, 1, 2, 3, 3, 3])
   })
 
-  test('the root may be a link, but no file or folder inside it', () => {
+  test('in qwen the root may be a link, but no file or folder inside it', () => {
     const root = folder({ ...main(''), 'a.ts': "import './link'", 'b.ts': "import './dir/x'", 'real/x.ts': '' })
     const linkedRoot = join(folder(), 'root')
     symlinkSync(root, linkedRoot)
     symlinkSync('main.ts', join(root, 'link.ts'))
     symlinkSync('real', join(root, 'dir'))
     const codes = ['main.ts', 'a.ts', 'b.ts', 'link.ts'].map((entry) =>
-      codesOf(compile(request(linkedRoot, { entry }))),
+      codesOf(compile(request(linkedRoot, { entry, ...qwen }))),
     )
     expect(codes).toEqual([[], ['SOURCE_SYMLINK'], ['SOURCE_SYMLINK'], ['SOURCE_SYMLINK']])
+  })
+
+  test('a link is followed while it stays inside the plugin, and its file is one module', () => {
+    const root = folder({ ...main("import './dir/x'; import './alias'"), 'real/x.ts': "import './y'", 'real/y.ts': '' })
+    symlinkSync('real', join(root, 'dir'))
+    symlinkSync('dir/x.ts', join(root, 'alias.ts'))
+    const { graph } = compile(request(root)) as any
+    expect(Object.keys(graph.modules)).toEqual(['main.ts', 'real/x.ts', 'real/y.ts'])
+
+    symlinkSync(folder({ 'index.ts': '' }), join(root, 'out'))
+    writeFileSync(join(root, 'main.ts'), `import './out/index'\n${REGISTER}`)
+    expect(codesOf(compile(request(root)))).toEqual(['SOURCE_SYMLINK'])
   })
 
   test('a named pipe is refused without being read', () => {

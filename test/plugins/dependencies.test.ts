@@ -107,3 +107,13 @@ describe('the order of plugins', () => {
     fc.assert(property, { seed: 20, numRuns: 40 })
   })
 })
+
+test('a namesake from another marketplace does not stand in for a dependency', () => {
+  const [other, team] = ['other', 'team'].map((marketplace) => ({ dir: mod('base'), marketplace }))
+  const app = mod('app', '', { dependencies: ['base@team'] })
+  expect(refusal([other, team, app])).toMatchObject({
+    code: 'DEPENDENCY_MISSING',
+    message: expect.stringContaining('base@other has its name'),
+  })
+  expect(discover([team, other, app]).plugins.map(({ id }) => id)).toEqual(['app@inline', 'base@team'])
+})

@@ -74,13 +74,21 @@ describe('a plugin folder', () => {
     }
   })
 
-  test('may itself be a link, but no link inside it is followed', () => {
+  test('may itself be a link, but no link leads out of it', () => {
     const target = mod('linked')
     const dir = folder({ [MANIFEST]: { name: 'x' } })
     symlinkSync(target, join(dir, 'link'))
     expect(discover([join(dir, 'link')]).plugins[0].root).toBe(target)
     symlinkSync(join(target, 'hooks'), join(dir, 'hooks'))
     expect(refusal([dir]).code).toBe('SYMBOLIC_LINK')
+  })
+
+  test('may reach its manifest and hooks file by links inside it, except in qwen', () => {
+    const dir = folder({ 'meta/plugin.json': { name: 'linked' }, 'hooks/real.json': MODULES })
+    symlinkSync('meta', join(dir, '.claude-plugin'))
+    symlinkSync('real.json', join(dir, HOOKS))
+    expect(discover([dir]).plugins).toMatchObject([{ name: 'linked', entry: 'hooks/register.js' }])
+    expect(refusal([dir], { profile: 'qwen' }).code).toBe('SYMBOLIC_LINK')
   })
 
   test('that is named twice loads once', () => {

@@ -131,3 +131,12 @@ describe('pluginConfigs', () => {
     ])
   })
 })
+
+test.each([
+  [undefined, ''],
+  ['warm', 'warm'],
+  ['loud', ''],
+])('in qwen, an optional choice needs no default: %s gives %j', (tone, value) => {
+  const dir = mod('p', '', { userConfig: { tone: field('string', { options: ['dry', 'warm'] }) } })
+  expect(discover([{ dir, options: { tone } }], { profile: 'qwen' }).plugins[0].options).toEqual({ tone: value })
+})

@@ -35,7 +35,12 @@ export class Access implements Place {
   readonly #toolNames: string[][]
   readonly #refusals: RefusalNotices
 
-  constructor(cwd: string, plugins: readonly GrantedPlugin[], toolAliases: ToolAliases = {}, notify?: (notice: Notice) => void) {
+  constructor(
+    cwd: string,
+    plugins: readonly GrantedPlugin[],
+    toolAliases: ToolAliases = {},
+    notify?: (notice: Notice) => void,
+  ) {
     this.#refusals = new RefusalNotices(notify)
     this.cwd = cwd
     this.#toolNames = Object.entries(toolAliases).map(([tool, aliases]) => [tool].concat(aliases))

@@ -13,7 +13,10 @@ export interface TypedRow<Input, Result, Filled = never, Chunk = never> extends 
 
 type Default = (facts: SessionFacts, input: Fields) => unknown
 
-interface Rules<Input, Result, Filled extends string, Chunk> extends Pick<EventRow, 'demanded' | 'echoed' | 'budgetMs'> {
+interface Rules<Input, Result, Filled extends string, Chunk> extends Pick<
+  EventRow,
+  'demanded' | 'echoed' | 'budgetMs'
+> {
   input: z.ZodType<Input> & { shape: object }
   /** What the host may leave out, each with the maker of its value. */
   defaults?: Record<Filled, Default>
