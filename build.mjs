@@ -11,18 +11,10 @@ const ENTRIES = {
   index: 'host/index.ts',
   client: 'host/client/index.ts',
   'compile-worker': 'compiler/worker.ts',
-  snapshot: 'runtime/realm/snapshot.ts',
 }
 
 /** The dependencies that every start would load. The others stay imports. */
-const BUNDLED = [
-  '@jitl/quickjs-wasmfile-release-sync',
-  'fastest-levenshtein',
-  'get-east-asian-width',
-  'jsonc-parser',
-  'semver',
-  'zod',
-]
+const BUNDLED = ['fastest-levenshtein', 'get-east-asian-width', 'jsonc-parser', 'quickjs-emscripten', 'semver', 'zod']
 
 const sourcesIn = (folder, recursive) =>
   readdirSync(folder, { recursive })
@@ -104,8 +96,9 @@ await Promise.all([
   ...['runtime/guest/main.ts', ...sourcesIn('runtime/guest/lazy', false)].map(buildGuestScript),
 ])
 
-const { takeSnapshot } = await import('./dist/snapshot.js')
-writeFileSync('dist/guest/snapshot.bin', await takeSnapshot())
-rmSync('dist/snapshot.js')
+const engineBuild = { entryPoints: ['runtime/realm/build/main.ts'], outfile: 'dist/build-engine.js' }
+await bundle({ ...nodeOptions(), ...engineBuild, packages: 'external' })
+await (await import('./dist/build-engine.js')).buildEngine()
+rmSync('dist/build-engine.js')
 writeFileSync('dist/LICENSES.txt', licencesOfBundled().join('\n'))
 chmodSync('dist/cli.cjs', 0o755)

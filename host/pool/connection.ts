@@ -29,11 +29,11 @@ export class WorkerConnection<Remote extends Protocol<Remote>, Local extends Pro
   readonly #options: ConnectionOptions<Local>
   readonly #lease: WorkerLease
   readonly #peer: Peer<Remote>
-  readonly #stopWatching: (() => void) | undefined
+  readonly #stopWatching: () => void
 
   constructor(pool: WorkerPool, options: ConnectionOptions<Local>) {
     const { job, profile, limits, isShared, usesSnapshot } = options
-    const { payloadBytes, payloadDepth, abortGraceMs } = limits
+    const { payloadBytes, payloadDepth } = limits
     const bounded = (envelopeDepth: number): CodecOptions => ({ payloadBytes, payloadDepth, envelopeDepth })
     const [ofEvent, ofAnswer] = [bounded(3), bounded(1)]
     const limitsOf = (op: number, name: string | undefined): CodecOptions => {
@@ -46,11 +46,7 @@ export class WorkerConnection<Remote extends Protocol<Remote>, Local extends Pro
     this.#peer = portPeer(this.#lease.port, { services: options.services, limitsOf })
     this.#lease.port.unref()
     this.#lease.port.once('close', () => this.#lose('the worker ended'))
-    // A shared worker cuts off a stuck built-in by itself, and its neighbours live.
-    if (!isShared)
-      this.#stopWatching = watch(this.#lease.heartbeat, abortGraceMs, () =>
-        this.#lose('its code was stuck past its budget'),
-      )
+    this.#stopWatching = watch(this.#lease.heartbeat, options, () => this.#lose('its code was stuck past its budget'))
   }
 
   request<Name extends keyof Remote>(
@@ -111,7 +107,7 @@ export class WorkerConnection<Remote extends Protocol<Remote>, Local extends Pro
 
   #fail(error: Error): void {
     this.failure = error
-    this.#stopWatching?.()
+    this.#stopWatching()
     this.#peer.fail(error)
   }
 }

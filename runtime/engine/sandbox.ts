@@ -171,8 +171,8 @@ export class Sandbox implements RealmOwner {
     return this.#frames.size > 0 || this.owner.mayRunJobs()
   }
 
-  beat(allowedMs: number | undefined): void {
-    this.#setting.heartbeat.beat(this.owner.slot, allowedMs)
+  beat(isRunning: boolean): void {
+    this.#setting.heartbeat.beat(this.owner.slot, isRunning)
   }
 
   charge(id: number, ms: number): number {

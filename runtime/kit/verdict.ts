@@ -26,7 +26,11 @@ export async function verdictOn(
     .ask('runTest', index, frame)
     .then(
       () => undefined,
-      (thrown) => errorOf(world, thrown),
+      (thrown) => {
+        if (!(thrown instanceof ModError) || frame.budget.remainingMs > 0) return errorOf(world, thrown)
+        const message = `timed out after ${timeoutMs} ms\n\nthe test file was stuck, and ${thrown.message}`
+        throw new ModError('REALM_LOST', { message })
+      },
     )
     .finally(stopClock)
   const wasInterrupted = frame.budget.remainingMs === 0

@@ -3,10 +3,9 @@ import { decode } from '../wire/decode.js'
 import { encode } from '../wire/encode.js'
 import { type CodecOptions, UNLIMITED } from '../wire/format.js'
 import type { GuestEntries } from '../wire/host-functions.js'
+import { CONTEXT_FIELD, RUNTIME_FIELD } from './pinned.js'
 import type { QuickJs, WasmInstance } from './wasm.js'
 
-/** Byte offsets in the pinned engine's `JSRuntime`. */
-export const RUNTIME_FIELD = { gcThreshold: 27 * 4, rejectionTracker: 40 * 4 } as const
 /** The upper half of a `JSValue` that stands for a thrown exception. */
 const EXCEPTION_TAG = 6
 const COLLECT_EVERY_BYTES = 4 * MIB
@@ -91,6 +90,11 @@ export class Heap {
   requestCollection(): void {
     this.#uncollectedBytes = 0
     this.bytes.writeInt32LE(0, this.layout.runtime + RUNTIME_FIELD.gcThreshold)
+  }
+
+  /** Makes the engine ask whether to interrupt at the guest's next jump or call, and not up to 10,000 later. */
+  requestPoll(): void {
+    this.bytes.writeInt32LE(0, this.layout.context + CONTEXT_FIELD.interruptCounter)
   }
 
   collect(): void {

@@ -7,19 +7,22 @@ import { OP } from '../base/ops.js'
 import { Heap, HeapFull, NOT_NATIVE } from './heap.js'
 import { HOST_FUNCTIONS } from '../wire/host-functions.js'
 import { recycle, takeSpare } from './recycling.js'
-import { trackRejections } from './rejections.js'
+import { RegexFilter } from './regex/filter.js'
+import { rejectionTracker } from './rejections.js'
 import { QUANTUM_MS, type Runnable, schedule } from './scheduler.js'
 import { boot, type BootedLayout, guestScript, restore } from './snapshot.js'
 import { Supervisor, type Supervision, Unstoppable } from './supervisor.js'
 import { type WasmInstance, instantiate } from './wasm.js'
 
-/** Promise jobs between two looks at the clock. An endless chain of short jobs never meets an interrupt poll. */
+/** Promise jobs between two looks at the clock. An endless chain of short jobs never meets an interrupt. */
 const JOB_BATCH = 64
 /** The C stack has 5 MiB, and the engine must notice the limit before it runs out. */
 const LARGEST_STACK_BYTES = 4 * MIB
 /** A realm that cannot get this much after a collection is of no further use. */
 const HEADROOM_BYTES = MIB
 const WITH_BYTES: CodecOptions = { ...UNLIMITED, keepsBytes: true }
+
+const regexFilter = new RegexFilter()
 
 export type Message = [op: number, id: number, value: unknown, bytes?: number]
 
@@ -42,7 +45,6 @@ export interface RealmOptions {
 
 /** One QuickJS engine with a capped memory. Messages go in and out; nothing else does. */
 export class Realm implements Runnable {
-  readonly cutOffMs: number | undefined
   readonly #owner: RealmOwner
   readonly #limits: RuntimeLimits
   readonly #layout: BootedLayout
@@ -73,7 +75,6 @@ export class Realm implements Runnable {
     this.#inbound = { payloadBytes: limits.payloadBytes, payloadDepth: limits.payloadDepth, envelopeDepth: 1 }
     this.#inboundRequest = { payloadBytes: limits.payloadBytes, payloadDepth: limits.payloadDepth, envelopeDepth: 2 }
     this.#crowdedBytes = Math.max(instance.memory.buffer.byteLength, limits.memoryBytes / 2)
-    this.cutOffMs = isShared ? 2 * limits.sharedSliceMs + limits.abortGraceMs : undefined
     const layout = (this.#layout = usesSnapshot ? restore(instance) : boot(instance))
     const heap = (this.#heap = new Heap(instance, layout))
     this.#supervisor = new Supervisor(
@@ -83,8 +84,13 @@ export class Realm implements Runnable {
       () => this.#heap?.bytes.readInt32LE(layout.frameCell) ?? 0,
     )
     heap.engine._QTS_RuntimeSetMaxStackSize(layout.runtime, Math.min(limits.stackBytes, LARGEST_STACK_BYTES))
-    instance.onExhausted = (): void => this.#onExhausted()
-    trackRejections(heap, instance, layout.entries.trackRejection, () => (this.#hasRejections = true))
+    const meter = (): void => this.#look(heap)
+    instance.hooks = {
+      meter,
+      firstCandidate: (...search) => regexFilter.firstCandidate(heap.bytes, search, meter),
+      trackRejection: rejectionTracker(heap, layout.entries.trackRejection, () => (this.#hasRejections = true)),
+      exhausted: () => this.#onExhausted(),
+    }
     heap.engine.callbacks = {
       callFunction: (_, _context, _self, _count, args, id) => this.#callHost(heap, HOST_FUNCTIONS[id - 1], args),
       shouldInterrupt: () => Number(this.#supervisor.poll()),
@@ -141,14 +147,6 @@ export class Realm implements Runnable {
     })
   }
 
-  onCutOff(): void {
-    this.#supervisor.end()
-    this.#owner.lost(
-      'stall',
-      `its code held a shared worker past limits.sharedSliceMs (${this.#limits.sharedSliceMs} ms)`,
-    )
-  }
-
   flush(): void {
     const heap = this.#heap
     if (!heap) return
@@ -190,20 +188,22 @@ export class Realm implements Runnable {
   #setFrame(heap: Heap, frame: number): void {
     this.#supervisor.account()
     heap.bytes.writeInt32LE(frame, this.#layout.frameCell)
-    this.#supervisor.announce()
   }
 
   #runJobs(heap: Heap, until: number): void {
     const { runtime, scratch } = this.#layout
     while (heap.engine._QTS_IsJobPending(runtime)) {
       if (this.#supervisor.hasStopped) return
-      this.#supervisor.announce()
       heap.free(heap.engine._QTS_ExecutePendingJob(runtime, JOB_BATCH, scratch))
       if (heap.engine._QTS_IsJobPending(runtime) && this.#supervisor.account() > until) return
     }
     if (!this.#hasRejections || this.#supervisor.hasStopped) return
     this.#hasRejections = false
     this.#deliver(heap, [OP.request, 0, ['reportRejections']])
+  }
+
+  #look(heap: Heap): void {
+    if (this.#isEntered && this.#supervisor.look()) heap.requestPoll()
   }
 
   #onExhausted(): void {
@@ -242,7 +242,7 @@ export class Realm implements Runnable {
       this.#outboxBytes += heap.lastReadBytes
       return undefined
     } catch (error) {
-      if (error instanceof HeapFull) throw error
+      if (error instanceof HeapFull || error instanceof Unstoppable) throw error
       return messageOf(error)
     }
   }
@@ -252,10 +252,11 @@ export class Realm implements Runnable {
       const question = heap.read(pointer, { ...this.#inbound, keepsBytes: true })
       if (question === NOT_NATIVE) return false
       const [name, ...args] = question as [string, ...unknown[]]
-      this.#supervisor.account()
+      // The meter does not see the work of a bridge.
+      this.#look(heap)
       return { value: this.#owner.query(name, args) }
     } catch (error) {
-      if (error instanceof HeapFull) throw error
+      if (error instanceof HeapFull || error instanceof Unstoppable) throw error
       const { name, message } = toWireError(error)
       return { error: { name, message } }
     }

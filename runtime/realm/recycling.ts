@@ -10,7 +10,7 @@ const spares: WasmInstance[] = []
 /** Takes an engine that no call is inside of, and that no exception has ever unwound. */
 export function recycle(instance: WasmInstance): void {
   if (instance.memory.buffer.byteLength !== INITIAL_BYTES || spares.length >= MOST_SPARES) return
-  instance.forgetRealm()
+  instance.hooks = instance.engine.callbacks = undefined
   spares.push(instance)
 }
 

@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs'
-import { deserialize, serialize } from 'node:v8'
 import { CLAUDE_LIMITS } from '../contract/rows/limits.js'
 import { UNLIMITED } from '../wire/format.js'
 import { Heap, type Layout } from './heap.js'
@@ -15,10 +14,11 @@ export interface BootedLayout extends Layout {
   frameCell: number
 }
 
-interface Snapshot {
+/** The first line of a snapshot, as JSON. The bytes of the spans follow it. */
+interface SnapshotHeader {
   layout: BootedLayout
   /** Only the pages that hold anything, so that the others stay untouched and cost no memory. */
-  runs: { offset: number; bytes: Uint8Array }[]
+  spans: [start: number, end: number][]
 }
 
 const scripts = new Map<string, string>()
@@ -59,7 +59,7 @@ export async function takeSnapshot(): Promise<Buffer> {
   const blank = Buffer.alloc(PAGE_BYTES)
   const layout = boot(instance)
   const after = Buffer.from(instance.memory.buffer)
-  const spans: [start: number, end: number][] = []
+  const spans: SnapshotHeader['spans'] = []
   for (let offset = 0; offset < after.length; offset += PAGE_BYTES) {
     const end = offset + PAGE_BYTES
     if (blank.compare(after, offset, end) === 0) continue
@@ -67,16 +67,24 @@ export async function takeSnapshot(): Promise<Buffer> {
     if (last?.[1] === offset) last[1] = end
     else spans.push([offset, end])
   }
-  const runs = spans.map(([offset, end]) => ({ offset, bytes: new Uint8Array(after.subarray(offset, end)) }))
-  return serialize({ layout, runs } satisfies Snapshot)
+  const header = Buffer.from(`${JSON.stringify({ layout, spans } satisfies SnapshotHeader)}\n`)
+  return Buffer.concat([header, ...spans.map(([start, end]) => after.subarray(start, end))])
 }
 
-let snapshot: Snapshot | undefined
+let snapshot: (SnapshotHeader & { pages: Buffer }) | undefined
+
+function readSnapshot(): SnapshotHeader & { pages: Buffer } {
+  const file = readFileSync(new URL('./guest/snapshot.bin', import.meta.url))
+  const end = file.indexOf('\n')
+  const header: SnapshotHeader = JSON.parse(file.toString('utf8', 0, end))
+  return { ...header, pages: file.subarray(end + 1) }
+}
 
 /** Makes a new or wiped engine what `boot` would make it, in a fraction of the time. */
 export function restore({ memory }: WasmInstance): BootedLayout {
-  snapshot ??= deserialize(readFileSync(new URL('./guest/snapshot.bin', import.meta.url))) as Snapshot
+  const { layout, spans, pages } = (snapshot ??= readSnapshot())
   const bytes = new Uint8Array(memory.buffer)
-  for (const run of snapshot.runs) bytes.set(run.bytes, run.offset)
-  return snapshot.layout
+  let at = 0
+  for (const [start, end] of spans) bytes.set(pages.subarray(at, (at += end - start)), start)
+  return layout
 }

@@ -2,8 +2,8 @@ import type { RuntimeLimits } from '../contract/rows/limits.js'
 
 /** A loop around an async function swallows each interrupt as a rejection, and would never end. */
 const MOST_IGNORED_INTERRUPTS = 20
-/** A busy machine makes any slice long. Polls count the guest's operations, so these show that it really ran. */
-const POLLS_OF_A_STALL = 100
+/** A busy machine makes any slice long. Looks count the engine's work, so these show that it really ran. */
+const LOOKS_OF_LONG_WORK = 100
 
 /** `slice` is code that never returned to the event loop; `limit` is a flood of requests. */
 export type StopCause = 'timeout' | 'slice' | 'memory' | 'limit'
@@ -13,8 +13,8 @@ export interface Supervision {
   charge(frame: number, ms: number): number
   /** A frame's code was interrupted. */
   stopped(frame: number, cause: StopCause): void
-  /** Tells the watchdog how long the thread may now stay silent, or that it has left the realm. */
-  beat(allowedMs: number | undefined): void
+  /** Tells the watchdog that the thread is alive inside the realm, or that it has left it. */
+  beat(isRunning: boolean): void
 }
 
 /** Thrown through the engine, which ends the realm. */
@@ -36,9 +36,10 @@ export class Supervisor {
   readonly #stopped = new Map<number, StopCause>()
   #startedAt = 0
   #bookedUntil = 0
-  #polls = 0
+  #looks = 0
+  /** When a stopped frame was first seen to run on, since the engine last took an interrupt. */
+  #overdueSince: { ms: number; looks: number } | undefined
   #interrupts = 0
-  #announced: number | undefined
 
   constructor(limits: RuntimeLimits, isShared: boolean, owner: Supervision, currentFrame: () => number) {
     this.#limits = limits
@@ -53,23 +54,15 @@ export class Supervisor {
 
   /** Returns the time. */
   begin(): number {
-    this.#polls = this.#interrupts = 0
-    this.#announced = undefined
-    this.#owner.beat(this.#limits.sliceMs)
+    this.#looks = this.#interrupts = 0
+    this.#overdueSince = undefined
+    this.#owner.beat(true)
     return (this.#startedAt = this.#bookedUntil = performance.now())
   }
 
   end(): void {
     this.#owner.charge(this.#currentFrame(), performance.now() - this.#bookedUntil)
-    this.#owner.beat(undefined)
-  }
-
-  /** Tells the watchdog what is left to the frame that is about to run, whose first step may be a stuck built-in. */
-  announce(): void {
-    const frame = this.#currentFrame()
-    if (frame === this.#announced) return
-    this.#announced = frame
-    this.#owner.beat(Math.min(this.#owner.charge(frame, 0), this.#limits.sliceMs))
+    this.#owner.beat(false)
   }
 
   /** Books the time since the last look to the frame that runs now, and stops it if that was too much. */
@@ -79,25 +72,41 @@ export class Supervisor {
     const leftOfFrame = this.#owner.charge(this.#currentFrame(), now - this.#bookedUntil)
     const leftOfSlice = this.#startedAt + this.#limits.sliceMs - now
     this.#bookedUntil = now
-    this.#announced = this.#currentFrame()
     if (leftOfFrame <= 0) this.stopCurrent('timeout')
     else if (leftOfSlice <= 0) this.stopCurrent('slice')
-    this.#owner.beat(Math.min(leftOfFrame, leftOfSlice))
+    this.#owner.beat(true)
     return now
   }
 
-  /** The engine asks every 10,000 operations whether to interrupt. */
+  /** The engine asks every 10,000 jumps and calls of the guest whether to interrupt it. A built-in does not ask. */
   poll(): boolean {
-    const { sharedSliceMs } = this.#limits
-    const heldMs = this.account() - this.#startedAt
-    if (this.#stopped.has(this.#currentFrame())) {
-      if (++this.#interrupts <= MOST_IGNORED_INTERRUPTS) return true
-      throw new Unstoppable('timeout', 'its code ran past its time and swallowed every interrupt')
-    }
-    if (this.#isShared && ++this.#polls > POLLS_OF_A_STALL && heldMs > sharedSliceMs) {
+    this.account()
+    if (!this.#stopped.has(this.#currentFrame())) return false
+    this.#overdueSince = undefined
+    if (++this.#interrupts <= MOST_IGNORED_INTERRUPTS) return true
+    throw new Unstoppable('timeout', 'its code ran past its time and swallowed every interrupt')
+  }
+
+  /**
+   * Called after each small amount of work of any kind, inside built-ins too. Ends a realm that holds up a shared
+   * worker, or whose stopped code does not come to an interrupt. Returns whether an interrupt is due.
+   */
+  look(): boolean {
+    const { sharedSliceMs, abortGraceMs } = this.#limits
+    const now = this.account()
+    const looks = ++this.#looks
+    const heldMs = now - this.#startedAt
+    // One look may follow a long call of a bridge, so few of them prove nothing either.
+    const isStall = heldMs > (looks > LOOKS_OF_LONG_WORK ? sharedSliceMs : 2 * sharedSliceMs + abortGraceMs)
+    if (this.#isShared && isStall) {
       throw new Unstoppable('stall', `its code held a shared worker past limits.sharedSliceMs (${sharedSliceMs} ms)`)
     }
-    return false
+    if (!this.#stopped.has(this.#currentFrame())) return false
+    const since = (this.#overdueSince ??= { ms: now, looks })
+    if (now - since.ms > abortGraceMs && looks - since.looks > LOOKS_OF_LONG_WORK) {
+      throw new Unstoppable('timeout', 'its code ran past its time, stuck in a built-in')
+    }
+    return true
   }
 
   stopCurrent(cause: StopCause): void {

@@ -1,9 +1,6 @@
-import { timerMs } from '../base/timers.js'
-
-const [BEAT, ALLOWED_MS, SLOT, ABORTED] = [0, 1, 2, 3]
+const [BEAT, IS_RUNNING, SLOT, ABORTED] = [0, 1, 2, 3]
 /** One signal may abort many calls at once. */
 const ABORT_SLOTS = 1021
-const OUTSIDE = -1
 
 /** Shared memory through which host and worker can tell each other things while the worker reads no messages. */
 export class Heartbeat {
@@ -13,21 +10,19 @@ export class Heartbeat {
   constructor(buffer?: SharedArrayBuffer) {
     this.buffer = buffer ?? new SharedArrayBuffer(4 * (ABORTED + ABORT_SLOTS))
     this.#words = new Int32Array(this.buffer)
-    if (!buffer) this.#words[ALLOWED_MS] = OUTSIDE
   }
 
-  /** From the worker: the plugin in `slot` runs and will be heard of within `allowedMs`, or no guest code runs. */
-  beat(slot: number, allowedMs: number | undefined): void {
+  /** From the worker: the plugin in `slot` is still running, or has left its realm. */
+  beat(slot: number, isRunning: boolean): void {
     this.#words[SLOT] = slot
-    this.#words[ALLOWED_MS] = allowedMs === undefined ? OUTSIDE : timerMs(allowedMs)
+    this.#words[IS_RUNNING] = Number(isRunning)
     Atomics.add(this.#words, BEAT, 1)
   }
 
   /** For the host: what runs now, if guest code does. */
-  read(): { beat: number; allowedMs: number; slot: number } | undefined {
+  read(): { beat: number; slot: number } | undefined {
     const beat = Atomics.load(this.#words, BEAT)
-    const allowedMs = this.#words[ALLOWED_MS]!
-    return allowedMs === OUTSIDE ? undefined : { beat, allowedMs, slot: this.#words[SLOT]! }
+    return this.#words[IS_RUNNING] ? { beat, slot: this.#words[SLOT]! } : undefined
   }
 
   /** From the host: the worker has not acknowledged this call's abort, so code that runs for it is to be interrupted. */

@@ -38,7 +38,7 @@ test('a host lets the process end after a recovery, and after its last session h
       body,
       'console.log(await call({ crashes: true }), await call()); await session.close()',
     ),
-  ).toBe('WORKER_LOST answered')
+  ).toBe('REALM_LOST answered')
 })
 
 test('a host lets the process end when its tests have stopped the clock', async () => {

@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest'
+import { HANGS_WORKER, letWorkersHang } from './hanging-worker.js'
 import { fileHost, HANG, onCall, onEvent, SHORT_MS, STUCK } from './support.js'
 
+letWorkersHang()
 const open = fileHost()
 const closed = (body) => ({ guard: { body, failClosed: true } })
 const SHORT = { hookMs: SHORT_MS }
@@ -17,7 +19,8 @@ const FAILURES: [string, string, object][] = [
   ['a passing lack of memory', `const kept = []; for (;;) kept.push(new Uint8Array(2 ** 20))`, SMALL_HEAP],
   ['a full heap', 'for (;;) globalThis.kept = [globalThis.kept]', SMALL_HEAP],
   ['a lost realm', 'for (;;) (async () => { for (;;); })()', SHORT],
-  ['a lost worker', STUCK, SHORT],
+  ['a stuck built-in', STUCK, SHORT],
+  ['a lost worker', HANGS_WORKER, SHORT],
 ]
 
 describe.each(FAILURES)('with failClosed, %s', (_, failing, limits) => {

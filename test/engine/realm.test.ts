@@ -1,4 +1,6 @@
-import { describe, expect, test } from 'vitest'
+import { readFileSync } from 'node:fs'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { patchBinary } from '../../runtime/realm/build/patch.js'
 import { Heap, HeapFull } from '../../runtime/realm/heap.js'
 import { recycle, takeSpare } from '../../runtime/realm/recycling.js'
 import { instantiate } from '../../runtime/realm/wasm.js'
@@ -7,8 +9,26 @@ import { fileHost, onCall, rejection, sleep, until } from './support.js'
 
 const MIB = 2 ** 20
 const open = fileHost()
+const binary = readFileSync('dist/guest/quickjs.wasm')
+const engine = new WebAssembly.Module(binary)
 
 describe('the workarounds for the engine', () => {
+  test('the build patches no binary but the pinned one', () => {
+    expect(() => patchBinary(binary)).toThrow(/SHA-256 [0-9a-f]{64}.*pinned\.ts/)
+  })
+
+  test('a system that refuses the address space of a realm is named as the cause', async () => {
+    const refusing = vi.spyOn(WebAssembly, 'Memory').mockImplementation(function () {
+      throw new RangeError('could not allocate memory')
+    })
+    onTestFinished(() => refusing.mockRestore())
+
+    expect(await rejection(instantiate(MIB, engine))).toMatchObject({
+      code: 'ADDRESS_SPACE_EXHAUSTED',
+      message: expect.stringContaining('ulimit -v'),
+    })
+  })
+
   test('a realm holds about 64 MiB and no more, even if the guest swallows the error', async () => {
     const { call, failures } = await open({
       hoarder: `let most = 0; ${onCall(`
@@ -48,7 +68,7 @@ describe('the workarounds for the engine', () => {
   })
 
   test("a value that does not fit is not written over the engine's static data", async () => {
-    const heap = new Heap(await instantiate(10 * MIB))
+    const heap = new Heap(await instantiate(10 * MIB, engine))
     const before = Buffer.from(heap.bytes.subarray(0, 4096))
     heap.allocate(8 * MIB)
 
@@ -82,7 +102,7 @@ describe('the workarounds for the engine', () => {
   })
 
   test('an engine that is used again holds nothing of its last realm', async () => {
-    const used = await instantiate(20 * MIB)
+    const used = await instantiate(20 * MIB, engine)
     const bytes = Buffer.from(used.memory.buffer)
     for (const at of [0, 3 * MIB, bytes.length - 6]) bytes.write('secret', at)
 

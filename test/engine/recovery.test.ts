@@ -1,10 +1,11 @@
 import { describe, expect, test } from 'vitest'
 import { write } from '../plugins/support.js'
+import { HANGS_WORKER, letWorkersHang } from './hanging-worker.js'
 import { fileHost, heldCore, onCall, onEvent, POOLS, rejection, SHORT_MS, STUCK, until } from './support.js'
 
 const limits = { hookMs: SHORT_MS }
 /** Ways to lose a realm alone, and a whole worker. */
-const LOSSES = { realm: 'for (;;) (async () => { for (;;); })()', worker: STUCK }
+const LOSSES = { realm: 'for (;;) (async () => { for (;;); })()', worker: HANGS_WORKER }
 const STATE = `{ plugin: 'wild', key: 'n' }`
 
 /** Counts in a variable, in `$.state` and in `$.store`, and crashes before or after `next` when it is told to. */
@@ -19,6 +20,7 @@ const counter = (crash) => `let calls = 0
     return { result: { calls: ++calls, state, store } }
   })`
 
+letWorkersHang()
 const open = fileHost()
 
 describe.each(Object.entries(LOSSES))('when a %s is lost', (lost, crash) => {

@@ -16,7 +16,8 @@ const RUNAWAYS: Record<string, [string, object, string[]]> = {
   'an async retry loop': ['for (;;) try { await Promise.reject(1) } catch {}', SHORT, ['timeout']],
   'a loop around a spinning async function': ['for (;;) (async () => { for (;;); })()', SHORT, ['timeout']],
   'a backtracking regex': [`/(a+)+$/.test('a'.repeat(60) + '!')`, SHORT, ['timeout']],
-  'a stuck built-in': [STUCK, SHORT, ['crash', 'timeout']],
+  'a stuck built-in': [STUCK, SHORT, ['timeout']],
+  'a long conversion of a BigInt': ['for (const big = 7n ** 300_000n; ; ) String(big)', SHORT, ['timeout']],
   'deep recursion': ['const down = () => down() + 1; down()', {}, ['throw']],
   'deep recursion in a built-in': [`JSON.parse('['.repeat(1e6))`, {}, ['throw']],
   'a heap filled with small objects': ['for (;;) globalThis.kept = { next: globalThis.kept }', SMALL_HEAP, ['memory']],
@@ -83,8 +84,43 @@ describe.each(POOLS)('on the %s pool', (pool) => {
     await call().catch(() => {})
 
     await until(() => expect(recoveries).toMatchObject([{ plugin: 'wild', reloaded: ['wild'] }]))
-    expect(failures).toMatchObject([{ plugin: 'wild', kind: expect.stringMatching(/timeout|crash/) }])
+    expect(failures).toMatchObject([{ plugin: 'wild', kind: 'timeout' }])
     expect(await call({ quick: true })).toEqual({ result: 'alive' })
+  })
+
+  test("a stuck built-in costs its own realm, and not that of its session's other plugin", async () => {
+    const { call, recoveries } = await open(
+      {
+        calm: `let calls = 0; on('tool.call', { tool: 'Calm' }, () => ({ result: ++calls }))`,
+        wild: onCall(STUCK),
+      },
+      { limits: { ...SHORT, sharedSliceMs: Infinity } },
+    )
+    await call({ tool: 'Calm' })
+
+    await expect(call()).rejects.toMatchObject({ code: 'REALM_LOST', message: expect.stringContaining('built-in') })
+
+    expect(await call({ tool: 'Calm' })).toEqual({ result: 2 })
+    expect(recoveries).toMatchObject([{ reloaded: ['wild'] }])
+  })
+
+  // The engine's own count of 10,000 jumps and calls would take minutes to run out.
+  test.each([
+    ['parses', `for (const text = JSON.stringify(Array(50_000).fill({ a: 1 })); ; ) JSON.parse(text)`],
+    ['copies', 'for (const bytes = new Uint8Array(2 ** 25); ; ) bytes.copyWithin(1, 0)'],
+    ['calls a bridge', `for (const text = 'é'.repeat(2 ** 19); ; ) text.toLocaleUpperCase('tr')`],
+  ])('a loop that %s much in each turn is interrupted in time, and keeps its realm', async (_, code) => {
+    const { call, failures, recoveries } = await open(
+      {
+        wild: `let turns = 0; ${onCall(`if (e.quick) return { result: turns }; ${code.replace('; )', '; turns++)')}`)}`,
+      },
+      { limits: { ...SHORT, sharedSliceMs: Infinity, abortGraceMs: 20_000 } },
+    )
+
+    expect(await call()).toEqual({ result: 'ran' })
+
+    expect((await call({ quick: true })).result).toBeLessThan(2000)
+    expect([failures, recoveries]).toMatchObject([[{ kind: 'timeout' }], []])
   })
 
   test("the host's event loop turns while a guest spins", async () => {

@@ -26,7 +26,11 @@ const RUNAWAYS = {
   ],
   'a loop in register': [CALL, 'for (;;);', /sample was stuck/],
   'a stuck built-in in a test': [STUCK_BUILT_IN, '', /the test file was stuck/],
-  'a stuck built-in in a hook': [CALL, `on('tool.call', () => ${STUCK_BUILT_IN})`, /sample was stuck/],
+  'a stuck built-in in a hook': [
+    CALL,
+    `on('tool.call', () => ${STUCK_BUILT_IN})`,
+    /"plugin":"sample"[^}]*stuck in a built-in|sample was stuck/,
+  ],
 }
 
 test.each(Object.entries(RUNAWAYS))(

@@ -2,6 +2,7 @@ export const CALLS = {
   title: 'Hosts, sessions and calls',
   errors: {
     ABORTED: "The call's signal was aborted.",
+    ADDRESS_SPACE_EXHAUSTED: "The system refused the virtual memory that a mod's realm reserves.",
     CALL_TIMEOUT: 'A call ran past its time limit.',
     COMMAND_DISABLED: 'The settings disable the command.',
     COMMAND_UNANSWERED: 'No hook answered the command.',

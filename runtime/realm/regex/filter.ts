@@ -1,0 +1,42 @@
+import { Automaton } from './automaton.js'
+import { HEADER_BYTES } from './bytecode.js'
+
+/** A longer pattern is left to QuickJS, since it would be compared in full at each search. */
+const MOST_CODE_BYTES = 16_384
+/** For all realms of a worker. Past it every automaton is dropped, and those in use are built again. */
+const MOST_BYTES = 16 * 2 ** 20
+
+/** The arguments of `lre_exec`: two addresses in the realm's memory, and offsets in code units. */
+export type Search = [bytecode: number, text: number, start: number, length: number, isWide: number]
+
+/**
+ * Tells QuickJS where a search may begin, which spares it most of a text: its own matcher takes some 50 ns for each
+ * position at which nothing matches. The filter never says that anything does match, so every result is QuickJS's own.
+ */
+export class RegexFilter {
+  /** Roughly what the automata hold. */
+  bytes = 0
+  readonly #automata = new Map<string, Automaton>()
+
+  /** A position before which no match begins, or a negative number if there is no match at all. */
+  firstCandidate(memory: Buffer, [bytecode, text, start, length, isWide]: Search, look: () => void): number {
+    const size = HEADER_BYTES + memory.readUInt32LE(bytecode + 4)
+    if (size > MOST_CODE_BYTES) return start
+    const units = isWide ? new Uint16Array(memory.buffer, text, length) : new Uint8Array(memory.buffer, text, length)
+    if (this.bytes > MOST_BYTES) {
+      this.#automata.clear()
+      this.bytes = 0
+    }
+    const code = memory.toString('latin1', bytecode, bytecode + size)
+    const known = this.#automata.get(code)
+    const counted = known?.bytes ?? 0
+    // Not a slice of Node's pool, all of which it would keep.
+    const automaton = known ?? new Automaton(Buffer.alloc(size, code, 'latin1'))
+    if (!known) this.#automata.set(code, automaton)
+    try {
+      return automaton.firstCandidate(units, start, look)
+    } finally {
+      this.bytes += automaton.bytes - counted
+    }
+  }
+}
