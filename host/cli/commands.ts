@@ -28,6 +28,15 @@ export const RUN: CommandRow = {
 export const COMMANDS: readonly CommandRow[] = [
   RUN,
   {
+    name: 'add',
+    usage: 'SOURCE [NAME...]',
+    summary: 'Show what a mod may do, ask, and install it',
+    load: () => import('./add.js'),
+  },
+  { name: 'list', usage: '', summary: 'Show the installed mods', load: () => import('./list.js') },
+  { name: 'update', usage: '[NAME...]', summary: 'Fetch the installed mods again', load: () => import('./update.js') },
+  { name: 'remove', usage: 'NAME...', summary: 'Remove installed mods', load: () => import('./remove.js') },
+  {
     name: 'check',
     usage: '<plugin-dir>...',
     summary: 'Report errors, footprint and grants; runs no mod code',

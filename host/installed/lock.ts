@@ -20,6 +20,10 @@ const placeSchema = z.lazy(() =>
   ]),
 )
 
+export const optionsSchema = z.lazy(() =>
+  z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.array(z.string()).readonly()])),
+)
+
 const modSchema = z.lazy(() => {
   const word = z.string().regex(/^[^\s@]+$/, 'expected a name without spaces or "@"')
   const grants = z.record(z.string(), z.unknown()).transform((value, context) => {
@@ -58,7 +62,7 @@ const modSchema = z.lazy(() => {
     computedGrants: z.array(z.string()),
     /** What the person added. It lasts through updates. */
     givenGrants: grants,
-    options: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.array(z.string()).readonly()])),
+    options: optionsSchema,
     sensitiveOptions: z.array(z.string()),
     isGuard: z.boolean(),
     trustsHooks: z.boolean(),
@@ -92,8 +96,9 @@ export function readLock(home: string): LockedMod[] {
   return guardsLast(file.check(lockSchema, file.value).mods)
 }
 
+/** The schema gives the keys one order, and keeps out what could not be read back. */
 export function lockText(mods: readonly LockedMod[]): string {
-  return `${JSON.stringify({ format: FORMAT, mods: guardsLast(mods) }, undefined, 2)}\n`
+  return `${JSON.stringify({ format: FORMAT, mods: guardsLast(lockSchema.parse({ mods }).mods) }, undefined, 2)}\n`
 }
 
 /** Innermost, a guard sees a call's arguments as they will run. */

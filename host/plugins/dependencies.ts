@@ -15,7 +15,7 @@ export interface Installed {
   manifest: Manifest
 }
 
-interface Dependency {
+export interface Dependency {
   name: string
   marketplace?: string
   version?: string
@@ -37,6 +37,10 @@ function spelledOut(entry: unknown): unknown {
   return { name, marketplace: rest.length > 0 ? rest.join('@') : undefined, version }
 }
 
+export function readDependencies({ file, fields }: Manifest): Dependency[] {
+  return fields.dependencies ? file.check(dependenciesSchema, fields.dependencies, ['dependencies']) : []
+}
+
 /**
  * Checks everything that `mods` depend on, directly or not. `selected` are those of `all` that the session loads.
  * Returns the names of each reached plugin's direct providers.
@@ -50,9 +54,9 @@ export function resolveDependencies(
 
   function visit(consumer: Installed, above: readonly Installed[]): void {
     if (providersOf.has(consumer)) return
-    const { file, fields } = consumer.manifest
+    const { file } = consumer.manifest
     const path = [...above, consumer]
-    const declared = fields.dependencies ? file.check(dependenciesSchema, fields.dependencies, ['dependencies']) : []
+    const declared = readDependencies(consumer.manifest)
     for (const [index, dependency] of declared.entries()) {
       const fault: Fault = (code, wanted, problem) => {
         const route = [...path.map(({ id }) => id), wanted].join(' -> ')

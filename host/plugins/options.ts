@@ -10,6 +10,8 @@ export type Options = Record<string, OptionValue>
 
 export interface OptionField {
   type: 'string' | 'number' | 'boolean' | 'directory' | 'file'
+  title?: string
+  description?: string
   required?: boolean
   default?: OptionValue
   sensitive?: boolean

@@ -44,7 +44,7 @@ export async function cli(args, options: any = {}): Promise<any> {
     return new Terminal(Object.assign(new Writable({ write }), { isTTY }))
   }
   const io = {
-    stdin: Readable.from([Buffer.from(textOf(input))]),
+    stdin: options.stdin ?? Readable.from([Buffer.from(textOf(input))]),
     stdout: output('stdout', terminal),
     stderr: output('stderr', false),
     stopSignal: () => new Promise(() => {}),
