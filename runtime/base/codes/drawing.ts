@@ -6,6 +6,7 @@ export const DRAWING = {
     DRAWING_UNMOUNTED: 'The drawing is not mounted.',
     ELEMENT_AMBIGUOUS: 'More than one element has the key.',
     ELEMENT_NOT_DRAWN: 'No element has the key.',
+    PAINT_OPTIONS_INVALID: 'The columns or rows to paint in are no number, or are negative.',
   },
   notices: {},
 }
