@@ -10,6 +10,7 @@ import { build } from 'esbuild'
 const ENTRIES = {
   index: 'host/index.ts',
   client: 'host/client/index.ts',
+  paint: 'host/paint/index.ts',
   'compile-worker': 'compiler/worker.ts',
 }
 

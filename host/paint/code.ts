@@ -24,9 +24,21 @@ const MAX_WORD_EDITS = 40
 
 export function codeFlow(props: UiProps, setting: ContentSetting): Flow {
   const source = setting.admit(stringOf(props.source)).replaceAll('\r', '').replace(/\n$/, '')
-  const language = stringOf(props.language) || (stringOf(props.path).split(/[./\\]/).at(-1) ?? '')
+  const language =
+    stringOf(props.language) ||
+    (stringOf(props.path)
+      .split(/[./\\]/)
+      .at(-1) ??
+      '')
   const colored = (text: string, as = language) =>
-    linesOf(highlight(text.replace(/^\t+/gm, (tabs) => '  '.repeat(tabs.length)), as, 'code', setting))
+    linesOf(
+      highlight(
+        text.replace(/^\t+/gm, (tabs) => '  '.repeat(tabs.length)),
+        as,
+        'code',
+        setting,
+      ),
+    )
   const cut = props.wrap === 'truncate-end' ? (line: Line, width: number) => [truncate(line, width)] : undefined
 
   const hunks = props.format === 'diff' ? hunksOf(source) : []
@@ -80,8 +92,10 @@ function hunkFlow(rows: DiffRow[], lines: Line[], split: typeof chop, setting: C
   const digits = String(rows.reduce((most, { number }) => Math.max(most, number), 0)).length
   for (const [removed, added] of replacements(rows)) {
     const changed = setting.highlighting?.run(() => changedWords(lines[removed] ?? [], lines[added] ?? []))
-    for (const glyph of changed?.['-'] ?? []) glyph.style = { ...glyph.style, background: themed(SHADES['-'].word, theme) }
-    for (const glyph of changed?.['+'] ?? []) glyph.style = { ...glyph.style, background: themed(SHADES['+'].word, theme) }
+    for (const glyph of changed?.['-'] ?? [])
+      glyph.style = { ...glyph.style, background: themed(SHADES['-'].word, theme) }
+    for (const glyph of changed?.['+'] ?? [])
+      glyph.style = { ...glyph.style, background: themed(SHADES['+'].word, theme) }
   }
   const flows = rows.map(({ sign, number }, index): Flow => {
     const background = sign === ' ' ? undefined : themed(SHADES[sign].row, theme)

@@ -24,7 +24,8 @@ export function optionsOf(props: UiProps): SelectOption[] {
 /** Gives the lookup from a Client element to what it drew. */
 export function clientFinder(clients: readonly ClientView[]): (element: UiElement) => ClientView | undefined {
   const byAddress = new Map(clients.map((client) => [`${client.plugin}\n${client.key}`, client]))
-  return ({ type, client, props }) => (type === 'Client' ? byAddress.get(`${client?.plugin}\n${props?.key}`) : undefined)
+  return ({ type, client, props }) =>
+    type === 'Client' ? byAddress.get(`${client?.plugin}\n${props?.key}`) : undefined
 }
 
 /** The controls that are shown, in the order of the tree. */

@@ -122,14 +122,24 @@ function buttonBlock({ props = {}, children = [] }: UiElement, hasRing: boolean,
   const { theme } = setting
   const dimmed = props.dimColor ? grey(theme) : PLAIN
   if (children.some((child) => typeof child !== 'string' && child.type !== 'Text')) {
-    
-    return { props: { ...COLUMN, flexShrink: 0, paddingLeft: 1 }, hasBar: hasRing, children: blocksOf(children, setting, dimmed) }
+    return {
+      props: { ...COLUMN, flexShrink: 0, paddingLeft: 1 },
+      hasBar: hasRing,
+      children: blocksOf(children, setting, dimmed),
+    }
   }
 
   const primary = props.variant === 'primary' && !props.plain ? accent(theme) : PLAIN
   const style = { ...primary, ...dimmed, bold: !props.plain, inverse: hasRing }
-  const label = (children.length > 0 ? children : [stringOf(props.label)]).flatMap((child) => spansOf(child, style, setting))
-  const hotkey = props.hotkey ? [{ text: stringOf(props.hotkey), style: { ...style, ...accent(theme) } }, { text: ': ', style }] : []
+  const label = (children.length > 0 ? children : [stringOf(props.label)]).flatMap((child) =>
+    spansOf(child, style, setting),
+  )
+  const hotkey = props.hotkey
+    ? [
+        { text: stringOf(props.hotkey), style: { ...style, ...accent(theme) } },
+        { text: ': ', style },
+      ]
+    : []
   const spans = props.plain ? [...hotkey, ...label] : [{ text: '[ ', style }, ...label, { text: ' ]', style }]
   return { ...textBlock(spans), props: { flexShrink: 0 } }
 }

@@ -25,7 +25,9 @@ export function inputBlock(props: UiProps, { text, cursor, hasRing }: FieldState
   const { admit, theme } = setting
   const label = labelOf(props, hasRing, setting)
   const rows = Math.min(Number(props.rows ?? 1), MAX_INPUT_ROWS)
-  const shown = text ? { text: admit(text), style: PLAIN } : { text: admit(stringOf(props.placeholder)), style: grey(theme) }
+  const shown = text
+    ? { text: admit(text), style: PLAIN }
+    : { text: admit(stringOf(props.placeholder)), style: grey(theme) }
   const box = rows > 1 ? { minHeight: rows } : {}
 
   if (!hasRing) {
@@ -47,7 +49,8 @@ export function inputBlock(props: UiProps, { text, cursor, hasRing }: FieldState
 
   function flow(width: number): Line[] {
     const room = width - widthOf(label) - widthOf(hint)
-    if (room < MIN_INPUT_WIDTH) return lines.flatMap((each, index) => chop(index > 0 ? each : label.concat(each), width))
+    if (room < MIN_INPUT_WIDTH)
+      return lines.flatMap((each, index) => chop(index > 0 ? each : label.concat(each), width))
     const body = lines.flatMap((each) => wrap(each, room))
     const [first = [], ...rest] = body
     return hang([first.concat(spaces(widest(body) - widthOf(first)), hint), ...rest], label)

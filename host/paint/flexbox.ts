@@ -14,9 +14,15 @@ const STEPS = new Map<unknown, [number, number]>([
 ])
 const across = (space: unknown) => STEPS.get(space)?.[0] ?? Number(space)
 const down = (space: unknown) => STEPS.get(space)?.[1] ?? Number(space)
-const size = (value: unknown) => (typeof value === 'string' ? (`${parseFloat(value)}%` as const) : Math.round(Number(value)))
+const size = (value: unknown) =>
+  typeof value === 'string' ? (`${parseFloat(value)}%` as const) : Math.round(Number(value))
 
-const ALIGNS = { 'flex-start': Align.FlexStart, center: Align.Center, 'flex-end': Align.FlexEnd, stretch: Align.Stretch }
+const ALIGNS = {
+  'flex-start': Align.FlexStart,
+  center: Align.Center,
+  'flex-end': Align.FlexEnd,
+  stretch: Align.Stretch,
+}
 
 function choice<Choice>(choices: Record<string, Choice>, set: (node: Node, choice: Choice) => void): Setter {
   return (node, name) => {
@@ -27,7 +33,10 @@ function choice<Choice>(choices: Record<string, Choice>, set: (node: Node, choic
 
 /** Yoga prefers a side to an axis, and an axis to all, in whichever order they are set. */
 function sides(prop: string, set: (node: Node, edge: Edge, cells: number) => void): Record<string, Setter> {
-  const side = (edge: Edge, cells: typeof across): Setter => (node, value) => set(node, edge, cells(value))
+  const side =
+    (edge: Edge, cells: typeof across): Setter =>
+    (node, value) =>
+      set(node, edge, cells(value))
   return {
     [prop]: (node, value) => {
       set(node, Edge.All, down(value))

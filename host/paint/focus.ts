@@ -82,11 +82,18 @@ export function redrawn(state: FocusState, before: readonly Control[], controls:
   if (ringed) return { ...next, option: state.option && Math.min(state.option, optionsOf(ringed.props).length - 1) }
   // The ring does not pass to a neighbour, where a second Enter would press what the person never chose.
   const known = new Set(before.map(({ id }) => id))
-  return focusOn(next, controls.find(({ id, props }) => props.autoFocus && !known.has(id)))
+  return focusOn(
+    next,
+    controls.find(({ id, props }) => props.autoFocus && !known.has(id)),
+  )
 }
 
 /** Scrolls as little as it takes to show the rows of the ring, which are counted from the top of what scrolls. */
-export function scrolled(state: FocusState, scene: Omit<Scene, 'controls'>, ring?: { top: number; rows: number }): FocusState {
+export function scrolled(
+  state: FocusState,
+  scene: Omit<Scene, 'controls'>,
+  ring?: { top: number; rows: number },
+): FocusState {
   let { scroll } = state
   if (ring && state.followsRing) scroll = Math.min(Math.max(scroll, ring.top + ring.rows - scene.page), ring.top)
   return { ...state, scroll: Math.max(Math.min(scroll, scene.maxScroll), 0) }
@@ -109,9 +116,13 @@ function moveRing(state: FocusState, { controls }: Scene, by: 1 | -1): Step {
 function drawingKey(state: FocusState, key: Keystroke, scene: Scene): Step {
   if (key.ctrl || key.meta) return { state, isUnused: true }
   const { page, maxScroll, controls } = scene
-  const rows = new Map(Object.entries({ up: -1, down: 1, pageup: -page, pagedown: page, home: -Infinity, end: Infinity })).get(key.key)
-  if (maxScroll === 0 && (key.key === 'up' || key.key === 'down')) return moveRing(state, scene, key.key === 'up' ? -1 : 1)
-  if (rows !== undefined) return { state: scrolled({ ...state, scroll: state.scroll + rows, followsRing: false }, scene) }
+  const rows = new Map(
+    Object.entries({ up: -1, down: 1, pageup: -page, pagedown: page, home: -Infinity, end: Infinity }),
+  ).get(key.key)
+  if (maxScroll === 0 && (key.key === 'up' || key.key === 'down'))
+    return moveRing(state, scene, key.key === 'up' ? -1 : 1)
+  if (rows !== undefined)
+    return { state: scrolled({ ...state, scroll: state.scroll + rows, followsRing: false }, scene) }
   if (key.text === undefined) return { state, isUnused: true }
 
   const bound = controls.filter(({ props }) => props.hotkey === key.key)
@@ -134,45 +145,46 @@ function withDraft(state: FocusState, { id, props }: Control, edit: Edit | undef
 }
 
 /** What a control does with a key while it has the ring. Undefined leaves the key to the drawing. */
-const CONTROL_KEYS: Partial<Record<string, (state: FocusState, key: Keystroke, control: Control) => Step | undefined>> = {
-  Button(state, { key }, { target }) {
-    return key === 'return' ? { state, act: { name: 'press', argument: target } } : undefined
-  },
-  Input(state, key, control) {
-    const { target, props } = control
-    const value = valueOf(control, state)
-    const isMultiline = Number(props.rows) > 1
-    if (key.key === 'return' && !(isMultiline && (key.shift || key.meta))) {
-      const argument = { ...target, text: value.text, kind: 'submit' as const }
-      return { state: withDraft(state, control, undefined), act: { name: 'input', argument } }
-    }
-    const text = key.key === 'return' ? '\n' : isMultiline ? key.text : key.text?.replaceAll('\n', ' ')
-    const edit = edited(value, key, text)
-    if (!edit) return undefined
-    const next = withDraft(state, control, edit)
-    if (edit.text === value.text) return { state: next }
-    return { state: next, act: { name: 'input', argument: { ...target, text: edit.text, kind: 'change' } } }
-  },
-  Select(state, { key, text }, control) {
-    const options = optionsOf(control.props)
-    const at = state.option
-    if (at === undefined) return key === 'return' ? { state: focusOn(state, control) } : undefined
-    if (key === 'return') {
-      const value = options[at]?.value ?? ''
-      const next = { ...withDraft(state, control, { text: value, cursor: 0 }), option: undefined }
-      return { state: next, act: { name: 'select', argument: { ...control.target, value } } }
-    }
-    if (key === 'up' || key === 'down') {
-      return { state: { ...state, option: (at + (key === 'up' ? options.length - 1 : 1)) % options.length } }
-    }
-    if (text === undefined) return undefined
-    const fits = options.map(({ value, label = value }) => label.toLowerCase().startsWith(text.toLowerCase()))
-    const option = [fits.indexOf(true, at + 1), fits.indexOf(true)].find((index) => index >= 0) ?? at
-    return { state: { ...state, option } }
-  },
-  Client(state, { text, ...key }, { target }) {
-    // A Client hears keys, and a paste is none.
-    if (text && graphemesOf(text).length > 1) return { state }
-    return { state, act: { name: 'key', argument: { ...key, in: target.key, plugin: target.plugin } } }
-  },
-}
+const CONTROL_KEYS: Partial<Record<string, (state: FocusState, key: Keystroke, control: Control) => Step | undefined>> =
+  {
+    Button(state, { key }, { target }) {
+      return key === 'return' ? { state, act: { name: 'press', argument: target } } : undefined
+    },
+    Input(state, key, control) {
+      const { target, props } = control
+      const value = valueOf(control, state)
+      const isMultiline = Number(props.rows) > 1
+      if (key.key === 'return' && !(isMultiline && (key.shift || key.meta))) {
+        const argument = { ...target, text: value.text, kind: 'submit' as const }
+        return { state: withDraft(state, control, undefined), act: { name: 'input', argument } }
+      }
+      const text = key.key === 'return' ? '\n' : isMultiline ? key.text : key.text?.replaceAll('\n', ' ')
+      const edit = edited(value, key, text)
+      if (!edit) return undefined
+      const next = withDraft(state, control, edit)
+      if (edit.text === value.text) return { state: next }
+      return { state: next, act: { name: 'input', argument: { ...target, text: edit.text, kind: 'change' } } }
+    },
+    Select(state, { key, text }, control) {
+      const options = optionsOf(control.props)
+      const at = state.option
+      if (at === undefined) return key === 'return' ? { state: focusOn(state, control) } : undefined
+      if (key === 'return') {
+        const value = options[at]?.value ?? ''
+        const next = { ...withDraft(state, control, { text: value, cursor: 0 }), option: undefined }
+        return { state: next, act: { name: 'select', argument: { ...control.target, value } } }
+      }
+      if (key === 'up' || key === 'down') {
+        return { state: { ...state, option: (at + (key === 'up' ? options.length - 1 : 1)) % options.length } }
+      }
+      if (text === undefined) return undefined
+      const fits = options.map(({ value, label = value }) => label.toLowerCase().startsWith(text.toLowerCase()))
+      const option = [fits.indexOf(true, at + 1), fits.indexOf(true)].find((index) => index >= 0) ?? at
+      return { state: { ...state, option } }
+    },
+    Client(state, { text, ...key }, { target }) {
+      // A Client hears keys, and a paste is none.
+      if (text && graphemesOf(text).length > 1) return { state }
+      return { state, act: { name: 'key', argument: { ...key, in: target.key, plugin: target.plugin } } }
+    },
+  }

@@ -17,7 +17,8 @@ const SCOPES: [scopes: string, code: string, fence: Color][] = [
   ['comment doctag meta', '999580 969896', '32'],
 ]
 const COLORS = new Map(SCOPES.flatMap(([scopes, ...colors]) => scopes.split(' ').map((scope) => [scope, colors])))
-const DECLARATION = /^(?:const|let|var|function|class|type|interface|enum|namespace|module|def|fn|func|struct|trait|impl)$/
+const DECLARATION =
+  /^(?:const|let|var|function|class|type|interface|enum|namespace|module|def|fn|func|struct|trait|impl)$/
 
 let lowlight = createLowlight(common)
 

@@ -44,7 +44,11 @@ function nest(tokens: Token[]): Branch[] {
 }
 
 /** Blocks are parted by a blank row where the source has one, after a heading, and around a table. */
-function blocksFlow(blocks: Branch[], scope: Scope, flowOf: (block: Branch, index: number) => Flow = (block) => blockFlow(block, scope)): Flow {
+function blocksFlow(
+  blocks: Branch[],
+  scope: Scope,
+  flowOf: (block: Branch, index: number) => Flow = (block) => blockFlow(block, scope),
+): Flow {
   const flows = blocks.map((block, index): Flow => {
     const flow = flowOf(block, index)
     const previous = blocks[index - 1]?.token.type
@@ -128,9 +132,17 @@ function inlineLines([inline]: Branch[], base: Style, scope: Scope): Line[] {
     else if (token.type === 'em_open') styles.push({ ...style, italic: true })
     else if (token.type === 'strong_close' || token.type === 'em_close') styles.pop()
     else if (token.type === 'softbreak' || token.type === 'hardbreak') spans.push({ text: '\n', style })
-    else if (token.type === 'code_inline') spans.push({ text: token.content, style: { ...style, ...accent(scope.theme) } })
+    else if (token.type === 'code_inline')
+      spans.push({ text: token.content, style: { ...style, ...accent(scope.theme) } })
     else if (token.type === 'link_open') link = { href: String(token.attrGet('href')), start: spans.length }
-    else if (token.type === 'link_close') address(link.href, spans.slice(link.start).map(({ text }) => text).join(''))
+    else if (token.type === 'link_close')
+      address(
+        link.href,
+        spans
+          .slice(link.start)
+          .map(({ text }) => text)
+          .join(''),
+      )
     else spans.push({ text: token.content, style })
     if (token.type === 'image') address(String(token.attrGet('src')), token.content)
   }

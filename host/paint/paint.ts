@@ -21,5 +21,7 @@ export async function paint(tree: UiElement, options: PaintOptions): Promise<str
   }
   const content = hasContent ? await import('./content.js') : undefined
   while (!isPainterReady()) await loadPainter()
-  return sheetOf({ ...options, tree, clients, columns, rows: Infinity, content, controls: [], state: UNFOCUSED }).lines(0)
+  return sheetOf({ ...options, tree, clients, columns, rows: Infinity, content, controls: [], state: UNFOCUSED }).lines(
+    0,
+  )
 }

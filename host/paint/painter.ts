@@ -72,7 +72,10 @@ export function sheetOf(subject: Subject): Sheet {
 
   function notice(): string[] {
     const lines = [truncate(lineOf('This drawing takes too long to paint.', grey(theme)), columns)]
-    return screenLines({ ...window, block: { props: {} }, children: [], lines, bottom: 1 }, { color, theme, window, scroll: 0 })
+    return screenLines(
+      { ...window, block: { props: {} }, children: [], lines, bottom: 1 },
+      { color, theme, window, scroll: 0 },
+    )
   }
 
   const root = layOutInTime(subject)
@@ -83,14 +86,18 @@ export function sheetOf(subject: Subject): Sheet {
   const height = Math.max(Math.min(root.height, rows, PAINT_LIMITS.rows) || 0, 0)
   const area = scroller ? insideBorder(scroller) : { y: 0, height }
   const end = scroller ? scroller.children.reduce((most, { bottom }) => Math.max(most, bottom), 0) : root.height
-  const ringed = (scroller ? descendants(scroller) : all).find(({ block }) => block.control && block.control === subject.state.ring)
+  const ringed = (scroller ? descendants(scroller) : all).find(
+    ({ block }) => block.control && block.control === subject.state.ring,
+  )
   const activeRow = ringed && ringed.height > area.height ? (ringed.block.activeRow?.(ringed.width) ?? 0) : 0
 
   return {
     page: area.height,
     maxScroll: Math.max(end - area.y - area.height || 0, 0),
     ring: ringed && { top: ringed.y - area.y + activeRow, rows: ringed.height > area.height ? 1 : ringed.height },
-    regions: all.flatMap(({ block: { client }, width, height: high }) => (client ? { client, columns: width, rows: high } : [])),
+    regions: all.flatMap(({ block: { client }, width, height: high }) =>
+      client ? { client, columns: width, rows: high } : [],
+    ),
     lines(scroll) {
       const options = { color, theme, scroller, scroll, window: { ...window, y: scroller ? 0 : scroll, height } }
       return new TimeLimit(PAINT_LIMITS.layoutMs).run(() => screenLines(root, options)) ?? notice()

@@ -21,7 +21,12 @@ interface Row {
 
 function overlap(a: Area, b: Area): Area {
   const [x, y] = [Math.max(a.x, b.x), Math.max(a.y, b.y)]
-  return { x, y, width: Math.min(a.x + a.width, b.x + b.width) - x, height: Math.min(a.y + a.height, b.y + b.height) - y }
+  return {
+    x,
+    y,
+    width: Math.min(a.x + a.width, b.x + b.width) - x,
+    height: Math.min(a.y + a.height, b.y + b.height) - y,
+  }
 }
 
 export function insideBorder({ x, y, width, height, block }: Placed): Area {
@@ -75,7 +80,11 @@ export function screenLines(root: Placed, { color, theme, window, scroller, scro
   }
 
   function frame({ x, y, width, height }: Area, border: string, clip: Area, look: string): void {
-    const spans = (start: number, size: number): [number, number][] => [[start, 1], [start + 1, size - 2], [start + size - 1, 1]]
+    const spans = (start: number, size: number): [number, number][] => [
+      [start, 1],
+      [start + 1, size - 2],
+      [start + size - 1, 1],
+    ]
     const areas = spans(y, height).flatMap(([top, rowCount]) =>
       spans(x, width).map(([left, columns]) => ({ x: left, y: top, width: columns, height: rowCount })),
     )
@@ -102,7 +111,12 @@ export function screenLines(root: Placed, { color, theme, window, scroller, scro
     if (block.hasBar) fill({ ...inside, width: 1 }, clip, '┃', sgr(accent(theme), beneath))
     const border = borderOf(props.borderStyle)
     if (!border) return
-    frame(placed, border, clip, sgr({ color: colorOf(props.borderColor, theme), faint: !!props.borderDimColor }, beneath))
+    frame(
+      placed,
+      border,
+      clip,
+      sgr({ color: colorOf(props.borderColor, theme), faint: !!props.borderDimColor }, beneath),
+    )
   }
 
   paint(root, 0, window, undefined)

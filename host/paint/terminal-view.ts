@@ -104,7 +104,10 @@ export async function createTerminalView(drawing: Drawing, options: TerminalView
       return { above: state.scroll, below: Math.max((last?.sheet.maxScroll ?? 0) - state.scroll, 0) }
     },
     lines(columns, rows) {
-      const size = { columns: cellCount('columns', columns), rows: rows === undefined ? Infinity : cellCount('rows', rows) }
+      const size = {
+        columns: cellCount('columns', columns),
+        rows: rows === undefined ? Infinity : cellCount('rows', rows),
+      }
       const sheet = sheetAt(size.columns, size.rows)
       state = scrolled(state, sheet, sheet.ring)
       tellHooks(size.columns, size.rows)

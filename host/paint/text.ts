@@ -39,7 +39,7 @@ const widths = new Map<string, number>()
 export function graphemesOf(text: string): string[] {
   if (SIMPLE.test(text)) return text.split('')
   const found: string[] = []
-  for (let at = 0; at < text.length; ) {
+  for (let at = 0; at < text.length;) {
     const end = at + PIECE + Number((text.codePointAt(at + PIECE - 1) ?? 0) > 0xffff)
     const piece = Array.from(segmenter.segment(text.slice(at, end)), ({ segment }) => segment)
     // The piece may have ended inside its last grapheme.
@@ -118,7 +118,7 @@ export function hang(lines: readonly Line[], first: Line, rest = spaces(widthOf(
 export function wrap(line: Line, width: number): Line[] {
   if (widthOf(line) <= width) return [line]
   const rows: Line[] = []
-  for (let at = 0; at < line.length; ) {
+  for (let at = 0; at < line.length;) {
     const end = at + PIECE + 2 * width
     // wrap-ansi sees one stand-in for each glyph, so the length of a row is its count of glyphs.
     const standIns = line.slice(at, end).map((glyph) => (glyph.char === ' ' ? ' ' : glyph.width > 1 ? '字' : 'x'))
