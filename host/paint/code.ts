@@ -2,7 +2,7 @@ import { diffArrays } from 'diff'
 import type { UiProps } from '../../runtime/contract/ui/tree.js'
 import { type ContentSetting, stringOf } from './block.js'
 import { highlight } from './highlight.js'
-import { type Color, grey, PLAIN, type Style, themed } from './style.js'
+import { type Color, grey, PLAIN, type Style, type Theme, themed } from './style.js'
 import { chop, type Flow, hang, type Line, lineOf, linesOf, spaces, truncate, widthOf, wrap } from './text.js'
 
 type Sign = '+' | '-' | ' '
@@ -45,6 +45,7 @@ export function codeFlow(props: UiProps, setting: ContentSetting): Flow {
   if (hunks.length > 0) {
     const flows = hunks.map((rows) => {
       const lines = colored(rows.map(({ text }) => text).join('\n'))
+      setting.highlighting?.run(() => shadeChangedWords(rows, lines, setting.theme))
       return hunkFlow(rows, lines, cut ?? chop, setting)
     })
     const parting = lineOf('...', grey(setting.theme))
@@ -90,13 +91,6 @@ function hunksOf(source: string): DiffRow[][] {
 function hunkFlow(rows: DiffRow[], lines: Line[], split: typeof chop, setting: ContentSetting): Flow {
   const { theme } = setting
   const digits = String(rows.reduce((most, { number }) => Math.max(most, number), 0)).length
-  for (const [removed, added] of replacements(rows)) {
-    const changed = setting.highlighting?.run(() => changedWords(lines[removed] ?? [], lines[added] ?? []))
-    for (const glyph of changed?.['-'] ?? [])
-      glyph.style = { ...glyph.style, background: themed(SHADES['-'].word, theme) }
-    for (const glyph of changed?.['+'] ?? [])
-      glyph.style = { ...glyph.style, background: themed(SHADES['+'].word, theme) }
-  }
   const flows = rows.map(({ sign, number }, index): Flow => {
     const background = sign === ' ' ? undefined : themed(SHADES[sign].row, theme)
     const style = sign === ' ' ? grey(theme) : { color: themed(SHADES[sign].gutter, theme), background }
@@ -108,6 +102,16 @@ function hunkFlow(rows: DiffRow[], lines: Line[], split: typeof chop, setting: C
       )
   })
   return (width) => flows.flatMap((flow) => flow(width))
+}
+
+function shadeChangedWords(rows: DiffRow[], lines: Line[], theme: Theme): void {
+  for (const [removed, added] of replacements(rows)) {
+    const changed = changedWords(lines[removed] ?? [], lines[added] ?? [])
+    for (const sign of ['-', '+'] as const) {
+      const background = themed(SHADES[sign].word, theme)
+      for (const glyph of changed?.[sign] ?? []) glyph.style = { ...glyph.style, background }
+    }
+  }
 }
 
 function shaded(line: Line, background: Color | undefined): Line {

@@ -51,54 +51,63 @@ function sides(prop: string, set: (node: Node, edge: Edge, cells: number) => voi
   }
 }
 
-/** In order: of two that set the same thing, the later wins. */
-const SETTERS = Object.entries<Setter>({
-  flexDirection: choice(
-    {
-      column: FlexDirection.Column,
-      'row-reverse': FlexDirection.RowReverse,
-      'column-reverse': FlexDirection.ColumnReverse,
+const SETTERS = new Map(
+  Object.entries<Setter>({
+    flexDirection: choice(
+      {
+        column: FlexDirection.Column,
+        'row-reverse': FlexDirection.RowReverse,
+        'column-reverse': FlexDirection.ColumnReverse,
+      },
+      (node, direction) => node.setFlexDirection(direction),
+    ),
+    flexWrap: choice({ wrap: Wrap.Wrap, 'wrap-reverse': Wrap.WrapReverse }, (node, wrap) => node.setFlexWrap(wrap)),
+    alignItems: choice(ALIGNS, (node, align) => node.setAlignItems(align)),
+    alignSelf: choice(ALIGNS, (node, align) => node.setAlignSelf(align)),
+    justifyContent: choice(
+      {
+        center: Justify.Center,
+        'flex-end': Justify.FlexEnd,
+        'space-between': Justify.SpaceBetween,
+        'space-around': Justify.SpaceAround,
+        'space-evenly': Justify.SpaceEvenly,
+      },
+      (node, justify) => node.setJustifyContent(justify),
+    ),
+    position: choice({ absolute: PositionType.Absolute }, (node, type) => node.setPositionType(type)),
+    flexGrow: (node, value) => node.setFlexGrow(Math.max(Number(value), 0)),
+    flexShrink: (node, value) => node.setFlexShrink(Math.max(Number(value), 0)),
+    gap: (node, value) => {
+      node.setGap(Gutter.Column, across(value))
+      node.setGap(Gutter.Row, down(value))
     },
-    (node, direction) => node.setFlexDirection(direction),
-  ),
-  flexWrap: choice({ wrap: Wrap.Wrap, 'wrap-reverse': Wrap.WrapReverse }, (node, wrap) => node.setFlexWrap(wrap)),
-  alignItems: choice(ALIGNS, (node, align) => node.setAlignItems(align)),
-  alignSelf: choice(ALIGNS, (node, align) => node.setAlignSelf(align)),
-  justifyContent: choice(
-    {
-      center: Justify.Center,
-      'flex-end': Justify.FlexEnd,
-      'space-between': Justify.SpaceBetween,
-      'space-around': Justify.SpaceAround,
-      'space-evenly': Justify.SpaceEvenly,
-    },
-    (node, justify) => node.setJustifyContent(justify),
-  ),
-  position: choice({ absolute: PositionType.Absolute }, (node, type) => node.setPositionType(type)),
-  flexGrow: (node, value) => node.setFlexGrow(Math.max(Number(value), 0)),
-  flexShrink: (node, value) => node.setFlexShrink(Math.max(Number(value), 0)),
-  gap: (node, value) => {
-    node.setGap(Gutter.Column, across(value))
-    node.setGap(Gutter.Row, down(value))
-  },
-  columnGap: (node, value) => node.setGap(Gutter.Column, across(value)),
-  rowGap: (node, value) => node.setGap(Gutter.Row, down(value)),
-  ...sides('margin', (node, edge, cells) => node.setMargin(edge, cells)),
-  ...sides('padding', (node, edge, cells) => node.setPadding(edge, cells)),
-  width: (node, value) => node.setWidth(size(value)),
-  height: (node, value) => node.setHeight(size(value)),
-  minWidth: (node, value) => node.setMinWidth(size(value)),
-  minHeight: (node, value) => node.setMinHeight(size(value)),
-  top: (node, value) => node.setPosition(Edge.Top, Number(value)),
-  bottom: (node, value) => node.setPosition(Edge.Bottom, Number(value)),
-  left: (node, value) => node.setPosition(Edge.Left, Number(value)),
-  right: (node, value) => node.setPosition(Edge.Right, Number(value)),
-  borderStyle: (node, value) => node.setBorder(Edge.All, borderOf(value) ? 1 : 0),
-})
+    columnGap: (node, value) => node.setGap(Gutter.Column, across(value)),
+    rowGap: (node, value) => node.setGap(Gutter.Row, down(value)),
+    ...sides('margin', (node, edge, cells) => node.setMargin(edge, cells)),
+    ...sides('padding', (node, edge, cells) => node.setPadding(edge, cells)),
+    width: (node, value) => node.setWidth(size(value)),
+    height: (node, value) => node.setHeight(size(value)),
+    minWidth: (node, value) => node.setMinWidth(size(value)),
+    minHeight: (node, value) => node.setMinHeight(size(value)),
+    top: (node, value) => node.setPosition(Edge.Top, Number(value)),
+    bottom: (node, value) => node.setPosition(Edge.Bottom, Number(value)),
+    left: (node, value) => node.setPosition(Edge.Left, Number(value)),
+    right: (node, value) => node.setPosition(Edge.Right, Number(value)),
+    borderStyle: (node, value) => node.setBorder(Edge.All, borderOf(value) ? 1 : 0),
+  }),
+)
 
 /** Gives a Yoga node, made with the web's defaults, the props of a Box. */
 export function applyProps(node: Node, props: UiProps): void {
-  for (const [prop, set] of SETTERS) if (props[prop] !== undefined) set(node, props[prop])
+  // Sorted, `padding` comes before `paddingX`, which overrides it. `gap` has to be put first.
+  for (const prop of [
+    'gap',
+    ...Object.keys(props)
+      .filter((name) => name !== 'gap')
+      .sort(),
+  ]) {
+    if (props[prop] !== undefined) SETTERS.get(prop)?.(node, props[prop])
+  }
   // The web spreads wrapped lines over the free room. A terminal packs them.
   if (props.flexWrap) node.setAlignContent(Align.FlexStart)
 }

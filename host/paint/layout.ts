@@ -38,6 +38,8 @@ export interface LayoutEngine {
 const EPSILON = 0.002
 /** Each pass makes widths whole at one more level of nesting. What is still a fraction then is rounded in place. */
 const MAX_PASSES = 4
+/** Yoga asks for the same few widths of a text again and again. */
+const REMEMBERED_WIDTHS = 8
 /** So much more than its siblings that it alone gives way. */
 const SCROLLER_SHRINK = 1e6
 
@@ -93,10 +95,12 @@ export function layOut(engine: LayoutEngine, blocks: Block[], columns: number, r
 }
 
 function remembered({ flow }: Block): Item['linesAt'] {
-  let last: { width: number; lines: Line[] } | undefined
+  const byWidth = new Map<number, Line[]>()
   return (width) => {
-    if (last?.width !== width) last = { width, lines: flow?.(Math.max(width, 1)) ?? [] }
-    return last.lines
+    const lines = byWidth.get(width) ?? flow?.(Math.max(width, 1)) ?? []
+    if (byWidth.size > REMEMBERED_WIDTHS) byWidth.clear()
+    byWidth.set(width, lines)
+    return lines
   }
 }
 

@@ -43,16 +43,20 @@ export interface Sheet {
 }
 
 export const PAINT_LIMITS = {
-  /** For a layout, and again for filling in the cells. */
+  /** Yoga takes exponential time in the depth of some trees. Past this, a notice shows in place of the tree. */
   layoutMs: 2000,
+  /** For filling in the cells. What is left stays blank. */
+  fillingMs: 1000,
   /** For all the Markdown of a tree. What is left shows as it was written. */
   parsingMs: 500,
   /** For all the code of a tree. What is left has no colours. */
   highlightingMs: 500,
   /** Labels, addresses and the trees of Clients do not count towards the text of a tree, so this is more. */
   chars: 3 * TREE_LIMITS.textChars,
-  /** A line of one character for all the text that a tree may hold. */
+  /** Of what shows at once. */
   rows: TREE_LIMITS.textChars,
+  /** Of what shows at once, so that wide lines allow fewer rows. */
+  cells: 4_000_000,
   columns: 10_000,
 }
 
@@ -74,7 +78,7 @@ export function sheetOf(subject: Subject): Sheet {
     const lines = [truncate(lineOf('This drawing takes too long to paint.', grey(theme)), columns)]
     return screenLines(
       { ...window, block: { props: {} }, children: [], lines, bottom: 1 },
-      { color, theme, window, scroll: 0 },
+      { color, theme, window, scroll: 0, deadline: Infinity },
     )
   }
 
@@ -83,7 +87,10 @@ export function sheetOf(subject: Subject): Sheet {
 
   const all = descendants(root)
   const scroller = root.height <= rows ? all.find(({ block }) => block.props.overflowY) : undefined
-  const height = Math.max(Math.min(root.height, rows, PAINT_LIMITS.rows) || 0, 0)
+  const height = Math.max(
+    Math.min(root.height, rows, PAINT_LIMITS.rows, Math.floor(PAINT_LIMITS.cells / columns)) || 0,
+    0,
+  )
   const area = scroller ? insideBorder(scroller) : { y: 0, height }
   const end = scroller ? scroller.children.reduce((most, { bottom }) => Math.max(most, bottom), 0) : root.height
   const ringed = (scroller ? descendants(scroller) : all).find(
@@ -99,8 +106,9 @@ export function sheetOf(subject: Subject): Sheet {
       client ? { client, columns: width, rows: high } : [],
     ),
     lines(scroll) {
-      const options = { color, theme, scroller, scroll, window: { ...window, y: scroller ? 0 : scroll, height } }
-      return new TimeLimit(PAINT_LIMITS.layoutMs).run(() => screenLines(root, options)) ?? notice()
+      const shown = { ...window, y: scroller ? 0 : scroll, height }
+      const deadline = performance.now() + PAINT_LIMITS.fillingMs
+      return screenLines(root, { color, theme, scroller, scroll, deadline, window: shown })
     },
   }
 }
@@ -133,12 +141,10 @@ function layOutInTime(subject: Subject): Placed | undefined {
 
   const used = engine
   if (!used) return undefined
+  const block = blockOf(tree, setting)
   let root: Placed | undefined
   try {
-    root = new TimeLimit(PAINT_LIMITS.layoutMs).run(() => {
-      const block = blockOf(tree, setting)
-      return layOut(used, block ? [block] : [], columns, rows)
-    })
+    root = new TimeLimit(PAINT_LIMITS.layoutMs).run(() => layOut(used, block ? [block] : [], columns, rows))
   } finally {
     // A layout that was stopped leaves Yoga's memory in no known state.
     if (!root) engine = loading = undefined

@@ -11,6 +11,8 @@ export interface ScreenOptions {
   /** A Box whose content has moved up by `scroll` rows. */
   scroller?: Placed | undefined
   scroll: number
+  /** The `performance.now()` past which nothing more is painted. Thousands of huge Boxes may lie over each other. */
+  deadline: number
 }
 
 /** A wide glyph stands in its first cell, and its other cells hold the empty string. */
@@ -35,7 +37,10 @@ export function insideBorder({ x, y, width, height, block }: Placed): Area {
 }
 
 /** Paints in the order of the tree, later cells over earlier ones, and gives one string for each row of the window. */
-export function screenLines(root: Placed, { color, theme, window, scroller, scroll }: ScreenOptions): string[] {
+export function screenLines(
+  root: Placed,
+  { color, theme, window, scroller, scroll, deadline }: ScreenOptions,
+): string[] {
   const rows: (Row | undefined)[] = Array.from({ length: window.height })
   const sgr = (style: Style, beneath: Color | undefined) => (color ? sgrOf(style, beneath) : '')
 
@@ -92,6 +97,7 @@ export function screenLines(root: Placed, { color, theme, window, scroller, scro
   }
 
   function paint(unscrolled: Placed, shift: number, clip: Area, beneath: Color | undefined): void {
+    if (performance.now() > deadline) return
     const placed = shift ? { ...unscrolled, y: unscrolled.y - shift } : unscrolled
     const { x, y, lines, block } = placed
     const { props } = block

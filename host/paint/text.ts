@@ -20,16 +20,19 @@ export interface Span {
 export type Flow = (width: number) => Line[]
 
 const TAB_STOP = 8
-/** Intl.Segmenter, which wrap-ansi uses too, takes quadratic time in a string's length. So both get pieces. */
+/** How many rows of a long line are wrapped at a time. */
+const WRAPPED_ROWS = 6
+/** Intl.Segmenter takes quadratic time in a string's length, so it gets pieces. */
 const PIECE = 512
 /** The longest emoji has 15 UTF-16 units. Beyond this, it is a pile of accents that spills over other rows. */
 const MAX_GLYPH_UNITS = 32
 
-const SIMPLE = /^[\n\t -~]*$/
+/** Latin, symbols, kana and Han: each is printable and a grapheme by itself, so the slow segmenter is spared. */
+const SIMPLE = /^[\n\t -~\u00a0-\u00ac\u00ae-\u02ff\u2010-\u2027\u2190-\u2bff\u3041-\u3096\u30a1-\u30ff\u4e00-\u9fff]*$/
 /** Control characters, lone surrogates, and what would reorder the rest of the terminal's row. */
 const UNSAFE = /[^\P{Cc}\t\n]|[\p{Cs}\u202a-\u202e\u2066-\u2069]/gu
 /** Format characters, but for the joiners and tags that emoji and some scripts are spelled with. */
-const INVISIBLE = /\r|[^\P{Cf}\u200c\u200d\u202a-\u202e\u2066-\u2069\u{e0020}-\u{e007f}]/gu
+const INVISIBLE = /\r|(?!\p{Join_Control})[^\P{Cf}\u202a-\u202e\u2066-\u2069\u{e0020}-\u{e007f}]/gu
 /** Alone, these would join the glyph before them and change its width. */
 const CLINGING = /^(?:\p{M}|\p{Regional_Indicator}(?!\p{Regional_Indicator}))/u
 
@@ -80,8 +83,8 @@ export function linesOf(spans: readonly Span[]): Line[] {
         lines.push((line = []))
         column = 0
       } else if (grapheme === '\t') {
-        line.push(...spaces(TAB_STOP - (column % TAB_STOP), style))
-        column = 0
+        do line.push({ char: ' ', width: 1, style })
+        while (++column % TAB_STOP > 0)
       } else {
         const glyph = glyphOf(grapheme, style)
         if (glyph.width > 0) line.push(glyph)
@@ -102,7 +105,9 @@ export function spaces(count: number, style = PLAIN): Line {
 }
 
 export function widthOf(line: Line): number {
-  return line.reduce((sum, glyph) => sum + glyph.width, 0)
+  let width = 0
+  for (const glyph of line) width += glyph.width
+  return width
 }
 
 export function widest(lines: readonly Line[]): number {
@@ -119,19 +124,22 @@ export function wrap(line: Line, width: number): Line[] {
   if (widthOf(line) <= width) return [line]
   const rows: Line[] = []
   for (let at = 0; at < line.length;) {
-    const end = at + PIECE + 2 * width
-    // wrap-ansi sees one stand-in for each glyph, so the length of a row is its count of glyphs.
-    const standIns = line.slice(at, end).map((glyph) => (glyph.char === ' ' ? ' ' : glyph.width > 1 ? '字' : 'x'))
-    const broken = wrapAnsi(standIns.join(''), Math.max(width, 1), { hard: true, trim: false }).split('\n')
+    const end = at + WRAPPED_ROWS * Math.max(width, 1)
+    // wrap-ansi sees one letter for each cell, which it measures far faster than other scripts.
+    let standIn = ''
+    for (const glyph of line.slice(at, end)) standIn += glyph.char === ' ' ? ' ' : 'x'.repeat(glyph.width)
+    const broken = wrapAnsi(standIn, Math.max(width, 1), { hard: true, trim: false }).split('\n')
     // The piece may have ended inside its last row.
     if (end < line.length) broken.pop()
     for (const { length } of broken.filter(Boolean)) {
-      const row = line.slice(at, at + length)
+      const fitting = head(line.slice(at, at + length), length)
+      let row = fitting.length > 0 ? fitting : line.slice(at, at + 1)
       // wrap-ansi may move an overlong word down, where Claude Code starts it on this row.
-      const pulledUp = row.at(-1)?.char === ' ' ? overlongStart(line, at + length, width - widthOf(row), width) : []
-      rows.push(row.slice(at > 0 && row[0]?.char === ' ' ? 1 : 0).concat(pulledUp))
-      at += length + pulledUp.length
-      if (pulledUp.length > 0) break
+      if (row.at(-1)?.char === ' ') row = row.concat(overlongStart(line, at + row.length, width - length, width))
+      rows.push(at > 0 && row[0]?.char === ' ' ? row.slice(1) : row)
+      at += row.length
+      // After that, or a break inside a wide glyph, the other breaks no longer hold.
+      if (widthOf(row) !== length) break
     }
   }
   return rows
@@ -144,8 +152,9 @@ function overlongStart(line: Line, at: number, room: number, width: number): Lin
   return widthOf(space < 0 ? ahead : ahead.slice(0, space)) > width ? head(ahead, room) : []
 }
 
-export function wrapped(lines: readonly Line[]): Flow {
-  return (width) => lines.flatMap((line) => wrap(line, width))
+export function wrapped(lines: Line[]): Flow {
+  const natural = widest(lines)
+  return (width) => (natural <= width ? lines : lines.flatMap((line) => wrap(line, width)))
 }
 
 /** Breaks wherever a row is full. */
