@@ -1,4 +1,5 @@
 import { withCoreRan } from '../../runtime/base/errors.js'
+import { wellFormed } from '../../runtime/base/text.js'
 import type { Profile } from '../../runtime/contract/profiles.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { newToolUseId } from '../../runtime/contract/rows/shapes.js'
@@ -27,6 +28,8 @@ export interface GateSetup {
   classic: ClassicHooks
   dispatch: Dispatch
   toolAliases: ToolAliases | undefined
+  /** Whether any mod has a hook on the event. */
+  isHooked(event: string): boolean
   /** Whether the plugin may turn an ask into an allow. */
   canApprove(plugin: string): boolean
   notify(notice: Notice): void
@@ -46,11 +49,14 @@ interface GateCall {
 export class ToolGate {
   readonly #rules: GateRules
   readonly #dispatch: Dispatch
-  readonly #queue: CallQueue | undefined
+  readonly #profile: Profile
+  readonly #isHooked: GateSetup['isHooked']
+  readonly #queue = new CallQueue()
 
-  constructor({ profile, limits, classic, dispatch, toolAliases, canApprove, notify }: GateSetup) {
+  constructor({ profile, limits, classic, dispatch, toolAliases, isHooked, canApprove, notify }: GateSetup) {
     this.#dispatch = dispatch
-    this.#queue = profile.serialisesTools ? new CallQueue() : undefined
+    this.#profile = profile
+    this.#isHooked = isHooked
     this.#rules = {
       classic,
       notify,
@@ -75,7 +81,7 @@ export class ToolGate {
       this.#pass({ ...call, id: call.id ?? newToolUseId() }, host, gateCall, signal)
     let toolResult: ToolResult | undefined
     try {
-      toolResult = await (this.#queue ? this.#queue.run(pass, signal) : pass())
+      toolResult = await (this.#takesTurns(call) ? this.#queue.run(pass, signal) : pass())
     } catch (error) {
       // To the caller of `callTool`, the core is the tool.
       if (!signal?.aborted) throw withCoreRan(error, hasRun(gateCall))
@@ -109,6 +115,11 @@ export class ToolGate {
     }
   }
 
+  /** A subagent's call must not queue: the call that started the subagent holds the turn until it ends. */
+  #takesTurns({ agentId }: ToolCall): boolean {
+    return this.#profile.serialisesTools && agentId === undefined && ['tool.call', 'tool.check'].some(this.#isHooked)
+  }
+
   #rulesFor({ tool }: ToolCall, { results }: ToolHost): GateRules {
     return results === 'claude' ? { ...this.#rules, claudeTool: this.#rules.names.shown(tool) } : this.#rules
   }
@@ -127,7 +138,7 @@ export class ToolGate {
     const call = { ...target, input: screening.updatedInput ?? target.input }
     const shownResults = new ShownResults<Attempt>(rules)
     const event = toolEventOf({ ...call, tool: rules.names.shown(call.tool) })
-    const dispatch = (await isExempt(call, host)) ? withoutMods : this.#dispatch
+    const dispatch = isUnheard(call, this.#profile) || (await isExempt(call, host)) ? withoutMods : this.#dispatch
     const answer = (await dispatch('tool.call', event, {
       signal,
       aliases: rules.names.all(call.tool),
@@ -149,7 +160,8 @@ export class ToolGate {
     if (typeof answer.deny === 'string') {
       return unsuccessful('denied', refusalText(answer.deny, gateCall.attempts, rules), rules)
     }
-    const { toolResult, entry } = shownResults.settle(answer)
+    // Only `tool.run` may give blocks, where they are checked.
+    const { toolResult, entry } = shownResults.settle({ ...answer, content: undefined })
     gateCall.chosen = entry
     if (toolResult.status !== 'denied' || entry?.ran || !hasRun(gateCall)) return withOutputNoted(toolResult, rules)
     return unsuccessful(
@@ -163,6 +175,10 @@ export class ToolGate {
 async function unwrapped(call: ToolCall, host: ToolHost): Promise<ToolCall> {
   const target = await host.unwrap?.(call)
   return target ? { ...call, tool: target.tool, input: target.input, wrapper: call } : call
+}
+
+function isUnheard({ tool, agentId }: ToolCall, { unheardTools, hearsSubagents }: Profile): boolean {
+  return unheardTools.includes(tool) || (agentId !== undefined && !hearsSubagents)
 }
 
 async function isExempt(call: ToolCall, { exempt = [] }: ToolHost): Promise<boolean> {
@@ -205,12 +221,11 @@ function outcomeOf(toolResult: ToolResult, gateCall: GateCall): ToolOutcome {
       : { deny: isClaude ? withoutErrorTags(text) : text }
   return defined({
     status,
-    text,
-    answer,
+    ...wellFormed({ text, content, context: [...fromHooks, ...fromMods] }),
+    // The host's own result stays the object that it gave.
+    answer: output ? answer : wellFormed(answer),
     output,
-    content,
     ran: hasRun(gateCall),
-    context: [...fromHooks, ...fromMods],
     systemMessages: [...new Set(messages)],
     halt: screening?.halt ?? attempts.find((attempt) => attempt.halt)?.halt,
     updatedPermissions: updatedPermissions.length > 0 ? updatedPermissions : undefined,

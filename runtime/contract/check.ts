@@ -1,4 +1,5 @@
 import { fieldOf, isRecord, isSameData } from '../base/equal.js'
+import { withPinsKept } from './pins.js'
 import { describeIssues } from './rows/issues.js'
 import { Refusal, type AnswerContext, type EventRow, type Fields } from './rows/row.js'
 
@@ -16,23 +17,9 @@ export function checkRewrite(
   alsoPinned: readonly string[] = [],
 ): Fields {
   if (!isRecord(given)) throw new Refusal('next() passed an argument that is not an event object')
-  let passed = given
-  for (const field of [...pinnedFields(row, given, received), ...alsoPinned]) {
-    const value = fieldOf(given, field)
-    const held = fieldOf(received, field)
-    if (isSameData(value, held)) continue
-    if (value !== undefined || row.demanded?.includes(field)) {
-      throw new Refusal(`next() passed an argument with a changed ${field}`)
-    }
-    passed = { ...passed, [field]: held }
-  }
+  const passed = withPinsKept({ pinned: row.pinned, demanded: row.demanded, alsoPinned }, given, received)
   checkChangedFields(row, passed, received)
   return row.rewrite ? (row.rewrite(passed, received) as Fields) : passed
-}
-
-function pinnedFields({ pinned }: EventRow, given: Fields, received: Fields): readonly string[] {
-  if (!('except' in pinned)) return pinned
-  return Object.keys({ ...received, ...given }).filter((field) => !pinned.except.includes(field))
 }
 
 /** A hook answers for what it changed, not for what the raiser of the event got wrong or left out. */

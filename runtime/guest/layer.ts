@@ -1,5 +1,7 @@
 import { pullStream } from '../base/pull-stream.js'
+import { isRecord } from '../base/equal.js'
 import { missedField } from '../contract/matcher.js'
+import { withPinsKept } from '../contract/pins.js'
 import type { Fields, Origin, Tier } from '../contract/rows/row.js'
 import type { Emit } from '../base/ops.js'
 import type { CatchRequest, HookReply, HookRequest, NextRequest } from '../wire/guest-messages.js'
@@ -12,7 +14,7 @@ import { createNext, type EventContext } from './next.js'
 import { deepFreeze } from './plain.js'
 import type { Hook, HookFunction } from './registry.js'
 import { self } from './self.js'
-import type { Task } from './tasks.js'
+import { describeError, type Task } from './tasks.js'
 
 /** For the events whose results hold functions: how they are written as data, and read back. */
 export interface ResultCodec {
@@ -30,7 +32,7 @@ const ENGINE: Origin = Object.freeze({ plugin: 'engine', tier: 'core' })
 type Onward = (input: unknown, tier: Tier | undefined, emit: Emit | undefined) => Promise<unknown>
 type Failed = Pick<CatchRequest, 'error' | 'called'>
 
-/** A plugin's own hooks for one event. Between them nothing is copied or checked. */
+/** A plugin's own hooks for one event. Between them nothing is copied, and only some profiles check pinned fields. */
 export class Layer implements EventContext {
   readonly task: Task<HookReply>
   readonly event: string
@@ -83,7 +85,7 @@ export class Layer implements EventContext {
 
   #runHook(at: number, input: Fields, jump: Tier | undefined, emit: Emit | undefined, isOutermost = false): unknown {
     const hook = this.#hooks[at]!
-    const onward: Onward = (given, tier, sink) => this.#runFrom(at + 1, given, tier ?? jump, sink)
+    const onward: Onward = (given, tier, sink) => this.#runFrom(at + 1, this.#pinned(given), tier ?? jump, sink)
     if (this.#request.reentered?.includes(hook.index)) return this.#reenter(hook, input, onward, emit)
     if (hook.handler && input !== this.#request.input) this.#remember(hook, input)
     const frame: GuestFrame = { id: this.task.id, hook: hook.index, task: this.task }
@@ -109,6 +111,16 @@ export class Layer implements EventContext {
   #departure(input: unknown, to: Tier | undefined): NextRequest {
     const frame = this.task.id
     return input === this.#request.input ? { frame, isUnchanged: true, to } : { frame, input: deepFreeze(input), to }
+  }
+
+  #pinned(given: unknown): unknown {
+    const pins = self.rules.pins?.[this.event]
+    if (!pins || !isRecord(given)) return given
+    try {
+      return withPinsKept(pins, given, this.#request.input)
+    } catch (error) {
+      throw hooksError(describeError(error).message)
+    }
   }
 
   #runFrom(from: number, input: unknown, jump: Tier | undefined, emit: Emit | undefined): Promise<unknown> {
