@@ -20,7 +20,6 @@ export interface AnswersSetup {
   effects: Effects
   reporter: Reporter
   gate(): Promise<ToolGate>
-  mask(text: string): string
 }
 
 /** What stands at the end of a chain when its caller brought no core: a handler, or what is built in. */
@@ -74,7 +73,7 @@ export class Answers {
   }
 
   log(log: Log): void {
-    this.#setup.reporter.emit('log', { ...log, text: this.#setup.mask(log.text) })
+    this.#setup.reporter.emit('log', log)
   }
 
   #handler(event: string): Core | undefined {

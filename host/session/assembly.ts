@@ -7,7 +7,6 @@ import { isRecord } from '../../runtime/base/equal.js'
 import type { Profile } from '../../runtime/contract/profiles.js'
 import type { Fields, SessionFacts } from '../../runtime/contract/rows/row.js'
 import { EVENT_NAMES, eventRow } from '../../runtime/contract/table.js'
-import { masker } from '../../runtime/base/mask.js'
 import type { ClassicHooks } from '../classic/classic-hooks.js'
 import { Effects } from '../effects/effects.js'
 import { hasGrant } from '../effects/grants.js'
@@ -70,15 +69,15 @@ export class Assembly {
     const discovery = { plugins: specs, settings, profile, limits, cwd: facts.cwd, trustedWorkspace, mode }
     const { plugins } = (this.#discovery = discoverPlugins(discovery))
     const reporter = (this.reporter = new Reporter(options.on))
+    reporter.hide(plugins.flatMap(({ secrets }) => secrets))
+    const notify = (notice: Notice): void => reporter.emit('notice', notice)
     const registry = (this.registry = new Registrations({ ...options, limits }))
-    const effects = (this.#effects = new Effects({ ...facts, plugins, store, settings, toolAliases, limits }))
-    const mask = masker(plugins.flatMap(({ secrets }) => secrets))
+    const effects = (this.#effects = new Effects({ ...facts, plugins, store, settings, toolAliases, limits, notify }))
     const answers = (this.#answers = new Answers({
       options,
       registry,
       effects,
       reporter,
-      mask,
       gate: () => this.gate(),
     }))
     const mods = (this.mods = new Mods({
@@ -174,9 +173,10 @@ export class Assembly {
 
   gate(): Promise<ToolGate> {
     const { profile, limits, options } = this
+    const isHooked = (event: string): boolean => this.mods.hooks.on(event).length > 0
     return (this.#gate ??= Promise.all([import('../gate/tool-gate.js'), this.classic()]).then(
       ([{ ToolGate }, classic]) =>
-        new ToolGate({ ...this.#stageParts(), profile, limits, classic, toolAliases: options.toolAliases }),
+        new ToolGate({ ...this.#stageParts(), profile, limits, classic, isHooked, toolAliases: options.toolAliases }),
     ))
   }
 

@@ -128,6 +128,7 @@ export class Lifecycle {
 
   async #compile(plugin: Plugin, slot: number, signal: AbortSignal): Promise<Member> {
     const { compiler, discovery, hostFacts, reporter } = this.#setup
+    reporter.hide(plugin.secrets)
     const result = await compiler.compile(
       compileRequest({ ...plugin, entry: plugin.entry! }, discovery.profile, discovery.limits),
       signal,

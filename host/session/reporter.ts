@@ -1,16 +1,26 @@
 import { ModError } from '../../runtime/base/errors.js'
+import { Secrets } from '../../runtime/base/mask.js'
+import { mapText } from '../../runtime/base/text.js'
 import { didYouMean } from '../base/suggest.js'
 import { REPORTS, type SessionEvents, type SessionListeners } from '../base/reports.js'
 
 type Listener = (report: never) => void
 
-/** A session's listeners. */
+/** The fields that programs branch on. They never hold a secret, though a short one may match them by chance. */
+const UNMASKED = new Set(['code', 'kind', 'plugin', 'event', 'outcome', 'to'])
+
+/** A session's listeners. No report reaches them with the value of a sensitive option in it. */
 export class Reporter {
   readonly #listeners = new Map<string, Set<Listener>>()
+  readonly #secrets = new Secrets()
 
   constructor(listeners: SessionListeners = {}) {
     for (const [name, listener] of Object.entries(listeners))
       if (listener) this.on(name as keyof SessionEvents, listener as never)
+  }
+
+  hide(secrets: readonly string[]): void {
+    this.#secrets.add(secrets)
   }
 
   has(name: keyof SessionEvents): boolean {
@@ -28,7 +38,8 @@ export class Reporter {
     return () => void listeners.delete(listener)
   }
 
-  emit<Name extends keyof SessionEvents>(name: Name, report: SessionEvents[Name]): void {
+  emit<Name extends keyof SessionEvents>(name: Name, given: SessionEvents[Name]): void {
+    const report = this.#secrets.isEmpty ? given : this.#masked(given)
     for (const listener of this.#listeners.get(name) ?? []) {
       try {
         listener(report as never)
@@ -39,5 +50,12 @@ export class Reporter {
         })
       }
     }
+  }
+
+  #masked(report: object): object {
+    const { mask } = this.#secrets
+    return Object.fromEntries(
+      Object.entries(report).map(([field, value]) => [field, UNMASKED.has(field) ? value : mapText(value, mask)]),
+    )
   }
 }

@@ -1,5 +1,6 @@
 import { ModError } from '../../runtime/base/errors.js'
 import type { Stream } from '../../runtime/base/pull-stream.js'
+import { wellFormed } from '../../runtime/base/text.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { EventChunk, EventInput, EventName, EventResult } from '../../runtime/contract/types.js'
 import type { HookEventName, HookInput, HookOutcome } from '../classic/format/types.js'
@@ -119,7 +120,7 @@ export class Session implements ModSession {
     input: HookInput<Name>,
     options?: { signal?: AbortSignal },
   ): Promise<HookOutcome<Name>> {
-    return (await this.#parts.classic()).fire(event, input, { signal: signalOf(options) })
+    return wellFormed(await (await this.#parts.classic()).fire(event, input, { signal: signalOf(options) }))
   }
 
   async mount(site: MountSite, options?: MountOptions): Promise<Drawing> {

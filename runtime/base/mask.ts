@@ -15,6 +15,23 @@ export function masker(secrets: readonly string[]): Mask {
   return (text) => longestFirst.reduce((masked, secret) => masked.replaceAll(secret, '[hidden]'), text)
 }
 
+/** The secrets that a session has had. One stays hidden after its plugin has gone, since its calls may still fail. */
+export class Secrets {
+  readonly #known = new Set<string>()
+  #mask = masker([])
+
+  readonly mask: Mask = (text) => this.#mask(text)
+
+  get isEmpty(): boolean {
+    return this.#known.size === 0
+  }
+
+  add(secrets: readonly string[]): void {
+    for (const secret of secrets) this.#known.add(secret)
+    if (secrets.length > 0) this.#mask = masker([...this.#known])
+  }
+}
+
 function spellingsOf(secret: string): string[] {
   const inJson = (text: string): string => JSON.stringify(text).slice(1, -1)
   const inspected = inspect(secret, { breakLength: Infinity, maxStringLength: Infinity }).slice(1, -1)

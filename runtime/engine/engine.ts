@@ -21,7 +21,7 @@ import type { Emit } from '../base/ops.js'
 import type { Construction, NumberedCall } from '../wire/drawing-messages.js'
 import type { Unregistration } from '../wire/guest-messages.js'
 import type { LossReport, OpenRequest, StateEntry } from '../wire/session-messages.js'
-import { masker } from '../base/mask.js'
+import { Secrets } from '../base/mask.js'
 import { Nouns } from './nouns.js'
 import type { LoadedMod } from './loaded-mod.js'
 import type { SandboxSetting } from './sandbox.js'
@@ -96,7 +96,8 @@ export class Engine implements ChainSetting {
   drawn: DrawingServices = NOTHING_DRAWN
   nouns = new Nouns()
   isTracing = false
-  mask = (text: string): string => text
+  readonly secrets = new Secrets()
+  readonly mask = this.secrets.mask
   readonly #toolNames: string[][]
   #plugins: readonly LoadedMod[] = []
   #links: readonly (Link | InternalLink)[] = []
@@ -123,7 +124,6 @@ export class Engine implements ChainSetting {
   install(plugins: readonly LoadedMod[], links: readonly (Link | InternalLink)[] = plugins): void {
     this.#plugins = plugins
     this.#links = links
-    this.mask = masker(plugins.flatMap(({ source }) => source.secrets))
   }
 
   report(failure: Failure, error?: unknown): void {

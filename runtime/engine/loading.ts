@@ -10,7 +10,6 @@ import { EVENT_NAMES } from '../contract/table.js'
 import type { LoadRequest, NounTable } from '../wire/guest-messages.js'
 import type { LoadReport, PluginSource } from '../wire/session-messages.js'
 import type { Engine, RaiseOptions } from './engine.js'
-import { masker } from '../base/mask.js'
 import { Modules } from './modules.js'
 import { Nouns } from './nouns.js'
 import { LoadedMod } from './loaded-mod.js'
@@ -34,6 +33,7 @@ export async function loadPlugins(
   sources: readonly PluginSource[],
   kept: readonly LoadedMod[],
 ): Promise<Loaded> {
+  engine.secrets.add(sources.flatMap(({ secrets }) => secrets))
   const fresh = sources.map((source) => new LoadedMod(engine, source))
   const discard = (plugin: LoadedMod): void => plugin.sandbox?.close(new Error('the plugin did not load'))
   try {
@@ -57,11 +57,11 @@ export async function loadPlugins(
   }
 }
 
-function didNotLoad({ name, source }: LoadedMod, code: ErrorCode, reason: string, at?: SourceLocation): ModError {
+function didNotLoad({ name, engine }: LoadedMod, code: ErrorCode, reason: string, at?: SourceLocation): ModError {
   return new ModError(code, {
     plugin: name,
     at,
-    message: `hooks module did not load: ${masker(source.secrets)(reason)}`,
+    message: `hooks module did not load: ${engine.mask(reason)}`,
   })
 }
 
@@ -124,7 +124,7 @@ async function admit(
     const options = { links: all.filter(isJudge), authorship, core: (): Fields => ({ allow: true }) }
     const { refuse } = (await raise(engine, 'plugin.register', candidacy(plugin.source), options)) as Fields
     if (typeof refuse === 'string')
-      refused.push({ plugin: plugin.name, by: authorship.plugin ?? 'engine', reason: refuse })
+      refused.push({ plugin: plugin.name, by: authorship.plugin ?? 'engine', reason: engine.mask(refuse) })
   }
   return refused
 }

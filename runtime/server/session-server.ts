@@ -22,6 +22,7 @@ import type {
   PluginSource,
   WorkerToHost,
 } from '../wire/session-messages.js'
+import { inputForHost, resultForHost } from './model-text.js'
 
 interface OpenCore {
   dispatch: RaisedEvent
@@ -128,7 +129,7 @@ export class SessionServer {
         coreId: ++this.#lastCoreId,
         event,
         callId,
-        input: reached === input ? undefined : reached,
+        input: reached === input ? undefined : inputForHost(event, reached),
       })
     const authorship: RaisedEvent['authorship'] = request.wantsAuthor ? {} : undefined
     const links = only && engine.plugins.filter(({ name }) => only.includes(name))
@@ -164,7 +165,7 @@ export class SessionServer {
       cancel.listen(() => root.cancel.cancel(new ModError('ABORTED', { message: 'the call was aborted' })))
       result = engine.raiseAsRoot(event, input, { root, emit, core, aliases, authorship, links })
     }
-    return { result: await result, author: authorship?.plugin }
+    return { result: resultForHost(event, await result), author: authorship?.plugin }
   }
 
   async #coreForMod(input: Fields, chainRun: ChainRun, dispatch: RaisedEvent): Promise<unknown> {
@@ -173,7 +174,7 @@ export class SessionServer {
       return await this.#askHost(input, chainRun, dispatch, {
         coreId: ++this.#lastCoreId,
         event: dispatch.event,
-        input,
+        input: inputForHost(dispatch.event, input),
         method: dispatch.method,
         rootId: dispatch.root.callId,
       })

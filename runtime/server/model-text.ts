@@ -1,0 +1,20 @@
+import { isRecord } from '../base/equal.js'
+import { wellFormed } from '../base/text.js'
+import type { Fields } from '../contract/rows/row.js'
+
+/*
+ * What mods send to the host may end up in a request to a model, so it leaves the worker as well-formed Unicode. The
+ * exceptions are data that must arrive exactly as it was: a tool's arguments and result, and stored values.
+ */
+
+const EXACT_INPUT = /^(tool\.(call|run|check|judge)$|classic\.|store\.)/
+const EXACT_RESULT = /^tool\.(call|run)$/
+
+export function inputForHost(event: string, input: Fields): Fields {
+  return EXACT_INPUT.test(event) ? input : wellFormed(input)
+}
+
+export function resultForHost(event: string, answer: unknown): unknown {
+  if (!EXACT_RESULT.test(event) || !isRecord(answer) || answer.deny !== undefined) return wellFormed(answer)
+  return answer.context === undefined ? answer : { ...answer, context: wellFormed(answer.context) }
+}
