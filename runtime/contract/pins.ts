@@ -25,4 +25,3 @@ function pinnedFields({ pinned }: Pins, given: Fields, received: Fields): readon
   if (!('except' in pinned)) return pinned
   return Object.keys({ ...received, ...given }).filter((field) => !pinned.except.includes(field))
 }
-

@@ -41,7 +41,7 @@ export class ClientElement {
   readonly #onRealmLost = (reason: string): void => this.#fail('run', reason)
   #facts: ClientFacts
   #toldFacts: ClientFacts | undefined
-  /** The element's own props. An answer to a post replaces them in `#facts` only. */
+  /** The element's own props. An answer to a post replaces them in `#facts`, until the site is drawn again. */
   #elementProps: unknown
   #turn: Promise<void> = Promise.resolve()
   #clockAt = performance.now()
@@ -74,7 +74,8 @@ export class ClientElement {
   }
 
   setElementProps(props: unknown): void {
-    if (!isDeepStrictEqual(props, this.#elementProps)) this.tell({ props: (this.#elementProps = props) })
+    this.#elementProps = props
+    this.tell({ props })
   }
 
   tell(change: Partial<ClientFacts>): void {

@@ -4,7 +4,7 @@ import { RootCall } from '../chain/root-call.js'
 import { selects } from '../contract/patterns.js'
 import type { Failure } from '../contract/reports.js'
 import type { Origin, Tier } from '../contract/rows/row.js'
-import { eventRow, NOUN_EVENT } from '../contract/table.js'
+import { EVENT_NAMES, eventRow, NOUN_EVENT } from '../contract/table.js'
 import type { Construction } from '../wire/drawing-messages.js'
 import type { Identity, PlacedRegistration, WorkerToGuest } from '../wire/guest-messages.js'
 import type { LossCause } from '../wire/session-messages.js'
@@ -14,6 +14,11 @@ import type { PluginSource } from '../wire/session-messages.js'
 import type { Engine } from './engine.js'
 import { modServices } from './mod-services.js'
 import { realmLost, type Sandbox, type SandboxOwner } from './sandbox.js'
+import type { Pins } from '../contract/pins.js'
+import type { Profile } from '../contract/profiles.js'
+
+/** `RegExp.$1`, `RegExp.lastMatch` and their kin, in compiled code. */
+const LAST_MATCH = /\bRegExp\s*(\[|\??\.\s*(\$|last|input|left|right))|=\s*RegExp;/
 
 /** Work between events shares the limits of one call for this long. */
 const BACKGROUND_ROOT_MS = 1000
@@ -51,8 +56,11 @@ export class LoadedMod implements Link, SandboxOwner {
     const { profile, limits } = this.engine
     const { worksBetweenEvents, tiers, matchesArrayItems } = profile
     const { registrations, payloadDepth, catchMs } = limits
-    const rules = { worksBetweenEvents, tiers, matchesArrayItems, registrations, payloadDepth, catchMs }
-    return { name: this.name, root: this.source.root, tier: this.tier, rules }
+    const pins = profile.pinsWithinPlugin ? pinsOf(profile) : undefined
+    const rules = { worksBetweenEvents, tiers, matchesArrayItems, registrations, payloadDepth, catchMs, pins }
+    const { root, graph } = this.source
+    const readsLastMatch = Object.values(graph.modules).some(({ code }) => LAST_MATCH.test(code))
+    return { name: this.name, root, tier: this.tier, rules, readsLastMatch }
   }
 
   get registrations(): readonly PlacedRegistration[] {
@@ -123,4 +131,13 @@ export class LoadedMod implements Link, SandboxOwner {
     // One that is still loading fails its load, and one that has been replaced is missed by nobody.
     if (this.engine.plugins.includes(this)) this.engine.host.lost({ plugin: this.name, cause, message })
   }
+}
+
+function pinsOf({ events = EVENT_NAMES, alsoPinned }: Profile): Record<string, Pins> {
+  return Object.fromEntries(
+    events.map((event) => {
+      const { pinned = [], demanded } = eventRow(event) ?? {}
+      return [event, { pinned, demanded, alsoPinned: alsoPinned[event] }]
+    }),
+  )
 }

@@ -40,6 +40,7 @@ export interface SandboxOwner {
 /** A realm with the bookkeeping around it: which frames are open, whose time runs, and how much it has asked for. */
 export class Sandbox implements RealmOwner {
   owner: SandboxOwner
+  jobsPerTurn: number | undefined
   readonly modules: Modules
   readonly #setting: SandboxSetting
   readonly #frames = new OpenTable<number, Frame>()

@@ -10,7 +10,7 @@ import { host, query } from './host.js'
 import { answerers, INTERNALS, packages } from './internals.js'
 import { relink } from './plain.js'
 import { installPluginServices } from './plugin.js'
-import { self } from './self.js'
+import { becomePlugin } from './self.js'
 import { describeError, offer, serve, tasks } from './tasks.js'
 import { installTimers, reportUncaught } from './timers.js'
 import { installDrawing } from './ui-install.js'
@@ -55,7 +55,7 @@ export default function start(
       tasks.get(id)?.abort()
     },
     extend({ script, ...identity }) {
-      Object.assign(self, identity)
+      becomePlugin(identity)
       ;(load(script) as (internals: typeof INTERNALS) => void)(INTERNALS)
     },
     reportRejections() {

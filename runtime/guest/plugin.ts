@@ -7,7 +7,7 @@ import { Layer, resultCodecs, rewrittenInputs } from './layer.js'
 import { nounCodec, runMethod } from './nouns.js'
 import { deepFreeze } from './plain.js'
 import { type On, HookRegistry } from './registry.js'
-import { self } from './self.js'
+import { becomePlugin, self } from './self.js'
 import { offer, type Task } from './tasks.js'
 
 let registry = new HookRegistry()
@@ -20,7 +20,7 @@ export function replaceRegistry(): HookRegistry {
 }
 
 async function load({ entry, options, api, ...identity }: LoadRequest): Promise<PlacedRegistration[]> {
-  Object.assign(self, identity)
+  becomePlugin(identity)
   setApi(api)
   let isLoading = true
   const announce = (): void => tell('registrations', registry.describe())

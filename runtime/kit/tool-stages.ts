@@ -1,3 +1,4 @@
+import { isRecord } from '../base/equal.js'
 import type { ChainRun } from '../chain/chain-run.js'
 import type { RaisedEvent, InternalLink } from '../chain/link.js'
 import { CALL_IDENTITY } from '../contract/nouns/tool.js'
@@ -12,6 +13,13 @@ function split(call: Fields): [identity: Fields, args: Fields] {
   const part = (isIdentity: boolean): Fields =>
     Object.fromEntries(entries.filter(([key]) => CALL_IDENTITY.includes(key) === isIdentity))
   return [part(true), part(false)]
+}
+
+/** A real tool's answer has a flag only when it is true, and an error is never read-only. */
+function asFromTool(answer: unknown): unknown {
+  if (!isRecord(answer)) return answer
+  const { isError, isReadOnly, ...rest } = answer
+  return isError ? { ...rest, isError } : { ...rest, ...(isReadOnly === true && { isReadOnly }) }
 }
 
 /** Under test, the stages of a tool call lie between the plugins and the stub, which plays the tool. */
@@ -63,6 +71,9 @@ export function toolStages(engine: Engine): InternalLink {
   return {
     tier: 'builtin',
     event: 'tool.call',
-    run: (input, proceed, ...rest) => (STAGES.some(isHeard) ? run(input, proceed, ...rest) : proceed(input)),
+    run(input, proceed, ...rest) {
+      const tool = async (call: Fields): Promise<unknown> => asFromTool(await proceed(call))
+      return STAGES.some(isHeard) ? run(input, tool, ...rest) : tool(input)
+    },
   }
 }

@@ -34,6 +34,8 @@ export interface RealmOwner extends Supervision {
   moduleSource(name: string): string
   /** Whether promise jobs may run although no message is waiting. */
   mayRunJobs(): boolean
+  /** If set, the realm gives way to the others after this many promise jobs. */
+  readonly jobsPerTurn?: number | undefined
   lost(cause: LossCause, message: string): void
 }
 
@@ -192,10 +194,11 @@ export class Realm implements Runnable {
 
   #runJobs(heap: Heap, until: number): void {
     const { runtime, scratch } = this.#layout
+    const { jobsPerTurn } = this.#owner
     while (heap.engine._QTS_IsJobPending(runtime)) {
       if (this.#supervisor.hasStopped) return
-      heap.free(heap.engine._QTS_ExecutePendingJob(runtime, JOB_BATCH, scratch))
-      if (heap.engine._QTS_IsJobPending(runtime) && this.#supervisor.account() > until) return
+      heap.free(heap.engine._QTS_ExecutePendingJob(runtime, jobsPerTurn ?? JOB_BATCH, scratch))
+      if (heap.engine._QTS_IsJobPending(runtime) && (this.#supervisor.account() > until || jobsPerTurn)) return
     }
     if (!this.#hasRejections || this.#supervisor.hasStopped) return
     this.#hasRejections = false

@@ -1,5 +1,6 @@
 import type { WireError } from '../base/ops.js'
 import type { Registration } from '../contract/matcher.js'
+import type { Pins } from '../contract/pins.js'
 import type { Profile } from '../contract/profiles.js'
 import type { Fields, MethodRow, Origin, Tier } from '../contract/rows/row.js'
 import type { Acts } from '../contract/ui/drawing.js'
@@ -130,7 +131,12 @@ export interface Identity {
   name: string
   root: string
   tier: Tier
-  rules: GuestRules
+  rules: GuestRules & {
+    /** By event, in a profile that checks them between the hooks of one plugin. */
+    pins?: Record<string, Pins>
+  }
+  /** Whether its code mentions `RegExp.$1` or the like. */
+  readsLastMatch: boolean
 }
 
 export interface LoadRequest extends Identity {

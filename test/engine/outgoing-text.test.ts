@@ -21,7 +21,10 @@ test('half an emoji is replaced in all that a mod writes for the model', async (
     ),
   ].join('\n')
   const complete = vi.fn(() => ({ isAnswered: true, text: '' }))
-  const { session } = await open({ mod: { body, grants: { model: true } } }, { handlers: { 'model.complete': complete } })
+  const { session } = await open(
+    { mod: { body, grants: { model: true } } },
+    { handlers: { 'model.complete': complete } },
+  )
   const { context, answer } = await session.callTool(CALL, tool)
   expect([
     (await session.callTool({ ...CALL, input: { no: true } }, tool)).text,
@@ -62,7 +65,8 @@ test.each([
 
   const all = inspect(heard, { depth: null, maxStringLength: null })
   expect(all).not.toContain('sk-FAKE')
-  for (const part of ['GRANT_MISSING', 'PLUGIN_REFUSED', 'LOAD_FAILED', "field: 'auth'", '[hidden]']) expect(all).toContain(part)
+  for (const part of ['GRANT_MISSING', 'PLUGIN_REFUSED', 'LOAD_FAILED', "field: 'auth'", '[hidden]'])
+    expect(all).toContain(part)
 })
 
 test('a refused call gives one notice for each need, though the mod catches the error', async () => {

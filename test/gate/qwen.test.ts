@@ -28,7 +28,11 @@ test("subagents and Qwen's own tools pass no mod, but the host's permission", as
   const [qwen, claude] = await Promise.all([open({ mod }, QWEN), open({ mod })])
   const unwrap = ({ input }) => (input.name ? { tool: input.name, input: {} } : undefined)
   const tools = ['structured_output', 'tool_search', 'search_memory', 'update_goal'].map((tool) => ({ tool }))
-  for (const call of [...tools, { tool: 'edit', agentId: 'child' }, { tool: 'tool_call', input: { name: 'get_goal' } }]) {
+  for (const call of [
+    ...tools,
+    { tool: 'edit', agentId: 'child' },
+    { tool: 'tool_call', input: { name: 'get_goal' } },
+  ]) {
     const textIn = async ({ session }, more = {}) =>
       (await session.callTool({ input: {}, ...call }, { ...native, unwrap, ...more })).text
     expect([await textIn(qwen), await textIn(claude)]).toEqual(['native', 'mod'])
@@ -37,7 +41,10 @@ test("subagents and Qwen's own tools pass no mod, but the host's permission", as
 })
 
 test.each(['qwen', 'claude'])('in %s, an answer to tool.call gives no media', async (profile) => {
-  const { session } = await open({ mod: onCall(`return { ...(await next(e)), content: [{ type: 'image' }] }`) }, { profile })
+  const { session } = await open(
+    { mod: onCall(`return { ...(await next(e)), content: [{ type: 'image' }] }`) },
+    { profile },
+  )
   expect(await session.callTool({ tool: 't', input: {} }, native)).not.toHaveProperty('content')
 })
 

@@ -11,6 +11,13 @@ const likeNode = {
     return [ids(rows.toSorted(byKey)), ids(rows.sort(byKey)), [...Int8Array.from(list).sort((a, b) => b - a)]]
   },
   parses: (texts) => texts.map((text) => [String(Date.parse(text)), String(+new Date(text))]),
+  lastMatch: () => {
+    ;/(a)(b)?(c)?/.exec('xaby')
+    const first = [RegExp.$1, RegExp.$3, RegExp['$&'], RegExp.input, RegExp.leftContext, RegExp.rightContext]
+    'a1b2'.replace(/(\d)/g, '')
+    ;/(z)/.test('no match')
+    return [...first, String(new Date('2026-01-01T00:00:00Z').getTime()), RegExp.$1]
+  },
   dates: () => {
     class Day extends Date {}
     const unset = new Date(NaN)
@@ -89,6 +96,10 @@ test('dates are read and set as in Node', async () => {
   const texts = ['2026-10-10T01:02:03.456Z', '2026-02-30', '2026-10-10 01:02:03 +0200', '10 Oct 2026 3:04 PM', 'soon']
   expect(await mod.run('parses', texts)).toEqual(likeNode.parses(texts))
   expect(await mod.run('dates')).toEqual(likeNode.dates())
+})
+
+test('RegExp.$1 and its kin describe the last match', async () => {
+  expect(await mod.run('lastMatch')).toEqual(likeNode.lastMatch())
 })
 
 test("hour12 follows each locale's custom", async () => {

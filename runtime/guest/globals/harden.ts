@@ -31,12 +31,17 @@ function close(value: object): unknown[] {
     Object.preventExtensions(value)
     return []
   }
-  const reached: unknown[] = [Object.getPrototypeOf(Object.freeze(value))]
+  return [Object.getPrototypeOf(Object.freeze(value)), ...membersOf(value, keys)]
+}
+
+/** The values, getters and setters of an object's own properties. */
+export function membersOf(value: object, keys: PropertyKey[] = Reflect.ownKeys(value)): unknown[] {
+  const members: unknown[] = []
   for (const key of keys) {
     const descriptor = Object.getOwnPropertyDescriptor(value, key) as Record<string, unknown>
-    reached.push(descriptor.value, descriptor.get, descriptor.set)
+    members.push(descriptor.value, descriptor.get, descriptor.set)
   }
-  return reached
+  return members
 }
 
 /** Freezes everything that `roots` lead to. Beyond the roots, an object that is closed already counts as done. */

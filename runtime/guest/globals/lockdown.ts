@@ -1,5 +1,5 @@
 import { define, putOwn } from './define.js'
-import { allowShadowing, harden } from './harden.js'
+import { allowShadowing, harden, membersOf } from './harden.js'
 
 const prototypeOf = Object.getPrototypeOf as (value: unknown) => object
 
@@ -71,5 +71,7 @@ export function lockdown(): void {
   // Read through descriptors, since a lazy global's getter would load it.
   const globals = Object.values(Object.getOwnPropertyDescriptors(globalThis)).map((each): unknown => each.value)
   allowCommonShadowing(globals)
-  harden([...globals, ...functionPrototypes, ...hiddenIntrinsics()])
+  // `sealRegExp` freezes this prototype later. Once it is closed, `harden` passes it by.
+  const regExpMembers = membersOf(Object.preventExtensions(RegExp.prototype))
+  harden([...globals, ...regExpMembers, ...functionPrototypes, ...hiddenIntrinsics()])
 }

@@ -30,7 +30,7 @@ export function installRegExpStatics(): void {
  * every regular expression, so it is done only for a plugin whose code mentions one of the statics.
  */
 export function sealRegExp(notesMatches: boolean): void {
-  if (notesMatches) {
+  if (notesMatches && !Object.isFrozen(RegExp.prototype)) {
     define(RegExp.prototype, {
       exec(this: RegExp, text: string): RegExpExecArray | null {
         const match = nativeExec.call(this, text)
