@@ -1,27 +1,14 @@
-import { execFile } from 'node:child_process'
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { promisify } from 'node:util'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { PROJECT } from './cli/support.js'
+import { install, INSTALL_MS, run } from './support/npm.js'
 
-const INSTALL_MS = 600_000
 const manifest = JSON.parse(readFileSync(`${PROJECT}package.json`, 'utf8'))
 const scratch = mkdtempSync(join(tmpdir(), 'mod-run-package-'))
 const checkout = join(scratch, 'checkout')
-
-/** What `npm test` and a Git hook leave in the environment would point the tools back at this checkout. */
-const inherited = Object.entries(process.env).filter(
-  ([name]) => !/^(npm_config_local_prefix|GIT_(DIR|INDEX_FILE|WORK_TREE))$/.test(name),
-)
-const env = { ...Object.fromEntries(inherited), MOD_RUN_CACHE: join(scratch, 'cache') }
-
-async function run(cwd, program, ...args) {
-  const failWithOutput = (error) => Promise.reject(new Error(`${error.message}\n${error.stdout}`))
-  return (await promisify(execFile)(program, args, { cwd, env }).catch(failWithOutput)).stdout
-}
 
 const CONSUMER = `import { createHost, ModError, type Session } from 'mod-run'
 
@@ -74,7 +61,7 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
     for (const name of ['hello-mod', 'shell-guard', 'events'])
       cpSync(`${PROJECT}fixtures/${name}`, join(app, name), { recursive: true })
     const nodeTypes = `@types/node@${manifest.devDependencies['@types/node']}`
-    await run(app, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', await SOURCES[source](), nodeTypes)
+    await install(app, await SOURCES[source](), nodeTypes)
   }, INSTALL_MS)
 
   test("mod-run runs events and a mod's tests", async () => {

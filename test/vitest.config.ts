@@ -6,9 +6,16 @@ import { defaultExclude, defineConfig } from 'vitest/config'
 const inProject = (path: string) => fileURLToPath(new URL(`../${path}`, import.meta.url))
 
 /** What installs packages, starts servers or waits out budgets. Every other test under test/ is fast. */
-const SLOW = ['package', 'readme', 'api/**/*', 'service/**/*', '**/runaways', 'engine/recovery', '**/*.slow'].map(
-  (name) => `test/${name}.test.ts`,
-)
+const SLOW = [
+  'package',
+  'readme',
+  'conformance*',
+  'api/**/*',
+  'service/**/*',
+  '**/runaways',
+  'engine/recovery',
+  '**/*.slow',
+].map((name) => `test/${name}.test.ts`)
 
 /** `mod-run` and its other entries are the built ones. */
 const { exports } = JSON.parse(readFileSync(inProject('package.json'), 'utf8'))
