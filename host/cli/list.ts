@@ -1,8 +1,9 @@
 import { mergeGrants } from '../effects/grants.js'
 import { copyPath, modRunHome } from '../installed/home.js'
 import { problemsOf } from '../installed/installed-set.js'
-import { type LockedMod, readLock } from '../installed/lock.js'
+import { dependsOn, type LockedMod, readLock } from '../installed/lock.js'
 import { addressOf } from '../installed/sources/place.js'
+import { consumersFirst } from '../plugins/dependencies.js'
 import { section } from './help.js'
 import { grantFlagsOf, originOf, titleOf } from './install-review.js'
 import type { Command, Io } from './io.js'
@@ -26,7 +27,7 @@ async function run(args: string[], { stdout }: Io): Promise<number> {
   const mods = readLock(home)
   const problems = problemsOf(home, mods)
   if (mods.length === 0 && !values.json) stdout.line('No mod is installed. Add one with mod-run add SOURCE.')
-  for (const mod of mods) {
+  for (const mod of consumersFirst(mods, dependsOn)) {
     const listed = listingOf(home, mod, problems.get(mod))
     if (values.json) stdout.json(listed)
     else show(stdout, mod, listed)

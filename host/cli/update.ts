@@ -1,6 +1,6 @@
 import { ModError } from '../../runtime/base/errors.js'
 import { modNamed } from '../installed/changes/apply.js'
-import { type LockedMod, readLock } from '../installed/lock.js'
+import { dependsOn, type LockedMod, readLock } from '../installed/lock.js'
 import { addressOf } from '../installed/sources/place.js'
 import { openShelf, type Shelf } from '../installed/sources/shelf.js'
 import { consumersFirst } from '../plugins/dependencies.js'
@@ -34,10 +34,7 @@ async function run(args: string[], io: Io): Promise<number> {
     if (installed.length === 0 && names.length === 0) io.stdout.line('No mod is installed.')
     const chosen = names.length === 0 ? installed : [...new Set(names.map((name) => modNamed(installed, name)))]
     // A new version says which versions of its dependencies it takes.
-    const needs = (consumer: LockedMod, { name }: LockedMod): boolean =>
-      consumer.dependencies.some((dependency) => dependency.name === name)
-
-    for (const { name } of consumersFirst(chosen, needs)) {
+    for (const { name } of consumersFirst(chosen, dependsOn)) {
       await job.attempt(name, async () => {
         const mod = modNamed(readLock(job.home), name)
         const shelf = await openShelf(mod.source, job.downloads)

@@ -83,7 +83,7 @@ const lockSchema = z.lazy(() =>
 export type Place = z.output<typeof placeSchema>
 export type LockedMod = z.output<typeof modSchema>
 
-/** The installed mods, outermost first. */
+/** The installed mods, outermost first. A session still moves each dependency beneath the mods that need it. */
 export function readLock(home: string): LockedMod[] {
   const path = lockPath(home)
   const file = readJson(path, { file: path, code: 'LOCK_INVALID' })
@@ -99,6 +99,10 @@ export function readLock(home: string): LockedMod[] {
 /** The schema gives the keys one order, and keeps out what could not be read back. */
 export function lockText(mods: readonly LockedMod[]): string {
   return `${JSON.stringify({ format: FORMAT, mods: guardsLast(lockSchema.parse({ mods }).mods) }, undefined, 2)}\n`
+}
+
+export function dependsOn(consumer: LockedMod, { name }: LockedMod): boolean {
+  return consumer.dependencies.some((dependency) => dependency.name === name)
 }
 
 /** Innermost, a guard sees a call's arguments as they will run. */

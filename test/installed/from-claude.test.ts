@@ -52,8 +52,8 @@ test('the enabled mods come with their options and stores, and nothing is writte
   expect(stderr).toContain('The sensitive option "token" cannot be imported')
   expect(times()).toEqual(before)
   expect((await listed()).map(({ name, grants }) => [name, grants])).toEqual([
-    ['base', {}],
     ['counter', {}],
+    ['base', {}],
   ])
   expect((await runInstalled(slash('count'))).lines[0].result).toEqual({ text: 'Moin 7' })
 

@@ -1,13 +1,23 @@
 import { createHash } from 'node:crypto'
 import { once } from 'node:events'
-import { appendFileSync, chmodSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs'
+import {
+  appendFileSync,
+  chmodSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+} from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
+import fc from 'fast-check'
 import { create } from 'tar'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { cli } from '../cli/support.js'
 import { folder, write } from '../support/folders.js'
-import { add, catalog, git, here, listed, names, plugin, publish, shop, under } from './support.js'
+import { add, CATALOG, catalog, git, here, listed, names, plugin, publish, shop, under } from './support.js'
 
 const versioned = (name, version, more = {}) => plugin(name, undefined, { version, ...more })
 
@@ -127,6 +137,30 @@ test('a link inside the marketplace becomes a file, and any other is left out', 
   expect(readdirSync(dir).sort()).toEqual(['.claude-plugin', 'hooks', 'lib'])
   expect(statSync(join(dir, 'lib/run.sh')).mode & 0o100).toBe(0o100)
   expect((await cli(['add', source, 'outer', '--yes'])).stderr).toContain('a link that leaves its source')
+})
+
+test('a catalog with a BOM, CRLF and decomposed accents means the same', async () => {
+  const text = JSON.stringify(catalog({ mod: './wächter'.normalize('NFD') })[CATALOG], null, 2)
+  await add(folder({ [CATALOG]: `\ufeff${text.replaceAll('\n', '\r\n')}`, ...under('wächter', plugin('mod')) }))
+  expect(await names()).toEqual(['mod'])
+})
+
+test('no spelling of a path installs a plugin from outside the marketplace', async () => {
+  const root = folder({ ...under('shop/in', plugin('inner')), ...under('out', plugin('outer')) })
+  symlinkSync('..', join(root, 'shop/up'))
+  const steps = fc.array(fc.constantFrom('.', '..', '', 'in', 'up', 'shop', '..\\', root), { maxLength: 3 })
+  const property = fc.asyncProperty(steps, fc.constantFrom('in', 'out'), async (path, last) => {
+    const source = write(join(root, 'shop'), catalog({ mod: ['.', ...path, last].join('/') }))
+    const { stdout, stderr } = await cli(['add', source])
+    expect(stdout + stderr).toMatch(/^inner 1.0.0|(CATALOG|SOURCE)_INVALID/)
+  })
+  await fc.assert(property, { seed: 1, numRuns: 80, examples: [[['up'], 'out']] })
+})
+
+test('a plugin that is too large is refused before it is read', async () => {
+  const source = folder(plugin('mod', undefined, {}, { big: '' }))
+  truncateSync(join(source, 'big'), 257 * 1024 * 1024)
+  expect((await cli(['add', source, '--yes'])).stderr).toContain('SOURCE_TOO_LARGE')
 })
 
 test('an npm package is unpacked without its scripts, dependencies or links', async () => {

@@ -10,7 +10,7 @@ import { discoverPlugins } from '../../plugins/discover.js'
 import { findPlugin } from '../../plugins/plugin.js'
 import { copyPath, lockPath } from '../home.js'
 import { problemsOf, specOf } from '../installed-set.js'
-import { type LockedMod, lockText, readLock } from '../lock.js'
+import { dependsOn, type LockedMod, lockText, readLock } from '../lock.js'
 import { addressOf } from '../sources/place.js'
 import { compile, DISCOVERY, type Workbench } from './candidate.js'
 import { keepCopy, placeCopy, sweepCopies } from './copies.js'
@@ -94,8 +94,7 @@ export async function uninstall(home: string, names: readonly string[]): Promise
   await editLock(home, (mods) => {
     const named = names.map((name) => modNamed(mods, name))
     let kept = mods.filter((mod) => !named.includes(mod))
-    const consumerOf = ({ name }: LockedMod): LockedMod | undefined =>
-      kept.find(({ dependencies }) => dependencies.some((needed) => needed.name === name))
+    const consumerOf = (mod: LockedMod): LockedMod | undefined => kept.find((other) => dependsOn(other, mod))
     for (let before = Infinity; kept.length < before;) {
       before = kept.length
       kept = kept.filter((mod) => !mod.isDependency || consumerOf(mod))

@@ -17,7 +17,7 @@ export interface Download {
 
 /** Brings places to this machine, each once, into a temporary folder that lasts until `close`. */
 export class Downloads {
-  readonly folder: string = realpathSync(mkdtempSync(join(tmpdir(), 'mod-run-')))
+  readonly folder: string = realpathSync(mkdtempSync(join(tmpdir(), 'mod-run-install-')))
   readonly #setting: Omit<ToolSetting, 'cwd'>
   readonly #started = new Map<string, Promise<Download>>()
 
@@ -62,8 +62,11 @@ export class Downloads {
 
 /** The real folder at `path`, which no link may take out of the download. `place` names it in errors. */
 export function folderIn({ root }: Download, path: string, place: Place): string {
-  const real = existsSync(join(root, path)) ? realpathSync(join(root, path)) : undefined
-  if (real === undefined || !statSync(real).isDirectory()) throw sourceError(`There is no folder ${addressOf(place)}.`)
+  // macOS finds a name however its accents are encoded, so its users' catalogs may differ from their folders.
+  const spellings = [path, path.normalize('NFC'), path.normalize('NFD')].map((spelling) => join(root, spelling))
+  const found = spellings.find(existsSync)
+  const real = found && realpathSync(found)
+  if (!real || !statSync(real).isDirectory()) throw sourceError(`There is no folder ${addressOf(place)}.`)
   if (!isWithin(root, real)) throw sourceError(`${addressOf(place)} is a link that leaves its source.`)
   return real
 }
