@@ -15,6 +15,8 @@ export type { Failure, LinkTrace, Log, Trace } from '../runtime/contract/reports
 export type { Origin } from '../runtime/contract/rows/row.js'
 export type { EventChunk, EventInput, EventName, EventPayload, EventResult } from '../runtime/contract/types.js'
 export type { Acts as DrawingActs, ClientView, View as DrawingView } from '../runtime/contract/ui/drawing.js'
+export type { SiteProps } from '../runtime/contract/ui/site-props.js'
+export type { TypedElement, TypedNode } from '../runtime/contract/ui/typed-tree.js'
 export type { Surface, UiElement, UiNode } from '../runtime/contract/ui/tree.js'
 export type {
   Decision,

@@ -1,9 +1,10 @@
+import type { ErrorCode, NoticeCode, OpenToHosts } from '../../runtime/base/codes/table.js'
 import type { SourceLocation } from '../../runtime/base/errors.js'
 import type { Failure, Log, Trace } from '../../runtime/contract/reports.js'
 
 /** Something that a person should know and that stops nothing, such as a hook that was not loaded. */
 export interface Notice {
-  code: string
+  code: OpenToHosts<NoticeCode | ErrorCode>
   message: string
   plugin?: string
   at?: SourceLocation

@@ -1,5 +1,6 @@
 import { ModError } from '../../runtime/base/errors.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
+import { eventRow } from '../../runtime/contract/table.js'
 import type { CallContext, Core } from '../base/calls.js'
 import { Access } from './access/access.js'
 import { needsOf } from './access/needs.js'
@@ -51,7 +52,7 @@ export class Effects {
   /** Whether a plugin may hear this call of another. */
   async holds(plugin: string, event: string, input: Fields): Promise<boolean> {
     const { access } = this.#world
-    if (event.startsWith('store.')) return access.allows([plugin], [{ grant: 'intercept' }])
+    if (eventRow(event)?.isPrivate) return access.allows([plugin], [{ grant: 'intercept' }])
     return access.allows([plugin], await needsOf(event, input, access))
   }
 

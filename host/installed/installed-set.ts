@@ -24,7 +24,7 @@ export function installedSet({ home = modRunHome(), cwd = '.' }: { home?: string
     const problem = problems.get(mod)
     if (problem === undefined) return [specOf(home, mod)]
     const effect = mod.isGuard ? 'It is a guard, so it refuses what it hooks' : 'It does not run'
-    const notice = { code: 'MOD_UNAVAILABLE', plugin: mod.name, message: `${effect}: ${problem}.` }
+    const notice = { code: 'MOD_UNAVAILABLE', plugin: mod.name, message: `${effect}: ${problem}.` } as const
     if (mod.isGuard) throw new ModError(notice.code, notice)
     notices.push(notice)
     return []

@@ -177,7 +177,7 @@ const notice = z.object({
   message: text,
   plugin: text.optional(),
   at: place.optional(),
-}) satisfies z.ZodType<Notice>
+}) satisfies z.ZodType<Omit<Notice, 'code'>>
 const recovery = z.object({
   plugin: text.optional(),
   reason: text,

@@ -1,7 +1,7 @@
 import { ModError } from '../../runtime/base/errors.js'
 import type { Log } from '../../runtime/contract/reports.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
-import { eventRow } from '../../runtime/contract/table.js'
+import { eventRow, methodRow } from '../../runtime/contract/table.js'
 import type { CoreRequest } from '../../runtime/wire/session-messages.js'
 import type { Effects } from '../effects/effects.js'
 import { ToolNames } from '../base/aliases.js'
@@ -44,7 +44,7 @@ export class Answers {
   async answerMod({ event, input, method }: CoreRequest, context: CallContext): Promise<unknown> {
     const row = eventRow(event)!
     if (event === 'session.waitUntil') this.isAskedToWait = true
-    if (row.grant && method !== 'ui.ask')
+    if (row.grant && !(method && methodRow(method)?.needsNoGrant))
       await this.#setup.effects.authorize(event, input!, [context.origin.plugin, ...context.listeners])
     const core = event === 'tool.call' ? await this.#toolCore(context) : (this.#handler(event) ?? this.#builtIn(event))
     if (!core) throw this.#unanswered(event, input!)

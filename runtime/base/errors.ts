@@ -26,7 +26,7 @@ export interface ModErrorData extends Omit<ModErrorDetails, 'cause'> {
  *
  * @example new ModError('IMPORT_NOT_FOUND', { plugin: 'guard', at: { file: 'hooks/a.ts', line: 3 }, message: '…' })
  */
-export class ModError<Code extends string = string> extends Error {
+export class ModError extends Error {
   override readonly name = 'ModError'
   readonly code: OpenToHosts<ErrorCode>
   /** The message without the plugin and the place. */
@@ -35,13 +35,10 @@ export class ModError<Code extends string = string> extends Error {
   readonly at: SourceLocation | undefined
   readonly coreRan: boolean | undefined
 
-  constructor(
-    code: Code & (string extends Code ? unknown : OpenToHosts<ErrorCode>),
-    { message, plugin, at, coreRan, cause }: ModErrorDetails,
-  ) {
+  constructor(code: OpenToHosts<ErrorCode>, { message, plugin, at, coreRan, cause }: ModErrorDetails) {
     const parts = [plugin, at && formatLocation(at), message]
     super(parts.filter((part) => part !== undefined).join(': '), cause === undefined ? undefined : { cause })
-    this.code = code as ErrorCode
+    this.code = code
     this.reason = message
     this.plugin = plugin
     this.at = at

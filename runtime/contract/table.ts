@@ -25,11 +25,9 @@ import { UI_OPS, UI_OP_METHODS } from './nouns/ui-calls.js'
 import { UI_EVENTS, UI_METHODS } from './nouns/ui.js'
 import { UNSUPPORTED_EVENTS, UNSUPPORTED_METHODS } from './nouns/unsupported.js'
 import { VCS_EVENTS, VCS_METHODS } from './nouns/vcs.js'
-import type { EventRow, MethodRow } from './rows/row.js'
+import { Refusal, type EventEntries, type EventRow, type EventTraits, type MethodRow } from './rows/row.js'
 
 export { GRANT_NAMES, type GrantName } from './rows/grants.js'
-
-// A row is a function until its first use: building every schema would cost more than a whole short run.
 
 const EVENTS = {
   ...AGENT_EVENTS,
@@ -61,7 +59,7 @@ const EVENTS = {
   ...VCS_EVENTS,
 }
 
-const METHODS: Record<string, () => MethodRow> = {
+const METHODS = {
   ...AGENT_METHODS,
   ...AUDIO_METHODS,
   ...CLOCK_METHODS,
@@ -89,21 +87,48 @@ const METHODS: Record<string, () => MethodRow> = {
 }
 
 export type EventTable = typeof EVENTS
+export type MethodTable = typeof METHODS
+
+const ENTRIES: EventEntries = EVENTS
 
 export const EVENT_NAMES: readonly string[] = Object.keys(EVENTS)
 export const METHOD_NAMES: readonly string[] = Object.keys(METHODS)
-export const STREAMING_EVENTS: readonly string[] = ['turn.step', 'process.spawn']
+export const STREAMING_EVENTS: readonly string[] = eventsWith('streams')
 
-function memoised<Row>(table: Record<string, () => Row>): (name: string) => Row | undefined {
+/** The events that have a trait. No row is built. */
+export function eventsWith(trait: keyof EventTraits): string[] {
+  return EVENT_NAMES.filter((name) => ENTRIES[name]?.[trait] !== undefined)
+}
+
+function memoised<Entry, Row>(
+  table: Record<string, Entry>,
+  toRow: (entry: Entry) => Row,
+): (name: string) => Row | undefined {
   const built = new Map<string, Row>()
   return (name) => {
-    if (!built.has(name) && Object.hasOwn(table, name)) built.set(name, table[name]!())
+    if (!built.has(name) && Object.hasOwn(table, name)) built.set(name, toRow(table[name]!))
     return built.get(name)
   }
 }
 
-export const eventRow: (name: string) => EventRow | undefined = memoised<EventRow>(EVENTS)
-export const methodRow: (name: string) => MethodRow | undefined = memoised(METHODS)
+/** An idle session never comes while the turn waits for the calling hook. */
+function refusedWhileTurnWaits(row: MethodRow): MethodRow {
+  return {
+    ...row,
+    pack(args, caller) {
+      const input = row.pack(args, caller)
+      const event = caller.within.find((name) => ENTRIES[name]?.holdsTurn)
+      if (!event) return input
+      throw new Refusal(`called from a ${event} hook, which the turn waits on; call it from turn.complete or a timer`)
+    },
+  }
+}
+
+export const eventRow = memoised(ENTRIES, ({ build, ...traits }): EventRow => ({ ...traits, ...build() }))
+export const methodRow = memoised<() => MethodRow, MethodRow>(METHODS, (build) => {
+  const row = build()
+  return row.waitsForIdle ? refusedWhileTurnWaits(row) : row
+})
 
 /** The op of any method that a plugin's `engine.create` adds. */
 export const NOUN_EVENT: EventRow = nounRow()

@@ -1,8 +1,9 @@
-import type { EventTable } from './table.js'
+import type * as z from 'zod'
+import type { EventTable, MethodTable } from './table.js'
 
 export type EventName = keyof EventTable
 
-type TypesOf<Name extends EventName> = NonNullable<ReturnType<EventTable[Name]>['types']>
+type TypesOf<Name extends EventName> = NonNullable<ReturnType<EventTable[Name]['build']>['types']>
 
 // `Omit` would lose the named fields of an event that also takes fields of any name, such as a tool's arguments.
 type WithOptional<Input, Keys> = { [Key in keyof Input as Key extends Keys ? never : Key]: Input[Key] } & {
@@ -24,3 +25,10 @@ export type OpValue<Name extends EventName> = Extract<EventResult<Name>, { value
 
 /** A piece of a streaming event. */
 export type EventChunk<Name extends EventName> = TypesOf<Name>['chunk']
+
+export type MethodName = keyof MethodTable
+
+/** The arguments of a method of `$`, by the names of its parameters. */
+export type MethodArguments<Name extends MethodName> = z.input<
+  z.ZodObject<NonNullable<ReturnType<MethodTable[Name]>['takes']>>
+>

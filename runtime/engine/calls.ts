@@ -13,9 +13,6 @@ import type { LoadedMod } from './loaded-mod.js'
 /** Ends a recursion through `$`. Hooks cannot recurse, but the methods of a plugin's own noun can. */
 const DEEPEST_CAUSE = 512
 
-/** These waits start work of their own, which neither the hook's end nor its abort takes back. */
-const TIMERS = new Set(['clock.after', 'clock.every'])
-
 /** One call of a method of `$`, from one place in a plugin's code. */
 class MethodCall {
   readonly #plugin: LoadedMod
@@ -35,7 +32,7 @@ class MethodCall {
   async awaited(method: string, row: MethodRow, args: unknown[], request: Incoming): Promise<unknown> {
     const frame = this.#frame
     const { cancel, emit } = request
-    if (!frame || frame.cancel.reason || TIMERS.has(method)) return this.raise(method, row, args, cancel, emit)
+    if (!frame || frame.cancel.reason || row.outlivesHook) return this.raise(method, row, args, cancel, emit)
     // An abandoned hook may finish what it was doing. Its streams have lost their reader, though.
     const outlasts = !emit && this.#plugin.engine.profile.worksBetweenEvents
     const stop = (reason: Error): void => cancel.cancel(reason)
@@ -43,7 +40,7 @@ class MethodCall {
       outlasts && reason instanceof Abandoned ? this.root.cancel.listen(stop) : stop(reason)
     frame.cancel.listen(abort)
     try {
-      if (method === 'clock.sleep') return await this.raise(method, row, args, cancel, emit)
+      if (row.spendsBudget) return await this.raise(method, row, args, cancel, emit)
       return await frame.paused((metered) => this.raise(method, row, args, cancel, metered), emit)
     } finally {
       frame.cancel.unlisten(abort)

@@ -1,6 +1,8 @@
 import * as z from 'zod'
 import { method, noValue, op } from '../rows/define.js'
-import { fields, nonEmpty, optionalText, typed } from '../rows/shapes.js'
+import { named } from '../rows/describe.js'
+import type { EventEntries } from '../rows/row.js'
+import { fields, nonEmpty, nothing, optionalText, typed } from '../rows/shapes.js'
 
 const clip = () =>
   z.union(
@@ -13,20 +15,26 @@ const clip = () =>
   )
 
 export const AUDIO_EVENTS = {
-  'audio.play': () =>
-    op({
-      input: fields({ clip: clip(), shouldLoop: z.boolean(), gain: z.number().optional() }),
-      defaults: { shouldLoop: () => false },
-      value: typed<void>(),
-      grant: 'audio',
-    }),
-  'audio.speak': () =>
-    op({
-      input: fields({ text: z.string(), voice: optionalText() }),
-      value: typed<{ via: 'system' }>(),
-      grant: 'audio',
-    }),
-}
+  'audio.play': {
+    about: 'Plays a sound, and resolves when it has ended.',
+    build: () =>
+      op({
+        input: fields({ clip: clip(), shouldLoop: z.boolean(), gain: z.number().optional() }),
+        defaults: { shouldLoop: () => false },
+        value: nothing(),
+        grant: 'audio',
+      }),
+  },
+  'audio.speak': {
+    about: 'Reads a text aloud.',
+    build: () =>
+      op({
+        input: fields({ text: z.string(), voice: optionalText() }),
+        value: typed(() => z.object({ via: z.literal('system') })),
+        grant: 'audio',
+      }),
+  },
+} satisfies EventEntries
 
 export const AUDIO_METHODS = {
   'audio.play': () =>
@@ -37,7 +45,7 @@ export const AUDIO_METHODS = {
           .object({
             shouldLoop: z.boolean().default(false),
             gain: z.number().optional(),
-            signal: z.unknown().optional(),
+            signal: named('AbortSignal', z.unknown()).optional(),
           })
           .refine(({ shouldLoop, signal }) => !shouldLoop || signal === true, 'a loop needs a signal to end it')
           .prefault({}),

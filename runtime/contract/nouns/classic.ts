@@ -1,82 +1,32 @@
 import * as z from 'zod'
-import { event, type TypedRow } from '../rows/define.js'
-import type { Fields } from '../rows/row.js'
+import { event } from '../rows/define.js'
+import type { EventEntries, Fields } from '../rows/row.js'
 import { fields, newToolUseId, onlyTrue, optionalText, record, texts } from '../rows/shapes.js'
+import { classic } from './classic-row.js'
 import { CALL_IDENTITY, toolCall } from './tool.js'
-
-// The dialects send different fields and values under one name, so an event's own fields are all optional and its
-// choices are plain strings.
 
 const text = (): z.ZodString => z.string()
 const context = () => ({ additionalContext: texts() })
-
-const envelope = () => ({
-  hook_event_name: text(),
-  session_id: text(),
-  transcript_path: text(),
-  cwd: text(),
-  scratchpad_dir: optionalText(),
-  prompt_id: optionalText(),
-  permission_mode: optionalText(),
-  agent_id: optionalText(),
-  agent_type: optionalText(),
-  served_call: z.unknown().optional(),
-  caller_session_id: optionalText(),
-  effort: record<{ level: string }>().optional(),
-  model: optionalText(),
-  context_window: record<{ context_window_size: number }>().optional(),
-})
-
-const opinion = () => ({ block: optionalText(), preventContinuation: onlyTrue(), stopReason: optionalText() })
-
-type Optional<Shape extends z.ZodRawShape> = { [Field in keyof Shape]?: z.output<Shape[Field]> }
-type Output<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>
-type ClassicRow<Own extends z.ZodRawShape, Answers extends z.ZodRawShape> = TypedRow<
-  Output<ReturnType<typeof envelope>> & Optional<Own> & Fields,
-  Output<ReturnType<typeof opinion>> & Optional<Answers>,
-  'hook_event_name' | 'session_id' | 'transcript_path' | 'cwd'
->
-
-function classic<Own extends z.ZodRawShape, Answers extends z.ZodRawShape = Record<never, never>>(
-  name: string,
-  own: Own,
-  answers?: Answers,
-  refuse?: (reason: string) => Fields,
-): ClassicRow<Own, Answers> {
-  const pinned = envelope()
-  const decision = z.never('belongs to settings hooks; a mod answers { block: reason }')
-  const row = event({
-    input: z.looseObject({ ...z.object(own as z.ZodRawShape).partial().shape, ...pinned }),
-    pinned: Object.keys(pinned),
-    result: z.looseObject({ ...z.object({ decision, ...answers }).partial().shape, ...opinion() }) as z.ZodType<Fields>,
-    neutral: () => ({}),
-    ...(refuse && { refuse }),
-  })
-  return {
-    ...(row as Omit<typeof row, 'types'>),
-    fill: (input, { sessionId, cwd }) => ({
-      ...input,
-      hook_event_name: name,
-      session_id: input.session_id ?? sessionId,
-      transcript_path: input.transcript_path ?? '',
-      cwd: input.cwd ?? cwd,
-    }),
-  }
-}
-
 const blocks = (block: string): Fields => ({ block })
 
 const tool = () => ({
   tool_name: text(),
   tool_input: record(),
   tool_use_id: text(),
-  mcp_server: record<{ name: string; source: string }>(),
+  mcp_server: record(() => z.object({ name: z.string(), source: z.string() })).optional(),
 })
+const batchedCall = (): z.ZodType<Fields> =>
+  z.looseObject({
+    tool_name: z.string(),
+    tool_input: record(),
+    tool_use_id: z.string(),
+    tool_response: z.unknown().optional(),
+  })
 const stop = () => ({
   stop_hook_active: z.boolean(),
-  last_assistant_message: text(),
-  background_tasks: z.array(z.unknown()),
-  session_crons: z.array(z.unknown()),
+  last_assistant_message: optionalText(),
+  background_tasks: z.array(z.unknown()).optional(),
+  session_crons: z.array(z.unknown()).optional(),
 })
 const modelSwitch = () => ({
   from_model: text(),
@@ -90,8 +40,8 @@ const modelSwitch = () => ({
   pricing: z.unknown(),
 })
 const teammate = () => ({ teammate_name: text(), team_name: text() })
-const task = () => ({ task_id: text(), task_subject: text(), task_description: text(), ...teammate() })
-const elicitation = () => ({ mcp_server_name: text(), mode: text(), elicitation_id: text() })
+const task = () => ({ task_id: text(), task_subject: text(), task_description: optionalText(), ...teammate() })
+const elicitation = () => ({ mcp_server_name: text(), mode: optionalText(), elicitation_id: optionalText() })
 const todo = () => ({ todo_id: text(), todo_content: text(), all_todos: z.array(z.unknown()), phase: text() })
 
 const permissionDecision = () =>
@@ -104,131 +54,202 @@ const permissionDecision = () =>
     fields({ behavior: z.literal('deny'), message: optionalText(), interrupt: z.boolean().optional() }),
   ])
 
+const inTurn = <Row>(about: string, build: () => Row) => ({ about, isRaisable: true, holdsTurn: true, build }) as const
+const outsideTurn = <Row>(about: string, build: () => Row) => ({ about, isRaisable: true, build }) as const
+
 export const CLASSIC_EVENTS = {
-  'classic.PreToolUse': () =>
-    event({
-      input: toolCall(),
-      pinned: CALL_IDENTITY,
-      demanded: ['tool', 'tool_use_id'],
-      defaults: { tool_use_id: newToolUseId },
-      result: fields({
-        allow: onlyTrue(),
-        ask: optionalText(),
-        deny: optionalText(),
-        updatedInput: record().optional(),
-        additionalContext: texts().optional(),
-      }).refine(
-        ({ allow, ask, deny }) => [allow, ask, deny].filter((verdict) => verdict !== undefined).length <= 1,
-        'more than one of allow, ask and deny',
-      ),
-      neutral: () => ({}),
-      refuse: (deny) => ({ deny }),
-    }),
-  'classic.PostToolUse': () =>
+  'classic.PreToolUse': {
+    about: 'A tool call is about to be checked, and may be allowed, questioned, denied or changed.',
+    holdsTurn: true,
+    build: () =>
+      event({
+        input: toolCall(),
+        pinned: CALL_IDENTITY,
+        demanded: ['tool', 'tool_use_id'],
+        defaults: { tool_use_id: newToolUseId },
+        result: fields({
+          allow: onlyTrue(),
+          ask: optionalText(),
+          deny: optionalText(),
+          updatedInput: record().optional(),
+          additionalContext: texts().optional(),
+        }).refine(
+          ({ allow, ask, deny }) => [allow, ask, deny].filter((verdict) => verdict !== undefined).length <= 1,
+          'more than one of allow, ask and deny',
+        ),
+        neutral: () => ({}),
+        refuse: (deny) => ({ deny }),
+      }),
+  },
+  'classic.PostToolUse': inTurn('A tool has run and succeeded.', () =>
     classic(
       'PostToolUse',
-      { ...tool(), tool_response: z.unknown(), duration_ms: z.number() },
+      { ...tool(), tool_response: z.unknown(), duration_ms: z.number().optional() },
       { ...context(), updatedToolOutput: z.unknown(), updatedMCPToolOutput: z.unknown() },
     ),
-  'classic.PostToolUseFailure': () =>
+  ),
+  'classic.PostToolUseFailure': inTurn('A tool has run and failed.', () =>
     classic(
       'PostToolUseFailure',
-      { ...tool(), error: text(), is_interrupt: z.boolean(), duration_ms: z.number() },
+      { ...tool(), error: text(), is_interrupt: z.boolean().optional(), duration_ms: z.number().optional() },
       context(),
     ),
-  'classic.PostToolBatch': () => classic('PostToolBatch', { tool_calls: z.array(record()) }, context()),
-  'classic.PermissionRequest': () =>
+  ),
+  'classic.PostToolBatch': inTurn('All tool calls of one reply of the model have ended.', () =>
+    classic('PostToolBatch', { tool_calls: z.array(record(batchedCall)) }, context()),
+  ),
+  'classic.PermissionRequest': inTurn('The person is about to be asked whether a tool may run.', () =>
     classic(
       'PermissionRequest',
-      { ...tool(), permission_suggestions: z.array(z.unknown()) },
+      { ...tool(), permission_suggestions: z.array(z.unknown()).optional() },
       { decision: permissionDecision() },
       (message) => ({ decision: { behavior: 'deny', message } }),
     ),
-  'classic.PermissionDenied': () => classic('PermissionDenied', { ...tool(), reason: text() }, { retry: onlyTrue() }),
-  'classic.UserPromptSubmit': () =>
+  ),
+  'classic.PermissionDenied': inTurn('A tool call was refused.', () =>
+    classic('PermissionDenied', { ...tool(), reason: text() }, { retry: onlyTrue() }),
+  ),
+  'classic.UserPromptSubmit': inTurn('A prompt is about to enter the conversation.', () =>
     classic(
       'UserPromptSubmit',
-      { prompt: text(), source: text(), session_title: text(), attachments: z.array(z.unknown()) },
+      { prompt: text(), source: text(), session_title: optionalText(), attachments: z.array(z.unknown()).optional() },
       { ...context(), sessionTitle: text(), suppressOriginalPrompt: onlyTrue() },
       blocks,
     ),
-  'classic.UserPromptExpansion': () =>
+  ),
+  'classic.UserPromptExpansion': inTurn('A command is about to be expanded into a prompt.', () =>
     classic(
       'UserPromptExpansion',
-      { expansion_type: text(), command_name: text(), command_args: text(), command_source: text(), prompt: text() },
+      {
+        expansion_type: text(),
+        command_name: text(),
+        command_args: text(),
+        command_source: optionalText(),
+        prompt: text(),
+      },
       { ...context(), suppressOriginalPrompt: onlyTrue() },
       blocks,
     ),
-  'classic.SessionStart': () =>
+  ),
+  'classic.SessionStart': outsideTurn('A session has started, or was resumed, cleared or compacted.', () =>
     classic(
       'SessionStart',
       {
         source: text(),
-        session_title: text(),
-        seconds_since_last_response: z.number(),
+        session_title: optionalText(),
+        seconds_since_last_response: z.number().optional(),
         context_tokens: z.number(),
-        prompt_cache_likely_expired: z.boolean(),
+        prompt_cache_likely_expired: z.boolean().optional(),
         estimated_cache_write_usd: z.number(),
       },
       { ...context(), initialUserMessage: text(), sessionTitle: text(), watchPaths: texts(), reloadSkills: onlyTrue() },
     ),
-  'classic.SessionEnd': () => classic('SessionEnd', { reason: text() }),
-  'classic.SessionDelete': () => classic('SessionDelete', { deleted_session_id: text() }),
-  'classic.Setup': () => classic('Setup', { trigger: text() }, context()),
-  'classic.Stop': () => classic('Stop', stop(), context()),
-  'classic.StopFailure': () =>
-    classic('StopFailure', { error: text(), error_details: text(), last_assistant_message: text() }),
-  'classic.Interrupt': () => classic('Interrupt', { source: text(), reason: text(), via: text() }),
-  'classic.SubagentStart': () => classic('SubagentStart', {}, context()),
-  'classic.SubagentStop': () => classic('SubagentStop', { ...stop(), agent_transcript_path: text() }, context()),
-  'classic.PreCompact': () =>
+  ),
+  'classic.SessionEnd': outsideTurn('The session is ending.', () => classic('SessionEnd', { reason: text() })),
+  'classic.SessionDelete': inTurn('A stored session was deleted.', () =>
+    classic('SessionDelete', { deleted_session_id: text() }),
+  ),
+  'classic.Setup': outsideTurn('The agent was started to set up or maintain a project.', () =>
+    classic('Setup', { trigger: text() }, context()),
+  ),
+  'classic.Stop': inTurn('The model is about to end its turn. `block` makes it go on.', () =>
+    classic('Stop', stop(), context()),
+  ),
+  'classic.StopFailure': inTurn("The turn has ended with an error of the model's API.", () =>
+    classic('StopFailure', { error: text(), error_details: optionalText(), last_assistant_message: optionalText() }),
+  ),
+  'classic.Interrupt': inTurn('The turn was interrupted.', () =>
+    classic('Interrupt', { source: text(), reason: text(), via: optionalText() }),
+  ),
+  'classic.SubagentStart': inTurn('A subagent has started.', () => classic('SubagentStart', {}, context())),
+  'classic.SubagentStop': inTurn('A subagent is about to end. `block` makes it go on.', () =>
+    classic('SubagentStop', { ...stop(), agent_transcript_path: text() }, context()),
+  ),
+  'classic.PreCompact': inTurn('The conversation is about to be compacted.', () =>
     classic('PreCompact', { trigger: text(), custom_instructions: text().nullable() }, context()),
-  'classic.PostCompact': () => classic('PostCompact', { trigger: text(), compact_summary: text() }),
-  'classic.PreModelSwitch': () =>
+  ),
+  'classic.PostCompact': inTurn('The conversation has been compacted.', () =>
+    classic('PostCompact', { trigger: text(), compact_summary: text() }),
+  ),
+  'classic.PreModelSwitch': inTurn('The session is about to change its model.', () =>
     classic(
       'PreModelSwitch',
       modelSwitch(),
       { permissionDecision: z.enum(['allow', 'deny', 'ask']), permissionDecisionReason: text() },
       (permissionDecisionReason) => ({ permissionDecision: 'deny', permissionDecisionReason }),
     ),
-  'classic.PostModelSwitch': () => classic('PostModelSwitch', modelSwitch(), context()),
-  'classic.Notification': () =>
-    classic('Notification', { message: text(), title: text(), notification_type: text() }, context()),
-  'classic.MessageDisplay': () =>
+  ),
+  'classic.PostModelSwitch': inTurn('The session has changed its model.', () =>
+    classic('PostModelSwitch', modelSwitch(), context()),
+  ),
+  'classic.Notification': inTurn("The agent wants the person's attention.", () =>
+    classic('Notification', { message: text(), title: optionalText(), notification_type: text() }, context()),
+  ),
+  'classic.MessageDisplay': inTurn("A piece of the model's reply is about to be shown.", () =>
     classic(
       'MessageDisplay',
       { turn_id: text(), message_id: text(), index: z.number(), final: z.boolean(), delta: text() },
       { displayContent: text() },
     ),
-  'classic.TeammateIdle': () => classic('TeammateIdle', teammate()),
-  'classic.TaskCreated': () => classic('TaskCreated', task(), {}, blocks),
-  'classic.TaskCompleted': () => classic('TaskCompleted', task(), {}, blocks),
-  'classic.TodoCreated': () => classic('TodoCreated', { ...todo(), todo_status: text() }, {}, blocks),
-  'classic.TodoCompleted': () => classic('TodoCompleted', { ...todo(), previous_status: text() }, {}, blocks),
-  'classic.Elicitation': () =>
-    classic('Elicitation', { ...elicitation(), message: text(), url: text(), requested_schema: record() }, {}, blocks),
-  'classic.ElicitationResult': () =>
-    classic('ElicitationResult', { ...elicitation(), action: text(), content: record() }, {}, blocks),
-  'classic.ConfigChange': () => classic('ConfigChange', { source: text(), file_path: text() }, {}, blocks),
-  'classic.InstructionsLoaded': () =>
+  ),
+  'classic.TeammateIdle': inTurn('A teammate has run out of work.', () => classic('TeammateIdle', teammate())),
+  'classic.TaskCreated': inTurn('A task is being added to the task list.', () =>
+    classic('TaskCreated', task(), {}, blocks),
+  ),
+  'classic.TaskCompleted': inTurn('A task is being marked as done.', () =>
+    classic('TaskCompleted', task(), {}, blocks),
+  ),
+  'classic.TodoCreated': inTurn('An item is being added to the to-do list.', () =>
+    classic('TodoCreated', { ...todo(), todo_status: text() }, {}, blocks),
+  ),
+  'classic.TodoCompleted': inTurn('An item of the to-do list is being marked as done.', () =>
+    classic('TodoCompleted', { ...todo(), previous_status: text() }, {}, blocks),
+  ),
+  'classic.Elicitation': inTurn('An MCP server asks the person for input.', () =>
+    classic(
+      'Elicitation',
+      { ...elicitation(), message: text(), url: optionalText(), requested_schema: record().optional() },
+      {},
+      blocks,
+    ),
+  ),
+  'classic.ElicitationResult': inTurn("The person's answer is about to go to the MCP server that asked.", () =>
+    classic('ElicitationResult', { ...elicitation(), action: text(), content: record().optional() }, {}, blocks),
+  ),
+  'classic.ConfigChange': inTurn('A settings file has changed during the session.', () =>
+    classic('ConfigChange', { source: text(), file_path: text() }, {}, blocks),
+  ),
+  'classic.InstructionsLoaded': inTurn('A file of instructions, such as `CLAUDE.md`, was read.', () =>
     classic('InstructionsLoaded', {
       file_path: text(),
       memory_type: text(),
       load_reason: text(),
-      globs: texts(),
-      trigger_file_path: text(),
-      parent_file_path: text(),
+      globs: texts().optional(),
+      trigger_file_path: optionalText(),
+      parent_file_path: optionalText(),
     }),
-  'classic.WorktreeCreate': () => classic('WorktreeCreate', { name: text() }, { worktreePath: text() }),
-  'classic.WorktreeRemove': () => classic('WorktreeRemove', { worktree_path: text() }),
-  'classic.CwdChanged': () => classic('CwdChanged', { old_cwd: text(), new_cwd: text() }),
-  'classic.FileChanged': () => classic('FileChanged', { file_path: text(), event: text() }),
-  'classic.DirectoryAdded': () => classic('DirectoryAdded', { directory: text(), source: text() }),
-  'classic.PreSkillShellCommand': () =>
+  ),
+  'classic.WorktreeCreate': inTurn('A worktree is needed. A hook that makes it answers with its path.', () =>
+    classic('WorktreeCreate', { name: text() }, { worktreePath: text() }),
+  ),
+  'classic.WorktreeRemove': inTurn('A worktree is being removed.', () =>
+    classic('WorktreeRemove', { worktree_path: text() }),
+  ),
+  'classic.CwdChanged': inTurn('The working directory has changed.', () =>
+    classic('CwdChanged', { old_cwd: text(), new_cwd: text() }),
+  ),
+  'classic.FileChanged': inTurn('A watched file was added, changed or removed.', () =>
+    classic('FileChanged', { file_path: text(), event: text() }),
+  ),
+  'classic.DirectoryAdded': inTurn('A folder was added to the workspace.', () =>
+    classic('DirectoryAdded', { directory: text(), source: text() }),
+  ),
+  'classic.PreSkillShellCommand': inTurn('A skill is about to run a shell command from its text.', () =>
     classic(
       'PreSkillShellCommand',
-      { ...tool(), command_name: text(), command_source: text(), invoked_by: text() },
+      { ...tool(), command_name: text(), command_source: optionalText(), invoked_by: text() },
       {},
       blocks,
     ),
-}
+  ),
+} satisfies EventEntries

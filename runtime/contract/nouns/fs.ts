@@ -1,12 +1,38 @@
 import { isAbsolute, resolve } from 'node:path'
 import * as z from 'zod'
 import { method, op, versionedValue } from '../rows/define.js'
-import { Refusal, type Caller, type MethodRow } from '../rows/row.js'
+import { named } from '../rows/describe.js'
+import { Refusal, type Caller, type EventEntries } from '../rows/row.js'
 import { contentOf, followChangedContent } from '../rows/rules.js'
-import { count, fields, nonEmpty, optionalFlag, optionalText, typed } from '../rows/shapes.js'
+import {
+  bytes,
+  count,
+  deleted,
+  fields,
+  nonEmpty,
+  nothing,
+  optionalFlag,
+  optionalText,
+  typed,
+  written,
+} from '../rows/shapes.js'
 
-type FileFacts = { kind: 'file' | 'dir' | 'other'; size: number; mtimeMs: number; isLink: boolean }
-type Ancestor = { dir: string; name: string; content: string; parts: { path: string; content: string }[] }
+const fileFacts = () => ({
+  kind: z.enum(['file', 'dir', 'other']),
+  size: z.number(),
+  mtimeMs: z.number(),
+  isLink: z.boolean(),
+})
+const ancestor = () =>
+  named(
+    'FsAncestor',
+    z.object({
+      dir: z.string(),
+      name: z.string(),
+      content: z.string(),
+      parts: z.array(z.object({ path: z.string(), content: z.string() })),
+    }),
+  )
 
 function absolute(path: string, { cwd }: Caller): string {
   const resolved = resolve(cwd, path)
@@ -32,9 +58,9 @@ const ancestry = () =>
     below: nonEmpty().optional(),
   })
 
-const transfer = () => op({ input: fields({ from: nonEmpty(), to: nonEmpty() }), value: typed<void>(), grant: 'write' })
+const transfer = () => op({ input: fields({ from: nonEmpty(), to: nonEmpty() }), value: nothing(), grant: 'write' })
 
-function transfers(): MethodRow {
+function transfers() {
   return method({
     takes: { from: nonEmpty(), to: nonEmpty() },
     pack: ({ from, to }, caller) => ({ from: absolute(from, caller), to: absolute(to, caller) }),
@@ -42,44 +68,73 @@ function transfers(): MethodRow {
 }
 
 export const FS_EVENTS = {
-  'fs.read': () =>
-    op({
-      input: fields({ path: nonEmpty(), as: form(), ...range() }),
-      defaults: { as: () => 'text' },
-      value: typed<string | { base64: string }>(),
-      grant: 'read',
-    }),
-  'fs.write': () =>
-    op({
-      input: fields({ path: nonEmpty(), text: z.string(), base64: optionalText(), ...condition() }),
-      rewrite: followChangedContent,
-      value: typed<{ isSet: boolean; version: number } | void>(),
-      grant: 'write',
-    }),
-  'fs.list': () =>
-    op({
-      input: fields({ path: nonEmpty() }),
-      value: typed<(FileFacts & { name: string })[]>(),
-      grant: 'read',
-    }),
-  'fs.exists': () => op({ input: fields({ path: nonEmpty() }), value: typed<boolean>(), grant: 'read' }),
-  'fs.stat': () =>
-    op({
-      input: fields({ path: nonEmpty(), resolve: z.boolean() }),
-      defaults: { resolve: () => false },
-      value: typed<FileFacts & { realPath?: string; version?: number }>(),
-      grant: 'read',
-    }),
-  'fs.ancestors': () => op({ input: ancestry(), value: typed<Ancestor[]>(), grant: 'read' }),
-  'fs.remove': () =>
-    op({
-      input: fields({ path: nonEmpty(), ...condition() }),
-      value: typed<{ isDeleted: boolean; version: number } | void>(),
-      grant: 'write',
-    }),
-  'fs.rename': transfer,
-  'fs.copy': transfer,
-}
+  'fs.read': {
+    about: "Reads a file as UTF-8 text, or as base64 with `as: 'bytes'`.",
+    build: () =>
+      op({
+        input: fields({ path: nonEmpty(), as: form(), ...range() }),
+        defaults: { as: () => 'text' },
+        value: typed(() => z.union([z.string(), bytes()])),
+        grant: 'read',
+      }),
+  },
+  'fs.write': {
+    about: 'Writes a file, and makes the folders above it. `ifVersion: 0` writes only a new file.',
+    build: () =>
+      op({
+        input: fields({ path: nonEmpty(), text: z.string(), base64: optionalText(), ...condition() }),
+        rewrite: followChangedContent,
+        value: typed(() => z.union([written(), z.void()])),
+        grant: 'write',
+      }),
+  },
+  'fs.list': {
+    about: 'Lists a folder, one level deep, without following links.',
+    build: () =>
+      op({
+        input: fields({ path: nonEmpty() }),
+        value: typed(() => z.array(named('FsEntry', z.object({ name: z.string(), ...fileFacts() })))),
+        grant: 'read',
+      }),
+  },
+  'fs.exists': {
+    about: 'Tells whether a path exists.',
+    build: () => op({ input: fields({ path: nonEmpty() }), value: typed(z.boolean), grant: 'read' }),
+  },
+  'fs.stat': {
+    about: 'Describes a file or folder, following links. It rejects if there is none.',
+    build: () =>
+      op({
+        input: fields({ path: nonEmpty(), resolve: z.boolean() }),
+        defaults: { resolve: () => false },
+        value: typed(() =>
+          named('FsStat', z.object({ ...fileFacts(), realPath: optionalText(), version: z.number().optional() })),
+        ),
+        grant: 'read',
+      }),
+  },
+  'fs.ancestors': {
+    about: 'Reads the Markdown files of the given names in each folder from the root down to the working directory.',
+    build: () => op({ input: ancestry(), value: typed(() => z.array(ancestor())), grant: 'read' }),
+  },
+  'fs.remove': {
+    about: 'Removes a file, a link or an empty folder.',
+    build: () =>
+      op({
+        input: fields({ path: nonEmpty(), ...condition() }),
+        value: typed(() => z.union([deleted(), z.void()])),
+        grant: 'write',
+      }),
+  },
+  'fs.rename': {
+    about: 'Moves a regular file.',
+    build: transfer,
+  },
+  'fs.copy': {
+    about: 'Copies a regular file.',
+    build: transfer,
+  },
+} satisfies EventEntries
 
 export const FS_METHODS = {
   'fs.read': () =>
@@ -91,7 +146,7 @@ export const FS_METHODS = {
     method({
       takes: {
         path: nonEmpty(),
-        text: z.union([z.string(), z.object({ base64: z.string() })], 'expected a string or { base64 }'),
+        text: z.union([z.string(), bytes()], 'expected a string or { base64 }'),
         options: z.object(condition()).optional(),
       },
       pack: ({ path, text, options }, caller) => ({ path: absolute(path, caller), ...contentOf(text), ...options }),

@@ -1,18 +1,21 @@
 import * as z from 'zod'
-import { method, op } from '../rows/define.js'
 import { isRecord } from '../../base/equal.js'
-import type { Fields } from '../rows/row.js'
-import { fields, nonEmpty, optionalText, positive, record, typed } from '../rows/shapes.js'
+import { method, op } from '../rows/define.js'
+import { named } from '../rows/describe.js'
+import type { EventEntries, Fields } from '../rows/row.js'
+import { bytes, fields, nonEmpty, optionalText, positive, record, typed } from '../rows/shapes.js'
 
-type Response = { status: number; ok: boolean; headers: Record<string, string>; text: string }
+const headers = () => z.record(z.string(), z.string())
+const response = () =>
+  named('HttpResponse', z.object({ status: z.number(), ok: z.boolean(), headers: headers(), text: z.string() }))
 
 const request = () => ({
   url: nonEmpty(),
   init: z
     .object({
       method: optionalText(),
-      headers: record<Record<string, string>>().optional(),
-      body: z.union([z.string(), z.object({ base64: z.string() })], 'expected a string or { base64 }').optional(),
+      headers: record(headers).optional(),
+      body: z.union([z.string(), bytes()], 'expected a string or { base64 }').optional(),
       auth: optionalText(),
       socketPath: optionalText(),
       timeoutMs: positive().max(600_000).optional(),
@@ -35,13 +38,18 @@ function bodyAsChunks({ value }: Fields, args: readonly unknown[]): unknown[] {
 }
 
 export const HTTP_EVENTS = {
-  'http.fetch': () => op({ input: fields(request()), value: typed<Response>(), grant: 'net' }),
-}
+  'http.fetch': {
+    about: 'Makes an HTTP request. It resolves whatever the status is.',
+    build: () => op({ input: fields(request()), value: typed(response), grant: 'net' }),
+  },
+} satisfies EventEntries
 
 export const HTTP_METHODS = {
   'http.fetch': () => method({ takes: request(), pack: (args) => args }),
   'http.stream': () =>
     method({
+      about: 'Makes an HTTP request and streams the body. Hooks hear it as `http.fetch`.',
+      yields: () => z.union([z.object({ text: z.string() }), bytes()]),
       kind: 'stream',
       event: 'http.fetch',
       takes: { ...request(), options: z.object({ as: z.enum(['text', 'bytes']).optional() }).optional() },

@@ -1,26 +1,46 @@
 import * as z from 'zod'
 import { method, op } from '../rows/define.js'
-import { fields, nonEmpty, optionalFlag, provider, record, typed, type Block } from '../rows/shapes.js'
+import { named } from '../rows/describe.js'
+import type { EventEntries } from '../rows/row.js'
+import { block, fields, nonEmpty, optionalFlag, provider, record, typed } from '../rows/shapes.js'
 
-type Failure = 'unlisted' | 'unapproved' | 'disabled' | 'policy' | 'auth' | 'failed'
-type Connection = { isConnected: true; server: string } | { isConnected: false; reason: Failure; message: string }
+const connection = () =>
+  z.union([
+    z.object({ isConnected: z.literal(true), server: z.string() }),
+    z.object({
+      isConnected: z.literal(false),
+      reason: z.enum(['unlisted', 'unapproved', 'disabled', 'policy', 'auth', 'failed']),
+      message: z.string(),
+    }),
+  ])
 
 export const MCP_EVENTS = {
-  'mcp.call': () =>
-    op({
-      input: fields({ server: nonEmpty(), tool: nonEmpty(), args: record(), asApp: optionalFlag() }),
-      defaults: { args: () => ({}) },
-      value: typed<{ content: Block[]; isError: boolean; structuredContent?: unknown }>(),
-      grant: 'mcp',
-    }),
-  'mcp.connect': () =>
-    op({
-      input: fields({ server: nonEmpty(), provider: provider().optional() }),
-      pinned: ['provider'],
-      value: typed<Connection>(),
-      grant: 'mcp',
-    }),
-}
+  'mcp.call': {
+    about: 'Calls a tool of an MCP server.',
+    build: () =>
+      op({
+        input: fields({ server: nonEmpty(), tool: nonEmpty(), args: record(), asApp: optionalFlag() }),
+        defaults: { args: () => ({}) },
+        value: typed(() =>
+          named(
+            'McpToolResult',
+            z.object({ content: z.array(block()), isError: z.boolean(), structuredContent: z.unknown().optional() }),
+          ),
+        ),
+        grant: 'mcp',
+      }),
+  },
+  'mcp.connect': {
+    about: 'Connects to an MCP server that is configured.',
+    build: () =>
+      op({
+        input: fields({ server: nonEmpty(), provider: provider().optional() }),
+        pinned: ['provider'],
+        value: typed(connection),
+        grant: 'mcp',
+      }),
+  },
+} satisfies EventEntries
 
 export const MCP_METHODS = {
   'mcp.call': () =>

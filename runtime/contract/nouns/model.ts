@@ -1,14 +1,48 @@
 import * as z from 'zod'
-import { method, op, sends } from '../rows/define.js'
 import { isRecord } from '../../base/equal.js'
-import type { Fields, MethodRow } from '../rows/row.js'
-import { block, fields, nonEmpty, onlyTrue, optionalText, texts, typed } from '../rows/shapes.js'
-import type { Block, Effort, Usage } from '../rows/shapes.js'
+import { method, op, sends } from '../rows/define.js'
+import { named } from '../rows/describe.js'
+import type { EventEntries, Fields } from '../rows/row.js'
+import {
+  block,
+  effort,
+  fields,
+  nonEmpty,
+  onlyTrue,
+  optionalFlag,
+  optionalText,
+  record,
+  texts,
+  typed,
+  usage,
+  type Block,
+  type Usage,
+} from '../rows/shapes.js'
 
-type Completion =
-  | { isAnswered: true; text: string; usage: Usage; model?: string; content?: Block[]; isSchemaApplied?: boolean }
-  | { isAnswered: false; reason: 'empty-reply' | 'aborted'; usage: Usage }
-  | { isAnswered: false; reason: 'api-error'; status: number | null; error: string; usage: Usage }
+const completion = () =>
+  named(
+    'ModelCompleteResult',
+    z.union([
+      z.object({
+        isAnswered: z.literal(true),
+        text: z.string(),
+        usage: usage(),
+        model: optionalText(),
+        content: z.array(block()).optional(),
+        isSchemaApplied: optionalFlag(),
+      }),
+      z.object({ isAnswered: z.literal(false), reason: z.enum(['empty-reply', 'aborted']), usage: usage() }),
+      z.object({
+        isAnswered: z.literal(false),
+        reason: z.literal('api-error'),
+        status: z.number().nullable(),
+        error: z.string(),
+        usage: usage(),
+      }),
+    ]),
+  )
+
+type Completion = z.output<ReturnType<typeof completion>>
 
 const noUsage = (): Usage => ({
   input_tokens: 0,
@@ -38,14 +72,27 @@ function promptFields(prompt: string | Fields[]): Fields {
   return { prompt: prompt.map(({ content }) => joined(content as string | Block[])).join(''), promptMessages: prompt }
 }
 
+const tuning = () => ({
+  maxTokens: typed(z.number).optional(),
+  effort: typed(effort).optional(),
+  timeoutMs: typed(z.number).optional(),
+  schema: typed((): z.ZodType<Fields> => record()).optional(),
+  thinking: z.unknown().optional(),
+  tools: typed(() =>
+    z.array(z.object({ name: z.string(), description: z.string(), inputSchema: record() })),
+  ).optional(),
+  from: typed(() => z.object({ agentId: optionalText(), upTo: optionalText() })).optional(),
+})
+
 /** The request goes on with every field that it has: what a model takes is for the host to say. */
-function completes(): MethodRow {
+function completes() {
   return method({
     takes: {
       request: fields({
         model: nonEmpty(),
         prompt: z.union([z.string(), textBlocks(), apiMessages()], 'expected a string, text blocks or messages'),
         system: z.union([z.string(), textBlocks()], 'expected a string or text blocks').optional(),
+        ...tuning(),
       }),
     },
     pack: ({ request: { system, ...request } }) => ({
@@ -57,7 +104,7 @@ function completes(): MethodRow {
   })
 }
 
-const forking = () => fields({ prompt: nonEmpty(), effort: typed<Effort>().optional() })
+const forking = () => fields({ prompt: nonEmpty(), effort: typed(effort).optional() })
 const classifying = () => ({
   text: z.string(),
   labels: texts(),
@@ -65,39 +112,46 @@ const classifying = () => ({
 })
 
 export const MODEL_EVENTS = {
-  'model.complete': () =>
-    op({
-      input: fields({
-        model: nonEmpty(),
-        prompt: z.string(),
-        system: optionalText(),
-        promptBlocks: textBlocks().optional(),
-        systemBlocks: textBlocks().optional(),
-        promptMessages: apiMessages().optional(),
-        maxTokens: typed<number>().optional(),
-        effort: typed<Effort>().optional(),
-        timeoutMs: typed<number>().optional(),
-        schema: typed<Fields>().optional(),
-        thinking: z.unknown().optional(),
-        tools: typed<{ name: string; description: string; inputSchema: Fields }[]>().optional(),
-        from: typed<{ agentId?: string; upTo?: string }>().optional(),
+  'model.complete': {
+    about: 'Asks a model, apart from the conversation. A failure of the provider resolves with `isAnswered: false`.',
+    build: () =>
+      op({
+        input: fields({
+          model: nonEmpty(),
+          prompt: z.string(),
+          system: optionalText(),
+          promptBlocks: textBlocks().optional(),
+          systemBlocks: textBlocks().optional(),
+          promptMessages: apiMessages().optional(),
+          ...tuning(),
+        }),
+        value: typed(completion),
+        grant: 'model',
       }),
-      value: typed<Completion>(),
-      grant: 'model',
-    }),
-  'model.fork': () =>
-    op({
-      input: forking(),
-      value: typed<Completion | { isAnswered: false; reason: 'nothing-to-fork' }>(),
-      grant: 'model',
-    }),
-  'model.classify': () => op({ input: fields(classifying()), value: typed<string | undefined>(), grant: 'model' }),
-}
+  },
+  'model.fork': {
+    about: "Asks the session's model about the conversation so far, without tools and without changing it.",
+    build: () =>
+      op({
+        input: forking(),
+        value: typed(() =>
+          z.union([completion(), z.object({ isAnswered: z.literal(false), reason: z.literal('nothing-to-fork') })]),
+        ),
+        grant: 'model',
+      }),
+  },
+  'model.classify': {
+    about: 'Asks a model which of the labels fits a text.',
+    build: () => op({ input: fields(classifying()), value: typed(optionalText), grant: 'model' }),
+  },
+} satisfies EventEntries
 
 export const MODEL_METHODS = {
   'model.complete': completes,
-  'model.stream': (): MethodRow => ({
+  'model.stream': (): ReturnType<typeof completes> => ({
     ...completes(),
+    about: 'Asks a model and streams the reply. Hooks hear it as `model.complete`.',
+    yields: () => z.object({ text: z.string() }),
     kind: 'stream',
     event: 'model.complete',
     chunksOf: ({ value }) => (isRecord(value) && value.isAnswered && value.text ? [{ text: value.text }] : []),

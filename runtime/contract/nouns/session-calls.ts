@@ -1,24 +1,46 @@
 import * as z from 'zod'
 import { getter, method, op, sends, takesNothing } from '../rows/define.js'
-import { Refusal, type Fields } from '../rows/row.js'
-import { refuseWhileTurnWaits } from '../rows/rules.js'
+import { named } from '../rows/describe.js'
+import { Refusal, type EventEntries } from '../rows/row.js'
 import {
+  block,
+  denied,
   fields,
   fromPlugin,
   nonBlank,
   nonEmpty,
+  nothing,
   optionalText,
   positive,
+  surface,
   typed,
-  type Block,
-  type Surface,
 } from '../rows/shapes.js'
-import { loading, type Measures } from './session.js'
-import type { Message } from './transcript.js'
+import { loading, sessionUsage } from './session.js'
+import { message } from './transcript.js'
 
-type Repository = { root: string; remote: string | null; internal: boolean; name: string | null }
-type Machine = { sysname: string; release: string; machine: string; packageManagers: unknown; runtimes: unknown }
-type Identity = { kind: string; isVerified: boolean; accountId?: string; organizationId?: string; email?: string }
+const repository = () =>
+  named(
+    'SessionRepo',
+    z.object({ root: z.string(), remote: z.string().nullable(), internal: z.boolean(), name: z.string().nullable() }),
+  )
+const machine = () =>
+  z.object({
+    sysname: z.string(),
+    release: z.string(),
+    machine: z.string(),
+    packageManagers: z.unknown(),
+    runtimes: z.unknown(),
+  })
+const identity = () =>
+  z.object({
+    kind: z.string(),
+    isVerified: z.boolean(),
+    accountId: optionalText(),
+    organizationId: optionalText(),
+    email: optionalText(),
+  })
+const apiMessage = () =>
+  named('ApiMessage', z.object({ role: z.enum(['user', 'assistant']), content: z.array(block()) }))
 
 const messagesQuery = () =>
   z
@@ -56,29 +78,81 @@ const recipient = () =>
   )
 
 export const SESSION_OPS = {
-  'session.cwd': () => getter<string>(),
-  'session.root': () => getter<string>(),
-  'session.id': () => getter<string>(),
-  'session.model': () => getter<string>(),
-  'session.turns': () => getter<number>(),
-  'session.repo': () => getter<Repository | null>(),
-  'session.surfaces': () => getter<Surface[]>(),
-  'session.surface': () => getter<Surface | null>(),
-  'session.version': () => getter<{ version: string; base?: string; builtAt?: string }>(),
-  'session.info': () => getter<{ transcriptPath: string } & Fields>(),
-  'session.usage': () => op({ input: usageQuery(), value: typed<Measures & { startedAt: number }>() }),
-  'session.redact': () => op({ input: fields(redaction()), value: typed<string>() }),
-  'session.waitUntil': () => op({ input: fields({ label: optionalText() }), value: typed<void>() }),
-  'session.messages': () =>
-    op({
-      input: messagesQuery(),
-      value: typed<Message[] | { role: 'user' | 'assistant'; content: Block[] }[] | { deny: string }>(),
-      grant: 'session',
-    }),
-  'session.authorize': () => getter<{ handle: string; kind: 'bearer' | 'api-key' } | null>('session'),
-  'session.machine': () => getter<Machine>('session'),
-  'session.identity': () => getter<Identity | { deny: string }>('session'),
-}
+  'session.cwd': {
+    about: 'Gives the working directory.',
+    build: () => getter(z.string),
+  },
+  'session.root': {
+    about: "Gives the project's root folder.",
+    build: () => getter(z.string),
+  },
+  'session.id': {
+    about: "Gives the session's id.",
+    build: () => getter(z.string),
+  },
+  'session.model': {
+    about: "Gives the name of the session's model.",
+    build: () => getter(z.string),
+  },
+  'session.turns': {
+    about: 'Gives the number of prompts that the person has sent.',
+    build: () => getter(z.number),
+  },
+  'session.repo': {
+    about: 'Describes the Git repository of the working directory, or gives `null`.',
+    build: () => getter(() => repository().nullable()),
+  },
+  'session.surfaces': {
+    about: 'Lists the surfaces on which the session is shown. A headless session has none.',
+    build: () => getter(() => z.array(surface())),
+  },
+  'session.surface': {
+    about: 'Gives the first of `surfaces()`, or `null`.',
+    build: () => getter(() => surface().nullable()),
+  },
+  'session.version': {
+    about: "Gives the host's version.",
+    build: () => getter(() => z.object({ version: z.string(), base: optionalText(), builtAt: optionalText() })),
+  },
+  'session.info': {
+    about: 'Gives the path of the transcript, and what else the host tells of the session.',
+    build: () => getter(() => z.looseObject({ transcriptPath: z.string() })),
+  },
+  'session.usage': {
+    about: 'Gives the fill of the context window, the rate limits and the cost.',
+    build: () => op({ input: usageQuery(), value: typed(sessionUsage) }),
+  },
+  'session.redact': {
+    about: 'Masks the credentials in a text.',
+    build: () => op({ input: fields(redaction()), value: typed(z.string) }),
+  },
+  'session.waitUntil': {
+    about: 'Keeps the session from closing until a promise has settled, for a limited time.',
+    build: () => op({ input: fields({ label: optionalText() }), value: nothing() }),
+  },
+  'session.messages': {
+    about: 'Gives the conversation, oldest first.',
+    build: () =>
+      op({
+        input: messagesQuery(),
+        value: typed(() => z.union([z.array(message()), z.array(apiMessage()), denied()])),
+        grant: 'session',
+      }),
+  },
+  'session.authorize': {
+    about: "Gives a handle to the session's credentials, for `auth` in `$.http.fetch`.",
+    build: () =>
+      getter(() => z.object({ handle: z.string(), kind: z.enum(['bearer', 'api-key']) }).nullable(), 'session'),
+  },
+  'session.machine': {
+    about: 'Describes the operating system and the tools on it.',
+    build: () => getter(machine, 'session'),
+  },
+  'session.identity': {
+    about: 'Tells who is signed in.',
+    build: () => getter(() => z.union([identity(), denied()]), 'session'),
+  },
+} satisfies EventEntries
 
 export const SESSION_METHODS = {
   'session.cwd': takesNothing,
@@ -105,27 +179,32 @@ export const SESSION_METHODS = {
     }),
   'session.compact': () =>
     method({
+      about: 'Compacts the conversation, between turns.',
+      waitsForIdle: true,
       takes: { options: z.object({ instructions: optionalText() }).optional() },
-      pack: ({ options }, caller) => {
-        refuseWhileTurnWaits(caller)
-        return { trigger: 'plugin', ...options }
-      },
+      pack: ({ options }) => ({ trigger: 'plugin', ...options }),
     }),
   'session.send': () =>
     method({
+      about: 'Sends a message to another session or agent.',
       takes: { message: z.object({ to: recipient(), text: nonBlank() }) },
-      pack: ({ message }, caller) => ({ ...message, origin: fromPlugin(caller) }),
+      pack: (args, caller) => ({ ...args.message, origin: fromPlugin(caller) }),
     }),
   'session.append': () =>
     method({
+      about: 'Adds a note to the conversation. The model reads a `user` row, and never a `system` one.',
       takes: { request: z.object({ message: note(), agentId: optionalText() }) },
-      pack: ({ request: { message, agentId } }, caller) => {
-        if (message.name !== undefined && !message.name.startsWith(`${caller.plugin}.`)) {
+      pack: ({ request: { message: row, agentId } }, caller) => {
+        if (row.name !== undefined && !row.name.startsWith(`${caller.plugin}.`)) {
           throw new Refusal(`request.message.name: must be ${caller.plugin}.<word>`)
         }
-        const stored = message.type === 'user' ? { ...message, role: 'user', isMeta: true } : message
+        const stored = row.type === 'user' ? { ...row, role: 'user', isMeta: true } : row
         return { message: stored, door: 'note', origin: fromPlugin(caller), uuid: crypto.randomUUID(), agentId }
       },
     }),
-  'session.load': () => sends(z.object(loading()).refine(({ id, messages }) => id || messages, 'takes id or messages')),
+  'session.load': () =>
+    sends(
+      z.object(loading()).refine(({ id, messages }) => id || messages, 'takes id or messages'),
+      { about: 'Replaces the conversation with a stored one, or with the given messages.' },
+    ),
 }

@@ -1,22 +1,25 @@
 import * as z from 'zod'
-import { method, op } from '../rows/define.js'
 import { fieldOf, isRecord } from '../../base/equal.js'
-import type { Fields } from '../rows/row.js'
+import { method, op } from '../rows/define.js'
+import type { EventEntries, Fields } from '../rows/row.js'
 import { fields, nonEmpty, record } from '../rows/shapes.js'
 
 const settingsSource = () => z.enum(['user', 'project', 'local', 'flag', 'policy'])
 
 export const SETTINGS_EVENTS = {
-  'settings.read': () =>
-    op({
-      input: fields({
-        source: settingsSource().optional(),
-        layers: z.array(fields({ source: settingsSource(), settings: record() })).optional(),
+  'settings.read': {
+    about: 'Reads the settings, merged or from one source.',
+    build: () =>
+      op({
+        input: fields({
+          source: settingsSource().optional(),
+          layers: z.array(fields({ source: settingsSource(), settings: record() })).optional(),
+        }),
+        value: record(),
+        grant: 'settings',
       }),
-      value: record(),
-      grant: 'settings',
-    }),
-}
+  },
+} satisfies EventEntries
 
 export const SETTINGS_METHODS = {
   'settings.read': () =>

@@ -1,8 +1,8 @@
 import * as z from 'zod'
 import { method, op } from '../rows/define.js'
-import { Refusal } from '../rows/row.js'
+import { Refusal, type EventEntries } from '../rows/row.js'
 import { refusalComesFirst } from '../rows/rules.js'
-import { count, fields, nonEmpty, optionalText, typed } from '../rows/shapes.js'
+import { count, fields, nonEmpty, optionalText, typed, written } from '../rows/shapes.js'
 
 const reference = () => ({ plugin: nonEmpty(), key: nonEmpty(), id: optionalText() })
 const writeOptions = () => ({ ifVersion: count().optional(), lasts: z.literal('transcript').optional() })
@@ -10,20 +10,27 @@ const stateValue = (): z.ZodUnknown =>
   z.unknown().refine((value): boolean => value !== undefined, 'must be JSON data, not undefined or a function')
 
 export const STATE_EVENTS = {
-  'state.get': () =>
-    op({
-      input: fields(reference()),
-      pinned: ['plugin', 'key', 'id'],
-      value: typed<{ value: unknown; version: number }>(),
-    }),
-  'state.set': () =>
-    op({
-      input: fields({ ...reference(), value: stateValue(), previous: z.unknown().optional(), ...writeOptions() }),
-      pinned: ['plugin', 'key', 'id', 'previous', 'ifVersion', 'lasts'],
-      value: typed<{ isSet: boolean; version: number }>(),
-      settle: refusalComesFirst('deny'),
-    }),
-}
+  'state.get': {
+    about:
+      'Reads a value that lasts for the session and survives a reload. A drawing that reads it follows its changes.',
+    build: () =>
+      op({
+        input: fields(reference()),
+        pinned: ['plugin', 'key', 'id'],
+        value: typed(() => z.object({ value: z.unknown(), version: z.number() })),
+      }),
+  },
+  'state.set': {
+    about: "Writes one of the plugin's own values of state. With `ifVersion`, it writes only over that version.",
+    build: () =>
+      op({
+        input: fields({ ...reference(), value: stateValue(), previous: z.unknown().optional(), ...writeOptions() }),
+        pinned: ['plugin', 'key', 'id', 'previous', 'ifVersion', 'lasts'],
+        value: typed(written),
+        settle: refusalComesFirst('deny'),
+      }),
+  },
+} satisfies EventEntries
 
 export const STATE_METHODS = {
   'state.get': () => method({ takes: { ref: z.object(reference()) }, pack: ({ ref }) => ref }),

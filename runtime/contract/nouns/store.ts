@@ -1,8 +1,8 @@
 import * as z from 'zod'
 import { getter, method, op, takesNothing, versionedValue } from '../rows/define.js'
-import type { Fields } from '../rows/row.js'
+import type { EventEntries, Fields } from '../rows/row.js'
 import { demandStorable, refusalComesFirst } from '../rows/rules.js'
-import { count, fields, nonEmpty, onlyTrue, optionalFlag, typed } from '../rows/shapes.js'
+import { count, deleted, fields, nonEmpty, onlyTrue, optionalFlag, texts, typed, written } from '../rows/shapes.js'
 
 const key = (): z.ZodString => nonEmpty().max(256)
 const condition = () => z.object({ ifVersion: count().optional() }).optional()
@@ -12,28 +12,44 @@ function valueIfConditional(result: Fields, call: { input: Fields }): unknown {
 }
 
 export const STORE_EVENTS = {
-  'store.get': () =>
-    op({
-      input: fields({ key: key(), isVersioned: onlyTrue() }),
-      pinned: ['isVersioned'],
-      value: z.unknown(),
-    }),
-  'store.set': () =>
-    op({
-      input: fields({ key: key(), value: z.unknown(), ifVersion: count().optional() }),
-      pinned: ['ifVersion'],
-      value: typed<{ isSet: boolean; version: number } | void>(),
-      settle: (answer, context) =>
-        context.input.ifVersion === undefined ? answer : refusalComesFirst('deny')(answer, context),
-    }),
-  'store.delete': () =>
-    op({
-      input: fields({ key: key(), ifVersion: count().optional() }),
-      pinned: ['ifVersion'],
-      value: typed<{ isDeleted: boolean; version: number } | void>(),
-    }),
-  'store.keys': () => getter<string[]>(),
-}
+  'store.get': {
+    about: "Reads a value of the plugin's store, which lasts between sessions.",
+    isPrivate: true,
+    build: () =>
+      op({
+        input: fields({ key: key(), isVersioned: onlyTrue() }),
+        pinned: ['isVersioned'],
+        value: z.unknown(),
+      }),
+  },
+  'store.set': {
+    about: "Writes JSON data to the plugin's store.",
+    isPrivate: true,
+    build: () =>
+      op({
+        input: fields({ key: key(), value: z.unknown(), ifVersion: count().optional() }),
+        pinned: ['ifVersion'],
+        value: typed(() => z.union([written(), z.void()])),
+        settle: (answer, context) =>
+          context.input.ifVersion === undefined ? answer : refusalComesFirst('deny')(answer, context),
+      }),
+  },
+  'store.delete': {
+    about: "Removes a key from the plugin's store.",
+    isPrivate: true,
+    build: () =>
+      op({
+        input: fields({ key: key(), ifVersion: count().optional() }),
+        pinned: ['ifVersion'],
+        value: typed(() => z.union([deleted(), z.void()])),
+      }),
+  },
+  'store.keys': {
+    about: "Lists the keys of the plugin's store, oldest first.",
+    isPrivate: true,
+    build: () => getter(texts),
+  },
+} satisfies EventEntries
 
 export const STORE_METHODS = {
   'store.get': () =>

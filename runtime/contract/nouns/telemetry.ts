@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { method, noValue, op, sends } from '../rows/define.js'
-import type { Fields } from '../rows/row.js'
-import { fields, nonEmpty, optionalText, record, typed } from '../rows/shapes.js'
+import type { EventEntries, Fields } from '../rows/row.js'
+import { fields, nonEmpty, nothing, optionalText, record } from '../rows/shapes.js'
 
 const ATTRIBUTES = 32
 
@@ -42,30 +42,38 @@ const mark = () =>
 
 // The engine raises these too, yet they answer as ops do.
 export const TELEMETRY_EVENTS = {
-  'telemetry.log': () =>
-    op({
-      input: fields({
-        to: z.enum(['collector', 'anthropic']),
-        event: nonEmpty(),
-        attributes: record().optional(),
-        loggedAt: optionalText(),
-        span: record<{ traceId: string; spanId: string; traceFlags: number }>().optional(),
-        props: record().optional(),
+  'telemetry.log': {
+    about: "Records an event for telemetry. A hook on it needs the matcher `{ to: 'collector' }`.",
+    isRaisable: true,
+    build: () =>
+      op({
+        input: fields({
+          to: z.enum(['collector', 'anthropic']),
+          event: nonEmpty(),
+          attributes: record().optional(),
+          loggedAt: optionalText(),
+          span: record(() => z.object({ traceId: z.string(), spanId: z.string(), traceFlags: z.number() })).optional(),
+          props: record().optional(),
+        }),
+        pinned: ['to', 'event', 'loggedAt', 'span'],
+        defaults: { to: () => 'collector' },
+        value: nothing(),
+        neutral: () => ({ value: undefined }),
+        grant: 'telemetry',
       }),
-      pinned: ['to', 'event', 'loggedAt', 'span'],
-      defaults: { to: () => 'collector' },
-      value: typed<void>(),
-      neutral: () => ({ value: undefined }),
-      grant: 'telemetry',
-    }),
-  'telemetry.mark': () =>
-    op({
-      input: mark(),
-      value: typed<void>(),
-      neutral: () => ({ value: undefined }),
-      grant: 'telemetry',
-    }),
-}
+  },
+  'telemetry.mark': {
+    about: 'Records how the use of a feature went.',
+    isRaisable: true,
+    build: () =>
+      op({
+        input: mark(),
+        value: nothing(),
+        neutral: () => ({ value: undefined }),
+        grant: 'telemetry',
+      }),
+  },
+} satisfies EventEntries
 
 export const TELEMETRY_METHODS = {
   'telemetry.log': () =>

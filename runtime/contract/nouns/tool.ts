@@ -1,12 +1,14 @@
 import * as z from 'zod'
 import { isSameData } from '../../base/equal.js'
 import { event, getter, method, op, sends, takesNothing } from '../rows/define.js'
-import type { AnswerContext, Fields } from '../rows/row.js'
+import { named } from '../rows/describe.js'
+import type { AnswerContext, EventEntries, Fields } from '../rows/row.js'
 import { demandContextKept } from '../rows/rules.js'
 import {
   answerOr,
   block,
   builtIn,
+  denied,
   fields,
   modelContext,
   newToolUseId,
@@ -47,7 +49,7 @@ const toolAnswer = () =>
     isReadOnly: optionalFlag().catch(undefined),
   })
 
-export type ToolResult = z.output<ReturnType<typeof toolAnswer>> | { deny: string }
+export const toolResult = () => z.union([toolAnswer(), denied()])
 
 /**
  * Context from beneath must stay. `isReadOnly` holds only for a result that the tool gave, or a built-in plugin (such as
@@ -85,8 +87,8 @@ const verdict = () =>
     rule: optionalText(),
     hook: optionalText(),
     setting: optionalText(),
-    ceiling: typed<string>().optional(),
-    plugin: typed<string>().optional(),
+    ceiling: typed(z.string).optional(),
+    plugin: typed(z.string).optional(),
   })
 
 type Verdict = z.output<ReturnType<typeof verdict>>
@@ -125,113 +127,168 @@ const toolSpec = () =>
   })
 
 export const TOOL_EVENTS = {
-  'tool.call': () =>
-    event({
-      input: toolCall(),
-      pinned: CALL_IDENTITY,
-      demanded: ['tool', 'tool_use_id'],
-      defaults: { tool_use_id: newToolUseId },
-      result: answerOr('deny', 'result', toolAnswer()),
-      settle: settleCall,
-      neutral: () => ({ result: null }),
-      refuse: (deny) => ({ deny }),
-      grant: 'tools',
-    }),
-  'tool.run': () =>
-    event({
-      input: toolCall(),
-      pinned: { except: [] },
-      demanded: ['tool', 'tool_use_id'],
-      defaults: { tool_use_id: newToolUseId },
-      result: answerOr(
-        'deny',
-        'result',
-        toolAnswer().extend({
-          content: z
-            .array(block())
-            .max(RESULT_BLOCKS)
-            .refine(
-              (blocks) => blocks.every(({ type }) => type === 'text' || type === 'image'),
-              'takes text and images',
-            )
-            .refine(
-              (blocks) => blocks.filter(({ type }) => type === 'image').length <= RESULT_IMAGES,
-              `takes at most ${RESULT_IMAGES} images`,
-            )
-            .optional(),
-          isEnd: optionalFlag(),
+  'tool.call': {
+    about: 'A tool is about to run. Its arguments are fields of the event, beside `tool`.',
+    isRaisable: true,
+    holdsTurn: true,
+    queue: 'attempts',
+    build: () =>
+      event({
+        input: toolCall(),
+        pinned: CALL_IDENTITY,
+        demanded: ['tool', 'tool_use_id'],
+        defaults: { tool_use_id: newToolUseId },
+        result: answerOr('deny', 'result', toolAnswer()),
+        settle: settleCall,
+        neutral: () => ({ result: null }),
+        refuse: (deny) => ({ deny }),
+        grant: 'tools',
+      }),
+  },
+  'tool.run': {
+    about: 'A tool call has been allowed and is about to be carried out. No wildcard hears it.',
+    isRaisable: true,
+    holdsTurn: true,
+    build: () =>
+      event({
+        input: toolCall(),
+        pinned: { except: [] },
+        demanded: ['tool', 'tool_use_id'],
+        defaults: { tool_use_id: newToolUseId },
+        result: answerOr(
+          'deny',
+          'result',
+          toolAnswer().extend({
+            content: z
+              .array(block())
+              .max(RESULT_BLOCKS)
+              .refine(
+                (blocks) => blocks.every(({ type }) => type === 'text' || type === 'image'),
+                'takes text and images',
+              )
+              .refine(
+                (blocks) => blocks.filter(({ type }) => type === 'image').length <= RESULT_IMAGES,
+                `takes at most ${RESULT_IMAGES} images`,
+              )
+              .optional(),
+            isEnd: optionalFlag(),
+          }),
+        ),
+        settle: settleCall,
+        repeat: () => ({ deny: 'The call has already run: a tool.run hook runs it once.' }),
+        neutral: () => ({ result: null }),
+        refuse: (deny) => ({ deny }),
+      }),
+  },
+  'tool.check': {
+    about: 'It is being decided whether a tool call is allowed, needs a question or is denied.',
+    isRaisable: true,
+    build: () =>
+      event({
+        input: question(),
+        defaults: { input: () => ({}) },
+        result: verdict(),
+        settle: attributes('ask'),
+        neutral: () => ({ decision: 'allow' as const }),
+        refuse: (reason) => ({ decision: 'deny' as const, reason }),
+        grant: 'tools',
+      }),
+  },
+  'tool.judge': {
+    about: 'A question about a tool call may be settled before a classifier or the person sees it.',
+    isRaisable: true,
+    holdsTurn: true,
+    build: () =>
+      event({
+        input: question().extend({ tool_use_id: z.string() }),
+        defaults: { input: () => ({}), tool_use_id: newToolUseId },
+        result: verdict(),
+        settle: attributes('ask', 'deny'),
+        // With no classifier to consult, the question stays open.
+        neutral: () => ({ decision: 'ask' as const }),
+        refuse: (reason) => ({ decision: 'deny' as const, reason }),
+      }),
+  },
+  'tool.describe': {
+    about: "A tool's description is about to be given to the model.",
+    isRaisable: true,
+    holdsTurn: true,
+    build: () =>
+      event({
+        input: fields({
+          tool: nonEmpty(),
+          description: z.string(),
+          isDeferred: optionalFlag(),
+          provider: provider(),
+          mcpServer: record(() =>
+            z.object({ type: z.string(), origin: optionalText(), connectorId: optionalText() }),
+          ).optional(),
         }),
+        rewritable: ['description', 'isDeferred'],
+        defaults: { provider: builtIn },
+        result: fields({ description: z.string(), isDeferred: optionalFlag(), breakPromptCache: optionalFlag() }),
+        settle: (answer, { below }) => {
+          const isDeferred = answer.isDeferred ?? below.at(-1)?.isDeferred
+          return isDeferred === undefined ? answer : { ...answer, isDeferred }
+        },
+        neutral: ({ description, isDeferred }) => ({ description, ...(isDeferred && { isDeferred }) }),
+      }),
+  },
+  'tool.offer': {
+    about: 'A tool is about to be offered to the model, and may be withheld.',
+    isRaisable: true,
+    holdsTurn: true,
+    build: () =>
+      event({
+        input: fields({
+          tool: nonEmpty(),
+          provider: provider(),
+          for: z.enum(['list', 'call']),
+          agentId: optionalText(),
+          subagentType: optionalText(),
+        }),
+        defaults: { provider: builtIn, for: () => 'list' },
+        result: fields({ isOffered: z.boolean(), breakPromptCache: optionalFlag() }),
+        neutral: () => ({ isOffered: true }),
+        refuse: () => ({ isOffered: false }),
+      }),
+  },
+  'tool.register': {
+    about: 'Declares a tool, named `mcp__<plugin>__<name>`, which the mod then answers in a `tool.call` hook.',
+    build: () => op({ input: toolSpec(), value: typed(() => z.object({ tool: z.string() })) }),
+  },
+  'tool.list': {
+    about: 'Lists the tools that the model has.',
+    build: () =>
+      getter(() =>
+        z.array(
+          named(
+            'ToolInfo',
+            z.object({ name: z.string(), description: z.string(), mcp: z.boolean(), registeredBy: optionalText() }),
+          ),
+        ),
       ),
-      settle: settleCall,
-      repeat: () => ({ deny: 'The call has already run: a tool.run hook runs it once.' }),
-      neutral: () => ({ result: null }),
-      refuse: (deny) => ({ deny }),
-    }),
-  'tool.check': () =>
-    event({
-      input: question(),
-      defaults: { input: () => ({}) },
-      result: verdict(),
-      settle: attributes('ask'),
-      neutral: () => ({ decision: 'allow' as const }),
-      refuse: (reason) => ({ decision: 'deny' as const, reason }),
-      grant: 'tools',
-    }),
-  'tool.judge': () =>
-    event({
-      input: question().extend({ tool_use_id: z.string() }),
-      defaults: { input: () => ({}), tool_use_id: newToolUseId },
-      result: verdict(),
-      settle: attributes('ask', 'deny'),
-      // With no classifier to consult, the question stays open.
-      neutral: () => ({ decision: 'ask' as const }),
-      refuse: (reason) => ({ decision: 'deny' as const, reason }),
-    }),
-  'tool.describe': () =>
-    event({
-      input: fields({
-        tool: nonEmpty(),
-        description: z.string(),
-        isDeferred: optionalFlag(),
-        provider: provider(),
-        mcpServer: record<{ type: string; origin?: string; connectorId?: string }>().optional(),
-      }),
-      rewritable: ['description', 'isDeferred'],
-      defaults: { provider: builtIn },
-      result: fields({ description: z.string(), isDeferred: optionalFlag(), breakPromptCache: optionalFlag() }),
-      settle: (answer, { below }) => {
-        const isDeferred = answer.isDeferred ?? below.at(-1)?.isDeferred
-        return isDeferred === undefined ? answer : { ...answer, isDeferred }
-      },
-      neutral: ({ description, isDeferred }) => ({ description, ...(isDeferred && { isDeferred }) }),
-    }),
-  'tool.offer': () =>
-    event({
-      input: fields({
-        tool: nonEmpty(),
-        provider: provider(),
-        for: z.enum(['list', 'call']),
-        agentId: optionalText(),
-        subagentType: optionalText(),
-      }),
-      defaults: { provider: builtIn, for: () => 'list' },
-      result: fields({ isOffered: z.boolean(), breakPromptCache: optionalFlag() }),
-      neutral: () => ({ isOffered: true }),
-      refuse: () => ({ isOffered: false }),
-    }),
-  'tool.register': () => op({ input: toolSpec(), value: typed<{ tool: string }>() }),
-  'tool.list': () => getter<{ name: string; description: string; mcp: boolean; registeredBy?: string }[]>(),
-}
+  },
+} satisfies EventEntries
 
 export const TOOL_METHODS = {
   'tool.call': () =>
     method({
+      about: "Runs a tool, past the same hooks and permissions as a call of the model's.",
+      namesTool: true,
       takes: {
-        call: record<Fields>().refine(({ tool }) => typeof tool === 'string' && tool !== '', 'must name a tool'),
+        call: record((): z.ZodType<Fields> => z.looseObject({ tool: z.string() })).refine(
+          ({ tool }) => typeof tool === 'string' && tool !== '',
+          'must name a tool',
+        ),
       },
       pack: ({ call }) => ({ ...call, tool_use_id: newToolUseId(), agentId: undefined, $shadowed: undefined }),
     }),
-  'tool.check': () => sends(z.object({ tool: nonEmpty(), input: record() })),
+  'tool.check': () =>
+    sends(z.object({ tool: nonEmpty(), input: record() }), {
+      about: 'Asks whether a tool call would be allowed, without running it.',
+      namesTool: true,
+    }),
   'tool.register': () => sends(toolSpec()),
   'tool.list': takesNothing,
 }

@@ -1,12 +1,14 @@
 import * as z from 'zod'
-import { event } from '../rows/define.js'
 import { isSameData } from '../../base/equal.js'
-import { Refusal, type Fields } from '../rows/row.js'
+import { event } from '../rows/define.js'
+import { named } from '../rows/describe.js'
+import { Refusal } from '../rows/row.js'
 import {
   answerOr,
   block,
   fields,
   fromComposer,
+  onlyTrue,
   optionalFlag,
   optionalText,
   record,
@@ -14,33 +16,53 @@ import {
   type Block,
 } from '../rows/shapes.js'
 
-type ToolUse = { tool_use_id: string; tool: string; input: Fields; result?: unknown; text?: string; isError?: true }
-type ToolOutcome = { tool_use_id: string; text: string; isError: boolean; result?: unknown }
+const toolUse = () =>
+  named(
+    'SessionToolUse',
+    z.object({
+      tool_use_id: z.string(),
+      tool: z.string(),
+      input: record(),
+      result: z.unknown().optional(),
+      text: optionalText(),
+      isError: onlyTrue(),
+      agentId: optionalText(),
+      durationMs: z.number().optional(),
+    }),
+  )
+const toolOutcome = () =>
+  z.object({ tool_use_id: z.string(), text: z.string(), isError: z.boolean(), result: z.unknown().optional() })
 
 /** A message of the conversation, as `session.compact` and `$.session.messages` show it. */
 export const message = () =>
-  fields({
-    role: z.enum(['user', 'assistant']),
-    text: z.string(),
-    toolUses: z.array(record<ToolUse>()),
-    toolResults: z.array(record<ToolOutcome>()).optional(),
-    handle: z.unknown().optional(),
-    uuid: optionalText(),
-    name: optionalText(),
-    data: z.unknown().optional(),
-  })
+  named(
+    'SessionMessage',
+    fields({
+      role: z.enum(['user', 'assistant']),
+      text: z.string(),
+      toolUses: z.array(record(toolUse)),
+      toolResults: z.array(record(toolOutcome)).optional(),
+      handle: z.unknown().optional(),
+      uuid: optionalText(),
+      name: optionalText(),
+      data: z.unknown().optional(),
+    }),
+  )
 
 export type Message = z.output<ReturnType<typeof message>>
 
 const storedRow = () =>
-  fields({
-    type: z.enum(['user', 'assistant', 'attachment', 'system']),
-    name: optionalText(),
-    role: z.enum(['user', 'assistant']).optional(),
-    isMeta: optionalFlag(),
-    content: z.array(block().refine(({ type, text }) => type !== 'text' || typeof text === 'string', 'needs a text')),
-    data: z.unknown().optional(),
-  })
+  named(
+    'SessionRow',
+    fields({
+      type: z.enum(['user', 'assistant', 'attachment', 'system']),
+      name: optionalText(),
+      role: z.enum(['user', 'assistant']).optional(),
+      isMeta: optionalFlag(),
+      content: z.array(block().refine(({ type, text }) => type !== 'text' || typeof text === 'string', 'needs a text')),
+      data: z.unknown().optional(),
+    }),
+  )
 
 type StoredRow = z.output<ReturnType<typeof storedRow>>
 

@@ -1,10 +1,20 @@
 import * as z from 'zod'
-import { event, op, sends } from '../rows/define.js'
 import { isSameData } from '../../base/equal.js'
-import { Refusal } from '../rows/row.js'
-import { count, effort, fields, nonEmpty, optionalText, record, typed, type Usage } from '../rows/shapes.js'
+import { event, op, sends } from '../rows/define.js'
+import { named, usual } from '../rows/describe.js'
+import { Refusal, type EventEntries } from '../rows/row.js'
+import { count, effort, fields, nonEmpty, nothing, optionalText, record, tokenCounts, typed } from '../rows/shapes.js'
 
-type TurnUsage = Usage & { model: string; ephemeral_5m_input_tokens?: number; ephemeral_1h_input_tokens?: number }
+const turnUsage = () =>
+  named(
+    'TurnUsage',
+    z.object({
+      ...tokenCounts(),
+      model: z.string(),
+      ephemeral_5m_input_tokens: z.number().optional(),
+      ephemeral_1h_input_tokens: z.number().optional(),
+    }),
+  )
 
 const newTurnId = (): string => crypto.randomUUID()
 
@@ -21,7 +31,7 @@ const ending = () => ({
       'model_context_window_exceeded',
     ])
     .nullable(),
-  usage: record<TurnUsage>().nullable(),
+  usage: record(turnUsage).nullable(),
 })
 
 function stepChunk() {
@@ -37,72 +47,99 @@ function stepChunk() {
 }
 
 export const TURN_EVENTS = {
-  'turn.start': () =>
-    event({
-      input: fields({ text: z.string(), turnId: z.string(), agentId: optionalText() }),
-      pinned: ['agentId'],
-      defaults: { text: () => '', turnId: newTurnId },
-      result: fields({ turnId: z.string() }),
-      neutral: ({ turnId }) => ({ turnId }),
-    }),
-  'turn.step': () =>
-    event({
-      input: fields({
-        turnId: z.string(),
-        index: count(),
-        model: nonEmpty(),
-        effort: z.union([effort(), z.number()]).optional(),
-        messageCount: count().optional(),
-        agentId: optionalText(),
+  'turn.start': {
+    about: 'A turn has begun.',
+    isRaisable: true,
+    build: () =>
+      event({
+        input: fields({ text: z.string(), turnId: z.string(), agentId: optionalText() }),
+        pinned: ['agentId'],
+        defaults: { text: () => '', turnId: newTurnId },
+        result: fields({ turnId: z.string() }),
+        neutral: ({ turnId }) => ({ turnId }),
       }),
-      rewritable: ['model', 'effort'],
-      defaults: { turnId: newTurnId, index: () => 0 },
-      chunk: stepChunk(),
-      result: fields({
-        turnId: z.string(),
-        index: count(),
-        answer: z.string(),
-        toolUses: z.array(fields({ name: z.string(), input: z.unknown() })),
-        stopReason: ending().stopReason.default(null),
-        usage: ending().usage.default(null),
-        serverToolUses:
-          typed<{ id: string; name: string; input: unknown; startedAt: number; endedAt?: number }[]>().optional(),
+  },
+  'turn.step': {
+    about: 'One request to the model. Its reply streams through the hook.',
+    isRaisable: true,
+    streams: true,
+    build: () =>
+      event({
+        input: fields({
+          turnId: z.string(),
+          index: count(),
+          model: nonEmpty(),
+          effort: z.union([effort(), z.number()]).optional(),
+          messageCount: usual(count()),
+          agentId: optionalText(),
+        }),
+        rewritable: ['model', 'effort'],
+        defaults: { turnId: newTurnId, index: () => 0 },
+        chunk: stepChunk(),
+        result: fields({
+          turnId: z.string(),
+          index: count(),
+          answer: z.string(),
+          toolUses: z.array(fields({ name: z.string(), input: z.unknown() })),
+          stopReason: ending().stopReason.default(null),
+          usage: ending().usage.default(null),
+          serverToolUses: typed(() =>
+            z.array(
+              z.object({
+                id: z.string(),
+                name: z.string(),
+                input: z.unknown(),
+                startedAt: z.number(),
+                endedAt: z.number().optional(),
+              }),
+            ),
+          ).optional(),
+        }),
+        echoed: ['turnId', 'index'],
+        settle: (answer, { input }) => {
+          if (answer.turnId === input.turnId && answer.index === input.index) return answer
+          throw new Refusal('returned a { turnId, index } other than the step it answers for')
+        },
+        neutral: ({ turnId, index }) => ({ turnId, index, answer: '', toolUses: [], stopReason: null, usage: null }),
       }),
-      echoed: ['turnId', 'index'],
-      settle: (answer, { input }) => {
-        if (answer.turnId === input.turnId && answer.index === input.index) return answer
-        throw new Refusal('returned a { turnId, index } other than the step it answers for')
-      },
-      neutral: ({ turnId, index }) => ({ turnId, index, answer: '', toolUses: [], stopReason: null, usage: null }),
-    }),
-  'turn.complete': () =>
-    event({
-      input: fields({
-        answer: z.string(),
-        turnId: z.string(),
-        durationMs: z.number(),
-        isAborted: z.boolean(),
-        reason: z.enum(['answer', 'aborted', 'refusal', 'error']),
-        refusal: record<{ category: string | null; explanation: string | null }>().optional(),
-        agentId: optionalText(),
-        usage: record<TurnUsage>().optional(),
+  },
+  'turn.complete': {
+    about: 'A turn has ended. A `text` other than the answer is shown beneath it.',
+    isRaisable: true,
+    build: () =>
+      event({
+        input: fields({
+          answer: z.string(),
+          turnId: z.string(),
+          durationMs: z.number(),
+          isAborted: z.boolean(),
+          reason: z.enum(['answer', 'aborted', 'refusal', 'error']),
+          refusal: record(() =>
+            z.object({ category: z.string().nullable(), explanation: z.string().nullable() }),
+          ).optional(),
+          agentId: optionalText(),
+          usage: record(turnUsage).optional(),
+        }),
+        pinned: ['agentId'],
+        defaults: {
+          answer: () => '',
+          turnId: newTurnId,
+          durationMs: () => 0,
+          isAborted: (_facts, { reason }) => reason === 'aborted',
+          reason: (_facts, { isAborted }) => (isAborted ? 'aborted' : 'answer'),
+        },
+        result: fields({ text: z.string(), usage: typed(turnUsage).optional(), by: z.unknown().optional() }),
+        // Who wrote the text is for the core to say.
+        settle: ({ by, ...answer }, { below }) =>
+          by !== undefined && below.some((result) => isSameData(result.by, by)) ? { ...answer, by } : answer,
+        neutral: ({ answer, usage }) => ({ text: answer, ...(usage && { usage }) }),
       }),
-      pinned: ['agentId'],
-      defaults: {
-        answer: () => '',
-        turnId: newTurnId,
-        durationMs: () => 0,
-        isAborted: (_facts, { reason }) => reason === 'aborted',
-        reason: (_facts, { isAborted }) => (isAborted ? 'aborted' : 'answer'),
-      },
-      result: fields({ text: z.string(), usage: typed<TurnUsage>().optional(), by: z.unknown().optional() }),
-      // Who wrote the text is for the core to say.
-      settle: ({ by, ...answer }, { below }) =>
-        by !== undefined && below.some((result) => isSameData(result.by, by)) ? { ...answer, by } : answer,
-      neutral: ({ answer, usage }) => ({ text: answer, ...(usage && { usage }) }),
-    }),
-  'turn.abort': () => op({ input: fields({ turnId: nonEmpty() }), value: typed<void>(), grant: 'turn' }),
-}
+  },
+  'turn.abort': {
+    about: 'Aborts the running turn.',
+    build: () => op({ input: fields({ turnId: nonEmpty() }), value: nothing(), grant: 'turn' }),
+  },
+} satisfies EventEntries
 
 export const TURN_METHODS = {
   'turn.abort': () => sends(z.object({ turnId: nonEmpty() })),

@@ -1,13 +1,12 @@
 import * as z from 'zod'
 import { getter, method, op, sends, takesNothing } from '../rows/define.js'
-import { fieldOf, isRecord } from '../../base/equal.js'
-import { Refusal, type Fields, type MethodRow } from '../rows/row.js'
+import { named } from '../rows/describe.js'
+import type { EventEntries } from '../rows/row.js'
 import {
   count,
   fields,
-  newToolUseId,
-  nonBlank,
   nonEmpty,
+  nothing,
   onlyTrue,
   optionalFlag,
   optionalText,
@@ -17,11 +16,19 @@ import {
   surface,
   typed,
 } from '../rows/shapes.js'
+import { asks } from './ui-ask.js'
 
-type Placement = { isPlaced: true; requestId?: string } | { isPlaced: false; reason: string; requestId?: string }
-type Pane = { id: string; title: string; isShown: boolean; isFocused: boolean; isPlaced: boolean }
+const placement = () =>
+  named(
+    'UiOpenResult',
+    z.union([
+      z.object({ isPlaced: z.literal(true), requestId: optionalText() }),
+      z.object({ isPlaced: z.literal(false), reason: z.string(), requestId: optionalText() }),
+    ]),
+  )
+const openPane = () =>
+  z.object({ id: z.string(), title: z.string(), isShown: z.boolean(), isFocused: z.boolean(), isPlaced: z.boolean() })
 
-const HEADER_CHARS = 12
 const WEEK_MS = 7 * 24 * 3_600_000
 
 const CACHED_EVENTS = [
@@ -94,78 +101,101 @@ const frame = () =>
     })
     .refine((given) => (given.cells === undefined) !== (given.source === undefined), 'takes either cells or source')
 
-function asks(): MethodRow {
-  const labels = z.array(nonEmpty()).max(4, 'takes at most four options')
-  const choice = z.object({ options: labels.default([]), header: optionalText(), multiSelect: optionalFlag() })
-  return method({
-    event: 'tool.call',
-    takes: {
-      question: nonBlank(),
-      choice: z.preprocess((given) => (Array.isArray(given) ? { options: given } : (given ?? {})), choice),
-    },
-    pack: ({ question, choice: { options, header, multiSelect = false } }) => {
-      const padding = ['Yes', 'No'].filter((label) => !options.includes(label))
-      const shown = [...options, ...padding].slice(0, Math.max(2, options.length))
-      return {
-        tool: 'AskUserQuestion',
-        tool_use_id: newToolUseId(),
-        questions: [
-          {
-            question,
-            header: (header || 'Plugin').slice(0, HEADER_CHARS),
-            options: shown.map((label) => ({ label, description: '' })),
-            multiSelect,
-          },
-        ],
-      }
-    },
-    unpack: (outcome, { args: [question] }) => answerTo(String(question), outcome),
-  })
-}
-
-function answerTo(question: string, { result, deny, isError, text }: Fields): string {
-  const answer = isRecord(result) && isRecord(result.answers) ? fieldOf(result.answers, question) : undefined
-  if (typeof answer === 'string') return answer
-  const cause = deny ?? (isError ? text : undefined)
-  throw new Refusal(typeof cause === 'string' ? `no answer: ${cause}` : 'no answer: the question was dismissed')
-}
-
 export const UI_OPS = {
-  'ui.log': () =>
-    op({
-      input: fields({ text: z.string(), to: destination() }),
-      defaults: { to: () => 'transcript' },
-      value: typed<void>(),
-    }),
-  'ui.toast': () => op({ input: fields({ text: z.string(), ...toastOptions() }), value: typed<void>() }),
-  'ui.status': () => op({ input: fields({ text: optionalText() }), value: typed<void>() }),
-  'ui.notice': () => op({ input: fields({ tool_use_id: nonEmpty(), text: optionalText() }), value: typed<void>() }),
-  'ui.invalidate': () =>
-    op({
-      input: fields({ event: z.enum(CACHED_EVENTS), agentId: optionalText() }),
-      value: typed<void>(),
-    }),
-  'ui.open': () => op({ input: pane(), pinned: ['id'], value: typed<Placement>() }),
-  'ui.close': () =>
-    op({
-      input: closing().extend({ origin: source() }),
-      pinned: ['id', 'origin'],
-      defaults: { origin: () => ({ kind: 'person' }) },
-      value: typed<void>(),
-    }),
-  'ui.panes': () => getter<Pane[]>(),
-  'ui.copy': () => op({ input: copying(), value: typed<{ isCopied: true } | { isCopied: false; reason: string }>() }),
-  'ui.selection': () => getter<{ text: string; requestId?: string } | undefined>(),
-  'ui.notify': () =>
-    op({
-      input: fields({ text: z.string(), title: z.string(), ...notifyOptions() }),
-      value: typed<{ isSent: true; channel: string } | { isSent: false; reason: string }>(),
-    }),
-  'ui.cancelNotify': () => op({ input: fields({ key: nonEmpty() }), value: typed<{ isSent: boolean }>() }),
-  'ui.blit': () => op({ input: frame(), value: typed<{ deny?: string; fix?: string }>() }),
-  'ui.place': () => op({ input: fields({ id: plainName() }), pinned: ['id'], value: typed<Placement>() }),
-  'ui.view': () => op({ input: viewing(), value: typed<{ deny?: string }>() }),
-}
+  'ui.log': {
+    about: 'Writes a line for the person, which the model does not read.',
+    build: () =>
+      op({
+        input: fields({ text: z.string(), to: destination() }),
+        defaults: { to: () => 'transcript' },
+        value: nothing(),
+      }),
+  },
+  'ui.toast': {
+    about: 'Shows a short message for a few seconds.',
+    build: () => op({ input: fields({ text: z.string(), ...toastOptions() }), value: nothing() }),
+  },
+  'ui.status': {
+    about: "Sets the plugin's status line, or clears it.",
+    build: () => op({ input: fields({ text: optionalText() }), value: nothing() }),
+  },
+  'ui.notice': {
+    about: 'Sets a note beside a tool call, or clears it.',
+    build: () => op({ input: fields({ tool_use_id: nonEmpty(), text: optionalText() }), value: nothing() }),
+  },
+  'ui.invalidate': {
+    about: 'Drops the cached answers to an event, so that its hooks run again.',
+    build: () =>
+      op({
+        input: fields({ event: z.enum(CACHED_EVENTS), agentId: optionalText() }),
+        value: nothing(),
+      }),
+  },
+  'ui.open': {
+    about: 'Opens a pane, which the mod then draws in a `ui.render` hook.',
+    build: () => op({ input: pane(), pinned: ['id'], value: typed(placement) }),
+  },
+  'ui.close': {
+    about: 'Closes a pane.',
+    build: () =>
+      op({
+        input: closing().extend({ origin: source() }),
+        pinned: ['id', 'origin'],
+        defaults: { origin: () => ({ kind: 'person' }) },
+        value: nothing(),
+      }),
+  },
+  'ui.panes': {
+    about: "Lists the plugin's open panes.",
+    build: () => getter(() => z.array(openPane())),
+  },
+  'ui.copy': {
+    about: 'Copies a text to the clipboard.',
+    build: () =>
+      op({
+        input: copying(),
+        value: typed(() =>
+          z.union([
+            z.object({ isCopied: z.literal(true) }),
+            z.object({ isCopied: z.literal(false), reason: z.string() }),
+          ]),
+        ),
+      }),
+  },
+  'ui.selection': {
+    about: 'Gives the text that the person has selected.',
+    build: () => getter(() => z.object({ text: z.string(), requestId: optionalText() }).optional()),
+  },
+  'ui.notify': {
+    about: 'Sends a notification of the operating system, now or later.',
+    build: () =>
+      op({
+        input: fields({ text: z.string(), title: z.string(), ...notifyOptions() }),
+        value: typed(() =>
+          z.union([
+            z.object({ isSent: z.literal(true), channel: z.string() }),
+            z.object({ isSent: z.literal(false), reason: z.string() }),
+          ]),
+        ),
+      }),
+  },
+  'ui.cancelNotify': {
+    about: 'Withdraws a notification that has not been sent yet.',
+    build: () => op({ input: fields({ key: nonEmpty() }), value: typed(() => z.object({ isSent: z.boolean() })) }),
+  },
+  'ui.blit': {
+    about: 'Replaces the cells of a drawn `Raster`, or the source of an `Image`, without a redraw.',
+    build: () => op({ input: frame(), value: typed(() => z.object({ deny: optionalText(), fix: optionalText() })) }),
+  },
+  'ui.place': {
+    about: 'Adds a row to the transcript, which the mod then draws at the site `Placed`.',
+    build: () => op({ input: fields({ id: plainName() }), pinned: ['id'], value: typed(placement) }),
+  },
+  'ui.view': {
+    about: 'Shows the conversation of an agent, or the main one.',
+    build: () => op({ input: viewing(), value: typed(() => z.object({ deny: optionalText() })) }),
+  },
+} satisfies EventEntries
 
 export const UI_OP_METHODS = {
   'ui.log': () =>

@@ -4,7 +4,7 @@ import type { GrantName } from './grants.js'
 import { describeIssues } from './issues.js'
 import { Refusal, type AnswerContext, type Caller, type EventRow, type Fields } from './row.js'
 import type { MethodRow, SessionFacts } from './row.js'
-import { answerOr, fields, type OpResult } from './shapes.js'
+import { answerOr, fields, typed, type OpResult } from './shapes.js'
 
 /** A row that remembers its types, for `types.ts`. `types` is never set. */
 export interface TypedRow<Input, Result, Filled = never, Chunk = never> extends EventRow {
@@ -68,27 +68,34 @@ export function op<Input, Value, Filled extends string = never, Chunk = never>({
   ...rules
 }: OpSpec<Input, Value, Filled, Chunk>): TypedRow<Input, OpResult<Value>, Filled, Chunk> {
   const result = answerOr('deny', 'value', fields({ value })) as z.ZodType<OpResult<Value>>
-  return { ...event({ ...rules, pinned, result, refuse: (deny) => ({ deny }) }), isOp: true }
+  return { ...event({ ...rules, pinned, result, refuse: (deny) => ({ deny }) }), isOp: true, value }
 }
 
 /** The op of a method that takes no arguments. */
-export function getter<Value>(grant?: GrantName): TypedRow<Record<never, never>, OpResult<Value>> {
-  return op({ input: fields({}), value: z.unknown() as z.ZodType<Value>, ...(grant && { grant }) })
+export function getter<Value>(
+  value: () => z.ZodType<Value>,
+  grant?: GrantName,
+): TypedRow<Record<never, never>, OpResult<Value>> {
+  return op({ input: fields({}), value: typed(value), ...(grant && { grant }) })
 }
 
-interface MethodSpec<Parameters extends z.ZodRawShape> extends Partial<Omit<MethodRow, 'pack'>> {
-  /** The parameters in their order. Their names appear in refusals. */
+interface MethodSpec<Parameters extends z.ZodRawShape> extends Partial<Omit<MethodRow, 'pack' | 'takes'>> {
   takes: Parameters
   pack(args: z.output<z.ZodObject<Parameters>>, caller: Caller): Fields
 }
 
 /** A method of `$`. Fields that are packed as `undefined` are left off the event. */
-export function method<Parameters extends z.ZodRawShape>({ takes, pack, ...row }: MethodSpec<Parameters>): MethodRow {
+export function method<Parameters extends z.ZodRawShape>({
+  takes,
+  pack,
+  ...row
+}: MethodSpec<Parameters>): MethodRow<Parameters> {
   const names = Object.keys(takes)
   const parameters = z.object(takes)
   return {
     kind: 'promise',
     ...row,
+    takes,
     pack(args, caller) {
       const { data, error } = parameters.safeParse(Object.fromEntries(names.map((name, at) => [name, args[at]])))
       if (error) throw new Refusal(describeIssues(error.issues))
@@ -98,12 +105,15 @@ export function method<Parameters extends z.ZodRawShape>({ takes, pack, ...row }
 }
 
 /** A method whose one argument is its event. */
-export function sends(request: z.ZodType<Fields>, row: Partial<Omit<MethodRow, 'pack'>> = {}): MethodRow {
+export function sends<Request extends Fields, Given>(
+  request: z.ZodType<Request, Given>,
+  row: Partial<Omit<MethodRow, 'pack' | 'takes'>> = {},
+): MethodRow<{ request: z.ZodType<Request, Given> }> {
   return method({ ...row, takes: { request }, pack: (args) => args.request })
 }
 
-export function takesNothing(): MethodRow {
-  return { kind: 'promise', pack: () => ({}) }
+export function takesNothing(): MethodRow<Record<never, never>> {
+  return { kind: 'promise', takes: {}, pack: () => ({}) }
 }
 
 /** An `unpack` for a call that resolves to nothing, whatever a hook answered. */

@@ -6,6 +6,9 @@ export type Fields = Record<string, unknown>
 export const TIERS = ['prepend', 'user', 'append', 'builtin', 'core'] as const
 export type Tier = (typeof TIERS)[number]
 
+/** Where a drawing is shown. A host may name a surface of its own. */
+export type Surface = 'terminal' | 'desktop' | 'vscode' | 'mobile' | (string & {})
+
 /** Who raised an event. The host is `engine`, in the tier `core`. */
 export interface Origin {
   plugin: string
@@ -36,8 +39,30 @@ export interface AnswerContext<Input, Result> {
   origin: Origin
 }
 
+/** The columns of an event that can be read without building its schemas. */
+export interface EventTraits {
+  /** One line for authors: when the event is raised or, for a method of `$`, what the method does. */
+  about: string
+  /** Whether its hooks are async generators. Its row then has a `chunk`. */
+  streams?: true
+  /** Whether a test's `$` raises it as it is given. */
+  isRaisable?: true
+  /** Whether the turn waits for its hooks, which therefore cannot wait for the turn. */
+  holdsTurn?: true
+  /** Whether other plugins hear a call of it only with the grant `intercept`, although making one needs no grant. */
+  isPrivate?: true
+  /** Where its core waits, if not among the call's host operations: among the attempts of one tool call, or nowhere. */
+  queue?: 'attempts' | 'none'
+}
+
+/** The events of one file of `nouns/`. Schemas are built at first use: all of them would cost more than a short run. */
+export type EventEntries = Record<string, EventTraits & { build(): EventRow }>
+
 /** One event: an engine event, or a method of `$` seen from its hooks. */
-export interface EventRow<Input extends z.ZodType = z.ZodType, Result extends z.ZodType = z.ZodType> {
+export interface EventRow<
+  Input extends z.ZodType = z.ZodType,
+  Result extends z.ZodType = z.ZodType,
+> extends Partial<EventTraits> {
   /** Checks what a hook hands to `next`, and what a host dispatches after `fill`. Its output is not used. */
   input: Input
   /** The fields that hooks cannot change, or all but the ones listed. One that is left out is put back. */
@@ -58,6 +83,8 @@ export interface EventRow<Input extends z.ZodType = z.ZodType, Result extends z.
   chunk?: z.ZodType
   /** Whether the result is `{ value } | { deny }`, around what a handler returns. */
   isOp?: true
+  /** On an op: what its handler returns. */
+  value?: z.ZodType
   /** What a second `next` gives, where it must not run the chain again. */
   repeat?(first: z.output<Result>): z.output<Result>
   /** A budget tighter than `limits.hookMs`. */
@@ -86,7 +113,25 @@ export interface Caller extends SessionFacts {
 }
 
 /** One method of `$`. Its arguments arrive as plain data, with `signal: true` in place of an `AbortSignal`. */
-export interface MethodRow {
+export interface MethodRow<Parameters extends z.ZodRawShape = z.ZodRawShape> {
+  /** One line for authors, where the method is not described by an op of the same name. */
+  about?: string
+  /** The parameters in their order. Their names appear in refusals and in the types for authors. */
+  takes?: Parameters
+  /** What `unpack` makes, where that is not an op's `value` or an engine event's result. */
+  returns?(): z.ZodType
+  /** What a stream yields, where its event has no `chunk`. */
+  yields?(): z.ZodType
+  /** Whether it waits for an idle session, and so is refused in a hook that the turn waits for. */
+  waitsForIdle?: true
+  /** Whether the wait for it counts against the hook's budget, which other calls pause. */
+  spendsBudget?: true
+  /** Whether it starts work of its own, which neither the hook's end nor its abort takes back. */
+  outlivesHook?: true
+  /** Whether it is free to every plugin, although its event needs a grant. */
+  needsNoGrant?: true
+  /** Whether its `tool` is matched under each of that tool's names. */
+  namesTool?: true
   /** `void` returns nothing and never fails; `stream` returns an async generator. */
   kind: 'promise' | 'void' | 'stream'
   /** The event that it raises, where that has another name. */

@@ -1,5 +1,5 @@
 import { MIB } from './limits.js'
-import { Refusal, type Caller, type Fields } from './row.js'
+import { Refusal, type Fields } from './row.js'
 
 const STORED_BYTES = 4 * MIB
 
@@ -26,42 +26,6 @@ export function demandContextKept(answer: WithContext, below: readonly WithConte
   const kept = new Set(answer.context)
   if (below.some((result) => result.context?.every((entry) => kept.has(entry)))) return
   throw new Refusal('returned a context that leaves out an entry from next(); add to that list instead')
-}
-
-const TURN_WAITS_ON = new Set([
-  'agent.report',
-  'agent.spawn',
-  'command.describe',
-  'command.run',
-  'config.describe',
-  'config.set',
-  'prompt.attachment',
-  'prompt.compose',
-  'prompt.context',
-  'prompt.mention',
-  'prompt.section',
-  'prompt.submit',
-  'session.load',
-  'session.send',
-  'tool.call',
-  'tool.describe',
-  'tool.judge',
-  'tool.offer',
-  'tool.run',
-])
-const CLASSIC_OUTSIDE_TURNS = new Set(['classic.SessionStart', 'classic.SessionEnd', 'classic.Setup'])
-
-function holdsTheTurn(event: string): boolean {
-  if (event.startsWith('classic.')) return !CLASSIC_OUTSIDE_TURNS.has(event)
-  return event.startsWith('vcs.') || TURN_WAITS_ON.has(event)
-}
-
-/** For a call that waits for an idle session, which never comes while the turn waits for the calling hook. */
-export function refuseWhileTurnWaits(caller: Caller): void {
-  const event = caller.within.find(holdsTheTurn)
-  if (event) {
-    throw new Refusal(`called from a ${event} hook, which the turn waits on; call it from turn.complete or a timer`)
-  }
 }
 
 /** `value` has already been through JSON, in the guest. */

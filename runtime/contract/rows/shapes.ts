@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import * as z from 'zod'
 import { isRecord } from '../../base/equal.js'
-import { TIERS, type Caller, type Fields } from './row.js'
+import { described, named, noted } from './describe.js'
+import { TIERS, type Caller, type Fields, type Surface } from './row.js'
 
 // Schemas that several nouns share. Each is a function, so that loading the table builds none.
 
@@ -11,18 +12,23 @@ type Shaped<Shape extends z.ZodRawShape> = z.ZodObject<Shape>
 
 /** An object that keeps the fields which it does not list, though its type shows only the listed ones. */
 export function fields<Shape extends z.ZodRawShape>(shape: Shape): Shaped<Shape> {
-  return z.looseObject(shape) as z.ZodType as Shaped<Shape>
+  return noted(z.looseObject(shape), { hidesOtherFields: true }) as z.ZodType as Shaped<Shape>
 }
 
-/** A value that has a type for hosts, and is neither checked nor copied. */
-export function typed<Value>(): z.ZodType<Value> {
-  return z.unknown() as z.ZodType<Value>
+/** A value that has a type, and is neither checked nor copied. */
+export function typed<Value>(description: () => z.ZodType<Value>): z.ZodType<Value> {
+  return described(z.unknown(), description)
 }
 
 /** An object whose content is neither checked nor copied. */
-export function record<Value = Fields>(): z.ZodType<Value> {
-  return z.custom<Value>(isRecord, 'expected an object')
+export function record(): z.ZodType<Fields>
+export function record<Value>(description: () => z.ZodType<Value>): z.ZodType<Value>
+export function record(description: () => z.ZodType = () => z.record(z.string(), z.unknown())): z.ZodType {
+  return described(z.custom(isRecord, 'expected an object'), description)
 }
+
+/** The value of a call that resolves to nothing. */
+export const nothing = (): z.ZodType<void> => typed(z.void)
 
 export type AnswerOr<Key extends string, Answer> =
   | (Answer & { [Field in Key]?: undefined })
@@ -53,7 +59,8 @@ export function answerOr<Key extends string, Answer>(
     for (const issue of error?.issues ?? []) reject(issue.message, issue.path)
     return data
   })
-  return either as z.ZodType as z.ZodType<AnswerOr<Key, Answer>>
+  const arms = (): z.ZodType => noted(z.union([answer, z.object({ [key]: z.string() })]), { isExclusive: true })
+  return described(either, arms) as z.ZodType<AnswerOr<Key, Answer>>
 }
 
 function shorten(reason: string): string {
@@ -75,36 +82,46 @@ export const plainName = (): z.ZodString => z.string().regex(/^[\w-]{1,64}$/, 'm
 /** Notes that only the model reads. */
 export const modelContext = (): z.ZodOptional<z.ZodArray<z.ZodString>> => z.array(nonEmpty()).optional()
 
-export type Surface = 'terminal' | 'desktop' | 'vscode' | 'mobile'
-export const surface = (): z.ZodType<Surface> => z.enum(['terminal', 'desktop', 'vscode', 'mobile'])
+export const surface = (): z.ZodType<Surface> => named('RenderSurface', nonEmpty())
 
 export type Effort = 'low' | 'medium' | 'high' | 'xhigh' | 'max'
-export const effort = (): z.ZodType<Effort> => z.enum(['low', 'medium', 'high', 'xhigh', 'max'])
+export const effort = (): z.ZodType<Effort> => named('Effort', z.enum(['low', 'medium', 'high', 'xhigh', 'max']))
 
 /** Where a prompt, a command or a change came from. A plugin's has the kind `plugin` and its `name`. */
 export type Source = { kind: string; name?: string; [field: string]: unknown }
-export const source = (): z.ZodType<Source> => z.looseObject({ kind: z.string(), name: optionalText() })
+export const source = (): z.ZodType<Source> =>
+  named('PromptOrigin', z.looseObject({ kind: z.string(), name: optionalText() }))
 export const fromPlugin = (caller: Caller): Source => ({ kind: 'plugin', name: caller.plugin })
 export const fromComposer = (): Source => ({ kind: 'composer' })
 export const fromEngine = (): Source => ({ kind: 'engine' })
 
 /** Who supplies a tool, a command, a setting or an agent type. */
 export type Provider = { plugin: string; tier: (typeof TIERS)[number] }
-export const provider = (): z.ZodType<Provider> => fields({ plugin: z.string(), tier: z.enum(TIERS) })
+export const provider = (): z.ZodType<Provider> => named('Origin', fields({ plugin: z.string(), tier: z.enum(TIERS) }))
 export const builtIn = (): Provider => ({ plugin: 'engine', tier: 'core' })
 
 /** A content block of the Messages API. */
 export type Block = { type: string; [field: string]: unknown }
-export const block = (): z.ZodType<Block> => z.looseObject({ type: z.string() })
+export const block = (): z.ZodType<Block> => named('ContentBlock', z.looseObject({ type: z.string() }))
 
-export type Usage = {
-  input_tokens: number
-  output_tokens: number
-  cache_read_input_tokens: number
-  cache_creation_input_tokens: number
-}
+export const tokenCounts = () => ({
+  input_tokens: z.number(),
+  output_tokens: z.number(),
+  cache_read_input_tokens: z.number(),
+  cache_creation_input_tokens: z.number(),
+})
+export const usage = () => named('ModelUsage', z.object(tokenCounts()))
+export type Usage = z.output<ReturnType<typeof usage>>
 
-/** Only uniqueness matters here, and loading `node:crypto` would cost every cold start. */
+/** A refusal inside a call's value, which resolves the call instead of rejecting it. */
+export const denied = () => z.object({ deny: z.string() })
+export const bytes = () => z.object({ base64: z.string() })
+
+/** What a write that named a version resolves to: whether it happened, and the version that now stands. */
+export const written = () => z.object({ isSet: z.boolean(), version: z.number() })
+export const deleted = () => z.object({ isDeleted: z.boolean(), version: z.number() })
+
+/** An id in the form of Claude's own: `toolu_` and 32 hex digits. */
 export function newToolUseId(): string {
   return `toolu_${randomUUID().replaceAll('-', '')}`
 }

@@ -1,24 +1,31 @@
-import {
-  anyText,
-  type Check,
-  clientData,
-  flag,
-  isRecord,
-  isWithin,
-  matching,
-  must,
-  oneOf,
-  onlyTrue,
-  quote,
-  text,
-  wholeNumber,
-} from './checks.js'
+import { anyText, clientData, flag, matching, oneOf, onlyTrue, type PropCheck, text, wholeNumber } from './checks.js'
 import { base64, imageSource } from './pictures.js'
+import {
+  amount,
+  blur,
+  borderStyle,
+  color,
+  count,
+  finite,
+  href,
+  key,
+  links,
+  MAX_CELLS,
+  name,
+  notBlank,
+  options,
+  pixels,
+  scope,
+  size,
+  space,
+} from './prop-values.js'
 import type { ElementName } from './surfaces.js'
 
-export type PropChecks = Readonly<Record<string, Check>>
+export type PropChecks = Readonly<Record<string, PropCheck>>
 
 export interface ElementRow {
+  /** One line for authors. */
+  about: string
   props: PropChecks
   required?: readonly string[]
   hover?: PropChecks
@@ -30,70 +37,36 @@ export interface ElementRow {
   hasUniqueKey?: true
 }
 
-const MAX_CELLS = 10_000
-const STEPS: readonly unknown[] = ['xs', 'sm', 'md', 'lg', 'xl']
-
-const anything: Check = () => undefined
-const finite = must('a finite number', Number.isFinite)
-const amount = must(`a number within ${MAX_CELLS}`, (value) => isWithin(value, -MAX_CELLS, MAX_CELLS))
-const space = must(
-  `a number within ${MAX_CELLS}, or one of ${STEPS.join(', ')}`,
-  (value) => isWithin(value, -MAX_CELLS, MAX_CELLS) || STEPS.includes(value),
-)
-const size = must(
-  `a number from 0 to ${MAX_CELLS} or a percentage`,
-  (value) => isWithin(value, 0, MAX_CELLS) || (typeof value === 'string' && /^\d{1,3}%$/.test(value)),
-)
-const pixels = must('a positive number', (value) => isWithin(value, Number.MIN_VALUE, Number.MAX_VALUE))
-const count = wholeNumber(1, Number.MAX_SAFE_INTEGER)
-const color = matching('a color (a theme key, a name, or hex)', /^[\w#(),.% -]{1,64}$/)
-const name = text(10_000)
-const href = text(2048)
-const key: Check = (value) => (value === '' ? 'must not be empty' : name(value))
-const scope: Check = (value) => (value === '' ? 'must not be empty' : text(64)(value))
-
-const options: Check = (value) => {
-  if (!Array.isArray(value) || value.length === 0) return 'must list at least one option'
-  const seen = new Set<unknown>()
-  for (const option of value as unknown[]) {
-    if (!isRecord(option)) return 'must list objects { value, label? }'
-    const problem = name(option.value) ?? anyText(option.label ?? '')
-    if (problem) return `lists an option whose value or label ${problem}`
-    if (seen.has(option.value)) return `lists the value ${quote(String(option.value))} twice`
-    seen.add(option.value)
-  }
-  return undefined
+function each<const Name extends string, Value>(
+  names: readonly Name[],
+  check: PropCheck<Value>,
+): Record<Name, PropCheck<Value>> {
+  return Object.fromEntries(names.map((prop) => [prop, check])) as Record<Name, PropCheck<Value>>
 }
 
-const links = must(
-  'a list of at most 256 hrefs',
-  (value) => Array.isArray(value) && value.length <= 256 && value.every((link) => !href(link)),
-)
+export const OFFSETS = ['top', 'left', 'right', 'bottom'] as const
+const SIDES = ['', 'X', 'Y', 'Top', 'Bottom', 'Left', 'Right'] as const
 
-function each(names: readonly string[], check: Check): PropChecks {
-  return Object.fromEntries(names.map((prop) => [prop, check]))
-}
-
-export const OFFSETS = ['top', 'left', 'right', 'bottom']
-const SIDES = ['', 'X', 'Y', 'Top', 'Bottom', 'Left', 'Right']
-
-/** What a hover can change on a Box. A `borderStyle` that names no style is taken out later, not refused. */
-const BOX_LOOK: PropChecks = {
-  borderStyle: anything,
+/** What a hover can change on a Box. */
+const BOX_LOOK = {
+  borderStyle,
   borderColor: color,
   borderDimColor: flag,
   backgroundColor: color,
   ...each(OFFSETS, amount),
 }
 
-const TEXT_LOOK: PropChecks = {
+const TEXT_LOOK = {
   color,
   backgroundColor: color,
   ...each(['dimColor', 'bold', 'italic', 'underline', 'strikethrough', 'inverse'], flag),
 }
 
-export const ELEMENTS: Readonly<Record<Exclude<ElementName, 'Shader'>, ElementRow>> = {
+type ElementRows = Readonly<Record<Exclude<ElementName, 'Shader'>, ElementRow>>
+
+const ROWS = {
   Box: {
+    about: 'A flexbox container, which lays out its children in a row unless told otherwise.',
     props: {
       ...BOX_LOOK,
       key: name,
@@ -104,7 +77,10 @@ export const ELEMENTS: Readonly<Record<Exclude<ElementName, 'Shader'>, ElementRo
       alignItems: oneOf('flex-start', 'center', 'flex-end', 'stretch'),
       alignSelf: oneOf('flex-start', 'center', 'flex-end', 'auto'),
       justifyContent: oneOf('flex-start', 'center', 'flex-end', 'space-between', 'space-around', 'space-evenly'),
-      ...each(['gap', 'columnGap', 'rowGap', ...SIDES.flatMap((side) => [`margin${side}`, `padding${side}`])], space),
+      ...each(
+        ['gap', 'columnGap', 'rowGap', ...SIDES.flatMap((side) => [`margin${side}`, `padding${side}`] as const)],
+        space,
+      ),
       ...each(['width', 'height', 'minWidth', 'minHeight'], size),
       position: oneOf('relative', 'absolute'),
       display: oneOf('flex', 'none'),
@@ -112,13 +88,14 @@ export const ELEMENTS: Readonly<Record<Exclude<ElementName, 'Shader'>, ElementRo
       overflowX: oneOf('visible', 'scroll'),
       overflowY: oneOf('scroll'),
       mono: flag,
-      blur: must('a number from 0 to 4', (value) => isWithin(value, 0, 4)),
+      blur,
       anchor: oneOf('above'),
     },
     hover: { ...BOX_LOOK, scope, display: oneOf('flex') },
     children: 'any',
   },
   Text: {
+    about: 'Styled text. It holds strings, other `Text` and `Link`.',
     props: {
       ...TEXT_LOOK,
       wrap: oneOf('wrap', 'end', 'middle', 'truncate', 'truncate-start', 'truncate-middle', 'truncate-end', 'clip'),
@@ -133,6 +110,7 @@ export const ELEMENTS: Readonly<Record<Exclude<ElementName, 'Shader'>, ElementRo
     children: 'inline',
   },
   Button: {
+    about: 'Calls `onPress` on a click, Enter or its hotkey. Its key is its label, unless it has one.',
     props: {
       key: anyText,
       label: anyText,
@@ -151,6 +129,7 @@ export const ELEMENTS: Readonly<Record<Exclude<ElementName, 'Shader'>, ElementRo
     callback: 'onPress',
   },
   Input: {
+    about: 'A text field. It calls `onInput` on each edit and `onSubmit` on Enter.',
     props: {
       ...each(['label', 'placeholder', 'value', 'submitLabel'], anyText),
       key,
@@ -162,13 +141,20 @@ export const ELEMENTS: Readonly<Record<Exclude<ElementName, 'Shader'>, ElementRo
     hasUniqueKey: true,
   },
   Select: {
+    about: 'A choice among options. It calls `onSelect`.',
     props: { key, options, label: anyText, value: anyText, autoFocus: onlyTrue },
     required: ['key', 'options'],
     callback: 'onSelect',
     hasUniqueKey: true,
   },
-  Link: { props: { href, label: anyText }, required: ['href'], children: 'inline' },
+  Link: {
+    about: 'A hyperlink, which shows its children, else its label, else its address.',
+    props: { href, label: anyText },
+    required: ['href'],
+    children: 'inline',
+  },
   Code: {
+    about: 'Source code or a diff.',
     props: {
       source: anyText,
       language: name,
@@ -179,10 +165,15 @@ export const ELEMENTS: Readonly<Record<Exclude<ElementName, 'Shader'>, ElementRo
     },
     required: ['source'],
   },
-  Markdown: { props: { text: anyText, dimColor: flag, key, pressableLinks: links }, required: ['text'] },
+  Markdown: {
+    about: 'Markdown text. With `onLinkPress` and a key, the mod handles its links.',
+    props: { text: anyText, dimColor: flag, key, pressableLinks: links },
+    required: ['text'],
+  },
   Progress: {
+    about: 'A progress bar. Without a value it shows only that work goes on.',
     props: {
-      label: (value) => anyText(value) ?? (String(value).trim() ? undefined : 'must not be blank'),
+      label: notBlank,
       value: finite,
       max: finite,
       valueText: anyText,
@@ -191,22 +182,29 @@ export const ELEMENTS: Readonly<Record<Exclude<ElementName, 'Shader'>, ElementRo
     required: ['label'],
   },
   Client: {
+    about: 'A region that a module of the mod draws by itself, with its own state, keys and timers.',
     props: { key, module: name, props: clientData, width: size, height: size, flexGrow: amount, autoFocus: onlyTrue },
     required: ['key', 'module'],
     hasUniqueKey: true,
   },
   Raster: {
+    about: 'A grid of cells, each a code point and two colours, as base64.',
     props: { key, columns: wholeNumber(1, 512), rows: wholeNumber(1, 256), cells: base64 },
     required: ['key', 'columns', 'rows', 'cells'],
     hasUniqueKey: true,
   },
   Image: {
+    about: 'A picture. `alt` stands in where a surface shows none.',
     props: { key, source: imageSource, columns: wholeNumber(1, 255), rows: wholeNumber(1, 255), alt: anyText },
     required: ['source', 'columns', 'rows', 'alt'],
     hasUniqueKey: true,
   },
   Svg: {
+    about: 'An SVG picture, for the surfaces that are no terminal.',
     props: { source: text(131_072), alt: anyText, width: pixels, height: pixels, isInteractive: flag },
     required: ['source', 'alt'],
   },
-}
+} as const satisfies ElementRows
+
+export const ELEMENTS: ElementRows = ROWS
+export type ElementTable = typeof ROWS

@@ -1,9 +1,11 @@
 import * as z from 'zod'
 import { type AnswerContext, type EventRow, Refusal } from '../rows/row.js'
+import { typed } from '../rows/shapes.js'
 import { isRecord, refuse } from './checks.js'
 import { checkRewrite, listOf } from './site-rules.js'
 import { stampTree } from './stamp.js'
 import type { RenderInput, UiElement, UiNode } from './tree.js'
+import { treeSchema } from './typed-tree.js'
 import { validateTree } from './validate.js'
 
 /** A hook's tree breaks a rule of its site. The host then draws the site itself. */
@@ -26,7 +28,7 @@ export function renderRow(): EventRow<z.ZodType<RenderInput>, z.ZodType<UiElemen
       return given
     },
     // Whether a tree is valid depends on the site, so `settle` checks all of it.
-    result: z.custom<UiElement>(),
+    result: typed(treeSchema),
     settle,
     refusesFunctions: true,
     fill: (input) => ({ surface: 'terminal', requestId: input.component, props: {}, ...input }),

@@ -1,7 +1,7 @@
+import type { Surface } from '../rows/row.js'
 import type { ElementName } from './surfaces.js'
 
-/** Where a drawing is shown. A host may name a surface of its own. */
-export type Surface = 'terminal' | 'desktop' | 'vscode' | 'mobile' | (string & {})
+export type { Surface }
 
 export type UiProps = Record<string, unknown>
 

@@ -1,0 +1,74 @@
+import * as z from 'zod'
+import { named } from '../rows/describe.js'
+import { anyText, isRecord, isWithin, matching, must, quote, showing, text, wholeNumber } from './checks.js'
+
+export const MAX_CELLS = 10_000
+const STEPS = ['xs', 'sm', 'md', 'lg', 'xl'] as const
+
+/** A name that is no style is taken out later, not refused. */
+export const borderStyle = showing(z.string, () => undefined)
+export const finite = showing(z.number, must('a finite number', Number.isFinite))
+export const amount = showing(
+  z.number,
+  must(`a number within ${MAX_CELLS}`, (value) => isWithin(value, -MAX_CELLS, MAX_CELLS)),
+)
+export const space = showing(
+  () => named('Space', z.union([z.number(), z.enum(STEPS)])),
+  must(
+    `a number within ${MAX_CELLS}, or one of ${STEPS.join(', ')}`,
+    (value) => isWithin(value, -MAX_CELLS, MAX_CELLS) || STEPS.some((step) => step === value),
+  ),
+)
+export const size = showing(
+  () => z.union([z.number(), z.string()]),
+  must(
+    `a number from 0 to ${MAX_CELLS} or a percentage`,
+    (value) => isWithin(value, 0, MAX_CELLS) || (typeof value === 'string' && /^\d{1,3}%$/.test(value)),
+  ),
+)
+export const pixels = showing(
+  z.number,
+  must('a positive number', (value) => isWithin(value, Number.MIN_VALUE, Number.MAX_VALUE)),
+)
+export const count = wholeNumber(1, Number.MAX_SAFE_INTEGER)
+export const color = showing(
+  () => named('Color', z.string()),
+  matching('a color (a theme key, a name, or hex)', /^[\w#(),.% -]{1,64}$/),
+)
+export const name = text(10_000)
+export const href = text(2048)
+export const key = showing(z.string, (value) => (value === '' ? 'must not be empty' : name(value)))
+export const scope = showing(z.string, (value) => (value === '' ? 'must not be empty' : text(64)(value)))
+
+export const options = showing(
+  () => z.array(named('SelectOption', z.object({ value: z.string(), label: z.string().optional() }))),
+  (value) => {
+    if (!Array.isArray(value) || value.length === 0) return 'must list at least one option'
+    const seen = new Set<unknown>()
+    for (const option of value as unknown[]) {
+      if (!isRecord(option)) return 'must list objects { value, label? }'
+      const problem = name(option.value) ?? anyText(option.label ?? '')
+      if (problem) return `lists an option whose value or label ${problem}`
+      if (seen.has(option.value)) return `lists the value ${quote(String(option.value))} twice`
+      seen.add(option.value)
+    }
+    return undefined
+  },
+)
+
+export const links = showing(
+  () => z.array(z.string()),
+  must(
+    'a list of at most 256 hrefs',
+    (value) => Array.isArray(value) && value.length <= 256 && value.every((link) => !href(link)),
+  ),
+)
+
+export const blur = showing(
+  z.number,
+  must('a number from 0 to 4', (value) => isWithin(value, 0, 4)),
+)
+export const notBlank = showing(
+  z.string,
+  (value) => anyText(value) ?? (String(value).trim() ? undefined : 'must not be blank'),
+)
