@@ -8,7 +8,7 @@ import {
   POOLS,
   PROFILES,
   rejection,
-  sleep,
+  spunFor,
   STUCK,
   until,
 } from './support.js'
@@ -22,7 +22,7 @@ async function abortedAfterCore({ call, tool }) {
   const controller = new AbortController()
   const ending = rejection(call({}, { signal: controller.signal }))
   await until(() => expect(tool).toHaveBeenCalled())
-  await sleep(100)
+  await spunFor(100)
   controller.abort()
   return ending
 }
@@ -103,7 +103,7 @@ describe.each(POOLS)('on the %s pool', (pool) => {
     const controller = new AbortController()
     const spinning = rejection(call({}, { signal: controller.signal }))
     await until(() => expect(tool).toHaveBeenCalled())
-    await sleep(100)
+    await spunFor(100)
 
     const queued = [1, 2].map(() => rejection(call({ quick: true }, { signal: controller.signal })))
     controller.abort()

@@ -25,6 +25,14 @@ export const rejection = (promise): Promise<any> =>
     (error) => error,
   )
 
+/** Waits until this process's threads have computed for `ms`. Unlike a sleep, it waits longer for a starved worker. */
+export function spunFor(ms) {
+  const start = process.cpuUsage()
+  return until(() => {
+    if (process.cpuUsage(start).user < ms * 1000) throw new Error('Nothing spins.')
+  })
+}
+
 export function deferred() {
   const parts: any = {}
   parts.promise = new Promise((resolve, reject) => Object.assign(parts, { resolve, reject }))
