@@ -35,7 +35,17 @@ export type {
   Todo,
 } from './classic/format/types.js'
 export type { Grants } from './effects/grants.js'
-export type { Approval, Permission, ToolAttempt, ToolHost, ToolOutcome, ToolOutput, ToolStatus } from './gate/types.js'
+export type {
+  Approval,
+  Permission,
+  ToolAnswer,
+  ToolAttempt,
+  ToolHost,
+  ToolOutcome,
+  ToolOutput,
+  ToolStage,
+  ToolStatus,
+} from './gate/types.js'
 export type { ToolCall } from './base/tool-event.js'
 export type { ToolAliases } from './base/aliases.js'
 export type { Host, HostOptions } from './session/host.js'
@@ -46,7 +56,7 @@ export type { Command, RegisteredAgent, RegisteredTool } from './plugins/registr
 export type { Settings } from './plugins/settings.js'
 export type { CoreContext } from './base/calls.js'
 export type { Drawing, MountOptions, MountSite } from './session/drawing.js'
-export type { Notice, Recovery, SessionEvents } from './base/reports.js'
+export type { Notice, Recovery, SessionEvents, SessionListeners } from './base/reports.js'
 export type { CoreFunction, DispatchOptions, Handlers, SessionOptions } from './session/options.js'
 export type { EndReason, ModSession, PortableToolHost, Registered } from './session/mod-session.js'
 export type { Session } from './session/session.js'
