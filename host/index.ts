@@ -8,19 +8,30 @@ export { hasInstalledGuard, installedSet, installedStamp } from './installed/ins
 export { createHost } from './session/host.js'
 
 export type { ErrorCode, NoticeCode } from '../runtime/base/codes/table.js'
-export type { SourceLocation } from '../runtime/base/errors.js'
+export type { ModErrorData, SourceLocation } from '../runtime/base/errors.js'
 export type { Stream } from '../runtime/base/pull-stream.js'
 export type { ProfileName } from '../runtime/contract/profiles.js'
-export type { Failure, LinkTrace, Log, Trace } from '../runtime/contract/reports.js'
-export type { Origin } from '../runtime/contract/rows/row.js'
+export type { Failure, FailureKind, LinkTrace, Log, Trace } from '../runtime/contract/reports.js'
+export type { Origin, Tier } from '../runtime/contract/rows/row.js'
 export type { EventChunk, EventInput, EventName, EventPayload, EventResult } from '../runtime/contract/types.js'
-export type { Acts as DrawingActs, ClientView, View as DrawingView } from '../runtime/contract/ui/drawing.js'
+export type {
+  Acts as DrawingActs,
+  ClientKey,
+  ClientPointer,
+  ClientRegion,
+  ClientTarget,
+  ClientView,
+  ElementTarget,
+  View as DrawingView,
+} from '../runtime/contract/ui/drawing.js'
 export type { SiteProps } from '../runtime/contract/ui/site-props.js'
 export type { TypedElement, TypedNode } from '../runtime/contract/ui/typed-tree.js'
 export type { Surface, UiElement, UiNode } from '../runtime/contract/ui/tree.js'
 export type {
+  CommandHook,
   Decision,
   DialectName,
+  FunctionHook,
   HookCallback,
   HookEventName,
   HookGroup,
@@ -30,8 +41,11 @@ export type {
   HookOutput,
   HookPayload,
   HookRun,
+  HookSpecificOutput,
   HooksConfig,
+  HttpHook,
   ModelRequest,
+  PromptHook,
   Todo,
 } from './classic/format/types.js'
 export type { Grants } from './effects/grants.js'
@@ -60,3 +74,7 @@ export type { Notice, Recovery, SessionEvents, SessionListeners } from './base/r
 export type { CoreFunction, DispatchOptions, Handlers, SessionOptions } from './session/options.js'
 export type { EndReason, ModSession, PortableToolHost, Registered } from './session/mod-session.js'
 export type { Session } from './session/session.js'
+export type { OpenAiModelOptions } from './classic/openai-model.js'
+export type { StopFailureKind } from './classic/format/inputs.js'
+export type { TodoOutcome, TodoWrite } from './classic/todos.js'
+export type { PluginDetails } from './plugins/plugin-spec.js'
