@@ -51,6 +51,12 @@ const SOURCES = {
   git: async () => `git+${pathToFileURL(checkout)}`,
 }
 
+/** The two installs have the same declarations, so each is checked by another TypeScript. */
+const COMPILERS = {
+  tarball: 'node_modules/typescript/bin/tsc',
+  git: `${PROJECT}node_modules/typescript-native/bin/tsc`,
+}
+
 describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
   const app = join(scratch, `from-${source}`)
   const bin = (name, ...args) => run(app, join(app, 'node_modules/.bin', name), ...args)
@@ -77,7 +83,19 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
         .filter((path) => !path.endsWith('.json'))
         .map((path) => `import 'mod-run${path.slice(1)}'\n`)
       writeFileSync(join(app, 'main.ts'), imports.join('') + CONSUMER)
-      await bin('tsc', 'main.ts', '--strict', '--module', 'nodenext', '--target', 'es2023', '--types', 'node')
+      await run(
+        app,
+        process.execPath,
+        COMPILERS[source],
+        'main.ts',
+        '--strict',
+        '--module',
+        'nodenext',
+        '--target',
+        'es2023',
+        '--types',
+        'node',
+      )
       const output = JSON.parse(await run(app, process.execPath, 'main.js'))
       expect(output).toEqual({ text: expect.stringContaining('types'), code: 'PLUGIN_NOT_FOUND' })
     },
