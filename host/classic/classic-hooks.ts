@@ -1,25 +1,24 @@
 import { messageOf, ModError } from '../../runtime/base/errors.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { ToolNames } from '../base/aliases.js'
-import type { ToolAliases } from '../base/aliases.js'
 import type { Dispatch } from '../base/calls.js'
 import { runStages, type StageResults } from './stages.js'
-import { cut, defined } from '../../runtime/base/data.js'
+import { cut } from '../../runtime/base/data.js'
 import { type Dialect, DIALECTS, ruleOf } from './format/dialects.js'
 import { envelopeOf } from './envelope.js'
 import type { HookSource } from './format/hook.js'
 import type { ClassicLimits } from './format/limits.js'
 import { MessageDisplay } from './message-display.js'
 import { outcomeOf } from './outcome.js'
-import { withSpecific } from './format/output.js'
+import { mergeOutputs, withSpecific } from './format/output.js'
+import { policiesOf } from './policy.js'
 import { HookRunner, runOf, type HookResults } from './runner.js'
 import { HookSelector, type Stage } from './selection.js'
-import { type HookSources, loadGroups, networkPolicyOf, stopCapOf } from './sources.js'
+import { type HookSources, loadGroups } from './sources.js'
 import { StopLoops } from './stop-loops.js'
 import type { HookEventName, HookInput, HookOutcome } from './format/types.js'
 
 export interface ClassicSetup extends HookSources {
-  toolAliases: ToolAliases | undefined
   cwd: string
   sessionId: string
   limits: ClassicLimits
@@ -63,9 +62,10 @@ export class ClassicHooks {
     const namesFor = ({ source: { dialect } }: { source: HookSource }): ToolNames =>
       new ToolNames(toolAliases, dialect.showsAlias, dialect.toolAliases)
     this.#selector = new HookSelector({ groups: loadGroups(setup), namesFor, cwd, matcherMs: limits.matcherMs, notify })
-    this.#runner = new HookRunner({ cwd, limits, options, network: networkPolicyOf(setup), namesFor, notify })
+    const policies = policiesOf(setup, limits.stopBlocks)
+    this.#runner = new HookRunner({ cwd, limits, options, store: options.store, policies, namesFor, notify })
     this.#display = new MessageDisplay(limits, notify)
-    this.#stops = new StopLoops(stopCapOf(setup, limits.stopBlocks), notify)
+    this.#stops = new StopLoops({ system: policies.system.stopBlocks, others: policies.others.stopBlocks }, notify)
   }
 
   async fire<Name extends HookEventName>(
@@ -74,7 +74,8 @@ export class ClassicHooks {
     options: StageOptions = {},
   ): Promise<HookOutcome<Name>> {
     const input = envelopeOf(event, given, this.#setup)
-    const rule = { ...ruleOf(event, this.dialect), textChars: this.#setup.limits.hookTextChars }
+    const { dialect } = this
+    const rule = ruleOf(event, dialect)
     if (event === 'MessageDisplay' && typeof input.displayed_text === 'string') {
       await this.#show(input, input.displayed_text, options.signal)
       return { event, isBlocked: false, output: {}, runs: [] }
@@ -82,22 +83,26 @@ export class ClassicHooks {
     if (rule.power === 'resume') {
       if (event === 'Stop') await this.#display.drained()
       const stopping = { stop_hook_active: this.#stops.isActive(input), ...input }
-      return this.#stops.count(input, outcomeOf(event, input, await this.#runStages(event, stopping, options), rule))
+      return this.#stops.count(input, outcomeOf(event, input, await this.#runStages(event, stopping, options), dialect))
     }
     if (this.#startsAfresh(event, input)) this.#stops.reset(input)
     const results = await this.#runStages(event, input, options, rule.power === 'detach' ? [] : undefined)
-    const outcome = outcomeOf(event, input, results, rule)
+    const outcome = outcomeOf(event, input, rule.cutsContext ? this.#shortened(event, results) : results, dialect)
     // A prompt that is refused starts no turn, so what the async hooks left waits for the next.
     if (event !== 'UserPromptSubmit' || outcome.isBlocked) return outcome
-    return outcomeOf(event, input, { ...results, outputs: [...this.#takeUndelivered(event), ...results.outputs] }, rule)
+    return outcomeOf(
+      event,
+      input,
+      { ...results, outputs: [...this.#runner.takeUndelivered(), ...results.outputs] },
+      dialect,
+    )
   }
 
   /** Asks the system-scope hooks alone, which come before the `tool.call` chain. */
   async screen(given: HookInput<'PreToolUse'>, signal?: AbortSignal): Promise<[HookOutcome, StageResults]> {
     const event = 'PreToolUse'
     const stage = await this.#hear(event, 'system', envelopeOf(event, given, this.#setup), signal)
-    const rule = { ...ruleOf(event, this.dialect), textChars: this.#setup.limits.hookTextChars }
-    return [outcomeOf(event, stage.input, stage, rule), stage]
+    return [outcomeOf(event, stage.input, stage, this.dialect), stage]
   }
 
   async close(): Promise<void> {
@@ -174,12 +179,13 @@ export class ClassicHooks {
     return event === 'StopFailure' || (event === 'SessionStart' && input.source !== 'compact')
   }
 
-  #takeUndelivered(event: HookEventName): HookResults['outputs'] {
-    const shorten = (text: string | undefined): string | undefined =>
-      text && cut(text, this.#setup.limits.hookTextChars)
-    return this.#runner.takeUndelivered().map(({ systemMessage, hookSpecificOutput }) => {
-      const additionalContext = shorten(hookSpecificOutput?.additionalContext)
-      return withSpecific(event, defined({ systemMessage: shorten(systemMessage) }), { additionalContext })
-    })
+  #shortened(event: HookEventName, results: HookResults): HookResults {
+    const { hookTextChars } = this.#setup.limits
+    const output = mergeOutputs(event, results.outputs)
+    const context = output.hookSpecificOutput?.additionalContext?.trim() ?? ''
+    if (context.length <= hookTextChars) return results
+    const message = `The context of ${event} is cut at limits.hookTextChars (${hookTextChars}).`
+    this.#setup.notify({ code: 'HOOK_OUTPUT_CUT', message })
+    return { ...results, outputs: [withSpecific(event, output, { additionalContext: cut(context, hookTextChars) })] }
   }
 }

@@ -11,7 +11,7 @@ export interface Snapshot {
   deliver(): Promise<void>
 }
 
-interface Stream {
+interface OpenMessage {
   firedText: string
   firedAt: number
   isDelivering: boolean
@@ -23,7 +23,7 @@ const MAX_OPEN_MESSAGES = 256
 
 /** Decides which snapshots of streaming messages reach the hooks, and when. */
 export class MessageDisplay {
-  readonly #streams = new Map<string, Stream>()
+  readonly #streams = new Map<string, OpenMessage>()
   readonly #finals = new Set<Promise<void>>()
   readonly #limits: ClassicLimits
   readonly #notify: (notice: Notice) => void
@@ -63,7 +63,7 @@ export class MessageDisplay {
     if (!stream.isDelivering) void this.#deliverWaiting(stream)
   }
 
-  async #deliverWaiting(stream: Stream): Promise<void> {
+  async #deliverWaiting(stream: OpenMessage): Promise<void> {
     stream.isDelivering = true
     while (stream.waiting) {
       const snapshot = stream.waiting

@@ -13,7 +13,7 @@ export function toModResult(event: HookEventName, outputs: readonly HookOutput[]
   const halts = merged.continue === false
   if (event === 'PreToolUse') {
     const held: HookVerdict | undefined = halts
-      ? { decision: 'deny', reason: merged.stopReason ?? verdict?.reason }
+      ? { decision: 'deny', reason: (verdict?.decision === 'deny' && verdict.reason) || merged.stopReason }
       : verdict
     const opinion = held && { [held.decision]: held.decision === 'allow' ? true : (held.reason ?? '') }
     return defined({ ...opinion, updatedInput: merged.hookSpecificOutput?.updatedInput, additionalContext })

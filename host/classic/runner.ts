@@ -4,9 +4,12 @@ import { messageOf } from '../../runtime/base/errors.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { ToolNames } from '../base/aliases.js'
 import type { Notice } from '../base/reports.js'
-import { defined } from '../../runtime/base/data.js'
+import { cut, defined, joinLines } from '../../runtime/base/data.js'
+import { masker } from '../../runtime/base/mask.js'
+import { DataFolders } from '../effects/store/data-folders.js'
+import { startHookTimer } from './timer.js'
 import { HOOK_EVENTS } from './format/events.js'
-import type { ConfiguredHook, Execution, HookSource } from './format/hook.js'
+import type { ConfiguredHook, HookCall, HookPolicy, HookSource } from './format/hook.js'
 import { readOutput, verdictOf, withSpecific } from './format/output.js'
 import type { HookSelection } from './selection.js'
 import type { HookEventName, HookOutput, HookRun } from './format/types.js'
@@ -25,7 +28,9 @@ export interface Firing {
   isDetached: boolean
 }
 
-interface RunnerSetup extends Pick<Execution, 'cwd' | 'limits' | 'options' | 'network'> {
+interface RunnerSetup extends Pick<HookCall, 'cwd' | 'limits' | 'options'> {
+  store: string | undefined
+  policies: { system: HookPolicy; others: HookPolicy }
   namesFor(owner: { source: HookSource }): ToolNames
   notify(notice: Notice): void
 }
@@ -43,11 +48,14 @@ export class HookRunner {
   readonly #closed = new AbortController()
   readonly #running = new Set<Promise<unknown>>()
   readonly #spentOnce = new Set<string>()
-  #asyncCount = 0
-  #undelivered: HookOutput[] = []
+  readonly #dataFolders: DataFolders
+  /** Counted apart, so that other hooks cannot crowd out those of the system scope. */
+  readonly #asyncCounts = { system: 0, others: 0 }
+  readonly #undelivered: HookOutput[] = []
 
   constructor(setup: RunnerSetup) {
     this.#setup = setup
+    this.#dataFolders = new DataFolders(setup.store)
     setMaxListeners(0, this.#closing.signal, this.#closed.signal)
   }
 
@@ -72,6 +80,7 @@ export class HookRunner {
     await settlesWithin(Promise.allSettled(this.#running), this.#setup.limits.deliveryWaitMs)
     this.#closed.abort()
     await Promise.allSettled(this.#running)
+    await this.#dataFolders.close()
   }
 
   #track<Value>(work: Promise<Value>): Promise<Value> {
@@ -98,22 +107,48 @@ export class HookRunner {
   async #start(hook: ConfiguredHook, firing: Firing): Promise<Ran> {
     const { executor } = hook
     if (executor.type === 'http' && executor.once) {
-      const key = `${firing.event} ${executor.url}`
+      const key = `${sideOf(hook)} ${firing.event} ${executor.url}`
       if (this.#spentOnce.has(key)) return { output: {}, run: { ...runOf(hook, 'skipped'), message: 'it runs once.' } }
       this.#spentOnce.add(key)
     }
-    if (executor.type !== 'command' || !executor.async || firing.isDetached) return this.#execute(hook, firing)
+    if (!hook.isAsync || firing.isDetached) return this.#execute(hook, firing)
     const { asyncHooks } = this.#setup.limits
-    if (this.#asyncCount >= asyncHooks) {
+    if (this.#asyncCounts[sideOf(hook)] >= asyncHooks) {
       return this.#fail(hook, firing, 'skipped', `limits.asyncHooks (${asyncHooks}) are running already.`)
     }
-    this.#asyncCount++
+    this.#asyncCounts[sideOf(hook)]++
     void this.#track(this.#execute(hook, { ...firing, signal: undefined })).then(({ output }) => {
-      this.#asyncCount--
-      if (!output.systemMessage && !output.hookSpecificOutput?.additionalContext) return
-      this.#undelivered = [...this.#undelivered, output].slice(-MAX_UNDELIVERED)
+      this.#asyncCounts[sideOf(hook)]--
+      this.#keepForNextPrompt(output, hook, firing.event)
     })
     return { output: {}, run: runOf(hook, 'started') }
+  }
+
+  #keepForNextPrompt(output: HookOutput, hook: ConfiguredHook, event: HookEventName): void {
+    const { hookTextChars } = this.#setup.limits
+    const verdict = verdictOf(event, output)
+    const wakes = 'asyncRewake' in hook.executor && hook.executor.asyncRewake && verdict?.decision === 'deny'
+    const texts = [
+      output.systemMessage,
+      joinLines([wakes ? verdict.reason : '', output.hookSpecificOutput?.additionalContext]),
+    ]
+    if (!wakes && verdict?.decision === 'deny') {
+      this.#report('HOOK_OUTPUT_INVALID', hook, event, `is async, so its block is ignored: ${verdict.reason ?? ''}`)
+    }
+    if (!texts.some(Boolean)) return
+    if (texts.some((text) => text && text.length > hookTextChars)) {
+      this.#report('HOOK_OUTPUT_CUT', hook, event, `has its text cut at limits.hookTextChars (${hookTextChars}).`)
+    }
+    const [systemMessage, additionalContext] = texts.map((text) => text && cut(text, hookTextChars))
+    const kept = withSpecific('UserPromptSubmit', { systemMessage }, { additionalContext })
+    if (this.#undelivered.push(kept) <= MAX_UNDELIVERED) return
+    this.#undelivered.shift()
+    this.#report(
+      'HOOK_OUTPUT_CUT',
+      hook,
+      event,
+      `displaces the oldest of ${MAX_UNDELIVERED} texts that wait for a prompt.`,
+    )
   }
 
   async #execute(hook: ConfiguredHook, firing: Firing): Promise<Ran> {
@@ -121,15 +156,24 @@ export class HookRunner {
     const started = performance.now()
     const link = new LinkedController(firing.signal, (isDetached ? this.#closed : this.#closing).signal)
     const late = new Error(`it took longer than its timeout of ${hook.timeoutMs} ms.`)
-    const timer = setTimeout(() => link.abort(late), hook.timeoutMs)
-    if (isDetached) timer.unref()
+    const stopTimer = startHookTimer(hook.timeoutMs, !isDetached, () => link.abort(late))
     let ran: Ran
     try {
       link.signal.throwIfAborted()
-      const { cwd, limits, options, network } = this.#setup
-      const leaving = isDetached ? this.#closing.signal : undefined
-      const input = this.#inputFor(hook, firing)
-      const given = await execute({ event, input, hook, signal: link.signal, leaving, cwd, limits, options, network })
+      const { cwd, limits, options, policies } = this.#setup
+      const given = await execute({
+        event,
+        input: this.#inputFor(hook, firing),
+        hook,
+        signal: link.signal,
+        leaving: isDetached ? this.#closing.signal : undefined,
+        cwd,
+        limits,
+        options,
+        policy: policies[sideOf(hook)],
+        dataFolders: this.#dataFolders,
+        warn: (code, what) => this.#report(code, hook, event, what),
+      })
       ran = { output: this.#read(given, hook, firing), run: runOf(hook, 'ok') }
     } catch (error) {
       if (link.signal.reason === late) ran = this.#fail(hook, firing, 'timeout', late.message)
@@ -137,7 +181,7 @@ export class HookRunner {
         ran = { output: {}, run: { ...runOf(hook, 'skipped'), message: 'it was cancelled.' } }
       else ran = this.#fail(hook, firing, 'failed', messageOf(error))
     } finally {
-      clearTimeout(timer)
+      stopTimer()
       link.release()
     }
     const decision = verdictOf(event, ran.output)?.decision
@@ -150,7 +194,7 @@ export class HookRunner {
   }
 
   #read(given: object, hook: ConfiguredHook, { event, input }: Firing): HookOutput {
-    const { output, dropped } = readOutput(given as Fields)
+    const { output, dropped } = readOutput(given)
     if (dropped.length > 0) {
       this.#report(
         'HOOK_OUTPUT_INVALID',
@@ -158,6 +202,9 @@ export class HookRunner {
         event,
         `gave a wrong or misplaced value, ignored: ${dropped.join(', ')}.`,
       )
+    }
+    if (event === 'WorktreeCreate' && !output.hookSpecificOutput?.worktreePath && !verdictOf(event, output)) {
+      if (hook.executor.type === 'command' || hook.executor.type === 'http') throw new Error('it gave no path.')
     }
     // Qwen's way to change some arguments and keep the others.
     const { tool_input: changes, updatedInput = input.tool_input } = output.hookSpecificOutput ?? {}
@@ -168,34 +215,47 @@ export class HookRunner {
     })
   }
 
-  #fail(hook: ConfiguredHook, { event }: Firing, status: keyof typeof NOTICE_CODES, message: string): Ran {
+  #fail(hook: ConfiguredHook, { event }: Firing, status: keyof typeof NOTICE_CODES, why: string): Ran {
+    const message = masked(hook, why)
     this.#report(NOTICE_CODES[status], hook, event, `gave no answer: ${message}`)
     const isLateGuard = status === 'timeout' && event === 'PreToolUse' && hook.executor.type === 'callback'
-    const denies = isLateGuard && hook.source.dialect.lateCallbackDenies
-    const output: HookOutput = denies ? { decision: 'block', reason: 'A PreToolUse hook did not answer in time.' } : {}
-    return { output, run: { ...runOf(hook, status), message } }
+    const reason =
+      isLateGuard && hook.source.dialect.lateCallbackDenies
+        ? 'A PreToolUse hook did not answer in time.'
+        : hook.failureBlocks && `The ${event} hook "${hook.label}" failed, which blocks: ${message}`
+    return { output: reason ? { decision: 'block', reason } : {}, run: { ...runOf(hook, status), message } }
   }
 
-  #report(code: NoticeCode, { label, source }: ConfiguredHook, event: HookEventName, what: string): void {
-    this.#setup.notify(defined({ code, message: `The ${event} hook "${label}" ${what}`, plugin: source.plugin?.name }))
+  #report(code: Notice['code'], hook: ConfiguredHook, event: HookEventName, what: string): void {
+    const message = `The ${event} hook "${hook.label}" ${masked(hook, what)}`
+    this.#setup.notify(defined({ code, message, plugin: hook.source.plugin?.name }))
   }
 }
 
-export function runOf({ label, source }: ConfiguredHook, status: HookRun['status']): HookRun {
-  return defined({ hook: label, scope: source.scope, plugin: source.plugin?.name, status, ms: 0 })
+export function runOf({ label, source, statusMessage }: ConfiguredHook, status: HookRun['status']): HookRun {
+  return defined({ hook: label, scope: source.scope, plugin: source.plugin?.name, status, statusMessage, ms: 0 })
+}
+
+function sideOf({ source }: ConfiguredHook): 'system' | 'others' {
+  return source.scope === 'system' ? 'system' : 'others'
+}
+
+/** A command gets its plugin's sensitive options, and may print them. */
+function masked({ source }: ConfiguredHook, text: string): string {
+  return masker(source.plugin?.secrets ?? [])(text)
 }
 
 /** Executors load on first use, so that a session without such hooks starts sooner. */
-async function execute(execution: Execution): Promise<object> {
-  const { executor } = execution.hook
+async function execute(call: HookCall): Promise<object> {
+  const { executor } = call.hook
   switch (executor.type) {
     case 'command':
-      return (await import('./executors/command.js')).runCommand(executor, execution)
+      return (await import('./executors/command.js')).runCommand(executor, call)
     case 'http':
-      return (await import('./executors/http.js')).runHttp(executor, execution)
+      return (await import('./executors/http.js')).runHttp(executor, call)
     case 'prompt':
-      return (await import('./executors/prompt.js')).runPrompt(executor, execution)
+      return (await import('./executors/prompt.js')).runPrompt(executor, call)
     default:
-      return (await import('./executors/function.js')).runFunction(executor, execution)
+      return (await import('./executors/function.js')).runFunction(executor, call)
   }
 }

@@ -1,3 +1,4 @@
+import { basename } from 'node:path'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { isRecord } from '../../runtime/base/equal.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
@@ -6,7 +7,7 @@ import type { Notice } from '../base/reports.js'
 import { defined } from '../../runtime/base/data.js'
 import { ruleOf } from './format/dialects.js'
 import type { ConfiguredGroup, ConfiguredHook } from './format/hook.js'
-import { fitsCondition } from './format/matcher.js'
+import { fitsCondition } from './format/condition.js'
 import { testWithin } from './format/pattern.js'
 import type { HookEventName } from './format/types.js'
 
@@ -43,8 +44,9 @@ export class HookSelector {
     for (const group of this.#setup.groups) {
       const isSystem = group.source.scope === 'system'
       if (group.event !== event || (stage === 'system' && !isSystem)) continue
-      const field = ruleOf(event, group.source.dialect).target
-      const target = field && typeof input[field] === 'string' ? input[field] : ''
+      const { target: field, matchesBaseName } = ruleOf(event, group.source.dialect)
+      const given = field && typeof input[field] === 'string' ? input[field] : ''
+      const target = matchesBaseName ? basename(given) : given
       const names = this.#setup.namesFor(group)
       const isTool = field === 'tool_name'
       const all = isTool ? names.all(target) : [target]
@@ -54,7 +56,7 @@ export class HookSelector {
       selection.isSequential ||= group.isSequential
       for (const hook of group.hooks) {
         const toolInput = isRecord(input.tool_input) ? input.tool_input : {}
-        if (hook.condition && !(isTool && fitsCondition(hook.condition, all, toolInput, this.#setup.cwd))) continue
+        if (hook.condition && !fitsCondition(hook.condition, all, toolInput, this.#setup.cwd)) continue
         if (hook.key !== undefined && keys.has(hook.key)) continue
         keys.add(hook.key)
         if (isSystem === (stage === 'system')) selection.hooks.push(hook)

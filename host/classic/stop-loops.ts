@@ -7,11 +7,11 @@ import type { HookEventName, HookOutcome } from './format/types.js'
 /** Counts, for each agent, how often in a row the hooks have kept it from stopping. */
 export class StopLoops {
   readonly #blocks = new Map<unknown, number>()
-  readonly #cap: number
+  readonly #caps: { system: number; others: number }
   readonly #notify: (notice: Notice) => void
 
-  constructor(cap: number, notify: (notice: Notice) => void) {
-    this.#cap = cap
+  constructor(caps: { system: number; others: number }, notify: (notice: Notice) => void) {
+    this.#caps = caps
     this.#notify = notify
   }
 
@@ -28,7 +28,8 @@ export class StopLoops {
     const blocks = outcome.isBlocked ? (this.#blocks.get(input.agent_id) ?? 0) + 1 : 0
     this.reset(input)
     if (blocks === 0) return outcome
-    if (blocks < this.#cap) {
+    const isBySystem = outcome.runs.some(({ scope, decision }) => scope === 'system' && decision === 'deny')
+    if (blocks < (isBySystem ? this.#caps.system : this.#caps.others)) {
       this.#blocks.set(input.agent_id, blocks)
       return outcome
     }

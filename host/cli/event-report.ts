@@ -2,6 +2,7 @@ import { formatLocation } from '../../runtime/base/errors.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import type { Failure, Log, Trace } from '../../runtime/contract/reports.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
+import type { HookRun } from '../classic/format/types.js'
 import type { HostCall } from './memory-host.js'
 import { showOutline } from './outline.js'
 import type { Terminal } from './terminal.js'
@@ -22,6 +23,8 @@ export interface EventReport extends Activity {
   error?: { code: string; message: string }
   reached: Fields[]
   chunks?: unknown[]
+  /** With `--trace`: each classic hook that matched. */
+  classicHooks?: HookRun[]
   /** From the hooks around a tool call: text for the model, text for the person, and a request to end the turn. */
   context?: string[]
   systemMessages?: string[]
@@ -53,6 +56,13 @@ export function showReport(terminal: Terminal, report: EventReport, input: Field
   for (const chunk of chunks) row('chunk', chunk)
   for (const arrived of reached) row('reached', arrived)
   showActivity(terminal, report, INDENT)
+  for (const { hook, plugin, scope, status, decision, ms } of report.classicHooks ?? []) {
+    const facts = [status, decision, `${ms.toFixed(1)} ms`].filter(Boolean).join(', ')
+    terminal.line(INDENT, ['dim', 'hook '], ['cyan', plugin ?? `${scope} settings`], `: ${hook}`, [
+      'dim',
+      ` (${facts})`,
+    ])
+  }
   for (const text of context) row('context', text)
   for (const text of systemMessages) row('message', text)
   if (halt) row('halt', halt)

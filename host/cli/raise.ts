@@ -40,12 +40,12 @@ export function errorOf(error: unknown, otherwise: string): { code: string; mess
 async function fireHook(session: Session, { event, input }: FileEvent, report: EventReport): Promise<void> {
   const { output, runs } = await session.fireHook(event as HookEventName, input as HookInput)
   report.result = output
-  report.failures.push(...failuresOf(runs, event))
+  noteRuns(runs, report)
 }
 
 async function callTool(
   session: Session,
-  { event, input, core = { result: null } }: FileEvent,
+  { input, core = { result: null } }: FileEvent,
   report: EventReport,
 ): Promise<void> {
   const { tool, tool_use_id: id, agentId } = input
@@ -64,7 +64,10 @@ async function callTool(
     context.length > 0 && { context },
     systemMessages.length > 0 && { systemMessages },
   )
-  report.failures.push(...attempts.flatMap(({ hooks }) => failuresOf(hooks, event)))
+  noteRuns(
+    attempts.flatMap(({ hooks }) => hooks),
+    report,
+  )
 }
 
 async function dispatch(session: Session, given: FileEvent, report: EventReport, memory: MemoryHost): Promise<void> {
@@ -106,6 +109,11 @@ function neutralAnswer(
   if (event === 'ui.log') return { value: undefined }
   if (event === 'command.run') throw unansweredCommand(String(input.command), session.commands)
   throw new ModError('NO_IMPLEMENTATION', { message: `No hook answered ${event}. Give the host's answer as "core".` })
+}
+
+function noteRuns(runs: readonly HookRun[], report: EventReport): void {
+  report.classicHooks?.push(...runs)
+  report.failures.push(...failuresOf(runs, report.event))
 }
 
 function failuresOf(runs: readonly HookRun[], event: string): Failure[] {

@@ -76,6 +76,7 @@ async function run(args: string[], io: Io): Promise<number> {
     for (const event of events) {
       memory.remember(event.event, event.input)
       const report = recorder.begin(event.event)
+      if (flags.trace) report.classicHooks = []
       await raise(session, event, report, memory)
       recorder.end()
       if (!print(stdout, report, event.input, flags.json || !stdout.stream.isTTY)) hasFailed = true

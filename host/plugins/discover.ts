@@ -2,9 +2,18 @@ import { ModError, messageOf } from '../../runtime/base/errors.js'
 import type { Notice } from '../base/reports.js'
 import { consumersFirst, INLINE, resolveDependencies } from './dependencies.js'
 import { detailsOf, PLUGIN_TIERS, type PluginDetails, type PluginSpec } from './plugin-spec.js'
-import { type DiscoveryInput, type Found, findPlugin, openFolder, type Plugin, standingOf, toPlugin } from './plugin.js'
+import {
+  type DiscoveryInput,
+  type Found,
+  findPlugin,
+  hasManagedTier,
+  openFolder,
+  type Plugin,
+  standingOf,
+  toPlugin,
+} from './plugin.js'
 import type { PluginFolder } from './plugin-folder.js'
-import { readSwitches } from './settings.js'
+import { managedPlugins, readSwitches, unenforcedPolicy } from './settings.js'
 
 export type { DiscoveryInput, Plugin, PluginSpec }
 
@@ -17,16 +26,18 @@ export interface Discovery {
 
 /** Reads and checks the plugins of a session. It runs no mod code, and throws on the first plugin that cannot load. */
 export function discoverPlugins(input: DiscoveryInput): Discovery {
-  const { hooksAreDisabled, whyNoMods } = readSwitches(input)
-  const notices: Notice[] = []
-  if (whyNoMods && input.plugins.length > 0)
-    notices.push({ code: 'MODS_OFF', message: `No mod is loaded: ${whyNoMods}.` })
-  // Safe mode is the way out of a broken plugin, so not even a manifest is read.
-  if (hooksAreDisabled) return { plugins: [], notices, hooksAreDisabled }
-
-  const all = findAll(input)
+  const { hooksAreDisabled, whyNoMods, stopsManaged } = readSwitches(input)
+  const notices = unenforcedPolicy(input)
+  const sparesManaged = input.profile.tiers && !stopsManaged
+  const isSpared = ({ isManaged }: Found): boolean => isManaged && sparesManaged
+  // Safe mode is the way out of a broken plugin, so no manifest is read that cannot be the administrator's.
+  const all = hooksAreDisabled ? (sparesManaged ? findManaged(input) : []) : findAll(input)
   const selected = oneForEachName(all, notices)
-  const mods = whyNoMods ? [] : selected.filter(({ declared }) => declared.entry !== undefined)
+  const mods = selected.filter((found) => found.declared.entry !== undefined && (!whyNoMods || isSpared(found)))
+  if (whyNoMods && input.plugins.length > mods.length) {
+    const which = mods.length > 0 ? "No mod but the administrator's" : 'No mod'
+    notices.unshift({ code: 'MODS_OFF', message: `${which} is loaded: ${whyNoMods}.` })
+  }
   if (mods.length > input.limits.plugins) {
     const message = `There are ${mods.length} mods, and the limit plugins is ${input.limits.plugins}.`
     throw new ModError('TOO_MANY_PLUGINS', { message })
@@ -86,13 +97,28 @@ function findAll(input: DiscoveryInput): Found[] {
   return all
 }
 
-/** An inline plugin takes the place of an installed one with its name. Otherwise the first one stays. */
+function findManaged(input: DiscoveryInput): Found[] {
+  const mayBeNamed = managedPlugins(input).length > 0
+  return input.plugins.map(detailsOf).flatMap((details) => {
+    if (hasManagedTier(details, input)) return findAll({ ...input, plugins: [details] })
+    try {
+      return mayBeNamed ? [findPlugin(details, input)].filter(({ isManaged }) => isManaged) : []
+    } catch {
+      return []
+    }
+  })
+}
+
+/** Of plugins with one name, the administrator's stays, or else an inline one. Otherwise the first one stays. */
 function oneForEachName(all: readonly Found[], notices: Notice[]): Found[] {
   const enabled = all.filter(({ isEnabled }) => isEnabled)
   return enabled.filter((found) => {
     const plugin = found.manifest.name
     const namesakes = enabled.filter(({ manifest }) => manifest.name === plugin)
-    const kept = namesakes.find(({ marketplace }) => marketplace === INLINE) ?? namesakes[0]
+    const kept =
+      namesakes.find(({ isManaged }) => isManaged) ??
+      namesakes.find(({ marketplace }) => marketplace === INLINE) ??
+      namesakes[0]
     if (kept === found) return true
     const message = `${found.folder.root} is not loaded: ${kept?.folder.root} has the same name.`
     notices.push({ code: 'PLUGIN_NAME_TAKEN', plugin, message })

@@ -36,12 +36,31 @@ export function readHooks(folder: PluginFolder, manifest: Manifest): PluginHooks
   const declarations = findDeclarations(folder, manifest, notices)
   const entry = soleModule(declarations)
   const classic = declarations.filter((declaration) => classicHooks(declaration) !== undefined)
-  const hooks = classic.map(classicHooks).reduce(mergeHooks, undefined)
+  notices.push(...classic.flatMap((declaration) => strayHooks(declaration, manifest.name)))
+  const hooks = classic.length === 0 ? undefined : mergeHooks(classic.map(classicHooks).filter(isRecord))
   if (entry === undefined && hooks === undefined && notices.length === 0 && folder.has('hooks')) {
     const message = `No hooks are loaded. Write in ${DEFAULT_HOOKS_FILE}: { "modules": ["./register.js"] }.`
     notices.push({ code: 'NO_HOOKS', plugin: manifest.name, message })
   }
   return { entry, hooks, hooksFile: classic[0]?.file.source.file, notices }
+}
+
+/** The declared options that have a value in `layers`, unchecked: a plugin without a module loads whatever they are. */
+export function optionsForHooks(
+  { fields: { userConfig } }: Manifest,
+  layers: readonly unknown[],
+): { options: Record<string, string>; secrets: string[] } {
+  const declared = isRecord(userConfig) ? userConfig : {}
+  const set = layers
+    .flatMap((layer) => Object.entries(layer ?? {}))
+    .filter(([key, value]) => Object.hasOwn(declared, key) && value !== undefined)
+  const isSecret = (key: string): boolean => isRecord(declared[key]) && declared[key].sensitive === true
+  return {
+    options: Object.fromEntries(set.map(([key, value]) => [key, String(value)])),
+    secrets: set.flatMap(([key, value]) =>
+      isSecret(key) && typeof value !== 'boolean' ? [value].flat().map(String) : [],
+    ),
+  }
 }
 
 function findDeclarations(folder: PluginFolder, manifest: Manifest, notices: Notice[]): Declaration[] {
@@ -98,15 +117,34 @@ function soleModule(declarations: readonly Declaration[]): string | undefined {
 function classicHooks({ value }: Declaration): unknown {
   if (!isRecord(value)) return undefined
   if (value.hooks !== undefined) return value.hooks
-  const events = Object.entries(value).filter(([key, groups]) => key !== 'modules' && Array.isArray(groups))
+  const events = Object.entries(value).filter(isEventEntry)
   return events.length > 0 ? Object.fromEntries(events) : undefined
 }
 
-function mergeHooks(held: unknown, added: unknown): unknown {
-  if (held === undefined) return added
-  // A malformed part is passed on as it is, for the loader of classic hooks to report.
-  if (!isRecord(held) || !isRecord(added)) return isRecord(held) ? added : held
-  const events = new Map(Object.entries(held))
-  for (const [event, groups] of Object.entries(added)) events.set(event, [events.get(event) ?? [], groups].flat())
+function isEventEntry([key, groups]: [string, unknown]): boolean {
+  return key !== 'modules' && (Array.isArray(groups) || /^[A-Z]/.test(key))
+}
+
+/** Names what stands in a hooks file and is not read. */
+function strayHooks({ file, path, value }: Declaration, plugin: string): Notice[] {
+  if (!isRecord(value) || value.hooks === undefined || value.hooks === null) return []
+  const stray = (key: string, problem: string): Notice => {
+    return {
+      code: 'HOOK_CONFIG_INVALID',
+      plugin,
+      at: file.locate([...path, key]),
+      message: `${key} is ignored: ${problem}`,
+    }
+  }
+  if (!isRecord(value.hooks)) return [stray('hooks', 'it must be an object with a list for each event.')]
+  return Object.keys(value).flatMap((key) => (/^[A-Z]/.test(key) ? stray(key, 'put it inside "hooks".') : []))
+}
+
+/** An event's malformed value is passed on, for the loader of classic hooks to report. */
+function mergeHooks(parts: readonly Record<string, unknown>[]): unknown {
+  const events = new Map<string, unknown>()
+  for (const [event, groups] of parts.flatMap((part) => Object.entries(part))) {
+    events.set(event, events.has(event) ? [events.get(event), groups].flat() : groups)
+  }
   return Object.fromEntries(events)
 }

@@ -4,12 +4,12 @@ import type { Profile } from '../../runtime/contract/profiles.js'
 import { type Grants, mergeGrants, parseGrants } from '../effects/grants.js'
 import type { Notice } from '../base/reports.js'
 import { INLINE, type Installed } from './dependencies.js'
-import { type PluginHooks, readHooks } from './hooks-file.js'
+import { optionsForHooks, type PluginHooks, readHooks } from './hooks-file.js'
 import { type PluginFormat, readManifest } from './manifest.js'
 import { type Options, resolveOptions } from './options.js'
 import { PluginFolder } from './plugin-folder.js'
 import type { PluginDetails, PluginSpec, PluginTier } from './plugin-spec.js'
-import { isEnabledInSettings, pluginConfigs, type SettingsInput } from './settings.js'
+import { isEnabledInSettings, managedPlugins, pluginConfigs, type SettingsInput } from './settings.js'
 
 export interface DiscoveryInput extends SettingsInput {
   plugins: readonly PluginSpec[]
@@ -37,6 +37,10 @@ export interface Plugin {
   grants: Grants
   failClosed: boolean
   trustHooks: boolean
+  /** Whether it is the administrator's, and so out of reach of the lower scopes of settings. */
+  isManaged: boolean
+  /** The options that have been set, as text for its classic hooks. As in Claude Code, defaults are not among them. */
+  hookOptions: Record<string, string>
   /** Its classic hooks by event, unchecked. */
   hooks: unknown
   /** Where they stand: from `root`, or absolute for a file outside it. */
@@ -51,6 +55,7 @@ export interface Found extends Installed {
   folder: PluginFolder
   /** Its names in settings, the one that wins last. */
   keys: string[]
+  isManaged: boolean
   declared: PluginHooks
 }
 
@@ -69,12 +74,20 @@ export function findPlugin(details: PluginDetails, input: DiscoveryInput): Found
 /** What the host and the settings say about a plugin, whatever its files hold. */
 export function standingOf(
   name: string,
-  { marketplace = INLINE, enabled }: PluginDetails,
+  details: PluginDetails,
   input: DiscoveryInput,
-): Pick<Found, 'marketplace' | 'id' | 'keys' | 'isEnabled'> {
+): Pick<Found, 'marketplace' | 'id' | 'keys' | 'isEnabled' | 'isManaged'> {
+  const { marketplace = INLINE, enabled } = details
   const id = `${name}@${marketplace}`
   const keys = marketplace === INLINE ? [name, id] : [id]
-  return { marketplace, id, keys, isEnabled: enabled !== false && isEnabledInSettings(input, keys) }
+  const isManaged = hasManagedTier(details, input) || managedPlugins(input).some((key) => keys.includes(key))
+  const settings = isManaged ? { system: input.settings?.system } : input.settings
+  const isEnabled = enabled !== false && isEnabledInSettings({ ...input, settings }, keys)
+  return { marketplace, id, keys, isEnabled, isManaged }
+}
+
+export function hasManagedTier({ tier }: PluginDetails, { profile }: DiscoveryInput): boolean {
+  return profile.tiers && (tier === 'prepend' || tier === 'append')
 }
 
 export function toPlugin(
@@ -88,6 +101,7 @@ export function toPlugin(
   const layers = [...pluginConfigs(settings, keys, 'options'), details.options]
   const resolved = isMod ? resolveOptions(manifest, layers, profile) : undefined
   notices.push(...declared.notices, ...(resolved?.notices ?? []))
+  const forHooks = optionsForHooks(manifest, layers)
   const granted = [...pluginConfigs(settings, keys, 'grants'), details.grants]
   const { tier = 'user', failClosed = false, trustHooks = false } = details
   if (!profile.tiers && tier !== 'user') {
@@ -102,10 +116,12 @@ export function toPlugin(
     tier: profile.tiers ? tier : 'user',
     entry: isMod ? declared.entry : undefined,
     options: resolved?.options ?? {},
-    secrets: resolved?.secrets ?? [],
+    secrets: resolved?.secrets ?? forHooks.secrets,
     grants: granted.map((grants) => parseGrants(grants, name)).reduce(mergeGrants, {}),
     failClosed,
     trustHooks,
+    isManaged: found.isManaged,
+    hookOptions: forHooks.options,
     hooks: declared.hooks,
     hooksFile: declared.hooksFile,
     fingerprint: folder.fingerprint,

@@ -22,7 +22,7 @@ export interface ProgramOutput extends ProgramExit {
   isStderrTruncated: boolean
 }
 
-export interface RunOptions {
+export interface ProgramOptions {
   stdin?: string | undefined
   signal?: AbortSignal | undefined
   /** What is kept of each output stream. */
@@ -55,7 +55,7 @@ process.on('exit', () => running.forEach((child) => child.signal('SIGKILL', 'gro
 /** Runs a program to its end, whatever its exit code. `leftProcesses` says that some outlasted `lingerMs`. */
 export async function runProgram(
   program: Program,
-  { stdin, signal, maxOutputBytes, lingerMs, graceMs }: RunOptions,
+  { stdin, signal, maxOutputBytes, lingerMs, graceMs }: ProgramOptions,
 ): Promise<ProgramOutput & { leftProcesses: boolean }> {
   signal?.throwIfAborted()
   const child = new Child(program, { lingers: lingerMs !== undefined })

@@ -29,10 +29,10 @@ describe('input', () => {
     })
   })
 
-  test('a working directory that does not exist is named as the cause', async () => {
+  test('a working directory that is gone is reported, and the command runs elsewhere', async () => {
     const cwd = join(folder(), 'absent')
-    const { outcome } = await fire('SessionStart', START, [sh('true')], { cwd })
-    expect(outcome.runs).toMatchObject([{ status: 'failed', message: `The working directory ${cwd} does not exist.` }])
+    const { outcome, codes } = await fire('PreToolUse', LS, [sh('exit 2')], { cwd })
+    expect([outcome.isBlocked, codes()]).toEqual([true, ['HOOK_FOLDER_GONE']])
   })
 
   test("it gets its own variables and none of the host's secrets", async () => {

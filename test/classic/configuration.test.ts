@@ -18,6 +18,8 @@ describe('matchers', () => {
     ['qwen', 'read_file|', 'edit', false],
     ['qwen', 'glob|*', 'edit', true],
     ['qwen', '|', 'edit', false],
+    ['qwen', 'edit|*.ts', 'edit', true],
+    ['qwen', 'edit|*.ts', 'notebook_edit', false],
     ['qwen', 'x[|]y|w(ri|o)te_.*', 'write_file', true],
     ['qwen', 'WriteFile', 'write_file', true],
     ['qwen', 'Read|Bash', 'run_shell_command', true],

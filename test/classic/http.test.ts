@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { createServer } from 'node:net'
 import { createInterface } from 'node:readline'
 import { openAiModel } from 'mod-run'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { networkPolicyOf } from '../../host/classic/sources.js'
+import { policiesOf } from '../../host/classic/policy.js'
 import { fire, fixture, LS, serve } from './support.js'
 
 const http = (url, more = {}) => ({ type: 'http', url, ...more })
@@ -52,6 +53,17 @@ describe('http hooks', () => {
     expect((await fire('PreToolUse', LS, [http(url, { timeout: 0.2 })])).outcome.runs[0].status).toBe('timeout')
   })
 
+  test('a failure at every address of a host has a message', async () => {
+    const server = createServer().listen(0, '127.0.0.1')
+    await once(server, 'listening')
+    const { port } = server.address()
+    await once(server.close(), 'close')
+    const resolveHost = async () => ['127.0.0.1', '::1']
+    const hook = http(`http://localhost:${port}`)
+    const { outcome } = await fire('Stop', {}, [hook], { resolveHost })
+    expect(outcome.runs[0].message).toContain(`127.0.0.1:${port}`)
+  })
+
   test('text is cut at the limit', async () => {
     const { url } = await serve(() => ({ decision: 'deny', reason: 'x'.repeat(20_000) }))
     expect((await fire('PreToolUse', LS, [http(url)])).outcome.reason).toHaveLength(10_000)
@@ -89,7 +101,7 @@ describe('http hooks', () => {
   ])('private networks from %s scope: %s', (scope, isAllowed) => {
     const notify = vi.fn()
     const settings = { [scope]: { security: { allowPrivateNetworkHooks: true } } }
-    expect(networkPolicyOf({ settings, trustedWorkspace: true, notify }).allowsPrivate).toBe(isAllowed)
+    expect(policiesOf({ settings, trustedWorkspace: true, notify }, 8).others.allowsPrivate).toBe(isAllowed)
     expect(notify).toHaveBeenCalledTimes(isAllowed ? 0 : 1)
   })
 
@@ -121,6 +133,29 @@ describe('prompt hooks', () => {
       model: async () => '{"ok":true,"additionalContext":"fine"}',
     })
     expect([outcome.decision, outcome.context]).toEqual([undefined, 'fine'])
+  })
+
+  test.each([
+    '<think>{"ok":true}?</think>{"ok":false,"reason":"no"}',
+    '```json\n{"ok":false,"reason":"it runs ```rm``` }"}\n```',
+    'Given {"command":"ls"} and {"ok":true}, I say {"reason":"no","ok":false}. Sorry.',
+  ])('the refusal in %j counts', async (reply) => {
+    expect((await fire('PreToolUse', LS, [PROMPT], { model: async () => reply })).outcome.isBlocked).toBe(true)
+  })
+
+  test('what a reasoning model refuses is left out from then on, and other refusals are quoted', async () => {
+    const { url, requests } = await serve((response, { body }) => {
+      const param = ['max_tokens', 'temperature'].find((field) => field in body)
+      if (param || body.model === 'absent') response.statusCode = 400
+      const error = { param, message: 'Not for key-1.' }
+      return response.statusCode === 400 ? { error } : { choices: [{ message: { content: '{"ok":true}' } }] }
+    })
+    const model = openAiModel({ baseUrl: url, model: 'thinker', apiKey: 'key-1' })
+    const { session } = await fire('Stop', {}, [PROMPT], { model })
+    expect((await session.fireHook('Stop', {})).runs[0].status).toBe('ok')
+    expect(requests.map(({ body }) => body.max_completion_tokens)).toEqual([undefined, 4500, 4500, 4500])
+    const { outcome } = await fire('Stop', {}, [{ ...PROMPT, model: 'absent' }], { model })
+    expect(outcome.runs[0].message).toContain('400 for the model absent. Not for ….')
   })
 
   test.each(['', '{"ok": fal', '{"ok": "no"}', '{"ok": false}'])(

@@ -40,7 +40,7 @@ export async function checkDestination(
   if (BLOCKED_HOSTS.has(host)) throw new Error(`the host ${host} is always refused.`)
   const { allowedUrls } = policy
   if (allowedUrls.length > 0 && !allowedUrls.some((pattern) => fitsUrl(pattern, url, matcherMs))) {
-    throw new Error('its URL is not in security.allowedHttpHookUrls.')
+    throw new Error('its URL is not in the setting allowedHttpHookUrls.')
   }
   const addresses = ipaddr.isValid(host) ? [host] : await resolve(url.hostname)
   if (addresses.length === 0) throw new Error(`${host} has no address.`)

@@ -1,66 +1,62 @@
-import { stripVTControlCharacters } from 'node:util'
-import { isRecord } from '../../../runtime/base/equal.js'
-import type { Fields } from '../../../runtime/contract/rows/row.js'
-import { cut, parseJson, toJson } from '../../../runtime/base/data.js'
-import { HOOK_EVENTS } from '../format/events.js'
-import type { Execution } from '../format/hook.js'
-import { readOutput, verdictOf, withSpecific, withVerdict } from '../format/output.js'
-import type { CommandHook, HookOutput } from '../format/types.js'
-import { commandEnv, foldersOf } from './environment.js'
-import { type HookExit, type Launch, runDetached, runInGroup } from './process-group.js'
+import { existsSync } from 'node:fs'
+import { rm, stat } from 'node:fs/promises'
+import { homedir, tmpdir } from 'node:os'
+import { toJson } from '../../../runtime/base/data.js'
+import { type Program, runProgram } from '../../system/process.js'
+import type { HookCall } from '../format/hook.js'
+import type { CommandHook } from '../format/types.js'
+import { readAnswer } from './command-output.js'
+import { runDetached } from './detached.js'
+import { commandEnv, foldersOf, spareEnvFile } from './environment.js'
+import { warnOfUnreadableScript } from './script-check.js'
 import { argvOf } from './shell.js'
 
-const BLOCKING_EXIT = 2
-const EXCERPT_CHARS = 500
-const VERDICT_FIELD = /"(decision|permissionDecision)"\s*:/
+/** What a shell exits with when it cannot start a program. */
+const CANNOT_START = new Set<number | null>([126, 127])
+/** A carriage return inside a message, as it is or as bash quotes it. */
+const STRAY_RETURN = /\r[^\n]|\\r|\uFEFF/
 
-export async function runCommand(command: CommandHook, execution: Execution): Promise<object> {
-  const { cwd, signal, limits, leaving } = execution
-  const launch: Launch = {
-    argv: argvOf(command, foldersOf(execution)),
-    env: commandEnv(execution, command.env),
-    stdin: `${toJson(execution.input)}\n`,
-    cwd,
+export async function runCommand(command: CommandHook, call: HookCall): Promise<object> {
+  const { signal, limits, leaving, warn } = call
+  const folders = await foldersOf(call)
+  const envFile = await spareEnvFile(call)
+  const [file, ...args] = argvOf(command, folders, call.hook.source.plugin?.options)
+  const env = { ...commandEnv(call, folders, command.env), ...(envFile && { CLAUDE_ENV_FILE: envFile }) }
+  const program: Program = { file, args, env, cwd: workingFolder(call) }
+  const stdin = `${toJson(call.input)}\n`
+  if (leaving) return runDetached(program, stdin, call, leaving).then(() => ({}))
+  const output = await runProgram(program, {
+    stdin,
     signal,
-    limits,
+    maxOutputBytes: limits.hookOutputBytes,
+    lingerMs: limits.hookDrainMs,
+    graceMs: limits.hookKillGraceMs,
+  }).catch(async (error: unknown) => {
+    if (!signal.aborted) await warnOfUnreadableScript(command, folders, call)
+    throw error
+  })
+  if (CANNOT_START.has(output.code) || STRAY_RETURN.test(output.stderr)) {
+    await warnOfUnreadableScript(command, folders, call)
   }
-  if (!leaving) return readExit(await runInGroup(launch), execution)
-  await runDetached(launch, execution.hook.timeoutMs, leaving)
-  return {}
+  if (output.leftProcesses) {
+    const limit = `limits.hookDrainMs (${limits.hookDrainMs})`
+    warn('HOOK_JOB_ENDED', `left a process that was ended after ${limit}. Start one that is to stay with setsid.`)
+  }
+  if (envFile) await warnOfLostExports(envFile, call)
+  return readAnswer(output, call)
 }
 
-function readExit(exit: HookExit, execution: Execution): object {
-  const { event, hook } = execution
-  const stdout = exit.stdout.trim()
-  const stderr = exit.stderr.trim()
-  const canBlock = event !== 'PermissionRequest' || hook.source.dialect.exitTwoDeniesPermission
-  if (exit.status === BLOCKING_EXIT && canBlock) return blocking(stdout, stderr, execution)
-  const text = stripVTControlCharacters(stdout || stderr)
-  const printed = objectIn(text)
-  if (printed) return printed
-  if (exit.status !== 0) throw new Error(`it ended with ${exit.status}. ${cut(stderr || stdout, EXCERPT_CHARS)}`.trim())
-  if (text.startsWith('{')) throw new Error(`it printed broken JSON: ${cut(text, EXCERPT_CHARS)}`)
-  if (!text) return {}
-  const { plainTextIs } = HOOK_EVENTS[event]
-  if (!plainTextIs && VERDICT_FIELD.test(text)) throw new Error('it printed other text beside its JSON. Log to stderr.')
-  return plainTextIs && stdout ? withSpecific(event, {}, { [plainTextIs]: text }) : { systemMessage: text }
+/** Guards must go on running when the session's folder has been deleted, as a removed worktree is. */
+function workingFolder({ cwd, warn }: HookCall): string {
+  if (existsSync(cwd)) return cwd
+  const folder = existsSync(homedir()) ? homedir() : tmpdir()
+  warn('HOOK_FOLDER_GONE', `runs in ${folder}, because the working directory ${cwd} does not exist.`)
+  return folder
 }
 
-/** Exit 2 blocks whatever was printed. Guards put their reason on either stream, as text or as JSON. */
-function blocking(stdout: string, stderr: string, { event, hook }: Execution): HookOutput {
-  const onStderr = objectIn(stderr)
-  const printed = onStderr ?? objectIn(stdout)
-  const { output } = readOutput(printed ?? {})
-  const verdict = verdictOf(event, output)
-  const stated = verdict ? verdict.decision === 'deny' && verdict.reason : output.reason
-  const plain = (!onStderr && stderr) || (!printed && stdout)
-  const reason = stated || stripVTControlCharacters(plain || `Blocked by the hook "${hook.label}".`)
-  return withVerdict(event, { ...output, decision: 'block' }, { decision: 'deny', reason })
-}
-
-/** A JSON object, even one that was encoded twice. */
-function objectIn(text: string): Fields | undefined {
-  const once = parseJson(text)
-  const value = typeof once === 'string' ? parseJson(once) : once
-  return isRecord(value) ? value : undefined
+async function warnOfLostExports(envFile: string, { warn }: HookCall): Promise<void> {
+  if (!(await stat(envFile).catch(() => undefined))?.size) return
+  await rm(envFile, { force: true })
+  const remedy = 'The host can set that variable itself, and source the file before each shell command.'
+  warn('HOOK_OUTPUT_INVALID', `wrote exports to CLAUDE_ENV_FILE, which reach no tool. ${remedy}`)
 }

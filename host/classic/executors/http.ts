@@ -1,87 +1,73 @@
 import { lookup } from 'node:dns/promises'
-import { type IncomingMessage, request as httpRequest } from 'node:http'
-import { request as httpsRequest } from 'node:https'
-import { isIP, type LookupFunction } from 'node:net'
 import { isRecord } from '../../../runtime/base/equal.js'
 import { cut, parseJson, toJson } from '../../../runtime/base/data.js'
-import type { Execution } from '../format/hook.js'
-import type { HttpHook } from '../format/types.js'
 import { untilAborted } from '../../base/waiting.js'
-import { checkDestination, type Destination } from './address-guard.js'
+import { sendRequest } from '../../system/http.js'
+import type { HookCall } from '../format/hook.js'
+import type { HttpHook } from '../format/types.js'
+import { checkDestination } from './address-guard.js'
 import { visibleEnv } from './environment.js'
 
 const JSON_TYPE = /^application\/([\w.-]+\+)?json\s*(;|$)/i
 const TEXT_FIELDS = ['reason', 'stopReason', 'systemMessage', 'additionalContext', 'permissionDecisionReason']
 
-export async function runHttp(http: HttpHook, execution: Execution): Promise<object> {
-  const { hook, limits, signal } = execution
+export async function runHttp(http: HttpHook, call: HookCall): Promise<object> {
+  const { hook, limits, signal, policy } = call
   const { dialect } = hook.source
-  const env = new Map(Object.entries(visibleEnv(execution)).filter(([name]) => http.allowedEnvVars?.includes(name)))
-  const expand = (text: string): string =>
+  const expand = expanderFor(http, call)
+  const guard = { resolve: call.options.resolveHost ?? resolveBySystem, matcherMs: limits.matcherMs }
+  const url = dialect.expandsUrl ? expand(http.url) : http.url
+  const destination = await untilAborted(checkDestination(url, policy, guard), signal)
+  const own = Object.entries(http.headers ?? {}).map(([name, value]) => [name, expand(value)] as const)
+  const headers = { ...Object.fromEntries(own), 'content-type': 'application/json' }
+  const response = await sendRequest({ ...destination, method: 'POST', headers, body: toJson(call.input), signal })
+  if (!response.ok) {
+    response.close()
+    const { status } = response
+    throw new Error(`the server answered ${status}${status < 400 ? ', and no redirect is followed' : ''}.`)
+  }
+  const body = (await response.text(limits.hookOutputBytes))?.trim()
+  if (body === undefined)
+    throw new Error(`its answer is larger than limits.hookOutputBytes (${limits.hookOutputBytes}).`)
+  if (!body) return {}
+  const output = parseJson(body)
+  if (dialect.takesTextBody && !JSON_TYPE.test(response.headers['content-type'] ?? '')) {
+    if (isRecord(output)) call.warn('HOOK_OUTPUT_INVALID', 'sent JSON without the type application/json: it is text.')
+    return shortened({ systemMessage: body }, call)
+  }
+  if (!isRecord(output)) throw new Error('its answer is not a JSON object.')
+  return shortened(output, call)
+}
+
+function expanderFor({ allowedEnvVars = [] }: HttpHook, call: HookCall): (text: string) => string {
+  const env = visibleEnv(call)
+  const valueOf = (name: string): string => {
+    const { expandableVariables = [name] } = call.policy
+    const lists = Object.entries({ allowedEnvVars, httpHookAllowedEnvVars: expandableVariables })
+    const [missingFrom] = lists.find(([, names]) => !names.includes(name)) ?? []
+    if (!missingFrom) return env[name] ?? ''
+    call.warn('HOOK_FIELD_IGNORED', `sends nothing in the place of $${name}, which is not in ${missingFrom}.`)
+    return ''
+  }
+  return (text) =>
     text
-      .replaceAll(
-        /\$\{(\w+)\}|\$([A-Za-z_]\w*)/g,
-        (_, braced?: string, bare?: string) => env.get(braced ?? bare!) ?? '',
-      )
+      .replaceAll(/\$\{(\w+)\}|\$([A-Za-z_]\w*)/g, (_, braced?: string, bare?: string) => valueOf(braced ?? bare!))
       .replaceAll(/[\r\n]/g, '')
       .replaceAll('\0', '')
-  const guard = { resolve: execution.options.resolveHost ?? resolveBySystem, matcherMs: limits.matcherMs }
-  const url = dialect.expandsUrl ? expand(http.url) : http.url
-  const destination = await untilAborted(checkDestination(url, execution.network, guard), signal)
-  const headers = Object.entries(http.headers ?? {}).map(([name, value]) => [name, expand(value)] as const)
-  const response = await post(destination, Object.fromEntries(headers), toJson(execution.input), signal)
-  try {
-    const status = response.statusCode ?? 0
-    if (status >= 300)
-      throw new Error(`the server answered ${status}${status < 400 ? ', and no redirect is followed' : ''}.`)
-    const body = await readBody(response, limits.hookOutputBytes)
-    if (!body) return {}
-    if (JSON_TYPE.test(response.headers['content-type'] ?? '')) return outputIn(body, limits.hookTextChars)
-    if (!dialect.takesTextBody) throw new Error('its answer is not of the type application/json.')
-    return { systemMessage: cut(body, limits.hookTextChars) }
-  } finally {
-    response.destroy()
-  }
 }
 
 async function resolveBySystem(hostname: string): Promise<string[]> {
   return (await lookup(hostname, { all: true })).map(({ address }) => address)
 }
 
-function post(
-  { url, addresses }: Destination,
-  own: Record<string, string>,
-  body: string,
-  signal: AbortSignal,
-): Promise<IncomingMessage> {
-  const checked = addresses.map((address) => ({ address, family: isIP(address) }))
-  const lookupChecked: LookupFunction = (_, { all }, callback) =>
-    process.nextTick(() => (all ? callback(null, checked) : callback(null, checked[0]!.address, checked[0]!.family)))
-  const headers = { ...own, 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) }
-  const request = url.protocol === 'https:' ? httpsRequest : httpRequest
-  return new Promise((resolve, reject) => {
-    // No shared agent: a socket that it kept open may lead to an address that was never checked.
-    const options = { method: 'POST', headers, signal, agent: false, lookup: lookupChecked }
-    request(url, options, resolve).on('error', reject).end(body)
-  })
-}
-
-async function readBody(response: IncomingMessage, capBytes: number): Promise<string> {
-  const chunks: Buffer[] = []
-  let bytes = 0
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    bytes += chunk.length
-    if (bytes > capBytes) throw new Error(`its answer is larger than limits.hookOutputBytes (${capBytes}).`)
-    chunks.push(chunk)
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks)).trim()
-}
-
-function outputIn(body: string, textChars: number): object {
-  const output = parseJson(body)
-  if (!isRecord(output)) throw new Error('its answer is not a JSON object.')
+function shortened(output: Record<string, unknown>, { limits: { hookTextChars }, warn }: HookCall): object {
   for (const part of [output, output.hookSpecificOutput].filter(isRecord)) {
-    for (const field of TEXT_FIELDS) if (typeof part[field] === 'string') part[field] = cut(part[field], textChars)
+    for (const field of TEXT_FIELDS) {
+      const text = part[field]
+      if (typeof text !== 'string' || text.length <= hookTextChars) continue
+      part[field] = cut(text, hookTextChars)
+      warn('HOOK_OUTPUT_CUT', `has its ${field} cut at limits.hookTextChars (${hookTextChars}).`)
+    }
   }
   return output
 }

@@ -1,12 +1,25 @@
 import type { CommandHook } from '../format/types.js'
-import { fillFolders } from './environment.js'
+import { fillPlaceholders } from './environment.js'
 
 const PLAIN_PATH = /^[\p{L}\p{N}_./@+,:=-]*$/u
+const OPTION = /\$\{user_config\.([^{}]+)\}/g
 const SHELL_TOKEN = /\\.|\$\{(\w+)\}|\$(\w+)|\$\(|[()'"]/gs
 
 /** The program and the arguments that run a command hook. */
-export function argvOf({ command, args, shell }: CommandHook, folders: Record<string, string>): [string, ...string[]] {
-  if (args) return [fillFolders(command, folders), ...args.map((arg) => fillFolders(arg, folders))]
+export function argvOf(
+  { command, args, shell }: CommandHook,
+  folders: Record<string, string>,
+  pluginOptions: Record<string, string> = {},
+): [string, ...string[]] {
+  for (const [placeholder, key] of [command, ...(args ?? [])].join(' ').matchAll(OPTION)) {
+    if (!args) throw new Error(`a shell would read ${placeholder} as code. Use "args", or $CLAUDE_PLUGIN_OPTION_<KEY>.`)
+    if (!Object.hasOwn(pluginOptions, key!)) throw new Error(`the option of ${placeholder} has not been set.`)
+  }
+  if (args) {
+    const named = Object.entries(pluginOptions).map(([key, value]) => [`user_config.${key}`, value] as const)
+    const values = { ...folders, ...Object.fromEntries(named) }
+    return [fillPlaceholders(command, values), ...args.map((arg) => fillPlaceholders(arg, values))]
+  }
   if (shell === 'powershell') {
     const script = command.replaceAll(/\$\{(\w+)\}|\$(\w+)/g, (whole, braced?: string, bare?: string) =>
       Object.hasOwn(folders, braced ?? bare ?? '') ? `\${env:${braced ?? bare}}` : whole,
@@ -15,7 +28,7 @@ export function argvOf({ command, args, shell }: CommandHook, folders: Record<st
   }
   const isPlain = Object.values(folders).every((path) => PLAIN_PATH.test(path))
   // Bash takes a socket on stdin for a remote login, and would read ~/.bashrc.
-  return ['bash', '--norc', '-c', isPlain ? fillFolders(command, folders) : quoteFolders(command, folders)]
+  return ['bash', '--norc', '-c', isPlain ? fillPlaceholders(command, folders) : quoteFolders(command, folders)]
 }
 
 /**

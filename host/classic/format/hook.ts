@@ -1,7 +1,10 @@
 import type { Fields } from '../../../runtime/contract/rows/row.js'
+import type { Notice } from '../../base/reports.js'
+import type { DataFolders } from '../../effects/store/data-folders.js'
+import type { HookCondition } from './condition.js'
 import type { Dialect } from './dialects.js'
 import type { ClassicLimits } from './limits.js'
-import type { Matcher } from './matcher.js'
+import type { HookMatcher } from './matcher.js'
 import type {
   ClassicOptions,
   CommandHook,
@@ -14,30 +17,34 @@ import type {
 } from './types.js'
 
 export type CallbackHook = { type: 'callback'; callback: HookCallback }
-export type Executor = CommandHook | HttpHook | PromptHook | FunctionHook | CallbackHook
+export type HookExecutor = CommandHook | HttpHook | PromptHook | FunctionHook | CallbackHook
 
 export interface HookSource {
   scope: HookScope
   dialect: Dialect
-  plugin?: { name: string; root: string }
+  plugin?: { name: string; root: string; id?: string; options?: Record<string, string>; secrets?: readonly string[] }
   file?: string
 }
 
 /** A hook as it was loaded, with its dialect's units already converted. */
 export interface ConfiguredHook {
-  executor: Executor
+  executor: HookExecutor
   source: HookSource
   label: string
+  statusMessage: string | undefined
   /** Hooks with the same key run once for an event. */
   key: string | undefined
   timeoutMs: number
-  condition: string | undefined
+  condition: HookCondition | undefined
+  /** Whether it runs in the background and decides nothing. */
+  isAsync: boolean
+  failureBlocks: boolean
 }
 
 export interface ConfiguredGroup {
   event: HookEventName
   source: HookSource
-  matcher: Matcher | undefined
+  matcher: HookMatcher | undefined
   isSequential: boolean
   hooks: ConfiguredHook[]
 }
@@ -48,8 +55,17 @@ export interface NetworkPolicy {
   allowedUrls: readonly string[]
 }
 
+/** What the settings say about how a hook runs. */
+export interface HookPolicy extends NetworkPolicy {
+  /** A bound on every hook's `allowedEnvVars`. */
+  expandableVariables: readonly string[] | undefined
+  env: Record<string, string>
+  /** The blocks in a row that end a Stop loop. */
+  stopBlocks: number
+}
+
 /** One run of one hook, as its executor sees it. */
-export interface Execution {
+export interface HookCall {
   event: HookEventName
   input: Fields
   hook: ConfiguredHook
@@ -60,5 +76,8 @@ export interface Execution {
   cwd: string
   limits: ClassicLimits
   options: ClassicOptions
-  network: NetworkPolicy
+  policy: HookPolicy
+  dataFolders: DataFolders
+  /** Gives a notice, whose text goes on from "The <event> hook <name>". */
+  warn(code: Notice['code'], what: string): void
 }

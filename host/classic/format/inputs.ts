@@ -33,7 +33,7 @@ export type StopFailureKind =
 /** Known values are offered, and those of other hosts are taken. */
 type OneOf<Known extends string> = Known | (string & {})
 
-type ToolUse = { tool_name: string; tool_input: Fields; tool_use_id?: string; tool_call_id?: string }
+type ToolFields = { tool_name: string; tool_input: Fields; tool_use_id?: string; tool_call_id?: string }
 type Stopping = {
   stop_hook_active?: boolean
   last_assistant_message?: string
@@ -46,7 +46,7 @@ type TodoChange = {
   all_todos: readonly Todo[]
   phase: 'validation' | 'postWrite'
 }
-type Task = {
+type TaskFields = {
   task_id: string
   task_subject: string
   task_description?: string
@@ -57,12 +57,14 @@ type ModelSwitch = { from_model: string; to_model: string; requested_model?: str
 
 /** Each event's own fields. */
 export interface HookFields {
-  PreToolUse: ToolUse
-  PostToolUse: ToolUse & { tool_response: unknown; duration_ms?: number }
-  PostToolUseFailure: ToolUse & { error: string; is_interrupt?: boolean; duration_ms?: number }
-  PostToolBatch: { tool_calls: (ToolUse & { status?: 'success' | 'error' | 'cancelled'; tool_response?: unknown })[] }
-  PermissionRequest: ToolUse & { permission_suggestions?: unknown[] }
-  PermissionDenied: ToolUse & { reason: OneOf<'classifier_blocked' | 'classifier_unavailable'> }
+  PreToolUse: ToolFields
+  PostToolUse: ToolFields & { tool_response: unknown; duration_ms?: number }
+  PostToolUseFailure: ToolFields & { error: string; is_interrupt?: boolean; duration_ms?: number }
+  PostToolBatch: {
+    tool_calls: (ToolFields & { status?: 'success' | 'error' | 'cancelled'; tool_response?: unknown })[]
+  }
+  PermissionRequest: ToolFields & { permission_suggestions?: unknown[] }
+  PermissionDenied: ToolFields & { reason: OneOf<'classifier_blocked' | 'classifier_unavailable'> }
   UserPromptSubmit: { prompt: string; submitted_prompt?: string }
   UserPromptExpansion: { command_name: string; command_args: string; prompt: string; expansion_type?: string }
   SessionStart: { source: OneOf<'startup' | 'resume' | 'clear' | 'compact'>; model?: string }
@@ -96,8 +98,8 @@ export interface HookFields {
   PreModelSwitch: ModelSwitch
   PostModelSwitch: ModelSwitch
   TeammateIdle: { teammate_name: string; team_name: string }
-  TaskCreated: Task
-  TaskCompleted: Task
+  TaskCreated: TaskFields
+  TaskCompleted: TaskFields
   Elicitation: { mcp_server_name: string; message: string; mode?: string; url?: string; requested_schema?: Fields }
   ElicitationResult: { mcp_server_name: string; action: 'accept' | 'decline' | 'cancel'; content?: Fields }
   ConfigChange: { source: string; file_path?: string }
@@ -106,5 +108,5 @@ export interface HookFields {
   CwdChanged: { old_cwd: string; new_cwd: string }
   FileChanged: { file_path: string; event: 'change' | 'add' | 'unlink' }
   DirectoryAdded: { directory: string; source: string }
-  PreSkillShellCommand: ToolUse & { command_name: string; command_source?: string; invoked_by?: string }
+  PreSkillShellCommand: ToolFields & { command_name: string; command_source?: string; invoked_by?: string }
 }

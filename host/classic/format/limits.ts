@@ -5,7 +5,7 @@ export interface ClassicLimits {
   hookTextChars: number
   /** From SIGTERM to SIGKILL. */
   hookKillGraceMs: number
-  /** How long the children of a command that has exited may go on writing to its pipes. */
+  /** How long the children of a command that has exited may go on, or leave its process group. */
   hookDrainMs: number
   /** Commands with `async: true` that run at once. A further one is skipped. */
   asyncHooks: number

@@ -1,27 +1,39 @@
-import { basename, relative, resolve } from 'node:path'
-import type { Fields } from '../../../runtime/contract/rows/row.js'
+import { messageOf } from '../../../runtime/base/errors.js'
 import type { Dialect } from './dialects.js'
-import { fitsWildcard } from './pattern.js'
 
 /** A matcher of any dialect. The names are tried on a target and its aliases, the pattern on the target alone. */
-export interface Matcher {
+export interface HookMatcher {
   names: readonly string[]
   pattern?: RegExp
+  /** Why it is no regular expression. The names count all the same. */
+  fault?: string
 }
 
 const EVERYTHING = new Set(['', '*', '.*'])
 const PLAIN_LIST = /^[\w\- ,|]+$/
 
-/** Gives `undefined` for a matcher that fits everything, and throws a SyntaxError for a broken one. */
-export function parseMatcher(written: string, dialect: Dialect): Matcher | undefined {
+export function fitsEverything(matcher: string): boolean {
+  return EVERYTHING.has(matcher.trim())
+}
+
+/** Gives `undefined` for a matcher that fits everything. */
+export function parseMatcher(written: string, dialect: Dialect): HookMatcher | undefined {
   const text = written.trim()
-  if (EVERYTHING.has(text)) return undefined
+  if (fitsEverything(text)) return undefined
   if (dialect.matchesNamesExactly) {
-    return PLAIN_LIST.test(text) ? { names: tidy(text.split(/[|,]/)) } : { names: [], pattern: new RegExp(text) }
+    return PLAIN_LIST.test(text) ? { names: tidy(text.split(/[|,]/)) } : withPattern([], text)
   }
   const names = /^[\^(]/.test(text) ? [text] : tidy(alternativesOf(text))
-  if (names.some((name) => EVERYTHING.has(name))) return undefined
-  return names.length === 0 ? { names } : { names, pattern: new RegExp(names.join('|')) }
+  if (names.some(fitsEverything)) return undefined
+  return names.length === 0 ? { names } : withPattern(names, names.join('|'))
+}
+
+function withPattern(names: string[], source: string): HookMatcher {
+  try {
+    return { names, pattern: new RegExp(source) }
+  } catch (error) {
+    return { names, fault: messageOf(error) }
+  }
 }
 
 function tidy(entries: string[]): string[] {
@@ -47,29 +59,4 @@ function alternativesOf(text: string): string[] {
     }
   }
   return [...entries, text.slice(start)]
-}
-
-/** A hook's `if`, such as `Bash(git *)` or `Edit(*.ts)`. Where it cannot tell, the hook runs. */
-export function fitsCondition(rule: string, toolNames: readonly string[], input: Fields, cwd: string): boolean {
-  const [, tool = rule, specifier] = /^([^(]+)\((.*)\)$/s.exec(rule.trim()) ?? []
-  if (!toolNames.some((name) => fitsWildcard(tool.trim(), name))) return false
-  if (specifier === undefined) return true
-  const { command, file_path: file } = input
-  if (typeof command === 'string') return fitsCommand(specifier.replace(/:\*$/, ' *'), command)
-  if (typeof file !== 'string') return true
-  const path = resolve(cwd, file)
-  const glob = specifier.replace(/^\.\//, '').replaceAll('**/', '*')
-  return [path, relative(cwd, path), basename(path)].some((spelling) => fitsWildcard(glob, spelling))
-}
-
-function fitsCommand(glob: string, command: string): boolean {
-  if (/\$\(|`/.test(command)) return true
-  return [command, ...command.split(/[;&|()\n]/)]
-    .map((part) =>
-      part
-        .trim()
-        .replace(/^(\w+=\S*\s+)+/, '')
-        .replaceAll(/\s+/g, ' '),
-    )
-    .some((part) => fitsWildcard(glob, part) || fitsWildcard(glob, `${part} `))
 }

@@ -1,53 +1,52 @@
+import * as z from 'zod'
 import { isRecord } from '../../../runtime/base/equal.js'
 import type { Fields } from '../../../runtime/contract/rows/row.js'
-import { defined, joinLines } from '../../../runtime/base/data.js'
+import { defined, joinLines, toJson } from '../../../runtime/base/data.js'
 import { HOOK_EVENTS } from './events.js'
 import type { Decision, HookEventName, HookOutput, HookSpecificOutput, PermissionAnswer } from './types.js'
 
-type Shape = { [field: string]: ((value: unknown) => boolean) | Shape }
-
-const isText = (value: unknown): boolean => typeof value === 'string'
-const isFlag = (value: unknown): boolean => typeof value === 'boolean'
-const oneOf =
-  (...values: unknown[]): ((value: unknown) => boolean) =>
-  (value) =>
-    values.includes(value)
-
-const OUTPUT: Shape = {
-  continue: isFlag,
-  stopReason: isText,
-  suppressOutput: isFlag,
-  systemMessage: isText,
-  decision: oneOf('allow', 'approve', 'ask', 'deny', 'block'),
-  reason: isText,
-  // Often written here by mistake, where they would do nothing without a word.
-  permissionDecision: oneOf(),
-  updatedInput: oneOf(),
-  additionalContext: oneOf(),
-  hookSpecificOutput: {
-    hookEventName: isText,
-    additionalContext: isText,
-    permissionDecision: oneOf('allow', 'ask', 'defer', 'deny'),
-    permissionDecisionReason: isText,
-    updatedInput: isRecord,
-    tool_input: isRecord,
-    decision: {
-      behavior: oneOf('allow', 'deny'),
-      updatedInput: isRecord,
-      updatedPermissions: Array.isArray,
-      message: isText,
-      interrupt: isFlag,
-    },
-    sessionTitle: isText,
-    initialUserMessage: isText,
-    displayContent: isText,
-    worktreePath: isText,
-    watchPaths: (value) => Array.isArray(value) && value.every(isText),
-    suppressOriginalPrompt: isFlag,
-    reloadSkills: isFlag,
-    retry: isFlag,
-  },
-}
+const outputSchema = z.lazy(() => {
+  const [text, flag, fields] = [z.string(), z.boolean(), z.custom(isRecord)]
+  const partial = (shape: z.ZodRawShape): z.ZodType => z.object(shape).partial()
+  // Often written at the top by mistake, where they would do nothing without a word.
+  const misplaced = z.never()
+  return partial({
+    continue: flag,
+    stopReason: text,
+    suppressOutput: flag,
+    systemMessage: text,
+    decision: z.enum(['allow', 'approve', 'ask', 'deny', 'block']),
+    reason: text,
+    permissionDecision: misplaced,
+    permissionDecisionReason: misplaced,
+    updatedInput: misplaced,
+    updatedToolOutput: misplaced,
+    additionalContext: misplaced,
+    hookSpecificOutput: partial({
+      hookEventName: text,
+      additionalContext: text,
+      permissionDecision: z.enum(['allow', 'ask', 'defer', 'deny']),
+      permissionDecisionReason: text,
+      updatedInput: fields,
+      tool_input: fields,
+      decision: partial({
+        behavior: z.enum(['allow', 'deny']),
+        updatedInput: fields,
+        updatedPermissions: z.array(z.unknown()),
+        message: text,
+        interrupt: flag,
+      }),
+      sessionTitle: text,
+      initialUserMessage: text,
+      displayContent: text,
+      worktreePath: text,
+      watchPaths: z.array(text),
+      suppressOriginalPrompt: flag,
+      reloadSkills: flag,
+      retry: flag,
+    }),
+  })
+})
 
 const SYNONYMS = { allow: 'allow', approve: 'allow', ask: 'ask', deny: 'deny', block: 'deny' } as const
 const STRICTNESS = { allow: 0, ask: 1, deny: 2 } as const
@@ -63,30 +62,23 @@ export function stricter<Held extends HookVerdict>(held: Held, offered: Held): H
 }
 
 /** Makes an output of what a hook gave. A field of the wrong type is dropped, and named in `dropped`. */
-export function readOutput(given: Fields): { output: HookOutput; dropped: string[] } {
-  const dropped: string[] = []
+export function readOutput(given: object): { output: HookOutput; dropped: string[] } {
   // Python's SDK cannot spell `continue`.
-  const { continue_: alias, ...fields } = given
-  const output: HookOutput = keepWellTyped({ continue: alias, ...fields }, OUTPUT, '', dropped)
+  const { continue_: alias, ...rest } = given as Fields
+  const fields = JSON.parse(toJson({ continue: alias, ...rest })) as Fields
+  const dropped = (outputSchema.safeParse(fields).error?.issues ?? []).flatMap((issue) => {
+    const path = issue.path.filter((step) => typeof step === 'string')
+    const owner = path.slice(0, -1).reduce((part, step) => part[step] as Fields, fields)
+    const value = owner[path.at(-1)!]
+    delete owner[path.at(-1)!]
+    return value === null || value === undefined ? [] : path.join('.')
+  })
+  const output: HookOutput = fields
   const specific: Fields | undefined = output.hookSpecificOutput
   // No host can be asked to resume a deferred call later, so it gets the next strictest answer.
   if (specific?.permissionDecision === 'defer') specific.permissionDecision = 'ask'
   if (isRecord(specific?.decision) && specific.decision.behavior === undefined) delete specific.decision
   return { output, dropped }
-}
-
-function keepWellTyped(given: Fields, shape: Shape, path: string, dropped: string[]): Fields {
-  const entries = Object.entries(given).flatMap(([field, value]): [string, unknown][] => {
-    const rule = Object.hasOwn(shape, field) ? shape[field] : undefined
-    if (value === undefined || (rule && value === null)) return []
-    if (!rule || (typeof rule === 'function' && rule(value))) return [[field, value]]
-    if (typeof rule === 'object' && isRecord(value)) {
-      return [[field, keepWellTyped(value, rule, `${path}${field}.`, dropped)]]
-    }
-    dropped.push(path + field)
-    return []
-  })
-  return Object.fromEntries(entries)
 }
 
 export function verdictOf(event: HookEventName, output: HookOutput): HookVerdict | undefined {

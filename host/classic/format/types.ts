@@ -60,6 +60,8 @@ export interface HookRun {
   decision?: Decision
   /** Why it failed or was skipped. */
   message?: string
+  /** The hook's own words for what it does, for a host that shows them. */
+  statusMessage?: string
   ms: number
 }
 
@@ -87,14 +89,14 @@ export interface HookOutcome<Name extends HookEventName = HookEventName> {
   runs: HookRun[]
 }
 
-type Answer = HookOutput | boolean | undefined | void
+type HookReturn = HookOutput | boolean | undefined | void
 
 /** A hook in code, as the Cortex and Claude agent SDKs write it. */
 export type HookCallback<Name extends HookEventName = HookEventName> = (
   input: HookPayload<Name>,
   toolUseId: string | null,
   context: { signal: AbortSignal },
-) => Answer | Promise<Answer>
+) => HookReturn | Promise<HookReturn>
 
 interface HookBase {
   name?: string
@@ -114,6 +116,10 @@ export interface CommandHook extends HookBase {
   env?: Record<string, string>
   shell?: 'bash' | 'powershell'
   async?: boolean
+  /** As `async`, and the reason of an exit 2 arrives as context. */
+  asyncRewake?: boolean
+  /** With `block`, a failure or a timeout blocks. */
+  onFailure?: 'continue' | 'block'
 }
 
 export interface HttpHook extends HookBase {
@@ -122,17 +128,23 @@ export interface HttpHook extends HookBase {
   headers?: Record<string, string>
   allowedEnvVars?: string[]
   once?: boolean
+  onFailure?: 'continue' | 'block'
 }
 
 export interface PromptHook extends HookBase {
   type: 'prompt'
   prompt: string
   model?: string
+  /** With `false`, a refusal around a tool call also ends the turn. */
+  continueOnBlock?: boolean
 }
 
 export interface FunctionHook<Name extends HookEventName = HookEventName> extends HookBase {
   type: 'function'
-  callback(input: HookPayload<Name>, context: { signal: AbortSignal; toolUseID?: string }): Answer | Promise<Answer>
+  callback(
+    input: HookPayload<Name>,
+    context: { signal: AbortSignal; toolUseID?: string },
+  ): HookReturn | Promise<HookReturn>
   /** The reason when the callback returns `false`. */
   errorMessage?: string
 }

@@ -1,8 +1,5 @@
-import { mkdir, mkdtemp, rm } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
 import { inTime } from '../shared/deadline.js'
-import { pluginFolder } from '../store/folder.js'
+import { DataFolders } from '../store/data-folders.js'
 import { failed, type Call, type Noun, type World } from '../shared/world.js'
 import type { ProgramExit } from '../../system/process.js'
 import { Children } from './children.js'
@@ -15,7 +12,7 @@ export function open(world: World): Noun {
   const { cwd, sessionId, store, limits } = world
   const children = new Children(world)
   const held = holdChildren(children, world)
-  let scratch: Promise<string> | undefined
+  const dataFolders = new DataFolders(store)
 
   async function run({ argv, init = {} }: Run, call: Call): Promise<object> {
     const { child } = await children.start('run', { ...init, argv }, call)
@@ -54,9 +51,7 @@ export function open(world: World): Noun {
 
   async function hookEnv(_: unknown, { plugin }: Call): Promise<Record<string, string>> {
     try {
-      const home = store ?? (await (scratch ??= mkdtemp(join(tmpdir(), 'mod-run-'))))
-      const data = join(pluginFolder(home, plugin.id), 'data')
-      await mkdir(data, { recursive: true, mode: 0o700 })
+      const data = await dataFolders.of(plugin.id)
       return {
         CLAUDECODE: '1',
         CLAUDE_CODE_SESSION_ID: sessionId,
@@ -78,8 +73,7 @@ export function open(world: World): Noun {
     },
     async close() {
       await children.close()
-      const folder = await scratch?.catch(() => undefined)
-      if (folder !== undefined) await rm(folder, { recursive: true, force: true })
+      await dataFolders.close()
     },
   }
 }
