@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import type { NoticeCode } from '../../runtime/base/codes/table.js'
 import { defined } from '../../runtime/base/data.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import { timerMs } from '../../runtime/base/timers.js'
@@ -93,7 +94,7 @@ class ConfigPlace {
     this.at(`.${field}`).tell('HOOK_FIELD_IGNORED', `is ignored: ${problem}`)
   }
 
-  tell(code: Notice['code'], what: string): void {
+  tell(code: NoticeCode, what: string): void {
     const { scope, plugin, file } = this.source
     const at = file === undefined ? undefined : { file }
     this.notify(defined({ code, message: `${this.path} (${scope} scope) ${what}`, plugin: plugin?.name, at }))
@@ -214,7 +215,9 @@ function checkHook(entry: unknown, place: ConfigPlace): WrittenHook | undefined 
     return { type: 'callback', callback: entry, name: entry.name || undefined } as WrittenHook
   if (isRecord(entry) && NOT_RUN.has(entry.type)) return void place.drop(`the type "${entry.type}" is not supported.`)
   const { hook } = (schemas ??= buildSchemas())
-  const written = place.check(hook, entry)
+  // Programs that write settings put `null` for a field that they leave unset.
+  const set = isRecord(entry) && Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== null))
+  const written = place.check(hook, set || entry)
   const fields = hook.options.find(({ shape }) => shape.type.value === written?.type)?.shape
   if (fields) place.checkFields(entry, Object.keys(fields), `a hook of the type ${written?.type}`)
   return written

@@ -226,7 +226,7 @@ export class HookRunner {
     return { output: reason ? { decision: 'block', reason } : {}, run: { ...runOf(hook, status), message } }
   }
 
-  #report(code: Notice['code'], hook: ConfiguredHook, event: HookEventName, what: string): void {
+  #report(code: NoticeCode, hook: ConfiguredHook, event: HookEventName, what: string): void {
     const message = `The ${event} hook "${hook.label}" ${masked(hook, what)}`
     this.#setup.notify(defined({ code, message, plugin: hook.source.plugin?.name }))
   }

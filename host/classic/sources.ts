@@ -1,3 +1,4 @@
+import type { NoticeCode } from '../../runtime/base/codes/table.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import type { ToolAliases } from '../base/aliases.js'
 import type { Notice } from '../base/reports.js'
@@ -32,7 +33,7 @@ export function loadGroups(sources: HookSources): ConfiguredGroup[] {
   const dialect = DIALECTS[sources.dialect]
   const hostTools = [...(options.knownTools ?? []), ...Object.entries(sources.toolAliases ?? {}).flat(2)]
   const read = (hooks: unknown, source: HookSource): ConfiguredGroup[] => readHooks(hooks, source, notify, hostTools)
-  const leaveOut = (hooks: unknown, code: Notice['code'], why: string, place: Partial<Notice>): [] => {
+  const leaveOut = (hooks: unknown, code: NoticeCode, why: string, place: Partial<Notice>): [] => {
     const events = isRecord(hooks) ? Object.keys(hooks).join(', ') : ''
     if (events) notify(defined({ ...place, code, message: `${place.message} (${events}) are not run: ${why}` }))
     return []

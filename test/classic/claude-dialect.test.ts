@@ -55,6 +55,10 @@ describe('`if`', () => {
     expect(await fits(`Edit(${pattern})`, { file_path })).toBe(expected)
   })
 
+  test('reads a pasted no-break space as a space', async () => {
+    expect(await fits('Bash(git\u00a0*)', { command: 'git push' })).toBe(true)
+  })
+
   test('knows domains, subagents and whole MCP servers', async () => {
     expect(await fits('WebFetch(domain:a.example)', { url: 'https://a.example/x' })).toBe(true)
     expect(await fits('WebFetch(domain:a.example)', { url: 'https://b.example/x' })).toBe(false)
@@ -199,6 +203,7 @@ describe('a notice names', () => {
   test.each([
     ['PreToolUse', { matcher: 'bash' }, {}, 'misses "Bash"'],
     ['PreToolUse', { matcher: '^(Read|edit)$' }, {}, 'misses "Edit"'],
+    ['PreToolUse', { matcher: 'Ｂａｓｈ' }, {}, 'Write "Bash"'],
     ['PreToolUse', { matcher: 'Edit Write' }, {}, 'read as one name'],
     ['PreToolUse', { matcher: 'Bash(git *)' }, {}, 'permission rule'],
     ['PreToolUse', { matcher: 'mcp__files' }, {}, 'mcp__files__.*'],
@@ -220,7 +225,9 @@ describe('a notice names', () => {
   test.each(['Bash|bash', 'Edit, Write', 'mcp__a__b', 'mcp__a__(.*)', 'Notebook.*', 'deploy', 'read'])(
     'nothing about the matcher %s',
     async (matcher) => {
-      const hooks = { PreToolUse: [{ matcher, hooks: [sh('true', { statusMessage: 'Checking', description: 'x' })] }] }
+      const hooks = {
+        PreToolUse: [{ matcher, hooks: [sh('true', { statusMessage: 'Checking', description: 'x', if: null })] }],
+      }
       expect((await open({ hooks, knownTools: ['read'] })).notices).toEqual([])
     },
   )
@@ -247,6 +254,14 @@ describe('a notice names', () => {
   ])('limits.%s where it costs something on %s', async (limit, event, hook) => {
     const { notices } = await fire(event, {}, [hook], { limits: { [limit]: 100 } })
     await expect.poll(() => messages(notices), PATIENT).toEqual([expect.stringContaining(`limits.${limit} (100)`)])
+  })
+
+  test('an event that stands beside "hooks" in a hooks file, with its line', async () => {
+    const dir = folder({
+      '.claude-plugin/plugin.json': '{ "name": "p" }',
+      'hooks/hooks.json': '{ "hooks": {},\n"Stop": [] }',
+    })
+    expect((await open({ plugins: [dir] })).notices).toMatchObject([{ code: 'HOOK_CONFIG_INVALID', at: { line: 2 } }])
   })
 
   test('an answer that is lost in other text', async () => {

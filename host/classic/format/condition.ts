@@ -22,7 +22,7 @@ const WRAPPERS = new Set(
 
 /** Gives `undefined` for anything but exactly one rule. */
 export function parseCondition(rule: string): HookCondition | undefined {
-  const [, tool, specifier] = /^([^\s(|,]+)\s*(?:\((.*)\))?$/s.exec(rule.trim()) ?? []
+  const [, tool, specifier] = /^([^\s(|,]+)\s*(?:\((.*)\))?$/s.exec(rule.trim().replaceAll('\u00a0', ' ')) ?? []
   if (tool === undefined || /\)\s*(?:\|\|?|&&|,)\s*\w+\(/.test(specifier ?? '')) return undefined
   return { tool, specifier: specifier === '' || specifier === '*' ? undefined : specifier }
 }

@@ -22,6 +22,8 @@ export function whyMatcherMisses(
   if (isTool && [...matcher.matchAll(PERMISSION_RULE)].some(([, tool]) => known.includes(tool!))) {
     return `it is tested against the tool's name alone. Put a permission rule in the hook's "if".`
   }
+  const plain = matcher.normalize('NFKC').trim()
+  if (isTool && plain !== matcher.trim()) return `it holds look-alike characters. Write "${plain}".`
   const entries = matcher
     .replace(/^\^?\(([^()]*)\)\$?$/, '$1')
     .split(dialect.matchesNamesExactly ? /[|,]/ : '|')

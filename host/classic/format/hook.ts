@@ -1,5 +1,5 @@
 import type { Fields } from '../../../runtime/contract/rows/row.js'
-import type { Notice } from '../../base/reports.js'
+import type { NoticeCode } from '../../../runtime/base/codes/table.js'
 import type { DataFolders } from '../../effects/store/data-folders.js'
 import type { HookCondition } from './condition.js'
 import type { Dialect } from './dialects.js'
@@ -79,5 +79,5 @@ export interface HookCall {
   policy: HookPolicy
   dataFolders: DataFolders
   /** Gives a notice, whose text goes on from "The <event> hook <name>". */
-  warn(code: Notice['code'], what: string): void
+  warn(code: NoticeCode, what: string): void
 }
