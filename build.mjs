@@ -5,6 +5,7 @@ import { basename, dirname } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { setFlagsFromString } from 'node:v8'
 import { Script } from 'node:vm'
+import { crc32 } from 'node:zlib'
 import { build } from 'esbuild'
 
 const ENTRIES = {
@@ -15,7 +16,7 @@ const ENTRIES = {
 }
 
 /** The dependencies that every start would load. The others stay imports. */
-const BUNDLED = ['fastest-levenshtein', 'get-east-asian-width', 'jsonc-parser', 'quickjs-emscripten', 'semver', 'zod']
+const BUNDLED = ['fastest-levenshtein', 'get-east-asian-width', 'jsonc-parser', 'lru-cache', 'quickjs-emscripten', 'semver', 'zod']
 
 const sourcesIn = (folder, recursive) =>
   readdirSync(folder, { recursive })
@@ -70,7 +71,9 @@ async function buildPrecompiled(name, entry, { hashbang = '', call = '' } = {}) 
   const script = new Script(source)
   // Bytecode is valid only under the flags with which it is written.
   setFlagsFromString('--lazy')
-  writeFileSync(`dist/${name}.bytecode`, script.createCachedData())
+  const header = Buffer.alloc(8)
+  header.writeUInt32LE(crc32(source))
+  writeFileSync(`dist/${name}.bytecode`, Buffer.concat([header, script.createCachedData()]))
 
   const contents = `import { runPrecompiled } from './runtime/precompiled.ts'; module.exports = runPrecompiled('${name}')${call}`
   const banner = { js: `${hashbang}const bundleUrl = require('node:url').pathToFileURL(__filename).href;` }
