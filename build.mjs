@@ -16,7 +16,15 @@ const ENTRIES = {
 }
 
 /** The dependencies that every start would load. The others stay imports. */
-const BUNDLED = ['fastest-levenshtein', 'get-east-asian-width', 'jsonc-parser', 'lru-cache', 'quickjs-emscripten', 'semver', 'zod']
+const BUNDLED = [
+  'fastest-levenshtein',
+  'get-east-asian-width',
+  'jsonc-parser',
+  'lru-cache',
+  'quickjs-emscripten',
+  'semver',
+  'zod',
+]
 
 const sourcesIn = (folder, recursive) =>
   readdirSync(folder, { recursive })

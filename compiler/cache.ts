@@ -1,7 +1,6 @@
-import { randomUUID } from 'node:crypto'
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
+import { type CacheBounds, CacheFolder } from './modules/cache-folder.js'
 import { fingerprintOf, hashOf, linkFingerprint, PluginFiles } from './modules/files.js'
 import type { CompileErrors, CompileRequest, ModuleGraph } from '../runtime/base/module-graph.js'
 
@@ -47,62 +46,21 @@ export function isUnchanged({ root, inputs }: Pick<ModuleGraph, 'root' | 'inputs
   }
 }
 
-/** Compiled graphs on disk, one file each: a checksum, a line break, JSON. Whatever goes wrong is a miss. */
+/** Compiled graphs on disk, as JSON. */
 export class GraphCache {
-  readonly #folder: string
-  readonly #bounds: typeof BOUNDS
+  readonly #folder: CacheFolder
 
-  constructor(directory: string, bounds: typeof BOUNDS = BOUNDS) {
-    // A folder of its own, since it is made private and old files in it are deleted.
-    this.#folder = resolve(directory, 'graphs')
-    this.#bounds = bounds
+  constructor(directory: string, bounds: CacheBounds = BOUNDS) {
+    this.#folder = new CacheFolder(resolve(directory, 'graphs'), bounds)
   }
 
   read(key: string): Cached | undefined {
-    try {
-      if (!this.#isPrivate()) return undefined
-      const [checksum, json = ''] = readFileSync(join(this.#folder, key), 'utf8').split('\n', 2)
-      if (checksum !== hashOf(key + json)) return undefined
-      const graph: Cached = JSON.parse(json)
-      return isUnchanged(graph) ? graph : undefined
-    } catch {
-      return undefined
-    }
+    const json = this.#folder.read(key)
+    const graph: Cached | undefined = json && JSON.parse(json.toString())
+    return graph && isUnchanged(graph) ? graph : undefined
   }
 
   write(key: string, graph: Cached): void {
-    try {
-      mkdirSync(this.#folder, { recursive: true, mode: 0o700 })
-      if (!this.#isPrivate()) return
-      const json = JSON.stringify(graph)
-      const draft = join(this.#folder, `${key}.${randomUUID()}`)
-      this.#makeRoom(Buffer.byteLength(json))
-      writeFileSync(draft, `${hashOf(key + json)}\n${json}`, { mode: 0o600 })
-      renameSync(draft, join(this.#folder, key))
-    } catch {
-      // The graph is compiled again next time.
-    }
-  }
-
-  /** Whoever can write here chooses the code that runs with a plugin's grants. Windows has no such mode bits. */
-  #isPrivate(): boolean {
-    const { uid, mode } = statSync(this.#folder)
-    return !process.getuid || (uid === process.getuid() && (mode & 0o077) === 0)
-  }
-
-  /** Deletes the oldest files, the drafts of killed processes among them. */
-  #makeRoom(needed: number): void {
-    const files = readdirSync(this.#folder)
-      .filter((name) => /^[0-9a-f]{64}/.test(name))
-      .flatMap((name) => {
-        const path = join(this.#folder, name)
-        const stats = statSync(path, { throwIfNoEntry: false })
-        return stats ? [{ path, size: stats.size, writtenMs: stats.mtimeMs }] : []
-      })
-    let bytes = needed
-    for (const [index, { path, size }] of files.toSorted((a, b) => b.writtenMs - a.writtenMs).entries()) {
-      bytes += size
-      if (index + 1 >= this.#bounds.entries || bytes > this.#bounds.bytes) rmSync(path, { force: true })
-    }
+    this.#folder.write(key, Buffer.from(JSON.stringify(graph)))
   }
 }

@@ -1,5 +1,6 @@
 import { cacheKey, GraphCache } from './cache.js'
 import { compile } from './compile.js'
+import { keepTypeScriptBytecode } from './modules/typescript.js'
 import type { CompileRequest, CompileResult } from '../runtime/base/module-graph.js'
 
 export interface CompileTask {
@@ -13,5 +14,6 @@ export default function compileTask({ request, cache }: CompileTask): CompileRes
   const kept =
     'graph' in result ? result.graph : result.inputs && { ...result, inputs: result.inputs, root: request.root }
   if (cache !== false && kept) new GraphCache(cache).write(cacheKey(request), kept)
+  keepTypeScriptBytecode()
   return result
 }

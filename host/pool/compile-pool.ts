@@ -1,6 +1,8 @@
+import { LRUCache } from 'lru-cache'
 import { cacheKey, defaultCacheDirectory, GraphCache, isUnchanged } from '../../compiler/cache.js'
 import { messageOf, ModError, type ModErrorData } from '../../runtime/base/errors.js'
 import type { CompileRequest, CompileResult, ModuleGraph } from '../../runtime/base/module-graph.js'
+import { untilAborted } from '../base/waiting.js'
 import { CompileThreads } from './compile-threads.js'
 
 const HEAP_MB = 2048
@@ -22,9 +24,11 @@ interface Job {
 export class CompilePool {
   readonly #cache: string | false
   readonly #heapMb: number
-  /** The one used last is at the end. */
-  readonly #remembered = new Map<string, ModuleGraph>()
-  #rememberedCharacters = 0
+  readonly #remembered = new LRUCache<string, ModuleGraph>({
+    max: REMEMBERED.graphs,
+    maxSize: REMEMBERED.characters,
+    sizeCalculation: charactersIn,
+  })
   readonly #jobs = new Map<string, Job>()
   readonly #threads: CompileThreads
   #isClosed = false
@@ -45,16 +49,14 @@ export class CompilePool {
 
     const job = this.#jobs.get(key) ?? this.#start(key, request)
     job.waiters += 1
-    return new Promise((resolve, reject) => {
-      const leave = (): void => {
-        reject(signal?.reason)
-        if (--job.waiters > 0) return
-        this.#finish(key, job)
+    try {
+      return await untilAborted(job.result, signal)
+    } finally {
+      if (--job.waiters === 0 && this.#jobs.get(key) === job) {
+        this.#jobs.delete(key)
         job.abort.abort()
       }
-      signal?.addEventListener('abort', leave, { once: true })
-      void job.result.then(resolve, reject).finally(() => signal?.removeEventListener('abort', leave))
-    })
+    }
   }
 
   async close(): Promise<void> {
@@ -75,45 +77,21 @@ export class CompilePool {
     const found = held && isUnchanged(held) ? held : new GraphCache(this.#cache).read(key)
     if (!found) return undefined
     if ('errors' in found) return { errors: found.errors, inputs: found.inputs }
-    this.#remember(key, found)
+    this.#remembered.set(key, found)
     return { graph: found }
-  }
-
-  #remember(key: string, graph: ModuleGraph): void {
-    this.#forget(key)
-    this.#remembered.set(key, graph)
-    this.#rememberedCharacters += charactersIn(graph)
-    for (const oldest of this.#remembered.keys()) {
-      if (this.#remembered.size <= REMEMBERED.graphs && this.#rememberedCharacters <= REMEMBERED.characters) return
-      this.#forget(oldest)
-    }
-  }
-
-  #forget(key: string): void {
-    const graph = this.#remembered.get(key)
-    if (graph) this.#rememberedCharacters -= charactersIn(graph)
-    this.#remembered.delete(key)
   }
 
   #start(key: string, request: CompileRequest): Job {
     const abort = new AbortController()
-    const job: Job = {
-      abort,
-      waiters: 0,
-      result: this.#run(key, request, abort.signal).finally(() => this.#finish(key, job)),
-    }
+    const job: Job = { abort, waiters: 0, result: this.#run(key, request, abort.signal) }
     this.#jobs.set(key, job)
     return job
-  }
-
-  #finish(key: string, job: Job): void {
-    if (this.#jobs.get(key) === job) this.#jobs.delete(key)
   }
 
   async #run(key: string, request: CompileRequest, signal: AbortSignal): Promise<CompileResult> {
     try {
       const result = await this.#threads.run({ request, cache: this.#cache }, signal)
-      if ('graph' in result && this.#cache !== false) this.#remember(key, result.graph)
+      if ('graph' in result && this.#cache !== false) this.#remembered.set(key, result.graph)
       return result
     } catch (error) {
       this.#throwIfClosed(request)
@@ -127,5 +105,5 @@ export class CompilePool {
 }
 
 function charactersIn({ modules }: ModuleGraph): number {
-  return Object.values(modules).reduce((sum, { code, mappings }) => sum + code.length + mappings.length, 0)
+  return Object.values(modules).reduce((sum, { code, mappings }) => sum + code.length + mappings.length, 1)
 }

@@ -1,10 +1,10 @@
-import { availableParallelism } from 'node:os'
+import { setEnvironmentData } from 'node:worker_threads'
 import type { Piscina } from 'piscina'
+import { CACHE_OF_THREAD } from '../../compiler/modules/cache-folder.js'
 import type { CompileTask } from '../../compiler/worker.js'
 import type { CompileResult } from '../../runtime/base/module-graph.js'
+import { CompileLanes, MOST_AT_ONCE } from './compile-lanes.js'
 
-/** Each thread holds its own TypeScript, about 85 MiB. */
-const MAX_THREADS = 4
 const IDLE_MS = 5000
 /** TypeScript recurses once for each level of nesting in a file. */
 const STACK_MB = 32
@@ -15,6 +15,7 @@ type Threads = Piscina<CompileTask, CompileResult>
 export class CompileThreads {
   static readonly #byHeapMb = new Map<number, CompileThreads>()
   readonly #heapMb: number
+  readonly #lanes = new CompileLanes()
   #threads: Promise<Threads> | undefined
   #users = 0
 
@@ -39,8 +40,11 @@ export class CompileThreads {
 
   async run(task: CompileTask, signal: AbortSignal): Promise<CompileResult> {
     const threads = await (this.#threads ??= this.#start())
-    signal.throwIfAborted()
-    return threads.run(task, { signal })
+    return this.#lanes.run(signal, async (attempt) => {
+      attempt.throwIfAborted()
+      setEnvironmentData(CACHE_OF_THREAD, task.cache)
+      return threads.run(task, { signal: attempt })
+    })
   }
 
   async #start(): Promise<Threads> {
@@ -48,7 +52,8 @@ export class CompileThreads {
     const threads: Threads = new Piscina({
       filename: new URL('./compile-worker.js', import.meta.url).href,
       minThreads: 0,
-      maxThreads: Math.max(1, Math.min(MAX_THREADS, availableParallelism() - 1)),
+      // Never reached, since the lanes do the queueing: piscina strands a task that waits behind an aborted one.
+      maxThreads: 2 * MOST_AT_ONCE,
       idleTimeout: IDLE_MS,
       recordTiming: false,
       // The embedder's flags, such as loaders and --input-type, are not meant for this worker.

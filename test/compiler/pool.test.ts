@@ -1,11 +1,13 @@
 import { execFile } from 'node:child_process'
-import { mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
 import { build } from 'esbuild'
-import { beforeAll, expect, onTestFinished, test } from 'vitest'
+import { beforeAll, expect, onTestFinished, test, vi } from 'vitest'
+import { untilAborted } from '../../host/base/waiting.js'
+import { CompileLanes, MOST_AT_ONCE } from '../../host/pool/compile-lanes.js'
 import { codesOf, folder, REGISTER, request } from './support.js'
 
 let bundle
@@ -62,6 +64,64 @@ test('a request that was aborted can be made again, and closing rejects what is 
   const unfinished = expect(pool.compile(asked)).rejects.toMatchObject({ code: 'HOST_CLOSED' })
   await pool.close()
   await unfinished
+})
+
+test('aborting the compiles that run strands none that waits behind them', async () => {
+  const pool = open({ cache: false })
+  await pool.compile(plugin())
+  const abort = new AbortController()
+  const large = () => pool.compile(plugin('a(b);'.repeat(100_000)), abort.signal).catch(({ name }) => name)
+  const ahead = Array.from({ length: MOST_AT_ONCE }, large)
+  const behind = pool.compile(plugin())
+  await new Promise(setImmediate)
+
+  abort.abort()
+
+  expect(new Set(await Promise.all(ahead))).toEqual(new Set(['AbortError']))
+  expect(codesOf(await behind)).toEqual([])
+})
+
+test('any number of slow compiles let a quick one pass, and each of them ends', async () => {
+  vi.useFakeTimers()
+  onTestFinished(() => void vi.useRealTimers())
+  const lanes = new CompileLanes()
+  const running = { now: 0, most: 0 }
+  const taking = (ms) =>
+    lanes.run(new AbortController().signal, (signal) => {
+      running.most = Math.max(running.most, ++running.now)
+      return untilAborted(new Promise((resolve) => setTimeout(resolve, ms, ms)), signal).finally(() => running.now--)
+    })
+  const slow = Array.from({ length: 10 }, () => taking(600_000))
+  const ended = vi.fn()
+  void taking(10).then(ended)
+
+  await vi.advanceTimersByTimeAsync(11_000)
+  expect(ended).toHaveBeenCalledWith(10)
+
+  await vi.runAllTimersAsync()
+  expect(await Promise.all(slow)).toEqual(Array(10).fill(600_000))
+  expect(running.most).toBeLessThanOrEqual(MOST_AT_ONCE + 1)
+})
+
+test("TypeScript's bytecode is kept once, gives the same graph, and is replaced when damaged", async () => {
+  const cache = folder()
+  const asked = plugin('enum Mode { On }')
+  const compileAfresh = async () => {
+    rmSync(join(cache, 'graphs'), { recursive: true, force: true })
+    const pool = open({ cache, heapMb: 512 })
+    const { graph } = await pool.compile(asked)
+    await pool.close()
+    const files = readdirSync(join(cache, 'typescript')).map((name) => join(cache, 'typescript', name))
+    return { graph, files, stamps: files.map((file) => statSync(file).ino) }
+  }
+  const first = await compileAfresh()
+  expect(first.files).toHaveLength(1)
+  expect(await compileAfresh()).toEqual(first)
+
+  writeFileSync(first.files[0], readFileSync(first.files[0]).fill(7, 5000, 9000))
+  const mended = await compileAfresh()
+  expect(mended.graph).toEqual(first.graph)
+  expect(mended.stamps).not.toEqual(first.stamps)
 })
 
 test('processes share one cache, start no worker on a hit, and end without closing the pool', async () => {
