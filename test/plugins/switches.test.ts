@@ -90,6 +90,26 @@ describe('a hook that can never run', () => {
     expect(warned('tool.call', tool, { knownTools })).toEqual(codes)
   })
 
+  const shell = { knownTools: ['run_shell_command'] }
+
+  test.each([
+    ['tool.call', { tool: ['Bash'] }, shell, 'If "run_shell_command" is that tool'],
+    ['classic.PostToolUse', { tool_name: ['deploi'] }, { knownTools: ['deploy'] }, 'Did you mean "deploy"?'],
+    ['tool.call', { tool: ['Edit|Write'] }, {}, 'plain text'],
+    ['tool.call', { tool_name: ['Bash'] }, {}, 'in "tool"'],
+    ['tool.check', { tool: [] }, {}, 'is empty'],
+    ['tool.call', { tool: ['tool_search'] }, { profile: 'qwen' }, 'mods do not hear'],
+    ['command.run', { command: ['/hello'] }, {}, 'without its slash'],
+    ['ui.render', { component: ['Pain'] }, {}, 'no component "Pain"'],
+    ['tool.call', { tool: ['Bash'] }, { ...shell, toolAliases: { run_shell_command: 'Bash' } }, undefined],
+    ['tool.call', { tool: ['Bash', 'run_shell_command'] }, shell, undefined],
+    ['tool.call', { tool: ['mcp__mine__ask'] }, shell, undefined],
+    ['tool.call', { tool: ['Bash'] }, {}, undefined],
+  ])('on %s with the matcher %j, on the host %j, is named with the cause %j', (pattern, matcher, host: any, cause) => {
+    const warnings = loadWarnings({ name: 'p' }, { hooks: [{ pattern, matcher }] } as any, host)
+    expect(warnings).toMatchObject(cause ? [{ code: 'MATCHER_NEVER_MATCHES', message: expect.stringContaining(cause) }] : [])
+  })
+
   test.each([
     ['turn.start', ['tool.call'], ['EVENT_NEVER_RAISED']],
     ['turn.start', ['turn.*'], []],
@@ -97,6 +117,9 @@ describe('a hook that can never run', () => {
     ['tool.check', ['tool.call'], []],
     ['session.start', [], []],
     ['fs.read', [], []],
+    ['classic.*', ['turn.*'], ['EVENT_NEVER_RAISED']],
+    ['classic.*', ['tool.call'], []],
+    ['own.noun', [], []],
   ])('on %s with a host that raises %j gives %j', (pattern, raises, codes) => {
     expect(warned(pattern, undefined, { raises })).toEqual(codes)
   })
