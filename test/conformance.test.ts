@@ -45,8 +45,8 @@ const foldersIn = (parent) =>
     .map(({ name }) => `${parent}/${name}`)
 
 /** Runs a mod's tests, reports each failure, and resolves to the number that passed. */
-async function passesIn(dir) {
-  const { status, lines, stderr } = await cli(['test', dir, '--json'])
+async function passesIn(dir, options = {}) {
+  const { status, lines, stderr } = await cli(['test', dir, '--json'], options)
   const [{ tests = [], passed = 0 } = {}] = lines
   const failures = tests.filter(({ error }) => error).map(({ title, error }) => `${title}: ${error.message}`)
   expect.soft({ dir, status, stderr, failures }).toEqual({ dir, status: 0, stderr: '', failures: [] })
@@ -71,6 +71,12 @@ test.each([...foldersIn('fixtures/conformance/extra'), ...examples])(
     expect(await passesIn(dir)).toBeGreaterThan(0)
   },
 )
+
+test.each(foldersIn('fixtures/conformance/field'))('the idiom of %s works', { timeout: SUITE_MS }, async (dir) => {
+  // A zone whose clocks change takes a process of its own.
+  const options = dir.includes('/date-') ? { env: { TZ: 'America/New_York' } } : {}
+  expect(await passesIn(dir, options)).toBeGreaterThan(0)
+})
 
 describe('refusals', () => {
   test('each of the 30 has a cause', () => {

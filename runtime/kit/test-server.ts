@@ -19,6 +19,12 @@ import {
 import { verdictOn } from './verdict.js'
 import { TestWorld } from './world.js'
 
+/**
+ * In Claude Code a test and its mods share one queue of promise jobs, so a test can wait for a mod by awaiting in a loop.
+ * Here each has its own, and the test's gives way this often.
+ */
+const JOBS_PER_TURN = 2
+
 /** The worker's end of one test file. The file has one realm, and each of its tests a world of its own. */
 export class TestServer {
   readonly peer: Peer<WorkerToRunner>
@@ -56,6 +62,7 @@ export class TestServer {
     const { stubs, rejections } = this.#newWorld()
     const modules = new Modules(graph, { ...profile.source.packages, ...TESTING_PACKAGE })
     stubs.sandbox = this.#sandbox = await Sandbox.create(this.#setting, modules, stubs)
+    this.#sandbox.jobsPerTurn = JOBS_PER_TURN
     this.#carried = rejections
     stubs.tell('extend', { script: 'kit', ...stubs.identity })
     stubs.tell('api', stubApi(graph))

@@ -1,8 +1,8 @@
 import { messageOf, ModError } from '../base/errors.js'
 import { Frame, HookFailure } from '../chain/frame.js'
 import type { LoadedMod } from '../engine/loaded-mod.js'
-import { allQuiet } from '../realm/scheduler.js'
 import type { TestError, TestOutcome } from '../wire/test-messages.js'
+import { comesToRest } from './rest.js'
 import type { TestWorld } from './world.js'
 
 /** What a test left running may still fail. It may also never end, so the wait is short. */
@@ -90,15 +90,4 @@ async function stopSpinner({ engine, stubs }: TestWorld): Promise<LoadedMod | un
     if (await comesToRest(REST_MS)) return plugin
   }
   return stubs
-}
-
-function comesToRest(withinMs: number): Promise<boolean> {
-  return new Promise((resolve) => {
-    // A thread that was merely held up gets one more turn.
-    const timer = setTimeout(() => setImmediate(resolve, false), withinMs)
-    void allQuiet().then(() => {
-      clearTimeout(timer)
-      resolve(true)
-    })
-  })
 }

@@ -19,10 +19,13 @@ import type { Incoming, Peer } from '../wire/peer.js'
 import type { Services } from '../wire/protocol.js'
 import type { PluginSource } from '../wire/session-messages.js'
 import type { TestError, TestPlugins, WorkerToRunner } from '../wire/test-messages.js'
+import { comesToRest } from './rest.js'
 import { TestDrawings } from './drawings.js'
 import { toolStages } from './tool-stages.js'
 
 const STUBS = 'test'
+/** How long a timer of the test waits for mods that do not come to rest. */
+const TIMER_WAIT_MS = 1000
 
 /** The test's own events are raised as written, but for these. */
 const isFilledIn = (event: string): boolean =>
@@ -101,7 +104,14 @@ export class TestWorld {
       'kit.raise': ({ event, input }, { emit }) => this.raise(event, input, emit),
       'kit.quiet': () => this.quiet(),
     }
-    Object.assign(this.stubs.services, kit)
+    const { timer } = this.stubs.services
+    Object.assign(this.stubs.services, kit, {
+      // As under one event loop, the promise jobs of every mod come before a timer of the test.
+      async timer(ms, request) {
+        await timer?.(ms, request)
+        await comesToRest(TIMER_WAIT_MS)
+      },
+    } satisfies typeof this.stubs.services)
   }
 
   /** Rejects if a plugin did not load, or was refused. */

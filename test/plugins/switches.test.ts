@@ -107,7 +107,9 @@ describe('a hook that can never run', () => {
     ['tool.call', { tool: ['Bash'] }, {}, undefined],
   ])('on %s with the matcher %j, on the host %j, is named with the cause %j', (pattern, matcher, host: any, cause) => {
     const warnings = loadWarnings({ name: 'p' }, { hooks: [{ pattern, matcher }] } as any, host)
-    expect(warnings).toMatchObject(cause ? [{ code: 'MATCHER_NEVER_MATCHES', message: expect.stringContaining(cause) }] : [])
+    expect(warnings).toMatchObject(
+      cause ? [{ code: 'MATCHER_NEVER_MATCHES', message: expect.stringContaining(cause) }] : [],
+    )
   })
 
   test.each([

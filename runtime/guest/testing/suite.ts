@@ -4,6 +4,7 @@ import type { TestPlugins, DeclaredTest } from '../../wire/test-messages.js'
 import type { Internals } from '../internals.js'
 import type { On } from '../registry.js'
 import { createTestApi } from './engine-api.js'
+import { paced } from './timer-stubs.js'
 
 const DEFAULT_TIMEOUT_MS = 5000
 const TIERS = ['prepend', 'user', 'append', 'builtin']
@@ -73,7 +74,10 @@ export class Suite {
     const on: On = (pattern, ...rest) => {
       if (isLoaded) throw new TypeError(`on("${String(pattern)}") after the test first called $`)
       try {
-        return stubs.add(pattern, rest)
+        return stubs.add(
+          pattern,
+          rest.map((argument) => paced(pattern, argument)),
+        )
       } catch (error) {
         // The stubs are a plugin, so their faults fail the load.
         stubError ??= error
