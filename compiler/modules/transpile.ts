@@ -2,7 +2,7 @@ import { dirname } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type TS from 'typescript'
 import { listPatternExports } from './exports.js'
-import { forwardTailCalls } from './forwards.js'
+import { markForwardingHooks } from './forwards.js'
 import { carryFrames } from './frames.js'
 import type { Problem } from './problem.js'
 import { syntaxOf } from './resolve.js'
@@ -66,7 +66,7 @@ export function transpile(text: string, options: TranspileOptions): Transpiled {
     jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
     transformers: {
       before: [prepare, dropTypeLists],
-      after: [listImports, listPatternExports, ...(carriesFrames ? [forwardTailCalls, carryFrames] : [])],
+      after: [listImports, listPatternExports, ...(carriesFrames ? [markForwardingHooks, carryFrames] : [])],
     },
   })
   const { mappings }: { mappings: string } = JSON.parse(sourceMapText!)

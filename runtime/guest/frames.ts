@@ -26,6 +26,9 @@ export let current: GuestFrame = { id: 0, hook: -1 }
 /** For the runtime's own promises, whose callbacks belong to no hook. */
 export const nativeThen = Promise.prototype.then
 
+/** The functions that use `next` only in `return next(e)`, as compiler/modules/forwards.ts has proved. */
+export const forwardingHooks = new WeakSet<object>()
+
 export function enter(frame: GuestFrame): void {
   current = frame
   cell[0] = frame.id
@@ -57,6 +60,7 @@ export function installFrames(sharedCell: ArrayBuffer): void {
   Object.defineProperties(globalThis, {
     __frameNow: { value: (): GuestFrame => current },
     __frameResume: { value: resume },
+    __forward: { value: (hook: object): object => (forwardingHooks.add(hook), hook) },
   })
 
   type Callback = ((value: unknown) => unknown) | null | undefined

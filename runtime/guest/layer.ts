@@ -7,7 +7,7 @@ import type { Emit } from '../base/ops.js'
 import type { CatchRequest, HookReply, HookRequest, NextRequest } from '../wire/guest-messages.js'
 import { apiFor } from './api.js'
 import { ask, tell } from './asks.js'
-import { current, enter, type GuestFrame, nativeThen } from './frames.js'
+import { current, enter, forwardingHooks, type GuestFrame, nativeThen } from './frames.js'
 import { drive, isGeneratorFunction } from './generators.js'
 import { hooksError } from './host.js'
 import { createNext, type EventContext } from './next.js'
@@ -89,8 +89,8 @@ export class Layer implements EventContext {
     if (this.#request.reentered?.includes(hook.index)) return this.#reenter(hook, input, onward, emit)
     if (hook.handler && input !== this.#request.input) this.#remember(hook, input)
     const frame: GuestFrame = { id: this.task.id, hook: hook.index, task: this.task }
-    // The compiler gives a fourth parameter to a hook that ends in a call of `next`.
-    const mayForward = isOutermost && hook.run.length === 4 && !emit && !this.#codec && self.rules.worksBetweenEvents
+    const mayForward =
+      isOutermost && forwardingHooks.has(hook.run) && !emit && !this.#codec && self.rules.worksBetweenEvents
     return this.#call(hook.run, frame, input, onward, emit, undefined, mayForward ? at + 1 : undefined)
   }
 
@@ -98,6 +98,8 @@ export class Layer implements EventContext {
   #forward(from: number, input: unknown): boolean {
     const { task } = this
     if (task.isOver || task.hasSignal || this.#remembers || typeof input !== 'object' || input === null) return false
+    // Work that the hook has left running may still call `on`, for as long as this task lasts.
+    if (this.event === 'session.start') return false
     if (from < this.#hooks.length && this.#firstMatch(from, input as Fields) >= 0) return false
     try {
       tell('forward', this.#departure(input, undefined))
@@ -165,7 +167,7 @@ export class Layer implements EventContext {
     enter(frame)
     if (forwardsFrom !== undefined) {
       const forward = (given: unknown): unknown => (this.#forward(forwardsFrom, given) ? undefined : proceed(given))
-      return run(apiFor(frame), input, createNext(this, proceed), forward)
+      return run(apiFor(frame), input, forward)
     }
     // On a stream, a plain function lets the chunks flow past, and a generator reads them.
     if (!emit || !isGeneratorFunction(run)) return run(apiFor(frame), input, createNext(this, proceed, failed))

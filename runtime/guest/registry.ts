@@ -5,7 +5,7 @@ import { hooksError } from './host.js'
 import { copyMatcher } from './matchers.js'
 import { self } from './self.js'
 
-export type HookFunction = (api: unknown, event: unknown, next: unknown, forward?: unknown) => unknown
+export type HookFunction = (api: unknown, event: unknown, next: unknown) => unknown
 
 export interface Hook {
   index: number

@@ -1,7 +1,10 @@
 import { getQuickJS } from 'quickjs-emscripten'
 
 /** Runs a graph in a bare QuickJS until no job is left, and returns the global `result`. */
-export async function evaluate(graph, prelude = 'var __frameNow = () => {}, __frameResume = (_, value) => value') {
+export async function evaluate(
+  graph,
+  prelude = 'var __frameNow = () => {}, __frameResume = (_, value) => value, __forward = (hook) => hook, __withStack = (error) => error',
+) {
   using runtime = (await getQuickJS()).newRuntime()
   runtime.setModuleLoader(
     (key) => graph.modules[key].code,
