@@ -11,6 +11,7 @@ import { build } from 'esbuild'
 const ENTRIES = {
   index: 'host/index.ts',
   client: 'host/client/index.ts',
+  conversation: 'host/conversation/index.ts',
   paint: 'host/paint/index.ts',
   'compile-worker': 'compiler/worker.ts',
 }

@@ -1,0 +1,157 @@
+import { isSameData } from '../../runtime/base/equal.js'
+import { messageOf } from '../../runtime/base/errors.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
+import { withErrorTags } from '../../runtime/contract/tool-results/render.js'
+import type { ToolCall } from '../base/tool-event.js'
+import { LinkedController } from '../base/waiting.js'
+import type { Ledger } from './ledger.js'
+import { type GateHost, Passage, passGate, type Verdict, verdictOf } from './passage.js'
+import { claudeOutputOf } from './tool-output.js'
+import type { Turn } from './turns.js'
+import type { AgentCall, AgentOutput, BeforeToolOptions, ClaudeCall } from './types.js'
+
+export type RunTool = (input: Fields, context: { signal: AbortSignal }) => AgentOutput | Promise<AgentOutput>
+export type IdentifiedCall = ToolCall & { id: string }
+
+export interface OpenCallSetup {
+  ledger: Ledger
+  turn: Turn
+  call: AgentCall & { id: string }
+  /** The calls of Claude Code that it stands for. */
+  parts: IdentifiedCall[]
+  host: Omit<GateHost, 'execute'>
+  signal: AbortSignal | undefined
+  /** Waits for a chain to reach its tool, and has parked calls make way if it takes too long. */
+  clearance(passage: Passage): Promise<Fields | undefined>
+}
+
+const CANNOT_REWRITE = 'A plugin changed this call in a way that this agent cannot apply, so it was not run.'
+const PART_REFUSED = 'Another part of the same call was stopped, so this one was not run.'
+
+/** One call of the agent, between the model's wish and what the model reads. Its verdicts match its parts. */
+export class OpenCall {
+  readonly #setup: OpenCallSetup
+  readonly #controller: LinkedController
+  /** By part. A chain that had to make way is missing, and is run again when the output is there. */
+  readonly #passages = new Map<number, Passage>()
+  /** The agent's arguments as they may run. */
+  input: Fields
+  ask: string | undefined
+
+  constructor(setup: OpenCallSetup) {
+    this.#setup = setup
+    this.#controller = new LinkedController(setup.signal, setup.turn.controller.signal)
+    this.input = setup.call.input
+  }
+
+  get call(): OpenCallSetup['call'] {
+    return this.#setup.call
+  }
+
+  get parts(): IdentifiedCall[] {
+    return this.#setup.parts
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal
+  }
+
+  /** The whole way at once, so that each `next` of a mod really runs the tool. */
+  async run(run: RunTool): Promise<Verdict[]> {
+    const { ledger, call, parts, host } = this.#setup
+    if (parts.length > 1) {
+      const refused = await this.clear({})
+      return refused ?? this.finish(await outputOf(() => run(this.input, { signal: this.signal })))
+    }
+    const execute: GateHost['execute'] = async ({ tool, input }, context) => {
+      const own = this.#ownInput([{ tool, input }])
+      if (!own) return { deny: CANNOT_REWRITE }
+      const output = await outputOf(() => run(own, context))
+      return claudeOutputOf({ tool, input }, ledger.tools.shareOf(call.tool, output, { tool, input }, 0))
+    }
+    return [await passGate(ledger.session, parts[0]!, { ...host, execute }, this.signal)]
+  }
+
+  /** The first step. It gives verdicts only if the tool must not run. */
+  async clear({ canRewrite = true, canAsk }: BeforeToolOptions): Promise<Verdict[] | undefined> {
+    const { parts, host } = this.#setup
+    const handOn: GateHost['approve'] = ({ tool }, { reason }) => {
+      this.ask = [this.ask, reason ?? `A plugin asks whether ${tool} may run.`].filter(Boolean).join('\n')
+      return true
+    }
+    const cleared: ClaudeCall[] = []
+    for (const [index, part] of parts.entries()) {
+      const passage = this.#enter(index, canAsk ? { ...host, approve: handOn } : host)
+      const input = await this.#setup.clearance(passage)
+      if (input) cleared.push({ tool: part.tool, input })
+      else if ((await passage.verdict).status !== 'ok') break
+    }
+    const hasEnded = this.signal.aborted || [...this.#passages.values()].some(({ isOver }) => isOver)
+    if (hasEnded) return this.refuse(PART_REFUSED)
+    const input = this.#ownInput(cleared)
+    if (!input || (!canRewrite && !isSameData(input, this.input))) return this.refuse(CANNOT_REWRITE)
+    this.input = input
+    return undefined
+  }
+
+  /** The second step. */
+  async finish(output: AgentOutput): Promise<Verdict[]> {
+    const { ledger, call, parts, host } = this.#setup
+    const verdicts: Verdict[] = []
+    for (const [index, part] of parts.entries()) {
+      // The tool has run, so there is nothing left to ask the person.
+      const passage = this.#passages.get(index) ?? this.#enter(index, { ...host, approve: () => true })
+      this.#passages.delete(index)
+      const ran = { tool: part.tool, input: (await this.#setup.clearance(passage)) ?? part.input }
+      verdicts.push(await passage.finish(claudeOutputOf(ran, ledger.tools.shareOf(call.tool, output, ran, index))))
+    }
+    return verdicts
+  }
+
+  /** Ends the chains that are parked, since a mod may hold other calls back for them. */
+  async makeWay(): Promise<void> {
+    const parked = [...this.#passages].filter(([, passage]) => passage.isParked)
+    for (const [index] of parked) this.#passages.delete(index)
+    await Promise.all(parked.map(([, passage]) => passage.abandon('The call is put off, and will come again.')))
+  }
+
+  /** Ends a call that does not run. A part that mods refused keeps its verdict, and so do made-up results for all. */
+  async refuse(reason: string): Promise<Verdict[]> {
+    const passages = this.parts.map((_, index) => this.#passages.get(index))
+    this.#passages.clear()
+    const verdicts = await Promise.all(
+      passages.map((passage) => (passage?.isOver ? passage.verdict : passage?.abandon(reason).then(() => undefined))),
+    )
+    if (this.signal.aborted) return verdicts.map(() => verdictOf('aborted', 'The call was aborted.'))
+    return verdicts.map((verdict) => verdict ?? verdictOf('denied', withErrorTags(reason)))
+  }
+
+  release(): void {
+    this.#controller.release()
+  }
+
+  #enter(index: number, host: OpenCallSetup['host']): Passage {
+    const passage = new Passage(this.#setup.ledger.session, this.parts[index]!, host, this.signal)
+    this.#passages.set(index, passage)
+    return passage
+  }
+
+  #ownInput(calls: ClaudeCall[]): Fields | undefined {
+    try {
+      return this.#setup.ledger.tools.fromClaude(this.call, calls)
+    } catch {
+      return undefined
+    }
+  }
+}
+
+/** A throw is a failed run. */
+async function outputOf(run: () => ReturnType<RunTool>): Promise<AgentOutput> {
+  try {
+    const output = await run()
+    if (typeof output?.text !== 'string') throw new Error("The agent's tool must give { text }.")
+    return output
+  } catch (error) {
+    return { text: messageOf(error), isError: true }
+  }
+}

@@ -1,0 +1,29 @@
+import { cut, defined, toJson } from '../../runtime/base/data.js'
+import type { Ledger } from './ledger.js'
+import type { GateHost } from './passage.js'
+
+const SHOWN_INPUT_CHARS = 2000
+
+/** The agent's part in the gate, apart from running the tool. */
+export function permissionsOf(ledger: Ledger): Omit<GateHost, 'execute'> {
+  const { agent, results } = ledger
+  const approve: GateHost['approve'] = (call, context) =>
+    ledger.waitOutside(async () => {
+      if (agent.approve) return agent.approve(call, context)
+      const input = toJson(call.input)
+      const shown =
+        input.length > SHOWN_INPUT_CHARS
+          ? `${cut(input, SHOWN_INPUT_CHARS)}… (${input.length} characters in all)`
+          : input
+      const question = [context.reason, `Allow ${call.tool} ${shown}?`].filter(Boolean).join('\n')
+      const options = ['Yes', 'No']
+      return (await agent.ask?.({ question, header: 'Permission', options, multiSelect: false }, context)) === 'Yes'
+    })
+  return defined({
+    results,
+    validate: agent.validate?.bind(agent),
+    permission: agent.permission?.bind(agent),
+    judge: agent.judge?.bind(agent),
+    approve: agent.approve || agent.ask ? approve : undefined,
+  })
+}

@@ -1,0 +1,136 @@
+import { defined } from '../../runtime/base/data.js'
+import { messageOf } from '../../runtime/base/errors.js'
+import { labelContext } from '../../runtime/contract/tool-results/render.js'
+import { textOfBlocks } from '../../runtime/contract/tool-results/rules.js'
+import type { EventPayload, EventResult } from '../../runtime/contract/types.js'
+import { contextOf, type Ledger, textsOf } from './ledger.js'
+import type { QueuedPrompt } from './outbox.js'
+import { type Row, textBlock } from './transcript.js'
+import type { Turns } from './turns.js'
+import type { PromptAnswer, PromptOptions } from './types.js'
+
+type Entry = { text: string; rows: Row[] }
+type Dropped = { drop: string }
+
+const COMMAND = /^\/([\w.:-]+)(?:\s+([^]*))?$/
+
+/** What the person types, and what mods submit. */
+export class Prompts {
+  readonly #ledger: Ledger
+  readonly #turns: Turns
+
+  constructor(ledger: Ledger, turns: Turns) {
+    this.#ledger = ledger
+    this.#turns = turns
+  }
+
+  /** Runs the text if it names a command that a mod registered. */
+  async runCommand(text: string, signal: AbortSignal | undefined): Promise<PromptAnswer | undefined> {
+    const [, name, args = ''] = COMMAND.exec(text.trim()) ?? []
+    if (name === undefined) return undefined
+    const ledger = this.#ledger
+    const { commands } = await ledger.session.registrations()
+    if (!commands.some((command) => command.name === name || command.aliases?.includes(name))) return undefined
+    const answer: EventResult<'command.run'> = await ledger.session
+      .runCommand(name, args, { signal })
+      .catch((error: unknown) => ({ text: messageOf(error), exitCode: 1, isTextDisplayOnly: true }))
+    const place = { door: 'command', origin: { kind: 'composer' } }
+    const output =
+      answer.text && !answer.isTextDisplayOnly ? `\n<local-command-stdout>${answer.text}</local-command-stdout>` : ''
+    const typed = await ledger.appendText({ type: 'user', role: 'user' }, text + output, place)
+    const context = await ledger.appendContext(labelled('command.run', answer.context))
+    ledger.outbox.addContext(
+      output ? [`The user ran a command, which needs no answer:\n${typed}`, ...context] : context,
+    )
+    return defined({
+      action: 'answered',
+      text: answer.text ?? '',
+      exitCode: answer.exitCode,
+      remarks: ledger.outbox.takeRemarks(),
+    })
+  }
+
+  async submit(text: string, { origin, attachments, signal }: PromptOptions): Promise<PromptAnswer> {
+    const { session, outbox, transcript } = this.#ledger
+    const running = this.#turns.main
+    const entries: Entry[] = []
+    const enter = async (prompt: QueuedPrompt): Promise<EventResult<'prompt.submit'>> => {
+      const entry = await this.#enter(prompt, signal)
+      if ('drop' in entry) return entry
+      entries.push(entry)
+      return { text: entry.text, origin: prompt.origin }
+    }
+    const queued = outbox.claimPrompt(text)
+    const answering = queued
+      ? enter(queued)
+      : session.dispatch('prompt.submit', defined({ text, origin, attachments, turnId: running?.id }), {
+          signal,
+          core: (e) =>
+            enter({ text: e.text, context: labelled('prompt.submit', e.context), origin: e.origin, isScreened: false }),
+        })
+    const { drop } = await answering.catch((error: unknown): Dropped => ({ drop: messageOf(error) }))
+    if (drop === undefined && entries.length > 0) {
+      const sent = entries.map((entry) => entry.text).join('\n')
+      const context = [...outbox.takeContext(), ...entries.flatMap(({ rows }) => textsOf(rows.slice(1)))]
+      return { action: 'send', text: sent, isChanged: sent !== text, context, remarks: outbox.takeRemarks() }
+    }
+    // A guard that fails after `next` refuses a prompt that has already entered.
+    transcript.retract(entries.flatMap(({ rows }) => rows))
+    if (!running && this.#turns.main) await this.#turns.end({ reason: 'error', error: drop }, { keepsPrompts: true })
+    return { action: 'dropped', reason: drop ?? 'A plugin answered the prompt itself.', remarks: outbox.takeRemarks() }
+  }
+
+  /** The end of a mod's own `$.prompt.submit`. */
+  async queue(
+    { text, context, origin }: EventPayload<'prompt.submit'>,
+    signal: AbortSignal,
+  ): Promise<EventResult<'prompt.submit'>> {
+    const { agent, outbox, opened } = this.#ledger
+    const isFramed = origin.kind === 'plugin' && !origin.asUser
+    const framed = isFramed ? `The ${origin.name} plugin sent this, not the user:\n${text}` : text
+    const given = { text: framed, context: labelled('prompt.submit', context), origin, isScreened: false }
+    const prompt = opened ? await this.#screen(given, signal) : given
+    if ('drop' in prompt) return prompt
+    outbox.queuePrompt(prompt)
+    // Once the mod's call has resolved, and the agent has its conversation.
+    if (agent.onPrompt && opened) setTimeout(() => this.offerQueued())
+    return { text, origin }
+  }
+
+  offerQueued(): void {
+    const { agent, outbox } = this.#ledger
+    if (agent.onPrompt && !this.#turns.main && !this.#turns.isEnding)
+      for (const text of outbox.handOutPrompts()) agent.onPrompt(text)
+  }
+
+  async #screen(prompt: QueuedPrompt, signal: AbortSignal | undefined): Promise<QueuedPrompt | Dropped> {
+    if (prompt.isScreened) return prompt
+    const hooks = await this.#ledger.fire('UserPromptSubmit', { prompt: prompt.text }, signal)
+    if (hooks.isBlocked) return { drop: hooks.reason ?? 'A UserPromptSubmit hook blocked the prompt.' }
+    return { ...prompt, context: [...contextOf(hooks), ...prompt.context], isScreened: true }
+  }
+
+  async #enter(given: QueuedPrompt, signal: AbortSignal | undefined): Promise<Entry | Dropped> {
+    const ledger = this.#ledger
+    const prompt = await this.#screen(given, signal)
+    if ('drop' in prompt) return prompt
+    const attachments = await ledger.attach(prompt.context)
+    const joins = this.#turns.main !== undefined
+    const content = [textBlock(prompt.text)]
+    const row = await ledger.append(
+      joins
+        ? { type: 'attachment', name: 'queued_command', role: 'user', content }
+        : { type: 'user', role: 'user', content },
+      { door: joins ? 'delivery' : 'prompt', origin: prompt.origin, signal },
+    )
+    if ('withheld' in row) return { drop: row.withheld }
+    const rows = [row, ...(await ledger.appendAttachments(attachments))]
+    const text = textOfBlocks(row.message.content)
+    if (!joins) await this.#turns.start(text)
+    return { text, rows }
+  }
+}
+
+function labelled(event: string, context: readonly string[] | undefined): string[] {
+  return context?.length ? [labelContext(event, context)] : []
+}

@@ -1,0 +1,56 @@
+import { defined } from '../../runtime/base/data.js'
+import type { ContentBlock } from '../../runtime/contract/tool-results/rules.js'
+import type { ToolCall } from '../base/tool-event.js'
+import type { Ledger, ReadResult } from './ledger.js'
+import type { Verdict } from './passage.js'
+import { textBlock } from './transcript.js'
+import type { ToolReply } from './types.js'
+
+export type PartReply = ReadResult & Pick<ToolReply, 'status' | 'isChanged' | 'context' | 'halt'>
+
+/** Stores how one of Claude Code's calls ended, and gives it as the model is to read it. */
+export async function storeVerdict(
+  ledger: Ledger,
+  call: ToolCall & { id: string },
+  verdict: Verdict,
+): Promise<PartReply> {
+  const { status, text, answer, output, content, halt } = verdict
+  for (const message of verdict.systemMessages) ledger.outbox.notice(message)
+  const blocks = (content as ContentBlock[] | undefined) ?? output?.blocks
+  const given = {
+    text,
+    blocks,
+    isError: status !== 'ok',
+    result: 'result' in answer ? answer.result : `Error: ${answer.deny}`,
+  }
+  const read = await ledger.appendToolResult(call.id, call.tool, given, call)
+  return {
+    status: read.isError === given.isError ? status : read.isError ? 'failed' : 'ok',
+    text: read.text,
+    blocks: read.blocks,
+    isError: read.isError,
+    isChanged: output === undefined || content !== undefined || read !== given,
+    context: await ledger.appendContext(verdict.context, call),
+    halt,
+  }
+}
+
+/**
+ * One reply for the calls that one call of the agent stood for. The parts may share one output, so what mods left
+ * alone in one part could bring back what they took from another: only the parts that they acted on speak.
+ */
+export function joinReplies(parts: readonly PartReply[]): Omit<ToolReply, 'remarks'> {
+  const changed = parts.filter(({ isChanged }) => isChanged)
+  const refused = changed.filter(({ isError }) => isError)
+  const told = refused.length > 0 ? refused : changed.length > 0 ? changed : parts
+  const hasBlocks = told.some(({ blocks }) => blocks)
+  return defined({
+    status: (told.find(({ isError }) => isError) ?? told[0]!).status,
+    text: [...new Set(told.map(({ text }) => text))].join('\n'),
+    blocks: hasBlocks ? told.flatMap(({ text, blocks }) => blocks ?? textBlock(text)) : undefined,
+    isError: told.some(({ isError }) => isError),
+    isChanged: changed.length > 0,
+    context: [...new Set(parts.flatMap(({ context }) => context))],
+    halt: parts.find(({ halt }) => halt)?.halt,
+  })
+}

@@ -1,0 +1,185 @@
+import { defined } from '../../runtime/base/data.js'
+import { isSameData } from '../../runtime/base/equal.js'
+import { messageOf } from '../../runtime/base/errors.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
+import { newToolUseId } from '../../runtime/contract/rows/shapes.js'
+import { withErrorTags } from '../../runtime/contract/tool-results/render.js'
+import { settlesWithin } from '../base/waiting.js'
+import type { Ledger } from './ledger.js'
+import { OpenCall, type RunTool } from './open-call.js'
+import { type Passage, type Verdict, verdictOf } from './passage.js'
+import { permissionsOf } from './permissions.js'
+import { joinReplies, type PartReply, storeVerdict } from './replies.js'
+import type { Turn, Turns } from './turns.js'
+import type { AgentCall, AgentOutput, BeforeToolOptions, ClaudeCall, ToolDecision, ToolReply } from './types.js'
+
+const STALL_MS = 1500
+/** An agent that sends no second steps and never ends its turn loses its oldest calls. */
+const MAX_WAITING_CALLS = 64
+
+interface Entry {
+  open: OpenCall
+  turn: Turn
+  /** The entries of its parts in the turn's batch. */
+  batch: Turn['batch']
+  /** Set where the call ends before any mod hears it. */
+  refusal: Verdict[] | undefined
+}
+
+/** The id of each of Claude Code's calls that one call of the agent stands for. */
+export function partId(id: string, index: number): string {
+  return index === 0 ? id : `${id}_${index + 1}`
+}
+
+/** The model's tool calls, in one step or in two. */
+export class ToolCalls {
+  readonly #ledger: Ledger
+  readonly #turns: Turns
+  readonly #open = new Set<Entry>()
+  /** The calls between their steps, oldest first, each with the function that ends it. */
+  readonly #waiting = new Map<Entry, () => Promise<void>>()
+
+  constructor(ledger: Ledger, turns: Turns) {
+    this.#ledger = ledger
+    this.#turns = turns
+  }
+
+  async call(call: AgentCall, run: RunTool | undefined, signal: AbortSignal | undefined): Promise<ToolReply> {
+    const entry = await this.#begin(call, signal)
+    const unanswered: RunTool = () => ({ text: `No tool.call hook answered ${call.tool}.`, isError: true })
+    const reply = this.#guarded(entry, () => entry.open.run(run ?? unanswered))
+    const settle = async (): Promise<void> => void (await reply)
+    entry.turn.runningCalls.add(settle)
+    return reply.finally(() => entry.turn.runningCalls.delete(settle))
+  }
+
+  async before(call: AgentCall, options: BeforeToolOptions): Promise<ToolDecision> {
+    const entry = await this.#begin(call, options.signal)
+    const { open, turn } = entry
+    const refusal = entry.refusal ?? (await open.clear(options))
+    if (refusal) return { action: 'reply', ...(await this.#reply(entry, refusal)) }
+    const end = async (): Promise<void> => {
+      if (this.#stopWaiting(entry))
+        await this.#store(entry, await open.refuse('The call did not run, or its result never came.'))
+    }
+    this.#waiting.set(entry, end)
+    turn.openCalls.add(end)
+    // The turn may have ended while the mods decided.
+    if (this.#turns.find(turn.agentId) !== turn) await end()
+    if (this.#waiting.size > MAX_WAITING_CALLS) await this.#waiting.values().next().value!()
+    const { input, ask } = open
+    const isChanged = !isSameData(input, call.input)
+    return defined({
+      action: 'run',
+      id: open.call.id,
+      input,
+      isChanged,
+      ask,
+      remarks: this.#ledger.outbox.takeRemarks(),
+    })
+  }
+
+  /** A result with no first step passes the whole chain now, so that no output goes unjudged. */
+  async after(call: AgentCall, output: AgentOutput): Promise<ToolReply> {
+    const found = this.#findWaiting(call)
+    if (found) this.#stopWaiting(found)
+    const entry = found ?? (await this.#begin(call, undefined))
+    return this.#guarded(entry, () => entry.open.finish(output))
+  }
+
+  async cancel(call: AgentCall): Promise<void> {
+    const entry = this.#findWaiting(call)
+    if (entry) await this.#waiting.get(entry)!()
+  }
+
+  #findWaiting({ id, tool, input, agentId }: AgentCall): Entry | undefined {
+    return [...this.#waiting.keys()].find(({ open }) =>
+      id === undefined
+        ? open.call.tool === tool && open.call.agentId === agentId && isSameData(open.input, input)
+        : open.call.id === id,
+    )
+  }
+
+  #stopWaiting(entry: Entry): boolean {
+    const end = this.#waiting.get(entry)
+    if (end) entry.turn.openCalls.delete(end)
+    return this.#waiting.delete(entry)
+  }
+
+  async #begin(given: AgentCall, signal: AbortSignal | undefined): Promise<Entry> {
+    const ledger = this.#ledger
+    const { agentId } = given
+    const turn = await this.#turns.current(agentId)
+    const call = { ...given, id: given.id ?? newToolUseId() }
+    let problem: string | undefined
+    let calls: ClaudeCall[] = [call]
+    try {
+      calls = ledger.tools.toClaude(call)
+    } catch (error) {
+      problem = `The plugins cannot read this call of ${call.tool}: ${messageOf(error)}`
+    }
+    const hookFields = { ...ledger.hookFields(), ...turn.hookFields }
+    const parts = calls.map(({ tool, input }, index) =>
+      defined({ tool, input, id: partId(call.id, index), agentId, hookFields }),
+    )
+    const batch = parts.map(({ tool, input, id }) => ({ tool_name: tool, tool_input: input, tool_use_id: id }))
+    turn.batch.push(...batch)
+    const clearance = (passage: Passage): Promise<Fields | undefined> => this.#clearance(passage)
+    const open = new OpenCall({ ledger, turn, call, parts, signal, clearance, host: permissionsOf(ledger) })
+    const entry: Entry = { open, turn, batch, refusal: undefined }
+    this.#open.add(entry)
+    if (!turn.announced.delete(call.id)) for (const part of parts) await ledger.appendToolUse(part.id, part, turn)
+    for (const tool of new Set(calls.map((part) => part.tool))) {
+      const offer = await ledger.observe('tool.offer', defined({ tool, for: 'call' as const, agentId }))
+      if (!offer?.isOffered) problem ??= `No such tool available: ${call.tool}`
+    }
+    if (problem !== undefined) entry.refusal = parts.map(() => verdictOf('denied', withErrorTags(problem)))
+    return entry
+  }
+
+  /**
+   * A mod that runs calls one at a time holds this one back until a parked one ends, and some agents start no tool
+   * until all are cleared. Time spent on the person or a model is no sign of that.
+   */
+  async #clearance({ cleared }: Passage): Promise<Fields | undefined> {
+    const ledger = this.#ledger
+    while (!(await settlesWithin(cleared, ledger.agent.stallMs ?? STALL_MS))) {
+      if (ledger.waitsOutside === 0) await Promise.all([...this.#open].map(({ open }) => open.makeWay()))
+    }
+    return cleared
+  }
+
+  /** Whatever goes wrong, such as a description's function that throws, the call ends and its output is withheld. */
+  async #guarded(entry: Entry, decide: () => Promise<Verdict[]>): Promise<ToolReply> {
+    const withhold = async (error: unknown): Promise<Verdict[]> => {
+      const reason = `The plugins cannot read the result of ${entry.open.call.tool}, so it is withheld.`
+      this.#ledger.outbox.notice(`${reason} ${messageOf(error)}`)
+      return entry.open.refuse(reason)
+    }
+    return this.#reply(entry, entry.refusal ?? (await decide().catch(withhold)))
+  }
+
+  async #reply(entry: Entry, verdicts: Verdict[]): Promise<ToolReply> {
+    const { outbox } = this.#ledger
+    const { turn } = entry
+    const reply = joinReplies(await this.#store(entry, verdicts))
+    const endsBatch =
+      !turn.hasOwnSteps && reply.status !== 'aborted' && ![...this.#open].some((other) => other.turn === turn)
+    const halt = endsBatch ? await this.#turns.endBatch(turn) : undefined
+    const context = [...reply.context, ...outbox.takeContext(turn.agentId)]
+    return defined({ ...reply, halt: reply.halt ?? halt, context, remarks: outbox.takeRemarks() })
+  }
+
+  async #store(entry: Entry, verdicts: Verdict[]): Promise<PartReply[]> {
+    const { open, batch } = entry
+    const replies: PartReply[] = []
+    for (const [index, verdict] of verdicts.entries()) {
+      const reply = await storeVerdict(this.#ledger, open.parts[index]!, verdict)
+      batch[index]!.tool_response = reply.blocks ?? reply.text
+      replies.push(reply)
+    }
+    open.release()
+    this.#open.delete(entry)
+    return replies
+  }
+}
