@@ -4,11 +4,13 @@ import { parseArgs } from 'node:util'
 import { benchConformance, benchPassThrough, benchProcess } from './commands.mjs'
 import { benchDispatch, benchOpening } from './library.mjs'
 import { inProject } from './measure.mjs'
+import { benchPainting } from './painting.mjs'
 import { benchMemory, benchScaling } from './scaling.mjs'
 
 const PARTS = {
   dispatch: benchDispatch,
   opening: benchOpening,
+  painting: benchPainting,
   'pass-through': benchPassThrough,
   process: benchProcess,
   conformance: benchConformance,
