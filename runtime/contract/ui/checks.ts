@@ -1,4 +1,3 @@
-import * as z from 'zod'
 import { Refusal } from '../rows/row.js'
 import type { UiProps } from './tree.js'
 
@@ -6,15 +5,6 @@ export const TREE_LIMITS = { depth: 32, nodes: 20_000, textChars: 100_000 } as c
 
 /** Says what is wrong with a value, as the rest of a sentence that names it, or nothing if it is right. */
 export type Check = (value: unknown) => string | undefined
-
-/** The check of a prop, with the type that authors and hosts are shown. Trees are too large to go through zod. */
-export interface PropCheck<Value = unknown> extends Check {
-  schema(): z.ZodType<Value>
-}
-
-export function showing<Value>(schema: () => z.ZodType<Value>, check: Check): PropCheck<Value> {
-  return Object.assign(check, { schema })
-}
 
 export function refuse(reason: string): never {
   throw new Refusal(reason)
@@ -33,55 +23,41 @@ export function must(expected: string, holds: (value: unknown) => boolean): Chec
   return (value) => (holds(value) ? undefined : `must be ${expected}`)
 }
 
-export function oneOf<const Value extends string>(...values: Value[]): PropCheck<Value> {
-  const known: unknown[] = values
-  return showing(
-    () => z.literal(values),
-    must(`one of ${values.join(', ')}`, (value) => known.includes(value)),
-  )
+export function oneOf(...values: readonly unknown[]): Check {
+  return must(`one of ${values.join(', ')}`, (value) => values.includes(value))
 }
 
 export function isWithin(value: unknown, min: number, max: number): value is number {
   return typeof value === 'number' && value >= min && value <= max
 }
 
-export function wholeNumber(min: number, max: number): PropCheck<number> {
-  const holds = (value: unknown): boolean => isWithin(value, min, max) && Number.isInteger(value)
-  return showing(z.number, must(`a whole number from ${min} to ${max}`, holds))
+export function wholeNumber(min: number, max: number): Check {
+  return must(`a whole number from ${min} to ${max}`, (value) => isWithin(value, min, max) && Number.isInteger(value))
 }
 
-export function matching(expected: string, pattern: RegExp): PropCheck<string> {
-  return showing(
-    z.string,
-    must(expected, (value) => typeof value === 'string' && pattern.test(value)),
-  )
+export function matching(expected: string, pattern: RegExp): Check {
+  return must(expected, (value) => typeof value === 'string' && pattern.test(value))
 }
 
 const CONTROL_CHARACTER = /[^\P{Cc}\t\n\r]/u
 
 /** A string that a surface shows, which therefore may hold no escape sequence. */
-export function text(maxChars = Infinity): PropCheck<string> {
-  return showing(z.string, (value) => {
+export function text(maxChars = Infinity): Check {
+  return (value) => {
     if (typeof value !== 'string') return 'must be a string'
     if (value.length > maxChars) return `is longer than ${maxChars} characters`
     return CONTROL_CHARACTER.test(value) ? 'holds a control character' : undefined
-  })
+  }
 }
 
 export const anyText = text()
-export const flag = showing(
-  z.boolean,
-  must('a boolean', (value) => typeof value === 'boolean'),
-)
-export const onlyTrue = showing(
-  () => z.literal(true),
-  must('true or absent', (value) => value === true),
-)
+export const flag = must('a boolean', (value) => typeof value === 'boolean')
+export const onlyTrue = must('true or absent', (value) => value === true)
 
 const RESERVED_KEYS = new Set(['__proto__', 'constructor', 'prototype'])
 
 /** The JSON that a Client is given or posts, held to the limits of a tree. */
-export const clientData = showing(z.unknown, (data) => {
+export const clientData: Check = (data) => {
   let values = 0
   let chars = 0
   const check = (value: unknown, depth: number): string | undefined => {
@@ -101,4 +77,4 @@ export const clientData = showing(z.unknown, (data) => {
     return undefined
   }
   return check(data, 0)
-})
+}

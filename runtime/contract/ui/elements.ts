@@ -1,23 +1,32 @@
-import { anyText, clientData, flag, matching, oneOf, onlyTrue, type PropCheck, text, wholeNumber } from './checks.js'
-import { base64, imageSource } from './pictures.js'
 import {
   amount,
+  anyText,
+  base64,
   blur,
   borderStyle,
+  clientData,
   color,
   count,
   finite,
+  flag,
   href,
+  imageSource,
   key,
   links,
+  matching,
   MAX_CELLS,
   name,
   notBlank,
+  oneOf,
+  onlyTrue,
   options,
   pixels,
+  type PropCheck,
   scope,
   size,
   space,
+  text,
+  wholeNumber,
 } from './prop-values.js'
 import type { ElementName } from './surfaces.js'
 

@@ -1,8 +1,6 @@
 import { isAbsolute } from 'node:path'
 import { eastAsianWidth } from 'get-east-asian-width'
-import * as z from 'zod'
-import { named } from '../rows/describe.js'
-import { type Check, isRecord, matching, must, oneOf, quote, showing, text, wholeNumber } from './checks.js'
+import { type Check, isRecord, matching, must, oneOf, quote, text, wholeNumber } from './checks.js'
 import type { UiProps } from './tree.js'
 
 /** A code point, a foreground and a background, each a little-endian u32. */
@@ -13,12 +11,9 @@ const PNG_SIGNATURE = Buffer.from('\x89PNG\r\n\x1a\n', 'latin1')
 
 export const IMAGE_BYTES_PER_TREE = 2 * 1024 * 1024
 
-export const base64 = showing(
-  z.string,
-  must(
-    'base64',
-    (value) => typeof value === 'string' && value.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(value),
-  ),
+export const base64 = must(
+  'base64',
+  (value) => typeof value === 'string' && value.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(value),
 )
 
 /** What is wrong with a Raster's cells for its size, if anything. */
@@ -61,23 +56,7 @@ function fieldsOf(source: UiProps): Record<string, Check> | undefined {
   return source.format === 'png' ? { file, format: oneOf('png'), generation } : { file, ...rawPixels }
 }
 
-function imageSourceSchema() {
-  const pixels = { width: z.number(), height: z.number() }
-  const changing = { generation: z.number().optional() }
-  const raw = { format: z.enum(['rgba', 'rgb']), ...pixels, ...changing }
-  return named(
-    'ImageSource',
-    z.union([
-      z.object({ png: z.string() }),
-      z.object({ rgba: z.string(), ...pixels }),
-      z.object({ file: z.string(), format: z.literal('png'), ...changing }),
-      z.object({ file: z.string(), ...raw }),
-      z.object({ shm: z.string(), ...raw }),
-    ]),
-  )
-}
-
-export const imageSource = showing(imageSourceSchema, (source) => {
+export const imageSource: Check = (source) => {
   const fields = isRecord(source) && fieldsOf(source)
   if (!fields) return 'must hold one of png, rgba, file, shm'
   const unknown = Object.keys(source).find((name) => !Object.hasOwn(fields, name))
@@ -90,7 +69,7 @@ export const imageSource = showing(imageSourceSchema, (source) => {
   const needed = Number(source.width) * Number(source.height) * 4
   if ('rgba' in source && imageBytes(source) !== needed) return `must decode to width * height * 4 (${needed}) bytes`
   return undefined
-})
+}
 
 function startsAsPng(png: string): boolean {
   return PNG_SIGNATURE.equals(Buffer.from(png.slice(0, 12), 'base64').subarray(0, PNG_SIGNATURE.length))

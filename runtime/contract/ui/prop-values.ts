@@ -1,6 +1,30 @@
 import * as z from 'zod'
 import { named } from '../rows/describe.js'
-import { anyText, isRecord, isWithin, matching, must, quote, showing, text, wholeNumber } from './checks.js'
+import * as checks from './checks.js'
+import { type Check, isRecord, isWithin, must, quote } from './checks.js'
+import * as pictures from './pictures.js'
+
+/** The check of a prop, with the type that authors and hosts are shown. Trees are too large to go through zod. */
+export interface PropCheck<Value = unknown> extends Check {
+  schema(): z.ZodType<Value>
+}
+
+function showing<Value>(schema: () => z.ZodType<Value>, check: Check): PropCheck<Value> {
+  return Object.assign(check, { schema })
+}
+
+export const text = (maxChars?: number) => showing(z.string, checks.text(maxChars))
+export const matching = (expected: string, pattern: RegExp) => showing(z.string, checks.matching(expected, pattern))
+export const wholeNumber = (min: number, max: number) => showing(z.number, checks.wholeNumber(min, max))
+export const oneOf = <const Value extends string>(...values: Value[]) =>
+  showing(() => z.literal(values), checks.oneOf(...values))
+
+export const anyText = text()
+export const flag = showing(z.boolean, checks.flag)
+export const onlyTrue = showing(() => z.literal(true), checks.onlyTrue)
+export const clientData = showing(z.unknown, checks.clientData)
+export const base64 = showing(z.string, pictures.base64)
+export const imageSource = showing(imageSourceSchema, pictures.imageSource)
 
 export const MAX_CELLS = 10_000
 const STEPS = ['xs', 'sm', 'md', 'lg', 'xl'] as const
@@ -72,3 +96,19 @@ export const notBlank = showing(
   z.string,
   (value) => anyText(value) ?? (String(value).trim() ? undefined : 'must not be blank'),
 )
+
+function imageSourceSchema() {
+  const pixels = { width: z.number(), height: z.number() }
+  const changing = { generation: z.number().optional() }
+  const raw = { format: z.enum(['rgba', 'rgb']), ...pixels, ...changing }
+  return named(
+    'ImageSource',
+    z.union([
+      z.object({ png: z.string() }),
+      z.object({ rgba: z.string(), ...pixels }),
+      z.object({ file: z.string(), format: z.literal('png'), ...changing }),
+      z.object({ file: z.string(), ...raw }),
+      z.object({ shm: z.string(), ...raw }),
+    ]),
+  )
+}

@@ -1,8 +1,8 @@
 import * as z from 'zod'
 import { named } from '../rows/describe.js'
 import { typed } from '../rows/shapes.js'
-import type { PropCheck } from './checks.js'
 import { ELEMENTS, type ElementRow, type ElementTable, type PropChecks } from './elements.js'
+import type { PropCheck } from './prop-values.js'
 import type { UiElement } from './tree.js'
 
 type ValuesOf<Checks> = {
