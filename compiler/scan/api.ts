@@ -38,7 +38,10 @@ export const BUILT_API: Role = {
   },
 }
 
-/** A noun that is taken out of the built `$` in order to withhold it. */
+/**
+ * A member that an `engine.create` hook takes out of `$` (`const { fs, ...rest } = built`) to keep it from other
+ * plugins.
+ */
 const WITHHELD_NOUN: Role = {
   name: 'a noun',
   use(node, tracker) {

@@ -92,7 +92,9 @@ function state(access: 'reads' | 'writes'): Reader {
   }
 }
 
-/** The values behind a reference, an atom or a derived value, unless one of them cannot be read. */
+/**
+ * The keys of `$.state` behind a reference, an atom or a derived value. Nothing, if the source does not spell one out.
+ */
 function referencesIn(start: TS.Node, tracker: Tracker): StateReference[] | undefined {
   const references: StateReference[] = []
   const pending = new Set([inner(start)])

@@ -6,7 +6,7 @@ import type { Role, Tracker } from './tracker.js'
 
 const SPELLING = 'Write next.to(e, "<tier>") on the hook\'s own next.'
 
-/** `next` may go anywhere, as long as every `next.to` stays in sight. */
+/** Follows a hook's `next`. A mod may pass it around, as long as the scan can still find every `next.to`. */
 const NEXT: Role = { name: 'next', use: useNext }
 
 const BUILDING_NEXT: Role = {

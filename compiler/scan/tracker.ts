@@ -7,7 +7,7 @@ import { ts } from '../modules/typescript.js'
 import { Findings } from './findings.js'
 import type { Links } from './links.js'
 
-/** A value that must stay in the scan's sight: `on`, `$` or `next`. */
+/** A value whose every use the scan must be able to find: `on`, `$` or `next`. */
 export interface Role {
   name: string
   /** Judges one expression that holds the value. */
@@ -29,7 +29,7 @@ export class Tracker {
   readonly problems = new Map<string, Problem>()
   /** The functions that were handed `on`, with `register` first. */
   readonly registrars = new Set<TS.Node>()
-  /** The patterns that `register` has surely taken. */
+  /** The patterns that `register` registers unconditionally, so that a second hook on one is an error. */
   readonly takenPatterns = new Set<string>()
   readonly #followed = new Map<Role, Set<TS.Node>>()
   readonly #shadows = new Set<TS.Identifier>()

@@ -19,7 +19,8 @@ export function traceLink(
 }
 
 export function rewritesOf(before: Fields, after: Fields, mask: (text: string) => string): LinkTrace['rewrites'] {
-  // Masked before it is quoted or cut, since half of a secret would no longer be found; then again for keys and numbers.
+  // Masked before it is quoted or cut, since half of a secret would no longer be found; then again for keys and
+  // numbers.
   const preview = (value: unknown): string => {
     const whole = inspect(mapText(value, mask), { depth: 4, breakLength: Infinity, maxStringLength: Infinity })
     const text = mask(whole)

@@ -56,7 +56,8 @@ export function modServices(mod: LoadedMod): Services<ModToWorker & DrawingToWor
 
     console({ frame, text }) {
       const root = sandbox().frame(frame)?.dispatch?.root ?? mod.backgroundRoot
-      if (admitsLine(mod, root, text)) mod.engine.host.console({ plugin: mod.name, text, to: 'debug' })
+      if (admitsLine(mod, root, text))
+        mod.engine.host.console({ plugin: mod.name, text: mod.engine.mask(text), to: 'debug' })
     },
 
     uncaught({ source, error }) {

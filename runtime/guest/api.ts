@@ -67,7 +67,7 @@ export function setApi(shape: ApiShape): void {
   shared = build()
 }
 
-/** Where `$` dies with its hook, each hook gets one of its own. */
+/** The `$` for a hook. In a profile where `$` stops working when its hook ends, each hook gets one of its own. */
 export function apiFor(frame: GuestFrame): unknown {
   return self.rules.worksBetweenEvents ? shared : build(frame)
 }

@@ -25,7 +25,9 @@ const { withResolvers } = Promise as PromiseConstructor & {
   withResolvers(this: unknown): Pick<Ask, 'promise' | 'resolve' | 'reject'>
 }
 
-/** Without a `site`, a rejection counts as handled: nobody need look at a `next` that was abandoned. */
+/**
+ * Sends a request to the worker. Without a `site`, its rejection counts as handled, since a hook may ignore its `next`.
+ */
 export function ask<Name extends keyof GuestToWorker>(
   name: Name,
   payload: GuestToWorker[Name]['payload'],

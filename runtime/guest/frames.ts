@@ -34,7 +34,9 @@ export function enter(frame: GuestFrame): void {
   cell[0] = frame.id
 }
 
-/** A timer starts a root of its own. `hook` is the one that set it, which does not hear what it raises. */
+/**
+ * Starts a frame for a timer's callback, outside any event. `hook` set the timer, and does not hear the calls it makes.
+ */
 export function enterBackground(hook = -1): void {
   lastBackgroundId = (lastBackgroundId % 0x7fffffff) - 1
   enter({ id: lastBackgroundId, hook })

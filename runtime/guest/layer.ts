@@ -94,7 +94,10 @@ export class Layer implements EventContext {
     return this.#call(hook.run, frame, input, onward, emit, undefined, mayForward ? at + 1 : undefined)
   }
 
-  /** Leaves the rest to the worker, if nothing in this realm can take an interest in how the event ends. */
+  /**
+   * For a hook that ends in `return next(e)`: passes the event on, and lets the worker use the result without coming
+   * back here. Returns false if code in this realm could notice that.
+   */
   #forward(from: number, input: unknown): boolean {
     const { task } = this
     if (task.isOver || task.hasSignal || this.#remembers || typeof input !== 'object' || input === null) return false
@@ -180,7 +183,8 @@ export class Layer implements EventContext {
     const open = (given: unknown, tier?: Tier): unknown =>
       pullStream((sink) => read(given, tier, sink), undefined, 'HooksError')
     const driving = drive(run(apiFor(frame), input, createNext(this, open, failed)) as AsyncGenerator, frame, emit)
-    // Returning nothing keeps the result from beneath. The worker sees to that only for the plugin as a whole.
+    // A generator that returns nothing keeps the result of its `next`. The worker does that for a plugin's outermost
+    // hook only.
     return failed || this.#hooks.length === 1 ? driving : nativeThen.call(driving, (answer) => answer ?? lastResult)
   }
 
@@ -206,7 +210,7 @@ export class Layer implements EventContext {
     const inputs = rewrittenInputs.get(request.failedId)
     let hasCalledNext = false
     const onward: Onward = (given, tier, sink) => {
-      // A replay must not even read its argument.
+      // Once the event has gone on, `next` only repeats that result, and must not run a getter of its argument.
       const input = request.called || hasCalledNext ? request.input : given
       hasCalledNext = true
       return this.#leave(input, tier, sink)

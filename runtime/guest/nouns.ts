@@ -8,7 +8,7 @@ import { deepFreeze } from './plain.js'
 import { self } from './self.js'
 import type { Task } from './tasks.js'
 
-/** The nouns that this plugin's `engine.create` hook added. */
+/** The nouns (members of `$`, such as `$.notes`) that this plugin's `engine.create` hook added. */
 const provided = new Map<string, Record<string, Method>>()
 
 /** `$` crosses realms as a table of names. Each realm makes functions of it that raise the events of those names. */
@@ -43,7 +43,7 @@ export function nounCodec(): ResultCodec {
   }
 }
 
-/** The core of a noun's event. */
+/** Runs a method that this plugin added to `$`, once the call has passed every hook. */
 export function runMethod(
   { noun, method, input }: WorkerToGuest['method']['payload'],
   task: Task<WorkerToGuest['method']['result']>,

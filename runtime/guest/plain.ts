@@ -1,4 +1,7 @@
-/** Our own message lies around the payload. The worker enforces the exact limit; this one protects the stack. */
+/**
+ * Levels of nesting allowed for the message around a payload. The worker enforces the exact limit; this protects the
+ * stack.
+ */
 const ENVELOPE_DEPTH = 4
 
 /** The slow way out of a realm, for values that the engine cannot write: it reads getters and drops functions. */
@@ -36,7 +39,10 @@ export function toPlain(value: unknown, mostDepth: number): { copy: unknown; had
   return { copy, hadFunctions }
 }
 
-/** No date arrives as a date, so one stands for an earlier object: the one with that number, in order of arrival. */
+/**
+ * Restores shared references. The worker sends real dates as text, so `new Date(n)` is free to mean "the nth object
+ * again".
+ */
 export function relink(root: object): void {
   const objects: unknown[] = []
   function visit(object: Record<string, unknown>): void {

@@ -18,7 +18,9 @@ export interface Wrappers {
   relay(request: Construction & NumberedCall, task: Task): void
 }
 
-/** The elements with callbacks in the trees that stand, by the request that each tree answered and then by handle. */
+/**
+ * The elements with callbacks in the trees that are on screen, by the request that drew each tree and then by handle.
+ */
 const leases = new Map<number, Map<number, LiveElement>>()
 
 let loadedWrappers: Wrappers | undefined

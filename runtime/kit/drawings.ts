@@ -18,7 +18,9 @@ const MOST_ROUNDS = 8
 
 type WhenLoaded = <Result>(work: () => Promise<Result>) => Promise<Result>
 
-/** What a test has drawn. Nothing happens by itself: each read and each act first lets all that is due happen. */
+/**
+ * The drawings that a test has mounted. They never redraw on a timer: pending redraws run before each read or press.
+ */
 export class TestDrawings {
   readonly #drawings: Drawings
   readonly #whenLoaded: WhenLoaded

@@ -19,7 +19,7 @@ export async function verdictOn(
   timeoutMs: number,
 ): Promise<Pick<TestOutcome, 'error' | 'isSpent'>> {
   const frame = new Frame(timeoutMs)
-  // Waiting is the clock's business, so this budget runs out only under code that keeps running.
+  // `startClock` times the test's waits. This budget counts only running code, and so interrupts a busy loop.
   frame.budget.hold()
   const stopClock = startClock(world, timeoutMs, () => frame.expire())
   const error = await world.stubs

@@ -27,7 +27,7 @@ const STUBS = 'test'
 /** How long a timer of the test waits for mods that do not come to rest. */
 const TIMER_WAIT_MS = 1000
 
-/** The test's own events are raised as written, but for these. */
+/** The events whose missing fields get defaults, as in Claude Code. A test's other events are raised as written. */
 const isFilledIn = (event: string): boolean =>
   event === 'tool.call' || event === 'skill.prompt' || event.startsWith('classic.')
 
@@ -97,7 +97,7 @@ export class TestWorld {
     this.stubs = new LoadedMod(this.engine, source)
     this.#drawings = new Drawings(this.engine, () => this.#newRoot())
     this.#drawn = new TestDrawings(this.#drawings, (work) => this.#whenLoaded('ui.render', work))
-    // Only the test file may play the engine.
+    // Only the test file may raise the host's events, so no mod gets these services.
     const kit: Services<KitToWorker, Incoming> = {
       ...this.#drawn.services,
       'kit.load': ({ testPlugins, stubs }) => this.#load(testPlugins, stubs),
@@ -169,7 +169,7 @@ export class TestWorld {
     const load = async (): Promise<void> => {
       const { engine } = this
       this.stubs.registrations = stubs
-      // A judge of `plugin.register` may call `$`.
+      // The stubs come first, since a hook on `plugin.register` may call `$` while the plugins load.
       engine.install([this.stubs])
       const sources = await this.untimed(this.#host.request('plugins', testPlugins).result)
       const {
@@ -185,7 +185,7 @@ export class TestWorld {
         })
       this.#isLoaded = true
     }
-    // Each call of the test hears of a failure.
+    // A failed load is not lost here: each call on the test's `$` rejects with it.
     void (this.#loading = load()).catch(() => {})
   }
 

@@ -93,7 +93,14 @@ test("a stack starts with its error's name and message, whoever made the error",
 })
 
 test('dates are read and set as in Node', async () => {
-  const texts = ['2026-10-10T01:02:03.456Z', '2026-02-30', '2026-10-10 01:02:03 +0200', '10 Oct 2026 3:04 PM', 'soon']
+  const texts = [
+    '2026-10-10T01:02:03.456Z',
+    '2026-02-31T23:59:59-03:30',
+    '2026-02-30',
+    '2026-10-10 01:02:03 +0200',
+    '10 Oct 2026 3:04 PM',
+    'soon',
+  ]
   expect(await mod.run('parses', texts)).toEqual(likeNode.parses(texts))
   expect(await mod.run('dates')).toEqual(likeNode.dates())
 })

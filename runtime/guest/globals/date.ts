@@ -7,8 +7,9 @@ type Setter = (this: Date, ...fields: unknown[]) => number
 const MINUTE_MS = 60_000
 const DAY_MS = 86_400_000
 const FIELDS = ['FullYear', 'Month', 'Date', 'Hours', 'Minutes', 'Seconds', 'Milliseconds']
-/** What `toISOString` writes, with a day that every month has. QuickJS reads this as other engines do. */
-const PLAIN_UTC = /^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])T([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{3})?Z$/
+/** A full timestamp with its zone. QuickJS reads this as other engines do, and many times faster than the worker. */
+const TIMESTAMP =
+  /^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])T([01]\d|2[0-3])(:[0-5]\d){2}(\.\d{3})?(Z|[+-][01]\d:[0-5]\d)$/
 
 const BARE_DAY = /^\s*\d{4}-\d\d-\d\d\s*$/
 
@@ -37,13 +38,16 @@ function localSetter(setUtc: Setter): Setter {
   }
 }
 
-/** Mends local times, and leaves the many ways to write a date to the worker's parser, which reads them as Claude Code's. */
+/**
+ * Mends local times, and leaves the many ways to write a date to the worker's parser, which reads them as Claude
+ * Code's.
+ */
 export function installDate(host: GlobalsHost): void {
   function parse(given: unknown): number {
     const whole = `${given}`
     // A bare day is UTC, also with the line break that a program's output ends in.
     const text = isMatch(BARE_DAY, whole) ? whole.trim() : whole
-    return isMatch(PLAIN_UTC, text) ? nativeParse(text) : Number(host.bridge('date.parse', text))
+    return isMatch(TIMESTAMP, text) ? nativeParse(text) : Number(host.bridge('date.parse', text))
   }
 
   function argumentsFor(args: unknown[]): unknown[] {

@@ -1,10 +1,10 @@
 import type { UiElement, UiNode } from '../../contract/ui/tree.js'
 import type { CallbackName } from '../../wire/drawing-messages.js'
 
-/** Inside its realm an element carries its own closures, so those of one that is never drawn go with it. */
+/** An element holds its own callbacks, so those of an element that is never drawn are collected with it. */
 export type LiveElement = UiElement & Partial<Record<CallbackName, (...args: unknown[]) => unknown>>
 
-/** The callbacks that each element takes. Only a Markdown can do without its first. */
+/** The callbacks that each element takes. The first in each list is required, except for a Markdown. */
 export const CALLBACKS: Partial<Record<UiElement['type'], readonly [CallbackName, ...CallbackName[]]>> = {
   Button: ['onPress'],
   Input: ['onSubmit', 'onInput'],
@@ -12,7 +12,7 @@ export const CALLBACKS: Partial<Record<UiElement['type'], readonly [CallbackName
   Markdown: ['onLinkPress'],
 }
 
-/** The worker refuses a tree past these. Here they end the walk of one that contains itself. */
+/** Limits on a tree's size, which the worker enforces. Here they end the walk of a tree that contains itself. */
 const MOST_NODES = 20_000
 const MOST_DEPTH = 32
 
@@ -22,7 +22,10 @@ export function newPress(): NonNullable<UiElement['press']> {
   return Object.freeze({ plugin: '', handle: ++lastHandle })
 }
 
-/** Not closed over: a closure that calls itself is a cycle, and would keep `held` until a collection. */
+/**
+ * The state of a walk is passed as an argument: a recursive closure is a cycle, which would keep `held` until a
+ * collection.
+ */
 interface Walk {
   held: Map<number, LiveElement>
   nodes: number
