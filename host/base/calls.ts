@@ -1,4 +1,6 @@
+import { ModError } from '../../runtime/base/errors.js'
 import type { Fields, Origin } from '../../runtime/contract/rows/row.js'
+import type { GuardReport, ReviewRequest, Rewrite } from '../../runtime/wire/session-messages.js'
 
 /** What a `core` function or a handler is told besides the event. */
 export interface CoreContext {
@@ -16,10 +18,17 @@ export interface CallContext extends CoreContext {
   readonly emit: ((chunk: unknown) => Promise<void>) | undefined
   /** Raises an event as a stage of this one: under the same limits, origin and re-entry guard. */
   readonly dispatch: Dispatch
+  /** Whether the answer goes back through mods. */
+  readonly isHeard: boolean
 }
 
 /** The end of a chain. It returns the event's result. The built-in answer to a mod's op returns the bare value. */
 export type Core = (input: Fields, context: CallContext) => unknown
+
+/** Every chain ends by calling this with its core, so whatever records or replays the outside world sits here. */
+export type World = (event: string, input: Fields, context: CallContext, core: Core) => unknown
+
+export const REAL_WORLD: World = (_event, input, context, core) => core(input, context)
 
 export interface CallOptions {
   core: Core
@@ -29,7 +38,16 @@ export interface CallOptions {
   aliases?: readonly string[]
   /** Told the outermost plugin whose answer differed from what was beneath it, before the call resolves. */
   onAnswer?(plugin: string | undefined): void
+  /** Told what guards have said beyond the result, before the call resolves. */
+  onGuards?(report: GuardReport): void
+  /** For a chain around a tool's result: says what an answer comes to, for a guard. */
+  review?(request: ReviewRequest): Fields
+  rewrite?: Rewrite
 }
 
 /** Runs an event through the mods as it is given. An event that the profile lacks is an empty chain. */
 export type Dispatch = (event: string, input: Fields, options: CallOptions) => Promise<unknown>
+
+export function aborted(event: string, signal: AbortSignal): ModError {
+  return new ModError('ABORTED', { message: `${event} was aborted.`, cause: signal.reason })
+}

@@ -1,6 +1,7 @@
 import { messageOf } from '../../runtime/base/errors.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { labelContext, unescapeContext } from '../../runtime/contract/tool-results/render.js'
+import type { GuardReport } from '../../runtime/wire/session-messages.js'
 import type { ClassicHooks, StageOptions } from '../classic/classic-hooks.js'
 import type { StageResults } from '../classic/stages.js'
 import { defined } from '../../runtime/base/data.js'
@@ -15,6 +16,8 @@ import type { ToolCall } from '../base/tool-event.js'
 export interface GateRules extends ResultRules {
   classic: ClassicHooks
   names: ToolNames
+  withoutMods: Dispatch
+  hasGuards(): boolean
   canApprove(plugin: string): boolean
 }
 
@@ -46,6 +49,11 @@ export class Attempt {
   readonly #dispatch: Dispatch
   readonly #hooks: ToolAttempt['hooks'] = []
   call: ToolCall
+  /** The arguments that the guards on `tool.call` have judged. */
+  judgedInput: Fields | undefined
+  /** What guards said on the last stage, and the plugin that changed its answer. */
+  guards: GuardReport = {}
+  author: string | undefined
   stage: ToolStage = 'budget'
   ran = false
   output: ToolAttempt['output']
@@ -62,7 +70,8 @@ export class Attempt {
     this.rules = rules
     this.signal = signal
     this.system = system
-    this.#dispatch = dispatch
+    this.judgedInput = call.input
+    this.#dispatch = rules.hasGuards() ? this.#notingGuards(dispatch) : dispatch
     this.toolResult = unsuccessful('aborted', 'The call was aborted.', rules)
   }
 
@@ -81,7 +90,7 @@ export class Attempt {
     }
   }
 
-  async raise(event: string, input: Fields, options: Pick<CallOptions, 'core' | 'onAnswer'>): Promise<Fields> {
+  async raise(event: string, input: Fields, options: Omit<CallOptions, 'signal' | 'aliases'>): Promise<Fields> {
     const { names } = this.rules
     const shown = { ...input, tool: names.shown(this.call.tool) }
     return (await this.#dispatch(event, shown, {
@@ -107,6 +116,23 @@ export class Attempt {
     if (outcome.systemMessage) this.systemMessages.push(outcome.systemMessage)
     this.halt ??= outcome.halt
     return outcome
+  }
+
+  #notingGuards(dispatch: Dispatch): Dispatch {
+    return (event, input, options) => {
+      this.guards = {}
+      return dispatch(event, input, {
+        ...options,
+        onAnswer: (plugin) => {
+          this.author = plugin
+          options.onAnswer?.(plugin)
+        },
+        onGuards: (report) => {
+          this.guards = report
+          options.onGuards?.(report)
+        },
+      })
+    }
   }
 
   report(): ToolAttempt {

@@ -1,6 +1,7 @@
 import { isSameData } from '../../runtime/base/equal.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { isReadOnlyCall } from '../../runtime/contract/tool-results/read-only.js'
+import { type ToolCall, toolEventOf } from '../base/tool-event.js'
 import { approvalIgnored } from '../classic/stages.js'
 import { defined } from '../../runtime/base/data.js'
 import { stricter } from '../classic/format/output.js'
@@ -8,7 +9,6 @@ import type { Decision } from '../classic/format/types.js'
 import { type Attempt, Stopped } from './attempt.js'
 import { tagged } from './results.js'
 import type { Approval, Permission, ToolStage } from './types.js'
-import type { ToolCall } from '../base/tool-event.js'
 
 interface Verdict extends Permission {
   /** The stage that it comes from. */
@@ -38,17 +38,47 @@ async function examine(attempt: Attempt): Promise<Verdict> {
   attempt.enter('PreToolUse')
   const hooks = await attempt.fire('PreToolUse', {}, { system: attempt.system })
   if (hooks.isBlocked) throw new Stopped('denied', hooks.reason || 'A PreToolUse hook denied the call.')
-  if (rewrite(attempt, hooks.updatedInput)) await validate(attempt)
+  const isRewritten = rewrite(attempt, hooks.updatedInput)
+  const guardAsks = await askGuardsAgain(attempt, isRewritten)
+  if (isRewritten) await validate(attempt)
   let verdict = await permissionOf(attempt, attempt.call)
   if (attempt.call.wrapper) verdict = firmer(verdict, await permissionOf(attempt, attempt.call.wrapper))
-  if (hooks.decision === 'ask') {
-    const needsPerson = hooks.runs.some((run) => run.scope === 'system' && run.decision === 'ask')
-    const asked: Verdict = { ...verdict, decision: 'ask', reason: hooks.reason, needsPerson, stage: 'PreToolUse' }
+  if (hooks.decision === 'ask' || guardAsks) {
+    const needsPerson =
+      guardAsks !== undefined || hooks.runs.some((run) => run.scope === 'system' && run.decision === 'ask')
+    const asked: Verdict = {
+      ...verdict,
+      decision: 'ask',
+      reason: guardAsks?.reason ?? hooks.reason,
+      needsPerson,
+      stage: 'PreToolUse',
+    }
     verdict = firmer(asked, verdict)
   } else if (hooks.decision === 'allow' && verdict.decision === 'ask' && !verdict.needsPerson) {
     verdict = { decision: 'allow', stage: 'PreToolUse' }
   }
   return undenied(attempt, await askMods(attempt, 'tool.check', verdict, async () => verdict))
+}
+
+/**
+ * Guards judge the arguments that really run, so they are asked about any that a hook, a mod or the person has put in
+ * since. Gives their question to the person, if they have one.
+ */
+async function askGuardsAgain(attempt: Attempt, isRewritten: boolean): Promise<{ reason?: string } | undefined> {
+  if (!attempt.rules.hasGuards()) return undefined
+  const { guards, author, call } = attempt
+  const ask = async (event: string, except?: string): Promise<Fields> => {
+    const rewrite = { by: author ?? 'A hook or the person', args: call.input, except }
+    const answer = await attempt.raise(event, toolEventOf(call), { core: () => ({}), rewrite })
+    if (typeof answer.deny === 'string') throw new Stopped('denied', tagged(answer.deny, attempt.rules))
+    return answer
+  }
+  if (!isSameData(call.input, attempt.judgedInput)) await ask('tool.call')
+  attempt.judgedInput = call.input
+  const own = isSameData(guards.rewrite?.input, call.input) ? guards.rewrite?.guard : undefined
+  const { ask: reason } = isRewritten ? await ask('classic.PreToolUse', own) : {}
+  if (typeof reason === 'string') return { reason }
+  return guards.askedBy === undefined ? undefined : {}
 }
 
 function firmer(held: Verdict, offered: Verdict): Verdict {
@@ -117,9 +147,10 @@ async function askMods(
       },
     },
   )
+  const needsPerson = attempt.guards.askedBy !== undefined
   const held = await (deciding ?? decide())
   const offered = verdictOf(
-    { decision: answer.decision as Decision, reason: answer.reason as string | undefined },
+    { decision: answer.decision as Decision, reason: answer.reason as string | undefined, needsPerson },
     event,
   )
   if (held.decision !== 'ask' || offered.decision !== 'allow' || before.needsPerson) return firmer(held, offered)

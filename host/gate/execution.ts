@@ -14,15 +14,14 @@ import {
   toolResultOf,
   forMods,
   jsonOf,
-  ShownResults,
   replaced,
   unsuccessful,
 } from './results.js'
 import { toolEventOf } from '../base/tool-event.js'
+import { ShownResults } from './shown-results.js'
 import type { ToolOutput } from './types.js'
-import { withoutMods } from '../base/without-mods.js'
 
-/** Takes an attempt through every stage, and leaves the end in its `ending`. It throws if a chain of mods is lost. */
+/** Takes an attempt through every stage, and leaves the end in its `toolResult`. It throws if a chain of mods is lost. */
 export async function runAttempt(attempt: Attempt): Promise<void> {
   const { host, rules, signal } = attempt
   try {
@@ -47,14 +46,17 @@ export function refusalText(reason: string, attempts: readonly Attempt[], rules:
 async function runTool(attempt: Attempt): Promise<ToolResult> {
   attempt.enter('tool.run')
   const { call, rules } = attempt
-  const shownResults = new ShownResults<{ toolResult: ToolResult }>(rules)
+  const shownResults = new ShownResults('tool.run', rules, rules.hasGuards())
   const started = performance.now()
   let running: Promise<ToolResult> | undefined
   const answer = await attempt
     .raise('tool.run', toolEventOf(call), {
+      ...shownResults.forGuards,
       core: async (_, { signal }) => {
         const toolResult = await (running ??= execute(attempt, signal))
-        return signal.aborted ? { deny: toolResult.text } : shownResults.show({ toolResult })
+        return signal.aborted
+          ? { deny: toolResult.text }
+          : shownResults.show({ toolResult, context: [], ran: attempt.ran })
       },
     })
     .catch(async (error: unknown) => {
@@ -72,8 +74,9 @@ async function runTool(attempt: Attempt): Promise<ToolResult> {
   const timing = { duration_ms: Math.round(performance.now() - started) }
   if (toolResult.status === 'ok') return review(attempt, toolResult, timing)
   if (toolResult.status === 'failed') {
-    const abridged = { error: forMods(toolResult, rules).text }
+    const abridged = { error: forMods(toolResult, rules, call.input).text }
     await attempt.fire('PostToolUseFailure', { error: toolResult.text, is_interrupt: false, ...timing }, { abridged })
+    if (attempt.guards.refusal) withhold(attempt, attempt.guards.refusal.reason)
   }
   return toolResult
 }
@@ -99,17 +102,19 @@ async function execute(attempt: Attempt, signal: AbortSignal): Promise<ToolResul
 /** The chain is gone by now, so only the hooks hear of it. */
 async function reportInterrupt(attempt: Attempt): Promise<void> {
   const fields = { error: attempt.toolResult.text, is_interrupt: true }
-  await attempt.fire('PostToolUseFailure', fields, { signal: undefined, dispatch: withoutMods })
+  await attempt.fire('PostToolUseFailure', fields, { signal: undefined, dispatch: attempt.rules.withoutMods })
 }
 
 async function review(attempt: Attempt, toolResult: ToolResult, timing: { duration_ms: number }): Promise<ToolResult> {
   const { rules, call } = attempt
-  const shown = forMods(toolResult, rules).result
+  const shown = forMods(toolResult, rules, call.input).result
   const fields = {
     tool_response: jsonOf(toolResult.result) === undefined ? shown : (toolResult.result ?? null),
     ...timing,
   }
   const hooks = await attempt.fire('PostToolUse', fields, { abridged: { tool_response: shown } })
+  const { replacedBy, refusal } = attempt.guards
+  if (refusal) withhold(attempt, refusal.reason)
   if (hooks.isBlocked) {
     const reason = hooks.reason || 'A PostToolUse hook objected.'
     attempt.stage = 'PostToolUse'
@@ -125,5 +130,14 @@ async function review(attempt: Attempt, toolResult: ToolResult, timing: { durati
   if (update === undefined) return toolResult
   // Claude Code ignores a hook's output that is off the tool's shape.
   const updated = rules.claudeTool === undefined ? replaced(update, false, rules) : fitting(update, rules.claudeTool)
-  return updated ? { ...updated, context: toolResult.context } : toolResult
+  if (!updated && replacedBy) withhold(attempt, `${replacedBy} replaced it with a result that does not fit the tool`)
+  // The context from `tool.run` may hold what a guard has just taken out.
+  return updated ? { ...updated, context: replacedBy ? undefined : toolResult.context } : toolResult
+}
+
+/** Ends an attempt whose output a guard could not judge, or could not replace. */
+function withhold(attempt: Attempt, reason: string): never {
+  attempt.stage = 'PostToolUse'
+  attempt.context.length = 0
+  throw new Stopped('denied', tagged(alreadyRan(attempt.call.tool, 'plugin', reason), attempt.rules))
 }

@@ -1,7 +1,9 @@
-import { isRecord, isSameData } from '../../runtime/base/equal.js'
+import { isRecord } from '../../runtime/base/equal.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { cut, defined, toJson } from '../../runtime/base/data.js'
 import { errorResultOf, orNoOutput, renderResult, withErrorTags } from '../../runtime/contract/tool-results/render.js'
+import { encode } from '../../runtime/wire/encode.js'
+import { UNLIMITED } from '../../runtime/wire/format.js'
 import type { Notice } from '../base/reports.js'
 import type { ToolOutput, ToolStatus } from './types.js'
 
@@ -31,10 +33,8 @@ const OMITTED_TEXT_CHARS = 16_000
 /** Room in a payload for the fields around a result. */
 const ENVELOPE_BYTES = 1024
 const ENVELOPE_LEVELS = 2
-const TEXT_IGNORED: Notice = Object.freeze({
-  code: 'TEXT_IGNORED',
-  message: 'A mod changed only the text of a tool result, which has no effect. Return { result: newText } instead.',
-})
+/** The codec's bytes for one character of JSON, at worst: `0.1,` is a double. */
+const MOST_BYTES_PER_CHAR = 3
 
 export function toolResultOf(output: ToolOutput, rules: ResultRules): ToolResult {
   if (rules.claudeTool !== undefined) {
@@ -104,7 +104,7 @@ function isResponseRecord(value: unknown): value is { output?: string; error?: s
   return entries.length > 0 && entries.every(isTextField)
 }
 
-function textOf(result: unknown): string {
+export function textOf(result: unknown): string {
   if (typeof result === 'string') return result
   if (isResponseRecord(result)) return [result.output, result.error].filter(Boolean).join('\n')
   return result === undefined ? '' : (jsonOf(result) ?? '[a result that JSON cannot hold]')
@@ -118,76 +118,55 @@ export function jsonOf(value: unknown): string | undefined {
   }
 }
 
-/** An ending as plain data that fits into a realm. */
-export function forMods({ status, result, text, output, context }: ToolResult, rules: ResultRules): Fields {
+/** A result as plain data that fits into a realm, together with `beside`. */
+export function forMods(
+  { status, result, text, output, context }: ToolResult,
+  rules: ResultRules,
+  beside?: unknown,
+): Fields {
   const copy = copyOf(result, rules)
-  const notice = (why: string): string => `[The result is omitted: ${why}. Return it unchanged to keep the original.]`
-  const isOmitted = typeof copy === 'string'
-  const fitsText = !isOmitted && copy.bytes + Buffer.byteLength(toJson(text)) + ENVELOPE_BYTES <= rules.payloadBytes
+  const isWhole = typeof copy !== 'string' && fits([copy.value, text, context, beside], copy.chars + text.length, rules)
+  const abridged = isWhole ? text : cut(text, OMITTED_TEXT_CHARS)
+  const tooLarge = `it is larger than limits.payloadBytes (${rules.payloadBytes})`
+  const hasRoom =
+    typeof copy !== 'string' && (isWhole || fits([copy.value, abridged, context, beside], Infinity, rules))
+  const notice = `[The result is omitted: ${typeof copy === 'string' ? copy : tooLarge}. Return it unchanged to keep the original.]`
   return defined({
-    result: isOmitted ? { [status === 'ok' ? 'output' : 'error']: notice(copy) } : copy.value,
-    text: fitsText ? text : cut(text, OMITTED_TEXT_CHARS),
-    isAbridged: fitsText ? undefined : true,
+    result: hasRoom ? copy.value : { [status === 'ok' ? 'output' : 'error']: notice },
+    text: abridged,
+    isAbridged: isWhole ? undefined : true,
     isError: status === 'ok' ? undefined : true,
     isReadOnly: status === 'ok' && output?.isReadOnly ? true : undefined,
     context,
   })
 }
 
+/** Only the codec knows the size of a large value: one wide character doubles a string. */
+function fits(parts: unknown[], chars: number, { payloadBytes }: ResultRules): boolean {
+  if (chars * MOST_BYTES_PER_CHAR + ENVELOPE_BYTES < payloadBytes / 2) return true
+  try {
+    encode(parts, { ...UNLIMITED, payloadBytes: payloadBytes - ENVELOPE_BYTES })
+    return true
+  } catch {
+    return false
+  }
+}
+
 /** The result as JSON holds it, or the reason why mods cannot have it. */
-function copyOf(result: unknown, rules: ResultRules): { value: unknown; bytes: number } | string {
+function copyOf(result: unknown, rules: ResultRules): { value: unknown; chars: number } | string {
   const json = jsonOf(result)
   if (json === undefined) return 'JSON cannot hold it'
-  const bytes = Buffer.byteLength(json)
-  if (bytes > rules.toolResultBytes) return `it is larger than limits.toolResultBytes (${rules.toolResultBytes})`
+  if (Buffer.byteLength(json) > rules.toolResultBytes)
+    return `it is larger than limits.toolResultBytes (${rules.toolResultBytes})`
   const value: unknown = JSON.parse(json)
   let level = [value]
   for (let depth = ENVELOPE_LEVELS; level.length > 0; depth++) {
     if (depth > rules.payloadDepth) return `it nests deeper than limits.payloadDepth (${rules.payloadDepth})`
     level = level.flatMap((item) => (typeof item === 'object' && item !== null ? Object.values(item) : []))
   }
-  return { value, bytes }
+  return { value, chars: json.length }
 }
 
 export function alreadyRan(tool: string, who: 'plugin' | 'hook', reason: string): string {
   return `${tool} ran, and a ${who} withheld its result: ${reason}`
-}
-
-/** The endings that a chain was shown, each under a `ref`. It judges the chain's answer by them. */
-export class ShownResults<Entry extends { toolResult: ToolResult }> {
-  readonly #shown: { entry: Entry; result: unknown; text: unknown }[] = []
-  readonly #rules: ResultRules
-
-  constructor(rules: ResultRules) {
-    this.#rules = rules
-  }
-
-  show(entry: Entry): Fields {
-    const shown = forMods(entry.toolResult, this.#rules)
-    return { ref: this.#shown.push({ entry, result: shown.result, text: shown.text }), ...shown }
-  }
-
-  /** What a chain's `{ result }` comes to, and the entry that it stands for. Only a success can end as one, unless Claude Code's rules hold. */
-  settle(answer: Fields): { toolResult: ToolResult; entry?: Entry } {
-    const named = typeof answer.ref === 'number' ? this.#shown[answer.ref - 1] : undefined
-    const isUnchanged = ({ result }: { result: unknown }): boolean => isSameData(result, answer.result)
-    const { entry } = named ?? this.#shown.findLast(isUnchanged) ?? this.#shown.at(-1) ?? {}
-    const added = defined({
-      context: answer.context as string[] | undefined,
-      content: answer.content as unknown[] | undefined,
-    })
-    const status = entry?.toolResult.status ?? 'ok'
-    const keepsOriginal = named !== undefined && isUnchanged(named)
-    if (keepsOriginal && answer.text !== undefined && answer.text !== named.text) this.#rules.notify(TEXT_IGNORED)
-    if (entry && (status === 'denied' || status === 'aborted' || keepsOriginal)) {
-      return {
-        entry,
-        toolResult: { ...entry.toolResult, ...(status === 'ok' ? added : defined({ context: added.context })) },
-      }
-    }
-    return {
-      entry,
-      toolResult: { ...replaced(answer.result, status !== 'ok' || answer.isError === true, this.#rules), ...added },
-    }
-  }
 }

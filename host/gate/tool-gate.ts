@@ -14,22 +14,25 @@ import { ToolNames } from '../base/aliases.js'
 import { Attempt, contextOf, type GateRules, hookInputOf } from './attempt.js'
 import { CallQueue } from './call-queue.js'
 import { refusalText, runAttempt } from './execution.js'
-import { type ToolResult, forMods, ShownResults, unsuccessful, withOutputNoted } from './results.js'
+import { type ToolResult, forMods, unsuccessful, withOutputNoted } from './results.js'
 import { argumentsOf, toolEventOf } from '../base/tool-event.js'
+import { type ShownResult, ShownResults } from './shown-results.js'
 import type { ToolAnswer, ToolHost, ToolOutcome, ToolOutput } from './types.js'
 import type { ToolCall } from '../base/tool-event.js'
 import type { ToolAliases } from '../base/aliases.js'
 import { checkToolCall, checkToolHost } from './usage.js'
-import { withoutMods } from '../base/without-mods.js'
 
 export interface GateSetup {
   profile: Profile
   limits: { toolResultBytes: number; payloadBytes: number; payloadDepth: number }
   classic: ClassicHooks
   dispatch: Dispatch
+  /** For the calls that mods must not see. */
+  withoutMods: Dispatch
   toolAliases: ToolAliases | undefined
   /** Whether any mod has a hook on the event. */
   isHooked(event: string): boolean
+  hasGuards(): boolean
   /** Whether the plugin may turn an ask into an allow. */
   canApprove(plugin: string): boolean
   notify(notice: Notice): void
@@ -41,8 +44,8 @@ interface GateCall {
   attempts: Attempt[]
   /** What the system-scope hooks said before the chain. */
   screening?: HookOutcome
-  /** The attempt that the answer stands for. */
-  chosen?: Attempt
+  /** The result that the answer stands for. */
+  chosen?: ShownResult | undefined
 }
 
 /** Puts mods, classic hooks and the host's permission in front of a tool, in the right order. */
@@ -53,15 +56,13 @@ export class ToolGate {
   readonly #isHooked: GateSetup['isHooked']
   readonly #queue = new CallQueue()
 
-  constructor({ profile, limits, classic, dispatch, toolAliases, isHooked, canApprove, notify }: GateSetup) {
+  constructor({ profile, limits, dispatch, toolAliases, isHooked, ...shared }: GateSetup) {
     this.#dispatch = dispatch
     this.#profile = profile
     this.#isHooked = isHooked
     this.#rules = {
-      classic,
-      notify,
+      ...shared,
       names: new ToolNames(toolAliases, DIALECTS[profile.dialect].showsAlias),
-      canApprove,
       reshapes: profile.reshapesToolResults,
       toolResultBytes: limits.toolResultBytes,
       payloadBytes: limits.payloadBytes,
@@ -107,8 +108,10 @@ export class ToolGate {
       }
       const call = await unwrapped(reached(defined(named) as ToolCall, event), host)
       const rules = this.#rulesFor(call, host)
-      const stages = (await isExempt(call, host)) ? withoutMods : dispatch
+      const stages = (await isExempt(call, host)) ? rules.withoutMods : dispatch
       const attempt = new Attempt({ call, host, rules, signal, dispatch: stages, system: undefined })
+      // The guards were asked about the wrapper.
+      if (call.wrapper) attempt.judgedInput = undefined
       await runAttempt(attempt)
       for (const notice of noticesOf(attempt)) rules.notify({ ...notice, plugin: origin.plugin })
       return forMods(attempt.toolResult, rules)
@@ -136,12 +139,13 @@ export class ToolGate {
     gateCall.screening = screening
     if (screening.isBlocked) return unsuccessful('denied', screening.reason || 'A system hook denied the call.', rules)
     const call = { ...target, input: screening.updatedInput ?? target.input }
-    const shownResults = new ShownResults<Attempt>(rules)
+    const shownResults = new ShownResults('tool.call', rules, rules.hasGuards())
     const event = toolEventOf({ ...call, tool: rules.names.shown(call.tool) })
-    const dispatch = isUnheard(call, this.#profile) || (await isExempt(call, host)) ? withoutMods : this.#dispatch
+    const dispatch = isUnheard(call, this.#profile) || (await isExempt(call, host)) ? rules.withoutMods : this.#dispatch
     const answer = (await dispatch('tool.call', event, {
       signal,
       aliases: rules.names.all(call.tool),
+      ...shownResults.forGuards,
       core: async (e, { signal, dispatch }) => {
         const attempt = new Attempt({ call: reached(call, e), host, rules, signal, dispatch, system })
         gateCall.attempts.push(attempt)
@@ -160,8 +164,7 @@ export class ToolGate {
     if (typeof answer.deny === 'string') {
       return unsuccessful('denied', refusalText(answer.deny, gateCall.attempts, rules), rules)
     }
-    // Only `tool.run` may give blocks, where they are checked.
-    const { toolResult, entry } = shownResults.settle({ ...answer, content: undefined })
+    const { toolResult, entry } = shownResults.settle(answer)
     gateCall.chosen = entry
     if (toolResult.status !== 'denied' || entry?.ran || !hasRun(gateCall)) return withOutputNoted(toolResult, rules)
     return unsuccessful(

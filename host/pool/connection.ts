@@ -1,3 +1,4 @@
+import { messageOf } from '../../runtime/base/errors.js'
 import type { CodecOptions } from '../../runtime/wire/format.js'
 import { UNLIMITED } from '../../runtime/wire/format.js'
 import { type Emit, OP } from '../../runtime/base/ops.js'
@@ -12,6 +13,7 @@ export interface WorkerLoss {
   reason: string
   /** The slot of the plugin that was running, where one was. */
   slot: number | undefined
+  cause: unknown
 }
 
 export interface ConnectionOptions<Local extends Protocol<Local>> extends WorkerSetting {
@@ -45,7 +47,10 @@ export class WorkerConnection<Remote extends Protocol<Remote>, Local extends Pro
     this.#lease = pool.lease({ job, profile, limits, isShared, usesSnapshot })
     this.#peer = portPeer(this.#lease.port, { services: options.services, limitsOf })
     this.#lease.port.unref()
-    this.#lease.port.once('close', () => this.#lose('the worker ended'))
+    this.#lease.port.once('close', () => {
+      const { cause } = this.#lease
+      this.#lose(cause === undefined ? 'the worker ended' : `the worker ended: ${messageOf(cause)}`)
+    })
     this.#stopWatching = watch(this.#lease.heartbeat, options, () => this.#lose('its code was stuck past its budget'))
   }
 
@@ -101,7 +106,7 @@ export class WorkerConnection<Remote extends Protocol<Remote>, Local extends Pro
 
   #lose(reason: string): void {
     if (this.failure) return
-    this.#fail(this.#options.onLost({ reason, slot: this.#lease.heartbeat.read()?.slot }))
+    this.#fail(this.#options.onLost({ reason, cause: this.#lease.cause, slot: this.#lease.heartbeat.read()?.slot }))
     this.#lease.terminate()
   }
 

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
 import { MessageChannel, type MessagePort, setEnvironmentData } from 'node:worker_threads'
 import { Piscina } from 'piscina'
@@ -16,18 +17,29 @@ const MOST_SPARES = 2
 export interface WorkerLease {
   port: MessagePort
   heartbeat: Heartbeat
+  /** What the worker threw, if that is how it ended. */
+  readonly cause: unknown
   /** Leaves the worker to others. */
   release(): void
   /** Ends the worker, and every session on it. */
   terminate(): void
 }
 
+/** A bundler moves this code away from the files that it loads at run time. */
+function workerFile(): string {
+  const file = URL.canParse(import.meta.url) ? new URL('./session-worker.cjs', import.meta.url) : undefined
+  if (file && existsSync(file)) return file.href
+  const message = "mod-run cannot find its worker's files, as happens when it is bundled. Mark mod-run as external."
+  throw new ModError('BUNDLED', { message })
+}
+
 /** One thread. A piscina pool of several could not send a session's second message where its first went. */
 class Thread {
   sessions = 0
+  error: unknown
   spareTimer: NodeJS.Timeout | undefined
   readonly piscina = new Piscina<WorkerTask, void>({
-    filename: new URL('./session-worker.cjs', import.meta.url).href,
+    filename: workerFile(),
     minThreads: 1,
     maxThreads: 1,
     concurrentTasksPerWorker: 1024,
@@ -81,9 +93,20 @@ export class WorkerPool {
     thread.sessions += 1
     port.once('close', terminate)
     thread.piscina
-      .run({ ...task, port: far, heartbeat: heartbeat.buffer }, { transferList: [far as never] })
-      .catch(terminate)
-    return { port, heartbeat, terminate, release: leave(() => task.isShared || this.#keepWarm(thread)) }
+      .run({ ...task, port: far, heartbeat: heartbeat.buffer }, { transferList: [far] })
+      .catch((error: unknown) => {
+        thread.error ??= error
+        terminate()
+      })
+    return {
+      port,
+      heartbeat,
+      get cause(): unknown {
+        return thread.error
+      },
+      terminate,
+      release: leave(() => task.isShared || this.#keepWarm(thread)),
+    }
   }
 
   async close(): Promise<void> {
@@ -96,7 +119,10 @@ export class WorkerPool {
     const thread = earlyThread ?? new Thread()
     earlyThread = undefined
     // Its sessions hear of it when their ports close.
-    thread.piscina.on('error', () => this.#end(thread))
+    thread.piscina.on('error', (error: unknown) => {
+      thread.error ??= error
+      this.#end(thread)
+    })
     this.#all.add(thread)
     return thread
   }

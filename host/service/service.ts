@@ -1,4 +1,4 @@
-import { createHost, type Host } from '../session/host.js'
+import { Host } from '../session/host.js'
 import { Admission, AdmittingPool, CAPACITY, type Capacity, type Resource } from './admission.js'
 import type { Channel } from '../rpc/channel.js'
 import { ClientConnection } from './connection.js'
@@ -32,7 +32,7 @@ export class Service {
   readonly options: ServiceOptions
   readonly metrics = new Metrics()
   readonly admission: Admission
-  readonly host: Host = createHost({ pool: 'shared' })
+  readonly host: Host
   readonly #connections = new Set<ClientConnection>()
   #lastId = 0
   #draining: Promise<void> | undefined
@@ -40,7 +40,8 @@ export class Service {
   constructor(options: ServiceOptions) {
     this.options = options
     this.admission = this.newAdmission()
-    const pool = (this.host.parts.workers = new AdmittingPool(options.workers, this.admission))
+    const pool = new AdmittingPool(options.workers, this.admission)
+    this.host = new Host({ pool: 'shared' }, pool)
     for (const name of GAUGED)
       this.metrics.gauge(name.replace('-', '_'), CAPACITY[name].of, () => this.admission.used(name))
     this.metrics.gauge('workers', 'worker threads that hold sessions or wait for one', () => pool.threads)

@@ -10,6 +10,7 @@ export class LazyContext implements CallContext {
   readonly listeners: readonly string[]
   readonly emit: Emit | undefined
   readonly dispatch: Dispatch
+  readonly isHeard: boolean
   readonly #cancel: Pick<Cancel, 'signal'>
 
   constructor(
@@ -18,12 +19,14 @@ export class LazyContext implements CallContext {
     listeners: readonly string[],
     emit: Emit | undefined,
     dispatch: Dispatch,
+    isHeard = false,
   ) {
     this.#cancel = cancel
     this.origin = origin
     this.listeners = listeners
     this.emit = emit
     this.dispatch = dispatch
+    this.isHeard = isHeard
   }
 
   get signal(): AbortSignal {

@@ -30,6 +30,7 @@ function objectOf(keys: readonly string[], rule: Rule): Rule {
 
 const SESSION_RULES: Record<keyof SessionOptions, Rule> = {
   plugins: { expected: 'a list of plugins', fits: Array.isArray },
+  unavailableGuards: { expected: 'a list of guards', fits: Array.isArray },
   profile: CHECKED_LATER,
   limits: OBJECT,
   cwd: TEXT,

@@ -6,13 +6,13 @@ import { eventRow } from '../../runtime/contract/table.js'
 import type { Acts, ClientView, Surroundings, View } from '../../runtime/contract/ui/drawing.js'
 import { addressOf, isPluginSite, SITES } from '../../runtime/contract/ui/sites.js'
 import type { RenderInput } from '../../runtime/contract/ui/tree.js'
-import type { DrawingRequest, ViewUpdate } from '../../runtime/wire/drawing-messages.js'
+import type { DrawingRequest } from '../../runtime/wire/drawing-messages.js'
 import { encode } from '../../runtime/wire/encode.js'
 import { didYouMean } from '../base/suggest.js'
-import type { Assembly } from './assembly.js'
 import { Drawing, type Mounted, type MountOptions, type MountSite } from './drawing.js'
+import type { SessionParts } from './parts.js'
 
-type Parts = Pick<Assembly, 'mods' | 'profile' | 'limits' | 'reporter'>
+type Parts = Pick<SessionParts, 'worker' | 'state' | 'profile' | 'limits' | 'reporter'>
 type Entry = Mounted & { site: RenderInput; surroundings: Surroundings; onChange?(): void }
 
 /** What a site is where no mod draws it. */
@@ -31,7 +31,7 @@ export class MountedDrawings {
 
   constructor(parts: Parts) {
     this.#parts = parts
-    parts.mods.services.view = ({ id, change }: ViewUpdate) => this.#show(id, change)
+    parts.worker.onView = ({ id, change }): void => this.#show(id, change)
     parts.reporter.on('recovery', ({ isEnded }) => void (isEnded || this.redrawAll()))
   }
 
@@ -57,7 +57,7 @@ export class MountedDrawings {
       await this.#draw(id)
     } catch (error) {
       // What was lost is being loaded afresh, and then everything is drawn again.
-      if (!this.#parts.mods.pause || this.#parts.mods.ending) {
+      if (this.#parts.state.phase !== 'recovering') {
         this.#unmount(id)
         throw error
       }
@@ -73,12 +73,12 @@ export class MountedDrawings {
   }
 
   get #hasMods(): boolean {
-    const { mods, profile } = this.#parts
-    return mods.connection !== undefined && (profile.events?.includes('ui.render') ?? true)
+    const { worker, profile } = this.#parts
+    return worker.hasMods && (profile.events?.includes('ui.render') ?? true)
   }
 
   async #request(request: DrawingRequest): Promise<unknown> {
-    return this.#parts.mods.connection!.request('drawing', request).result
+    return this.#parts.worker.request('drawing', request)
   }
 
   async #draw(id: number): Promise<void> {
@@ -87,9 +87,8 @@ export class MountedDrawings {
   }
 
   async #act(id: number, act: keyof Acts, argument: Acts[keyof Acts]): Promise<unknown> {
-    const { mods } = this.#parts
     this.#checkSize(argument)
-    while (mods.pause && !mods.ending) await mods.pause
+    await this.#parts.state.whenOpen(act)
     await this.#redrawing
     const entry = this.#entry(id)
     if (act === 'redraw') entry.site = { ...entry.site, ...(argument as Acts['redraw']) }
@@ -112,7 +111,7 @@ export class MountedDrawings {
   }
 
   #entry(id: number): Entry {
-    if (this.#parts.mods.ending) throw this.#parts.mods.ending
+    this.#parts.state.demandOpen()
     const entry = this.#entries.get(id)
     if (!entry) throw new ModError('DRAWING_UNMOUNTED', { message: 'The drawing was unmounted.' })
     return entry

@@ -3,18 +3,23 @@ import { selects } from '../../runtime/contract/patterns.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { HookSummary } from '../../runtime/wire/session-messages.js'
 
+const OUTPUT_STAGES = ['tool.run', 'classic.PostToolUse', 'classic.PostToolUseFailure']
+
 interface Listener {
   plugin: string
+  isGuard: boolean
   matcher: Registration['matcher']
 }
 
 /** The session's hooks as the host knows them. An event that none can match never leaves the host's thread. */
 export class HookIndex {
+  readonly hasGuards: boolean
   readonly #summary: HookSummary
   readonly #byEvent = new Map<string, Listener[]>()
 
   constructor(summary: HookSummary = []) {
     this.#summary = summary
+    this.hasGuards = summary.some(({ isGuard }) => isGuard)
   }
 
   registrationsOf(plugin: string): Registration[] {
@@ -24,14 +29,22 @@ export class HookIndex {
   on(event: string): readonly Listener[] {
     let listeners = this.#byEvent.get(event)
     if (listeners) return listeners
-    listeners = this.#summary.flatMap(({ plugin, tier, registrations }) =>
-      registrations.filter(({ pattern }) => selects(pattern, event, tier)).map(({ matcher }) => ({ plugin, matcher })),
+    listeners = this.#summary.flatMap(({ plugin, tier, isGuard, registrations }) =>
+      registrations
+        .filter(({ pattern }) => selects(pattern, event, tier))
+        .map(({ matcher }) => ({ plugin, isGuard, matcher })),
     )
     this.#byEvent.set(event, listeners)
     return listeners
   }
 
-  mayMatch(event: string, input: Fields, rules: MatchRules): boolean {
+  guardOn(event: string): string | undefined {
+    return this.on(event).find(({ isGuard }) => isGuard)?.plugin
+  }
+
+  needsWorker(event: string, input: Fields, rules: MatchRules): boolean {
+    // The worker learns from the call which stages belong together, and so who has heard the output before a guard.
+    if (event === 'tool.call' && this.hasGuards && OUTPUT_STAGES.some((stage) => this.guardOn(stage))) return true
     return this.on(event).some(({ plugin, matcher }) => missedField(matcher, event, input, plugin, rules) === undefined)
   }
 }

@@ -1,9 +1,9 @@
 import { ModError } from '../../runtime/base/errors.js'
 import { CompilePool } from '../pool/compile-pool.js'
 import { WorkerPool } from '../pool/worker-pool.js'
-import { Assembly, type HostParts } from './assembly.js'
 import { checkHostOptions } from './check-options.js'
 import type { SessionOptions } from './options.js'
+import { type HostParts, SessionParts } from './parts.js'
 import { Session } from './session.js'
 
 export interface HostOptions {
@@ -17,15 +17,14 @@ export interface HostOptions {
 
 /** Owns the workers and the compile cache. It keeps the process alive only while a call is open. */
 export class Host implements AsyncDisposable {
-  /** @internal */
-  readonly parts: HostParts
-  readonly #sessions = new Set<Assembly>()
+  readonly #parts: HostParts
+  readonly #sessions = new Set<SessionParts>()
   #closing: Promise<void> | undefined
 
   /** @internal */
-  constructor({ pool = 'dedicated', workers, cache }: HostOptions) {
-    this.parts = {
-      workers: new WorkerPool(workers),
+  constructor({ pool = 'dedicated', workers, cache }: HostOptions, workerPool = new WorkerPool(workers)) {
+    this.#parts = {
+      workers: workerPool,
       compiler: new CompilePool({ cache }),
       isShared: pool === 'shared',
       usesSnapshot: cache !== false,
@@ -36,7 +35,7 @@ export class Host implements AsyncDisposable {
   /** Loads the plugins and raises `session.start`. If one of them cannot load, there is no session. */
   async openSession(options: SessionOptions = {}): Promise<Session> {
     if (this.#closing) throw new ModError('HOST_CLOSED', { message: 'The host is closed.' })
-    const parts = new Assembly(this.parts, options)
+    const parts = new SessionParts(this.#parts, options)
     this.#sessions.add(parts)
     await parts.open()
     return new Session(parts)
@@ -53,7 +52,7 @@ export class Host implements AsyncDisposable {
 
   async #close(): Promise<void> {
     await Promise.allSettled([...this.#sessions].map((session) => session.close('other')))
-    await Promise.all([this.parts.workers.close(), this.parts.compiler.close()])
+    await Promise.all([this.#parts.workers.close(), this.#parts.compiler.close()])
   }
 }
 

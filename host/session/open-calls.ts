@@ -5,16 +5,23 @@ import { OpenTable } from '../../runtime/base/open-table.js'
 import { ENGINE_ORIGIN, type Fields } from '../../runtime/contract/rows/row.js'
 import { isSameError } from '../../runtime/wire/errors.js'
 import type { Incoming } from '../../runtime/wire/peer.js'
-import type { CoreRequest, DispatchRequest, HostToWorker, WorkerToHost } from '../../runtime/wire/session-messages.js'
+import type {
+  CoreRequest,
+  DispatchRequest,
+  HostToWorker,
+  ReviewRequest,
+  WorkerToHost,
+} from '../../runtime/wire/session-messages.js'
+import { aborted, type CallContext, type CallOptions, type Core, type Dispatch, type World } from '../base/calls.js'
 import type { WorkerConnection } from '../pool/connection.js'
 import { LazyContext } from './call-context.js'
-import type { CallContext, CallOptions, Core, Dispatch } from '../base/calls.js'
 
 export type SessionConnection = WorkerConnection<HostToWorker, WorkerToHost>
 
 export type RouteOptions = CallOptions & Pick<DispatchRequest, 'wall' | 'only' | 'parent'>
 
 export interface Router {
+  world: World
   /** Raises a stage of the open core call `parent`. */
   stage(parent: number): Dispatch
   /** The core of an event that a mod raised. */
@@ -24,16 +31,13 @@ export interface Router {
 interface OpenCall {
   input: Fields
   core: Core
+  review: CallOptions['review']
   /** The caller's async context. */
   scope: AsyncResource
   /** One for each run of the core that has been started. */
   runs: Cancel[]
   /** What the core threw last, and the error in which that travels. */
   thrown?: { error: unknown; sent: Error }
-}
-
-export function aborted(event: string, signal: AbortSignal): ModError {
-  return new ModError('ABORTED', { message: `${event} was aborted.`, cause: signal.reason })
 }
 
 /** The host's calls that a worker is answering, each with the core that the worker may ask for. */
@@ -53,13 +57,14 @@ export class OpenCalls {
     options: RouteOptions,
     isTraced: boolean,
   ): Promise<unknown> {
-    const { core, signal, emit, aliases, onAnswer, wall, only, parent } = options
+    const { core, signal, emit, aliases, onAnswer, onGuards, review, rewrite, wall, only, parent } = options
     const callId = (this.#lastId = (this.#lastId % 0x7fffffff) + 1)
-    const call: OpenCall = { input, core, scope: new AsyncResource('mod-run'), runs: [] }
+    const call: OpenCall = { input, core, review, scope: new AsyncResource('mod-run'), runs: [] }
     const request: DispatchRequest = { callId, event, input }
     if (isTraced || aliases || onAnswer || wall || only || parent) {
       Object.assign(request, { isTraced, aliases, wantsAuthor: onAnswer !== undefined, wall, only, parent })
     }
+    if (review || rewrite) Object.assign(request, { isReviewed: review !== undefined, rewrite })
     this.#calls.set(callId, call)
     const outgoing = connection.request('dispatch', request, emit)
 
@@ -79,9 +84,10 @@ export class OpenCalls {
       }
       signal?.addEventListener('abort', abort)
       outgoing.result.then(
-        ({ result, author }) => {
+        ({ result, author, guards }) => {
           end()
           onAnswer?.(author)
+          if (guards) onGuards?.(guards)
           resolve(result)
         },
         (error: unknown) => {
@@ -97,18 +103,25 @@ export class OpenCalls {
     })
   }
 
+  review(request: ReviewRequest): Fields {
+    const review = this.#calls.get(request.callId)?.review
+    if (!review) throw new ModError('ABORTED', { message: 'The tool call is over.' })
+    return review(request)
+  }
+
   async runCore(request: CoreRequest, { cancel, emit }: Incoming): Promise<unknown> {
-    const { coreId, callId, rootId, origin = ENGINE_ORIGIN, listeners = [] } = request
-    const context = new LazyContext(cancel, origin, listeners, emit, this.#router.stage(coreId))
+    const { world } = this.#router
+    const { event, coreId, callId, rootId, origin = ENGINE_ORIGIN, listeners = [] } = request
+    const context = new LazyContext(cancel, origin, listeners, emit, this.#router.stage(coreId), true)
     const call = this.#calls.get(callId ?? rootId ?? 0)
     if (callId === undefined) {
-      const answer = (): unknown => this.#router.answer(request, context)
+      const answer = (): unknown => world(event, request.input!, context, () => this.#router.answer(request, context))
       return call ? call.scope.runInAsyncScope(answer) : answer()
     }
     if (!call) throw new ModError('ABORTED', { message: `${request.event} is over.` })
     call.runs.push(cancel)
     try {
-      return await call.scope.runInAsyncScope(call.core, undefined, request.input ?? call.input, context)
+      return await call.scope.runInAsyncScope(world, undefined, event, request.input ?? call.input, context, call.core)
     } catch (error) {
       call.thrown = { error, sent: error instanceof Error ? error : new Error(String(error)) }
       throw call.thrown.sent

@@ -37,8 +37,16 @@ export interface DispatchOptions<Name extends EventName> {
   signal?: AbortSignal
 }
 
+/** A guard that cannot be loaded, such as one whose files are damaged. It refuses the events of its hooks. */
+export interface UnavailableGuard {
+  name: string
+  reason: string
+  hooks: readonly { pattern: string; matcher?: Record<string, unknown> | undefined }[]
+}
+
 export interface SessionOptions extends ClassicOptions, HostFacts {
   plugins?: readonly PluginSpec[]
+  unavailableGuards?: readonly UnavailableGuard[]
   profile?: ProfileName
   limits?: Partial<Limits>
   cwd?: string

@@ -7,20 +7,20 @@ import type { HookEventName, HookInput, HookOutcome } from '../classic/format/ty
 import type { ToolHost, ToolOutcome, ToolOutput } from '../gate/types.js'
 import type { ToolCall } from '../base/tool-event.js'
 import type { Command, RegisteredAgent, RegisteredTool } from '../plugins/registry.js'
-import type { Assembly } from './assembly.js'
 import { coreOf, signalOf } from './call-context.js'
 import type { Drawing, MountOptions, MountSite } from './drawing.js'
 import type { SessionEvents } from '../base/reports.js'
 import type { EndReason, ModSession, Registered } from './mod-session.js'
 import type { DispatchOptions } from './options.js'
+import type { SessionParts } from './parts.js'
 import { abortableStream } from './stream.js'
 
 /** A set of loaded plugins, with their state. Open one with `host.openSession`. */
 export class Session implements ModSession {
-  readonly #parts: Assembly
+  readonly #parts: SessionParts
 
   /** @internal */
-  constructor(parts: Assembly) {
+  constructor(parts: SessionParts) {
     this.#parts = parts
   }
 
@@ -46,12 +46,12 @@ export class Session implements ModSession {
   }
 
   on<Name extends keyof SessionEvents>(name: Name, listener: (report: SessionEvents[Name]) => void): () => void {
-    const { reporter, mods } = this.#parts
+    const { reporter, worker } = this.#parts
     const remove = reporter.on(name, listener)
-    if (name === 'trace') mods.announceTracing()
+    if (name === 'trace') worker.announceTracing()
     return () => {
       remove()
-      if (name === 'trace') mods.announceTracing()
+      if (name === 'trace') worker.announceTracing()
     }
   }
 
@@ -112,6 +112,7 @@ export class Session implements ModSession {
     host: ToolHost<Output>,
     options?: { signal?: AbortSignal },
   ): Promise<ToolOutcome<Output>> {
+    this.#parts.state.demandOpen()
     return (await this.#parts.gate()).call(call, host, { signal: signalOf(options) })
   }
 
@@ -120,6 +121,7 @@ export class Session implements ModSession {
     input: HookInput<Name>,
     options?: { signal?: AbortSignal },
   ): Promise<HookOutcome<Name>> {
+    this.#parts.state.demandOpen()
     return wellFormed(await (await this.#parts.classic()).fire(event, input, { signal: signalOf(options) }))
   }
 

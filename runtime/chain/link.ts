@@ -20,9 +20,15 @@ export interface Link {
   readonly name: string
   readonly tier: Tier
   readonly failClosed: boolean
+  /** Whether it may answer an ask in the person's place. */
+  readonly mayApprove: boolean
   /** Set once it has been reloaded. Events that had not reached it yet go to the new version. */
   readonly successor: Link | undefined
   hooksOn(event: string): readonly IndexedRegistration[]
+  /** For a guard: whether it hooks the event, or will, and has not finished its `session.start`. */
+  isStartingFor(event: string): boolean
+  /** A guard whose start has failed goes out of service. */
+  endStart(hasFailed: boolean): void
   /** Runs guest code in `frame`. */
   ask<Name extends keyof WorkerToGuest>(
     name: Name,
@@ -35,16 +41,14 @@ export interface Link {
   locate(error: unknown): Pick<Failure, 'at' | 'stack'>
 }
 
+/** Runs the rest of the chain, by default on the way down that led here. */
+export type Beneath = (input: Fields, chainRun?: ChainRun) => Promise<unknown>
+
 /** Work of the engine between two links, which hooks and `next.trace` do not see. */
 export interface InternalLink {
   readonly tier: Tier
   readonly event: string
-  run(
-    input: Fields,
-    proceed: (input: Fields) => Promise<unknown>,
-    dispatch: RaisedEvent,
-    chainRun: ChainRun,
-  ): Promise<unknown>
+  run(input: Fields, beneath: Beneath, dispatch: RaisedEvent, chainRun: ChainRun): Promise<unknown>
 }
 
 /** The hook whose `$` call raised an event. */
@@ -84,7 +88,7 @@ export interface RaisedEvent extends MatchRules {
   /** The event whose core raised this one. */
   readonly stageOf: { event: string; input: Fields } | undefined
   /** Whether a user-tier plugin needs a grant to hear it. */
-  readonly isGuarded: boolean
+  readonly needsGrantToHear: boolean
   /** Set where not every hook whose matcher fits may hear it. */
   readonly audience: ((hook: Registration) => boolean) | undefined
   readonly trace: Trace | undefined

@@ -1,6 +1,6 @@
 import type { Fields, Origin } from '../contract/rows/row.js'
 import type { ChainRun } from './chain-run.js'
-import type { RaisedEvent, Link } from './link.js'
+import type { Beneath, Link, RaisedEvent } from './link.js'
 import { select } from './selection.js'
 import { traceLink } from './tracing.js'
 import { PASS_ON, PluginTurn } from './plugin-turn.js'
@@ -12,48 +12,57 @@ export async function runChain(
   input: Fields,
   chainRun: ChainRun,
 ): Promise<unknown> {
-  const { links, event, trace } = dispatch
+  const { links, event } = dispatch
   for (let at = from; at < links.length; at++) {
-    let link = links[at]!
-    const beneath = (rewritten: Fields, way = chainRun): Promise<unknown> => runChain(dispatch, at + 1, rewritten, way)
+    const link = links[at]!
+    const beneath: Beneath = (rewritten, way = chainRun) => runChain(dispatch, at + 1, rewritten, way)
     if ('run' in link) {
       if (link.event !== event || chainRun.bypassedBy(link.tier)) continue
       return await link.run(input, beneath, dispatch, chainRun)
     }
-
-    while (link.successor) link = link.successor
-    const hooks = link.hooksOn(event)
-    if (hooks.length === 0) continue
-    if (link.tier === 'user' && isManaged(dispatch.origin)) {
-      traceLink(trace, link, 'skipped', 'a managed plugin raised this event')
-      continue
-    }
-    const selection = select(dispatch, link, hooks, input)
-    if (typeof selection === 'string') {
-      traceLink(trace, link, 'unmatched', selection)
-      continue
-    }
-    const bypassedBy = chainRun.bypassedBy(link.tier)
-    if (bypassedBy !== undefined) {
-      const reason = `bypassed by ${bypassedBy}`
-      chainRun.steps.push({
-        step: { plugin: link.name, tier: link.tier, outcome: 'skipped', reason, ms: 0, received: input },
-      })
-      traceLink(trace, link, 'skipped', reason)
-      continue
-    }
-    const isListener = needsGrant(dispatch, link)
-    // A stage shows what its parent holds, unless it is a call of its own, like the write beneath a rename.
-    const guarded = dispatch.stageOf && !dispatch.row.isOp ? dispatch.stageOf : { event, input }
-    if (isListener && !(await dispatch.setting.holds(link.name, guarded.event, guarded.input))) {
-      traceLink(trace, link, 'skipped', 'it lacks the grant that this call needs')
-      continue
-    }
-
-    const result = await new PluginTurn({ dispatch, link, input, chainRun, selection, isListener, beneath }).run()
+    const turn = takeTurn(dispatch, link, input, chainRun, beneath)
+    const result = turn === PASS_ON ? turn : await turn
     if (result !== PASS_ON) return result
   }
   return await reachCore(dispatch, input, chainRun)
+}
+
+/** One plugin's answer, or `PASS_ON` if it does not hear the event or has none. */
+export function takeTurn(
+  dispatch: RaisedEvent,
+  link: Link,
+  input: Fields,
+  chainRun: ChainRun,
+  beneath: Beneath,
+): typeof PASS_ON | Promise<unknown> {
+  if (link.successor) return takeTurn(dispatch, link.successor, input, chainRun, beneath)
+  const { event, trace } = dispatch
+  const passOn = (outcome: 'skipped' | 'unmatched', reason: string): typeof PASS_ON => {
+    traceLink(trace, link, outcome, reason)
+    return PASS_ON
+  }
+  const hooks = link.hooksOn(event)
+  if (hooks.length === 0) return PASS_ON
+  if (link.tier === 'user' && isManaged(dispatch.origin)) return passOn('skipped', 'a managed plugin raised this event')
+  const selection = select(dispatch, link, hooks, input)
+  if (typeof selection === 'string') return passOn('unmatched', selection)
+  const bypassedBy = chainRun.bypassedBy(link.tier)
+  if (bypassedBy !== undefined) {
+    const reason = `bypassed by ${bypassedBy}`
+    chainRun.steps.push({
+      step: { plugin: link.name, tier: link.tier, outcome: 'skipped', reason, ms: 0, received: input },
+    })
+    return passOn('skipped', reason)
+  }
+  const isListener = needsGrant(dispatch, link)
+  const run = (): Promise<unknown> =>
+    new PluginTurn({ dispatch, link, input, chainRun, selection, isListener, beneath }).run()
+  if (!isListener) return run()
+  // A stage shows what its parent holds, unless it is a call of its own, like the write beneath a rename.
+  const needed = dispatch.stageOf && !dispatch.row.isOp ? dispatch.stageOf : { event, input }
+  return dispatch.setting
+    .holds(link.name, needed.event, needed.input)
+    .then((holds) => (holds ? run() : passOn('skipped', 'it lacks the grant that this call needs')))
 }
 
 /** What a person installs neither sees nor changes the calls of an organization's plugin. */
@@ -61,8 +70,8 @@ function isManaged({ tier }: Origin): boolean {
   return tier === 'prepend' || tier === 'append'
 }
 
-function needsGrant({ isGuarded, origin }: RaisedEvent, link: Link): boolean {
-  return isGuarded && link.tier === 'user' && link.name !== origin.plugin
+function needsGrant({ needsGrantToHear, origin }: RaisedEvent, link: Link): boolean {
+  return needsGrantToHear && link.tier === 'user' && link.name !== origin.plugin
 }
 
 async function reachCore(dispatch: RaisedEvent, input: Fields, chainRun: ChainRun): Promise<unknown> {

@@ -18,10 +18,11 @@ import {
 } from '../contract/rows/row.js'
 import { eventRow, NOUN_EVENT } from '../contract/table.js'
 import type { Emit } from '../base/ops.js'
+import { type GateLine, Guards } from '../guards/guards.js'
 import type { Construction, NumberedCall } from '../wire/drawing-messages.js'
 import type { Unregistration } from '../wire/guest-messages.js'
-import type { LossReport, OpenRequest, StateEntry } from '../wire/session-messages.js'
 import { Secrets } from '../base/mask.js'
+import type { GuardNotice, LossReport, OpenRequest, StateEntry } from '../wire/session-messages.js'
 import { Nouns } from './nouns.js'
 import type { LoadedMod } from './loaded-mod.js'
 import type { SandboxSetting } from './sandbox.js'
@@ -37,6 +38,7 @@ export interface EngineHost {
   render(input: Fields, options: RaiseOptions): Promise<unknown>
   holds: ChainSetting['holds']
   report: ChainSetting['report']
+  notice(notice: GuardNotice): void
   console(log: Log): void
   trace(trace: Trace): void
   hooksChanged(): void
@@ -69,7 +71,7 @@ export interface RaiseOptions {
   emit?: Emit | undefined
   stageOf?: RaisedEvent['stageOf']
   /** For a stage: whether the event that it belongs to was guarded. */
-  isGuarded?: boolean
+  needsGrantToHear?: boolean
   aliases?: readonly string[] | undefined
   authorship?: RaisedEvent['authorship']
   audience?: RaisedEvent['audience']
@@ -78,6 +80,7 @@ export interface RaiseOptions {
   row?: EventRow
   /** Where its trace belongs. Without it, the trace goes to the host by itself. */
   traces?: Trace[] | undefined
+  gate?: GateLine | undefined
 }
 
 /** The mods of one session, and the one chain that every event takes through them. */
@@ -99,6 +102,8 @@ export class Engine implements ChainSetting {
   readonly secrets = new Secrets()
   readonly mask = this.secrets.mask
   readonly #toolNames: string[][]
+  /** Absent in a session without a guard. */
+  #guards: Guards | undefined
   #plugins: readonly LoadedMod[] = []
   #links: readonly (Link | InternalLink)[] = []
 
@@ -124,6 +129,11 @@ export class Engine implements ChainSetting {
   install(plugins: readonly LoadedMod[], links: readonly (Link | InternalLink)[] = plugins): void {
     this.#plugins = plugins
     this.#links = links
+    if (plugins.some(({ failClosed }) => failClosed)) this.#guards ??= new Guards((notice) => this.host.notice(notice))
+  }
+
+  get hasGuards(): boolean {
+    return this.#guards !== undefined
   }
 
   report(failure: Failure, error?: unknown): void {
@@ -156,7 +166,7 @@ export class Engine implements ChainSetting {
       cause: options.cause,
       method,
       stageOf: options.stageOf,
-      isGuarded: options.isGuarded ?? (method !== undefined && needsGrant(event, row, method)),
+      needsGrantToHear: options.needsGrantToHear ?? (method !== undefined && needsGrant(event, row, method)),
       trace,
       authorship: options.authorship,
       audience: options.audience,
@@ -168,7 +178,8 @@ export class Engine implements ChainSetting {
     }
     const previous = event === 'state.set' && method ? this.state.latest(input).value : undefined
     const whole = previous === undefined ? input : { ...input, previous }
-    const result = runChain(dispatch, 0, whole, new ChainRun(options.cancel ?? root.cancel, TOP, options.emit))
+    const chainRun = new ChainRun(options.cancel ?? root.cancel, TOP, options.emit)
+    const result = this.#guards?.run(dispatch, whole, chainRun, options.gate) ?? runChain(dispatch, 0, whole, chainRun)
     return trace ? this.#traced(result, trace, options) : result
   }
 

@@ -1,10 +1,12 @@
 import type { Frame, HookFailure } from '../chain/frame.js'
 import type { IndexedRegistration, Link } from '../chain/link.js'
 import { RootCall } from '../chain/root-call.js'
+import type { Registration } from '../contract/matcher.js'
 import { selects } from '../contract/patterns.js'
 import type { Failure } from '../contract/reports.js'
 import type { Origin, Tier } from '../contract/rows/row.js'
 import { EVENT_NAMES, eventRow, NOUN_EVENT } from '../contract/table.js'
+import { GUARD_RULES } from '../guards/rules.js'
 import type { Construction } from '../wire/drawing-messages.js'
 import type { Identity, PlacedRegistration, WorkerToGuest } from '../wire/guest-messages.js'
 import type { LossCause } from '../wire/session-messages.js'
@@ -31,12 +33,15 @@ export class LoadedMod implements Link, SandboxOwner {
   readonly tier: Tier
   readonly slot: number
   readonly failClosed: boolean
+  readonly mayApprove: boolean
   readonly origin: Origin
   readonly services: SandboxOwner['services'] = modServices(this)
-  /** Absent for a plugin that was unloaded. */
+  /** Absent for a guard that is out of service. */
   sandbox: Sandbox | undefined
   successor: LoadedMod | undefined
   isLoading = false
+  #isOutOfService: boolean
+  #hasStarted = false
   #registrations: PlacedRegistration[] = []
   readonly #hooksByEvent = new Map<string, IndexedRegistration[]>()
   #background: { root: RootCall; until: number } | undefined
@@ -48,6 +53,8 @@ export class LoadedMod implements Link, SandboxOwner {
     this.tier = source.tier
     this.slot = source.slot
     this.failClosed = source.failClosed
+    this.mayApprove = source.mayApprove ?? false
+    this.#isOutOfService = source.tombstone !== undefined
     this.origin = { plugin: source.name, tier: source.tier, pluginId: source.id }
     this.registrations = source.tombstone ?? []
   }
@@ -60,7 +67,7 @@ export class LoadedMod implements Link, SandboxOwner {
     const rules = { worksBetweenEvents, tiers, matchesArrayItems, registrations, payloadDepth, catchMs, pins }
     const { root, graph } = this.source
     const readsLastMatch = Object.values(graph.modules).some(({ code }) => LAST_MATCH.test(code))
-    return { name: this.name, root, tier: this.tier, rules, readsLastMatch }
+    return { name: this.name, isGuard: this.failClosed, root, tier: this.tier, rules, readsLastMatch }
   }
 
   get registrations(): readonly PlacedRegistration[] {
@@ -70,6 +77,40 @@ export class LoadedMod implements Link, SandboxOwner {
   set registrations(registrations: readonly PlacedRegistration[]) {
     this.#registrations = registrations.slice(0, this.engine.limits.registrations)
     this.#hooksByEvent.clear()
+  }
+
+  get isOutOfService(): boolean {
+    return this.#isOutOfService
+  }
+
+  /** The hooks that the host must send events for. A guard may add some in `session.start`. */
+  get announcedHooks(): Registration[] {
+    const hooks = [...this.#registrations, ...(this.#isStarting ? this.source.graph.footprint.hooks : [])]
+    return hooks.map(({ pattern, matcher, hasCatch }) => ({ pattern, matcher, hasCatch }))
+  }
+
+  get #isStarting(): boolean {
+    return this.failClosed && !this.#hasStarted && this.hooksOn('session.start').length > 0
+  }
+
+  isStartingFor(event: string): boolean {
+    return this.#isStarting && this.announcedHooks.some(({ pattern }) => selects(pattern, event, this.tier))
+  }
+
+  endStart(hasFailed: boolean): void {
+    if (hasFailed) this.takeOutOfService()
+    else if (!this.#isStarting) return
+    this.#hasStarted = true
+    this.engine.host.hooksChanged()
+  }
+
+  /** Leaves of a guard only what it hooks, so that those events are refused. */
+  takeOutOfService(): void {
+    const hooks = this.announcedHooks
+    this.#isOutOfService = true
+    this.registrations = hooks.map((hook) => ({ ...hook, hasCatch: false }))
+    this.sandbox?.close(realmLost(this.name, 'crash', 'it is out of service'))
+    this.sandbox = undefined
   }
 
   get backgroundRoot(): RootCall {
@@ -87,8 +128,8 @@ export class LoadedMod implements Link, SandboxOwner {
   hooksOn(event: string): readonly IndexedRegistration[] {
     let hooks = this.#hooksByEvent.get(event)
     if (hooks) return hooks
-    // What remains of an unloaded plugin only refuses, and most events cannot be refused.
-    if (this.source.tombstone && !(eventRow(event) ?? NOUN_EVENT).refuse) return []
+    // A guard that is out of service only refuses, and most events cannot be refused.
+    if (this.#isOutOfService && !(eventRow(event) ?? NOUN_EVENT).refuse && !GUARD_RULES.has(event)) return []
     hooks = this.#registrations.flatMap((hook, index) =>
       selects(hook.pattern, event, this.tier) ? [{ ...hook, index }] : [],
     )
@@ -104,7 +145,7 @@ export class LoadedMod implements Link, SandboxOwner {
   ): Promise<WorkerToGuest[Name]['result']> {
     if (this.sandbox) return this.sandbox.ask(name, payload, frame, emit)
     frame.budget.end()
-    return Promise.reject(realmLost(this.name, 'crash', 'it was unloaded after repeated crashes'))
+    return Promise.reject(realmLost(this.name, 'crash', 'it is out of service'))
   }
 
   tell<Name extends keyof WorkerToGuest>(name: Name, payload: WorkerToGuest[Name]['payload']): void {

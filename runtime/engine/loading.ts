@@ -32,16 +32,23 @@ export async function loadPlugins(
   engine: Engine,
   sources: readonly PluginSource[],
   kept: readonly LoadedMod[],
+  mustAdmit?: string,
 ): Promise<Loaded> {
   engine.secrets.add(sources.flatMap(({ secrets }) => secrets))
   const fresh = sources.map((source) => new LoadedMod(engine, source))
   const discard = (plugin: LoadedMod): void => plugin.sandbox?.close(new Error('the plugin did not load'))
   try {
-    for (const plugin of fresh) if (!plugin.source.tombstone) await evaluate(plugin)
+    for (const plugin of fresh) if (!plugin.isOutOfService) await evaluate(plugin)
     const all = [...kept, ...fresh].sort((a, b) => a.slot - b.slot)
     const refused = await admit(engine, all, fresh)
-    const plugins = all.filter(({ name }) => !refused.some(({ plugin }) => plugin === name))
-    for (const plugin of fresh) if (!plugins.includes(plugin)) discard(plugin)
+    const fatal = refused.find(({ plugin }) => plugin === mustAdmit)
+    if (fatal) throw refusedLoad(fatal)
+    const outcasts = all.filter(({ name }) => refused.some(({ plugin }) => plugin === name))
+    for (const plugin of outcasts) {
+      if (plugin.failClosed) plugin.takeOutOfService()
+      else discard(plugin)
+    }
+    const plugins = all.filter((plugin) => plugin.failClosed || !outcasts.includes(plugin))
 
     const nouns = await foldNouns(engine, plugins)
     const events = [...(engine.profile.events ?? EVENT_NAMES), ...nouns.events]
@@ -55,6 +62,10 @@ export async function loadPlugins(
     fresh.forEach(discard)
     throw error
   }
+}
+
+export function refusedLoad({ plugin, by, reason }: LoadReport['refused'][number]): ModError {
+  return new ModError('PLUGIN_REFUSED', { plugin, message: `refused by ${by}: ${reason}` })
 }
 
 function didNotLoad({ name, engine }: LoadedMod, code: ErrorCode, reason: string, at?: SourceLocation): ModError {
@@ -114,10 +125,10 @@ async function admit(
 ): Promise<LoadReport['refused']> {
   const refused: LoadReport['refused'] = []
   if (engine.profile.events || !hears(all, 'plugin.register')) return refused
-  for (const plugin of fresh) {
+  for (const plugin of fresh.filter(({ isOutOfService }) => !isOutOfService)) {
     const isJudge = (other: LoadedMod): boolean =>
       other !== plugin &&
-      !(other.source.tombstone && plugin.source.wasAdmitted) &&
+      !(other.isOutOfService && plugin.source.wasAdmitted) &&
       (other.slot < plugin.slot || other.tier === 'builtin') &&
       !refused.some((refusal) => refusal.plugin === other.name)
     const authorship: { plugin?: string } = {}

@@ -8,8 +8,8 @@ import { eventRow } from '../contract/table.js'
 import { TreeRefusal } from '../contract/ui/render-row.js'
 import { Drawings } from '../drawing/drawings.js'
 import { Engine, type EngineCore } from '../engine/engine.js'
-import { loadPlugins } from '../engine/loading.js'
 import { LoadedMod } from '../engine/loaded-mod.js'
+import { loadPlugins, refusedLoad } from '../engine/loading.js'
 import type { SandboxSetting } from '../engine/sandbox.js'
 import { allQuiet } from '../realm/scheduler.js'
 import type { Emit } from '../base/ops.js'
@@ -77,6 +77,7 @@ export class TestWorld {
         report: (failure, error) => this.#record(failure, error),
         console: (log) => host.notify('console', log),
         lost: ({ plugin, message }) => this.#record({ plugin, kind: 'crash', message }),
+        notice: ignore,
         trace: ignore,
         hooksChanged: ignore,
         stateWritten: ignore,
@@ -178,11 +179,7 @@ export class TestWorld {
       } = await loadPlugins(engine, sources, [this.stubs]).catch(placeLast)
       engine.install(plugins, [...plugins.slice(0, -1), toolStages(engine), this.stubs])
       if (this.#isClosed) this.close()
-      if (refusal)
-        throw new ModError('PLUGIN_REFUSED', {
-          plugin: refusal.plugin,
-          message: `refused by ${refusal.by}: ${refusal.reason}`,
-        })
+      if (refusal) throw refusedLoad(refusal)
       this.#isLoaded = true
     }
     // A failed load is not lost here: each call on the test's `$` rejects with it.

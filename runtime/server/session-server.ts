@@ -1,4 +1,5 @@
 import type { MessagePort } from 'node:worker_threads'
+import type { Cancel } from '../base/cancel.js'
 import { messageOf, ModError } from '../base/errors.js'
 import type { ChainRun } from '../chain/chain-run.js'
 import type { RaisedEvent } from '../chain/link.js'
@@ -7,19 +8,20 @@ import { RootCall } from '../chain/root-call.js'
 import { Semaphore } from '../base/semaphore.js'
 import { ENGINE_ORIGIN, type Fields, Refusal } from '../contract/rows/row.js'
 import type { DrawingServer } from '../drawing/server.js'
+import { Engine, type EngineCore, type EngineHost, type RaiseOptions } from '../engine/engine.js'
+import type { GateLine } from '../guards/guards.js'
 import type { Incoming, Peer } from '../wire/peer.js'
-import { Engine, type EngineCore, type EngineHost } from '../engine/engine.js'
 import { loadPlugins } from '../engine/loading.js'
 import type { SandboxSetting } from '../engine/sandbox.js'
 import { portPeer } from '../wire/port-peer.js'
 import type {
+  ChangeRequest,
   CoreRequest,
   DispatchReply,
   DispatchRequest,
   HookSummary,
   HostToWorker,
   LoadReport,
-  PluginSource,
   WorkerToHost,
 } from '../wire/session-messages.js'
 import { inputForHost, resultForHost } from './model-text.js'
@@ -43,8 +45,7 @@ export class SessionServer {
     this.peer = portPeer<WorkerToHost, HostToWorker>(port, {
       services: {
         open: (request) => void (this.#engine = new Engine(setting, request, this.#engineHost())),
-        load: (sources) => this.#load(sources),
-        unload: (name) => this.#unload(name),
+        load: (change) => this.#load(change),
         dispatch: (request, incoming) => this.#dispatch(request, incoming),
         finish: async () => void (await Promise.allSettled(this.#engine.unfinished)),
         drawing: async (request) => (await this.#loadDrawings()).serve(request),
@@ -72,6 +73,7 @@ export class SessionServer {
       render: async (input, options) => (await this.#loadDrawings()).raise(input, options),
       holds: (plugin, event, input) => peer.request('holds', { plugin, event, input }).result,
       report: (failure) => peer.notify('failure', failure),
+      notice: (notice) => peer.notify('notice', notice),
       console: (log) => peer.notify('console', log),
       trace: (trace) => peer.notify('trace', trace),
       hooksChanged: () => this.#announceHooks(),
@@ -82,22 +84,20 @@ export class SessionServer {
   }
 
   #announceHooks(): void {
-    const summary: HookSummary = this.#engine.plugins.map(({ name, tier, registrations }) => ({
+    const summary: HookSummary = this.#engine.plugins.map(({ name, tier, failClosed, announcedHooks }) => ({
       plugin: name,
       tier,
-      registrations: registrations.map(({ pattern, matcher, hasCatch }) => ({ pattern, matcher, hasCatch })),
+      isGuard: failClosed,
+      registrations: announcedHooks,
     }))
     this.peer.notify('hooks', summary)
   }
 
-  async #load(sources: readonly PluginSource[]): Promise<LoadReport> {
+  async #load({ replaces, sources, mustAdmit }: ChangeRequest): Promise<LoadReport> {
     const engine = this.#engine
-    const replaced = engine.plugins.filter(({ name }) => sources.some((source) => source.name === name))
-    const { plugins, refused } = await loadPlugins(
-      engine,
-      sources,
-      engine.plugins.filter((plugin) => !replaced.includes(plugin)),
-    )
+    const replaced = engine.plugins.filter(({ name }) => replaces.includes(name))
+    const kept = engine.plugins.filter((plugin) => !replaced.includes(plugin))
+    const { plugins, refused } = await loadPlugins(engine, sources, kept, mustAdmit)
     engine.install(plugins)
     for (const old of replaced) {
       old.successor = plugins.find(({ name }) => name === old.name)
@@ -105,20 +105,6 @@ export class SessionServer {
     }
     this.#announceHooks()
     return { refused }
-  }
-
-  async #unload(name: string): Promise<void> {
-    const engine = this.#engine
-    engine.install(
-      (
-        await loadPlugins(
-          engine,
-          [],
-          engine.plugins.filter((plugin) => plugin.name !== name),
-        )
-      ).plugins,
-    )
-    this.#announceHooks()
   }
 
   async #dispatch(request: DispatchRequest, { cancel, emit }: Incoming): Promise<DispatchReply> {
@@ -132,40 +118,40 @@ export class SessionServer {
         input: reached === input ? undefined : inputForHost(event, reached),
       })
     const authorship: RaisedEvent['authorship'] = request.wantsAuthor ? {} : undefined
-    const links = only && engine.plugins.filter(({ name }) => only.includes(name))
     const parent = request.parent === undefined ? undefined : this.#openCores.get(request.parent)
-    const root = parent?.dispatch.root ?? new RootCall(engine.limits, request)
+    const gate = engine.hasGuards ? this.#gateLine(request, parent) : undefined
+    const options = { emit, core, aliases, authorship, gate }
 
     let result: Promise<unknown>
-    if (parent) {
-      const {
-        origin,
-        cause,
-        isGuarded,
-        trace,
-        stageOf = { event: parent.dispatch.event, input: parent.input },
-      } = parent.dispatch
-      const options = {
-        root,
-        cancel,
-        emit,
-        core,
-        aliases,
-        authorship,
-        origin,
-        cause,
-        isGuarded,
-        stageOf,
-        traces: trace?.stages,
-      }
-      const abort = (reason: Error): void => cancel.cancel(reason)
-      root.cancel.listen(abort)
-      result = engine.raise(event, input, options).finally(() => root.cancel.unlisten(abort))
-    } else {
+    if (parent) result = this.#raiseStage(parent, event, input, { ...options, cancel })
+    else {
+      const root = new RootCall(engine.limits, request)
+      const links = only && engine.plugins.filter(({ name }) => only.includes(name))
       cancel.listen(() => root.cancel.cancel(new ModError('ABORTED', { message: 'the call was aborted' })))
-      result = engine.raiseAsRoot(event, input, { root, emit, core, aliases, authorship, links })
+      result = engine.raiseAsRoot(event, input, { ...options, root, links })
     }
-    return { result: resultForHost(event, await result), author: authorship?.plugin }
+    return { result: resultForHost(event, await result), author: authorship?.plugin, guards: gate?.report }
+  }
+
+  /** A stage shares the limits, the origin and the trace of the event whose core raised it. */
+  #raiseStage(
+    parent: OpenCore,
+    event: string,
+    input: Fields,
+    options: Omit<RaiseOptions, 'root'> & { cancel: Cancel },
+  ): Promise<unknown> {
+    const { root, origin, cause, needsGrantToHear, trace } = parent.dispatch
+    const stageOf = parent.dispatch.stageOf ?? { event: parent.dispatch.event, input: parent.input }
+    const abort = (reason: Error): void => options.cancel.cancel(reason)
+    root.cancel.listen(abort)
+    return this.#engine
+      .raise(event, input, { ...options, root, origin, cause, needsGrantToHear, stageOf, traces: trace?.stages })
+      .finally(() => root.cancel.unlisten(abort))
+  }
+
+  #gateLine({ callId, isReviewed, rewrite }: DispatchRequest, parent: OpenCore | undefined): GateLine {
+    const review: GateLine['review'] = (asked) => this.peer.request('review', { ...asked, callId }).result
+    return { review: isReviewed ? review : undefined, rewrite, parent: parent?.dispatch, report: {} }
   }
 
   async #coreForMod(input: Fields, chainRun: ChainRun, dispatch: RaisedEvent): Promise<unknown> {

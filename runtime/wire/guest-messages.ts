@@ -128,6 +128,7 @@ type GuestRules = Pick<Profile, 'worksBetweenEvents' | 'tiers' | 'matchesArrayIt
 }
 
 export interface Identity {
+  isGuard: boolean
   name: string
   root: string
   tier: Tier

@@ -28,8 +28,7 @@ export interface RootOptions {
 /** What the host's thread asks of the worker that holds a session. */
 export interface HostToWorker {
   open: Message<OpenRequest>
-  load: Message<readonly PluginSource[], LoadReport>
-  unload: Message<string>
+  load: Message<ChangeRequest, LoadReport>
   dispatch: Message<DispatchRequest, DispatchReply>
   drawing: Message<DrawingRequest, unknown>
   /** Resolves when the work that mods passed to `$.session.waitUntil` is done. */
@@ -42,10 +41,13 @@ export interface HostToWorker {
 export interface WorkerToHost {
   /** An event has reached the end of its chain. */
   core: Message<CoreRequest, unknown>
+  /** Asks the gate what an answer to its `tool.call` or `tool.run` comes to, for a guard. */
+  review: Message<ReviewRequest, Fields>
   /** Whether `plugin` holds the grant that another plugin's call needs. */
   holds: Message<{ plugin: string; event: string; input: Fields }, boolean>
   unregister: Message<Unregistration & { plugin: string }>
   failure: Message<Failure>
+  notice: Message<GuardNotice>
   console: Message<Log>
   trace: Message<Trace>
   hooks: Message<HookSummary>
@@ -77,12 +79,14 @@ export interface PluginSource {
   options: Fields
   secrets: readonly string[]
   failClosed: boolean
+  /** Whether it may answer an ask in the person's place. */
+  mayApprove?: boolean
   /** Its place in the session's order. */
   slot: number
   graph: ModuleGraph
   /** Whether this very code has passed `plugin.register` before. */
   wasAdmitted?: true
-  /** Set for a plugin that was unloaded: the events of these hooks are refused, and no code is run. */
+  /** Set for a guard that is out of service: the events of these hooks are refused, and no code is run. */
   tombstone?: Registration[] | undefined
 }
 
@@ -101,6 +105,15 @@ export interface OpenRequest {
   toolNames?: string[][]
 }
 
+/** One change to a session's plugins. It commits whole, or changes nothing. */
+export interface ChangeRequest {
+  /** The plugins that go, if they are loaded. */
+  replaces: readonly string[]
+  sources: readonly PluginSource[]
+  /** The change fails if a `plugin.register` hook refuses this plugin. */
+  mustAdmit?: string | undefined
+}
+
 export interface LoadReport {
   /** The plugins that a `plugin.register` hook kept out. */
   refused: { plugin: string; by: string; reason: string }[]
@@ -116,11 +129,51 @@ export interface DispatchRequest extends RootOptions {
   /** The only plugins that hear it. */
   only?: readonly string[] | undefined
   wantsAuthor?: boolean
+  /** Whether the host answers `review` for this call. */
+  isReviewed?: boolean
+  rewrite?: Rewrite | undefined
+}
+
+/** Arguments that were changed after the guards had judged a call. The guards alone are asked, and nothing runs. */
+export interface Rewrite {
+  /** Who changed them, for messages. */
+  by: string
+  args: Fields
+  /** The guard whose own rewrite this is. */
+  except?: string | undefined
+}
+
+export interface ReviewRequest {
+  callId: number
+  /** `reveal` gives all that the model would get from `answer`. `seal` makes a guard's answer the result. */
+  step: 'reveal' | 'seal'
+  answer: Fields
+  /** The results that the answer may stand on. */
+  refs: readonly number[]
+}
+
+/** What the guards of one event have said, beyond its result. */
+export interface GuardReport {
+  /** The results that the answer may stand on. */
+  refs?: readonly number[]
+  /** The guard that wants the person asked. */
+  askedBy?: string
+  rewrite?: { guard: string; input: Fields }
+  /** On `classic.PostToolUse`: the guard that objected to the output, or could not judge it. */
+  replacedBy?: string
+  refusal?: { guard: string; reason: string }
+}
+
+export interface GuardNotice {
+  code: 'GUARD_CONFLICT' | 'GUARD_PREVAILED' | 'GUARD_UNAVAILABLE'
+  plugin: string
+  message: string
 }
 
 export interface DispatchReply {
   result: unknown
   author?: string | undefined
+  guards?: GuardReport | undefined
 }
 
 export interface CoreRequest {
@@ -144,4 +197,4 @@ export interface LossReport {
 }
 
 /** The hooks of every loaded plugin, so that the host can spare the trip for an event that none of them matches. */
-export type HookSummary = { plugin: string; tier: Tier; registrations: Registration[] }[]
+export type HookSummary = { plugin: string; tier: Tier; isGuard: boolean; registrations: Registration[] }[]

@@ -3,6 +3,7 @@ export const CALLS = {
   errors: {
     ABORTED: "The call's signal was aborted.",
     ADDRESS_SPACE_EXHAUSTED: "The system refused the virtual memory that a mod's realm reserves.",
+    BUNDLED: "A bundler moved mod-run away from its workers' files.",
     CALL_TIMEOUT: 'A call ran past its time limit.',
     COMMAND_DISABLED: 'The settings disable the command.',
     COMMAND_UNANSWERED: 'No hook answered the command.',
@@ -33,6 +34,9 @@ export const CALLS = {
   },
   notices: {
     APPROVAL_IGNORED: 'A plugin without the `approve` grant allowed a call, which has no effect.',
+    GUARD_CONFLICT: 'A call was refused because a guard and another plugin kept changing its arguments.',
+    GUARD_PREVAILED: "A plugin's answer was set aside, because it could bring back what a guard withheld.",
+    GUARD_UNAVAILABLE: 'A guard is out of service, and refuses all that it hooks.',
     TEXT_IGNORED: "A mod changed a tool's `text` and not its `result`, which has no effect.",
   },
 }

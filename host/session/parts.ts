@@ -1,16 +1,17 @@
 import { randomUUID } from 'node:crypto'
 import { resolve } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf, ModError } from '../../runtime/base/errors.js'
 import { checkInput } from '../../runtime/contract/check.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import type { Profile } from '../../runtime/contract/profiles.js'
 import type { Fields, SessionFacts } from '../../runtime/contract/rows/row.js'
 import { EVENT_NAMES, eventRow } from '../../runtime/contract/table.js'
+import { aborted, type Core, type Dispatch, REAL_WORLD } from '../base/calls.js'
+import { settlesWithin, untilAborted, withDeadline } from '../base/waiting.js'
 import type { ClassicHooks } from '../classic/classic-hooks.js'
 import { Effects } from '../effects/effects.js'
-import { hasGrant } from '../effects/grants.js'
 import type { ToolGate } from '../gate/tool-gate.js'
+import { checkedCore } from './checked-core.js'
 import { type Limits, limitsOf, profileNamed } from './limits.js'
 import { type Discovery, discoverPlugins } from '../plugins/discover.js'
 import { Registrations } from '../plugins/registry.js'
@@ -18,15 +19,15 @@ import { didYouMean } from '../base/suggest.js'
 import type { CompilePool } from '../pool/compile-pool.js'
 import type { WorkerPool } from '../pool/worker-pool.js'
 import { Answers } from './answers.js'
-import type { Core, Dispatch } from '../base/calls.js'
 import { checkSessionOptions } from './check-options.js'
 import type { MountedDrawings } from './drawings.js'
 import type { Notice } from '../base/reports.js'
-import { Lifecycle } from './lifecycle.js'
-import { Mods } from './mods.js'
-import { aborted, type RouteOptions } from './open-calls.js'
+import { type RouteOptions } from './open-calls.js'
 import type { SessionOptions } from './options.js'
 import { Reporter } from './reporter.js'
+import { Roster } from './roster.js'
+import { SessionState } from './state.js'
+import { WorkerSession } from './worker-session.js'
 
 /** What the sessions of one host share. */
 export interface HostParts {
@@ -34,30 +35,29 @@ export interface HostParts {
   compiler: CompilePool
   isShared: boolean
   usesSnapshot: boolean
-  onClosed(session: Assembly): void
+  onClosed(session: SessionParts): void
 }
 
 type RaiseOptions = Omit<RouteOptions, 'core'> & { core?: Core | undefined }
 
 /** The parts of one session, wired together. `Session` is its public face. */
-export class Assembly {
+export class SessionParts {
   readonly options: SessionOptions
   readonly profile: Profile
   readonly limits: Limits
   readonly facts: SessionFacts
   readonly reporter: Reporter
   readonly registry: Registrations
-  readonly mods: Mods
-  readonly lifecycle: Lifecycle
+  readonly state = new SessionState()
+  readonly worker: WorkerSession
+  readonly #roster: Roster
   readonly #host: HostParts
   readonly #discovery: Discovery
   readonly #effects: Effects
   readonly #answers: Answers
-  readonly #dispatch: Dispatch
   #classic: Promise<ClassicHooks> | undefined
   #gate: Promise<ToolGate> | undefined
   #drawings: Promise<MountedDrawings> | undefined
-  #closing: Promise<void> | undefined
 
   /** Throws for a bad manifest, option or dependency, before any worker has started. */
   constructor(host: HostParts, options: SessionOptions) {
@@ -80,69 +80,42 @@ export class Assembly {
       reporter,
       gate: () => this.gate(),
     }))
-    const mods = (this.mods = new Mods({
-      pool: host.workers,
-      setting: { profile, limits, isShared: host.isShared, usesSnapshot: host.usesSnapshot },
-      facts,
-      toolAliases,
-      reporter,
-      answers,
-      onRealmLost: (report) => this.lifecycle.onRealmLost(report),
-      onWorkerLost: (loss) => this.lifecycle.onWorkerLost(loss),
-    }))
-    this.lifecycle = new Lifecycle({
+    const { state } = this
+    const setting = { profile, limits, isShared: host.isShared, usesSnapshot: host.usesSnapshot }
+    const shared = { state, reporter, answers, facts, toolAliases, setting }
+    const worker = (this.worker = new WorkerSession({ ...shared, pool: host.workers, world: REAL_WORLD }))
+    this.#roster = new Roster({
       discovery,
       hostFacts: options,
       compiler: host.compiler,
-      mods,
+      worker,
+      state,
       reporter,
-      isShared: host.isShared,
       start: (only) => this.#start({ only }),
       release(plugin) {
         registry.release(plugin)
         effects.release(plugin)
       },
     })
-    const failClosed = plugins.filter((plugin) => plugin.failClosed).map(({ name }) => name)
-    const guarded: Dispatch = (event, input, routing) =>
-      mods
-        .dispatch(event, input, routing)
-        .catch((error: unknown) => mods.refusalAfterLoss(error, event, input, failClosed))
-    this.#dispatch = failClosed.length > 0 ? guarded : mods.dispatch
     this.#host = host
     this.options = options
   }
 
   async open(): Promise<void> {
     const { signal } = this.options
-    const { startupMs } = this.limits
-    const opening = new AbortController()
-    const giveUp = (reason: Error): void => {
-      opening.abort(reason)
-      this.mods.end(reason)
-    }
-    const onAbort = (): void => giveUp(aborted('Opening the session', signal!))
-    const message = `The session did not open within limits.startupMs (${startupMs} ms).`
-    const expire = (): void => giveUp(new ModError('STARTUP_TIMEOUT', { message }))
-    const timer = setTimeout(expire, startupMs)
-    const deadline = performance.now() + startupMs
-    signal?.addEventListener('abort', onAbort)
+    const ms = this.limits.startupMs
+    const message = `The session did not open within limits.startupMs (${ms} ms).`
+    const late = (): Error => new ModError('STARTUP_TIMEOUT', { message })
+    const startedAt = performance.now()
     try {
-      if (signal?.aborted) throw aborted('Opening the session', signal)
-      for (const notice of this.#discovery.notices) this.reporter.emit('notice', notice)
-      await this.#effects.ready
-      await this.lifecycle.open(this.#discovery.plugins, opening.signal)
-      if (this.#hasClassicHooks()) await this.classic()
-      await this.#start({})
+      signal?.throwIfAborted()
+      await withDeadline({ ms, signal, late }, (opening) => untilAborted(this.#open(opening), opening))
+      this.state.opened()
     } catch (error) {
-      // The worker keeps the same limit, and on a busy machine its word can come before the timer.
-      if (performance.now() >= deadline) expire()
-      const cause: unknown = opening.signal.reason ?? error
-      await (this.#closing ??= this.#shutDown())
-      throw cause
-    } finally {
-      clearTimeout(timer)
-      signal?.removeEventListener('abort', onAbort)
+      // The worker enforces `startupMs` too, and may report it before the timer here fires.
+      const isLate = performance.now() - startedAt >= ms
+      await this.state.close(() => this.#shutDown())
+      throw signal?.aborted ? aborted('Opening the session', signal) : isLate ? late() : error
     }
   }
 
@@ -150,9 +123,9 @@ export class Assembly {
   async raise(event: string, given: Fields, options: RaiseOptions): Promise<unknown> {
     const input = this.#completed(event, given)
     if (event === 'command.run' && !options.only)
-      this.lifecycle.demandFresh(this.mods.hooks.on(event).map(({ plugin }) => plugin))
-    options.core ??= this.#answers.coreForHost(event)
-    return await this.#dispatch(event, input, options as RouteOptions)
+      this.#roster.demandFresh(this.worker.hooks.on(event).map(({ plugin }) => plugin))
+    const core = checkedCore(event, options.core ?? this.#answers.coreForHost(event))
+    return await this.worker.dispatch(event, input, { ...options, core })
   }
 
   classic(): Promise<ClassicHooks> {
@@ -172,11 +145,19 @@ export class Assembly {
   }
 
   gate(): Promise<ToolGate> {
-    const { profile, limits, options } = this
-    const isHooked = (event: string): boolean => this.mods.hooks.on(event).length > 0
-    return (this.#gate ??= Promise.all([import('../gate/tool-gate.js'), this.classic()]).then(
-      ([{ ToolGate }, classic]) =>
-        new ToolGate({ ...this.#stageParts(), profile, limits, classic, isHooked, toolAliases: options.toolAliases }),
+    if (this.#gate) return this.#gate
+    const { profile, limits, worker, options } = this
+    const setup = {
+      ...this.#stageParts(),
+      profile,
+      limits,
+      toolAliases: options.toolAliases,
+      withoutMods: worker.withoutMods,
+      isHooked: (event: string): boolean => worker.hooks.on(event).length > 0,
+      hasGuards: (): boolean => worker.hooks.hasGuards,
+    }
+    return (this.#gate = Promise.all([import('../gate/tool-gate.js'), this.classic()]).then(
+      ([{ ToolGate }, classic]) => new ToolGate({ ...setup, classic }),
     ))
   }
 
@@ -185,23 +166,36 @@ export class Assembly {
   }
 
   async reload(plugin: string): Promise<void> {
-    await this.lifecycle.reload(plugin)
+    await this.#roster.reload(plugin)
     await (await this.#drawings)?.redrawAll()
   }
 
   async reset(reason: string): Promise<void> {
-    if (this.mods.ending) throw this.mods.ending
+    this.state.demandOpen()
     await this.#end(reason)
-    this.mods.resetState()
+    this.worker.resetState()
     await (await this.#drawings)?.redrawAll()
   }
 
   async close(reason: string): Promise<void> {
     // A wrong reason must not cost the mods their `session.end`.
     this.#completed('session.end', { reason })
-    return (this.#closing ??= this.#finishWork()
-      .then(() => this.#end(reason))
-      .finally(() => this.#shutDown()))
+    return this.state.close(() =>
+      this.#finishWork()
+        .then(() => this.#end(reason))
+        .finally(() => this.#shutDown()),
+    )
+  }
+
+  async #open(signal: AbortSignal): Promise<void> {
+    const { plugins, notices, hooksAreDisabled } = this.#discovery
+    for (const notice of notices) this.reporter.emit('notice', notice)
+    await this.#effects.ready
+    signal.throwIfAborted()
+    await this.#roster.open(plugins, hooksAreDisabled ? [] : (this.options.unavailableGuards ?? []), signal)
+    signal.throwIfAborted()
+    if (this.#hasClassicHooks()) await this.classic()
+    await this.#start({})
   }
 
   #completed(event: string, given: Fields): Fields {
@@ -220,11 +214,9 @@ export class Assembly {
   }
 
   #stageParts(): { dispatch: Dispatch; canApprove(plugin: string): boolean; notify(notice: Notice): void } {
-    const holdsApprove = (plugin: string): boolean =>
-      this.#discovery.plugins.some(({ name, grants }) => name === plugin && hasGrant(grants, 'approve'))
     return {
-      dispatch: this.#dispatch,
-      canApprove: (plugin) => this.profile.modsCanApprove && holdsApprove(plugin),
+      dispatch: this.worker.dispatch,
+      canApprove: (plugin) => this.#roster.mayApprove(plugin),
       notify: (notice) => this.reporter.emit('notice', notice),
     }
   }
@@ -247,30 +239,34 @@ export class Assembly {
 
   async #finishWork(): Promise<void> {
     if (!this.#answers.isAskedToWait) return
-    const finished = this.mods.connection?.request('finish', undefined).result.catch(() => {})
-    await Promise.race([finished, sleep(this.limits.waitUntilMs, undefined, { ref: false })])
+    await settlesWithin(this.worker.request('finish', undefined), this.limits.waitUntilMs)
   }
 
   /** A `session.end` that fails is reported, and stops nothing. */
   async #end(reason: string): Promise<void> {
-    if (this.mods.ending) return
+    if (this.state.error) return
     const { sessionEndMs, abortGraceMs } = this.limits
     // The worker keeps the limit itself. The signal is for one that is stuck, or is still loading plugins afresh.
-    const signal = AbortSignal.timeout(sessionEndMs + abortGraceMs)
+    const ms = sessionEndMs + abortGraceMs
+    const late = (): Error =>
+      new ModError('CALL_TIMEOUT', { message: `the call ran past limits.sessionEndMs (${sessionEndMs} ms)` })
+    const wall = { ms: sessionEndMs, limit: 'sessionEndMs' }
     try {
-      await this.raise('session.end', { reason }, { wall: { ms: sessionEndMs, limit: 'sessionEndMs' }, signal })
+      await withDeadline({ ms, late }, (signal) => this.raise('session.end', { reason }, { wall, signal }))
     } catch (error) {
       if (error instanceof ModError && error.code === 'EVENT_INVALID') throw error
       const plugin =
-        (error instanceof ModError && error.plugin) || this.mods.hooks.on('session.end')[0]?.plugin || 'engine'
-      const isLate = signal.aborted || (error instanceof ModError && error.code === 'CALL_TIMEOUT')
-      const message = signal.aborted ? `the call ran past limits.sessionEndMs (${sessionEndMs} ms)` : messageOf(error)
+        (error instanceof ModError && error.plugin) || this.worker.hooks.on('session.end')[0]?.plugin || 'engine'
+      const isLate = error instanceof ModError && error.code === 'CALL_TIMEOUT'
+      const message = messageOf(error)
       this.reporter.emit('failure', { plugin, kind: isLate ? 'timeout' : 'throw', message, event: 'session.end' })
     }
   }
 
   async #shutDown(): Promise<void> {
-    this.mods.end(new ModError('SESSION_CLOSED', { message: 'The session is closed.' }))
+    const closed = new ModError('SESSION_CLOSED', { message: 'The session is closed.' })
+    this.state.stop('closed', closed)
+    this.worker.close(closed)
     const classic = await this.#classic?.catch(() => undefined)
     await Promise.all([classic?.close(), this.#effects.close()])
     this.#host.onClosed(this)

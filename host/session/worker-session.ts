@@ -1,0 +1,195 @@
+import { Cancel } from '../../runtime/base/cancel.js'
+import { ModError, withCoreRan } from '../../runtime/base/errors.js'
+import { ENGINE_ORIGIN, type Fields, type SessionFacts } from '../../runtime/contract/rows/row.js'
+import { eventRow } from '../../runtime/contract/table.js'
+import { stateKey } from '../../runtime/engine/state.js'
+import type { ViewUpdate } from '../../runtime/wire/drawing-messages.js'
+import type { Incoming } from '../../runtime/wire/peer.js'
+import type { Services } from '../../runtime/wire/protocol.js'
+import type {
+  HostToWorker,
+  LossReport,
+  StateEntry,
+  WorkerSetting,
+  WorkerToHost,
+} from '../../runtime/wire/session-messages.js'
+import type { ToolAliases } from '../base/aliases.js'
+import { aborted, type Dispatch, type World } from '../base/calls.js'
+import { untilAborted } from '../base/waiting.js'
+import { WorkerConnection, type WorkerLoss } from '../pool/connection.js'
+import type { WorkerPool } from '../pool/worker-pool.js'
+import type { Answers } from './answers.js'
+import { LazyContext } from './call-context.js'
+import { HookIndex } from './hook-index.js'
+import { OpenCalls, type RouteOptions, type SessionConnection } from './open-calls.js'
+import type { Reporter } from './reporter.js'
+import type { SessionState } from './state.js'
+
+export interface WorkerSessionSetup {
+  pool: WorkerPool
+  setting: WorkerSetting
+  facts: SessionFacts
+  toolAliases: ToolAliases | undefined
+  state: SessionState
+  reporter: Reporter
+  answers: Answers
+  world: World
+}
+
+interface LossListeners {
+  realm(report: LossReport): void
+  /** Returns the error with which the calls in flight fail. */
+  worker(loss: WorkerLoss): Error
+}
+
+/** The way from the host's thread to a session's mods, and back. A session without mods never connects. */
+export class WorkerSession {
+  hooks = new HookIndex()
+  onLoss!: LossListeners
+  onView: ((update: ViewUpdate) => void) | undefined
+  readonly #setup: WorkerSessionSetup
+  readonly #calls: OpenCalls
+  readonly #services: Services<WorkerToHost, Incoming>
+  /** The worker's `$.state`, which a new worker starts from. */
+  readonly #modState = new Map<string, StateEntry>()
+  #connection: SessionConnection | undefined
+  #isShared: boolean
+
+  constructor(setup: WorkerSessionSetup) {
+    const { reporter, answers, world } = setup
+    this.#setup = setup
+    this.#isShared = setup.setting.isShared
+    this.#calls = new OpenCalls({
+      world,
+      stage: (parent) => this.#stagesOf(parent),
+      answer: (request, context) => answers.answerMod(request, context),
+    })
+    this.#services = {
+      core: (request, incoming) => this.#calls.runCore(request, incoming),
+      review: (request) => this.#calls.review(request),
+      holds: ({ plugin, event, input }) => answers.holds(plugin, event, input),
+      unregister: ({ plugin, kind, name }) => answers.unregister(plugin, kind, name),
+      failure: (failure) => reporter.emit('failure', failure),
+      notice: (notice) => reporter.emit('notice', notice),
+      console: (log) => answers.log(log),
+      trace: (trace) => reporter.emit('trace', trace),
+      hooks: (summary) => void (this.hooks = new HookIndex(summary)),
+      state: (entry) => void this.#modState.set(stateKey(entry), entry),
+      view: (update) => this.onView?.(update),
+      lost: (report) => this.onLoss.realm(report),
+    }
+  }
+
+  get hasMods(): boolean {
+    return this.#connection !== undefined
+  }
+
+  get isShared(): boolean {
+    return this.#isShared
+  }
+
+  /** Whether the mods need a new worker. */
+  get isLost(): boolean {
+    return this.#connection?.failure !== undefined
+  }
+
+  connect(): void {
+    const { pool, setting, facts, toolAliases = {} } = this.#setup
+    this.#connection = new WorkerConnection(pool, {
+      ...setting,
+      isShared: this.#isShared,
+      job: 'session',
+      services: this.#services,
+      onLost: (loss) => this.onLoss.worker(loss),
+    })
+    const toolNames = Object.entries(toolAliases).map((names) => names.flat())
+    this.#connection.notify('open', { facts, toolNames, state: [...this.#modState.values()] })
+    this.announceTracing()
+  }
+
+  /** The next worker will be the session's own. */
+  leaveSharedWorker(reason: Error): void {
+    this.#isShared = false
+    this.close(reason)
+  }
+
+  /** Fails the calls in flight with `reason`. */
+  close(reason: Error): void {
+    this.#connection?.close(reason)
+  }
+
+  request<Name extends keyof HostToWorker>(
+    name: Name,
+    payload: HostToWorker[Name]['payload'],
+  ): Promise<HostToWorker[Name]['result']> {
+    return this.#connection!.request(name, payload).result
+  }
+
+  /** Events that mods raise between the host's calls are traced too. */
+  announceTracing(): void {
+    this.#connection?.notify('tracing', this.#setup.reporter.has('trace'))
+  }
+
+  resetState(): void {
+    this.#modState.clear()
+    this.#connection?.notify('resetState', undefined)
+  }
+
+  readonly dispatch = (event: string, input: Fields, options: RouteOptions): Promise<unknown> => {
+    const { state, setting, reporter } = this.#setup
+    const { parent, only, signal, aliases } = options
+    // A stage belongs to a call that is under way, and `only` is how a recovery starts its plugins.
+    if (state.phase === 'recovering' && parent === undefined && !only)
+      return state.whenOpen(event, signal).then(() => this.dispatch(event, input, options))
+    if (state.error) return Promise.reject(state.error)
+    if (signal?.aborted) return Promise.reject(aborted(event, signal))
+    const { profile, limits } = setting
+    const connection = this.#connection
+    const isTraced = reporter.has('trace')
+    const rules = aliases ? { matchesArrayItems: profile.matchesArrayItems, aliases } : profile
+    const hasEvent = profile.events?.includes(event) ?? true
+    if (!connection || !hasEvent || !(isTraced || this.hooks.needsWorker(event, input, rules)))
+      return this.#runCore(event, input, options)
+
+    const isWalled = profile.rootCountsHostTime && !options.wall
+    const routed = isWalled ? { ...options, wall: { ms: limits.rootMs, limit: 'rootMs' } } : options
+    const answering = this.#calls.dispatch(connection, event, input, routed, isTraced)
+    if (!this.hooks.hasGuards || parent !== undefined) return answering
+    return answering.catch((error: unknown) => this.#refusalAfterLoss(error, event, input))
+  }
+
+  /** An empty chain, for the calls that mods must not see. */
+  readonly withoutMods: Dispatch = async (event, input, { core, signal }) => {
+    const { state, world } = this.#setup
+    state.demandOpen()
+    const context = new LazyContext(signal ? { signal } : new Cancel(), ENGINE_ORIGIN, [], undefined, this.withoutMods)
+    return world(event, input, context, core)
+  }
+
+  #stagesOf(parent: number): Dispatch {
+    return (event, input, options) => this.dispatch(event, input, { ...options, parent })
+  }
+
+  /** A worker that is lost under an event takes its guards' answers with it. */
+  #refusalAfterLoss(error: unknown, event: string, input: Fields): unknown {
+    const isLoss = error instanceof ModError && (error.code === 'WORKER_LOST' || error.code === 'REALM_LOST')
+    const plugin = this.hooks.guardOn(event)
+    const row = eventRow(event)
+    if (!isLoss || plugin === undefined || !row?.refuse) throw error
+    this.#setup.reporter.emit('failure', { plugin, kind: 'crash', message: error.message, event, outcome: 'refused' })
+    return row.refuse(`${plugin} failed (crash) and is set to fail closed`, input)
+  }
+
+  async #runCore(event: string, input: Fields, options: RouteOptions): Promise<unknown> {
+    const { core, signal, emit, onAnswer, parent } = options
+    const stages = parent === undefined ? this.dispatch : this.#stagesOf(parent)
+    const context = new LazyContext(signal ? { signal } : new Cancel(), ENGINE_ORIGIN, [], emit, stages)
+    try {
+      const result = await untilAborted(Promise.resolve(this.#setup.world(event, input, context, core)), signal)
+      onAnswer?.(undefined)
+      return result
+    } catch (error) {
+      throw signal?.aborted ? withCoreRan(aborted(event, signal), true) : error
+    }
+  }
+}

@@ -1,0 +1,265 @@
+import { defined } from '../base/data.js'
+import { isSameData } from '../base/equal.js'
+import type { Cancel } from '../base/cancel.js'
+import { ChainRun, TOP } from '../chain/chain-run.js'
+import type { Beneath, InternalLink, Link, RaisedEvent } from '../chain/link.js'
+import { PASS_ON } from '../chain/plugin-turn.js'
+import { runChain, takeTurn } from '../chain/run-chain.js'
+import type { EventRow, Fields } from '../contract/rows/row.js'
+import type { GuardNotice, GuardReport } from '../wire/session-messages.js'
+import { GuardRecord, latest, remember } from './guard-record.js'
+import { altersOutput, type OutputWatch } from './output-watch.js'
+import type { GuardRule } from './rules.js'
+import { type Review, ShownOutputs } from './shown-outputs.js'
+
+export interface GuardSetting {
+  rule: GuardRule
+  outputs: OutputWatch
+  review: Review | undefined
+  /** Filled in for the host's gate. */
+  report: GuardReport
+  notify(notice: GuardNotice): void
+}
+
+interface Word {
+  guard: string
+  answer: Fields
+}
+
+type Step = (input: Fields, beneath: Beneath, dispatch: RaisedEvent, chainRun: ChainRun) => Promise<Fields>
+
+/**
+ * One event in a session with guards. The chain runs by its usual rules, under which the outermost answer wins. This
+ * wraps each link to record what the guards say, and holds the outcome to it.
+ */
+export class GuardedEvent {
+  readonly #dispatch: RaisedEvent
+  readonly #input: Fields
+  readonly #setting: GuardSetting
+  readonly #rule: GuardRule
+  readonly #guards: GuardRecord[] = []
+  readonly #shown: ShownOutputs
+  /** For an `entry`: the answers that came from a guard, or from beneath all of the user's plugins. */
+  readonly #vouched: Fields[] = []
+  #refusal: Word | undefined
+  #ask: Word | undefined
+  #replacement: Word | undefined
+  #rewriter = 'another plugin'
+
+  constructor(dispatch: RaisedEvent, input: Fields, setting: GuardSetting) {
+    this.#input = input
+    this.#setting = setting
+    this.#rule = setting.rule
+    this.#shown = new ShownOutputs(setting.review)
+    const core: RaisedEvent['core'] = async (...call) => this.#shown.fromCore((await dispatch.core(...call)) as Fields)
+    this.#dispatch = { ...dispatch, links: this.#wrap(dispatch), ...(setting.review && { core }) }
+  }
+
+  /** The event as its cores see it. */
+  get dispatch(): RaisedEvent {
+    return this.#dispatch
+  }
+
+  async run(chainRun: ChainRun): Promise<Fields> {
+    const given = (await runChain(this.#dispatch, 0, this.#input, chainRun)) as Fields
+    this.#setting.report.refs = this.#shown.refsOf(given)
+    const isOpen = !this.#rule.isRefusal(given) && !this.#refusal
+    return this.#clamp(isOpen ? await this.#askThoseLeftOut(given, chainRun.cancel) : given)
+  }
+
+  #wrap({ links: all, event }: RaisedEvent): InternalLink[] {
+    const step = (run: Step): InternalLink => ({ tier: 'core', event, run })
+    const isUsersOrAbove = ({ tier }: Link | InternalLink): boolean => tier === 'prepend' || tier === 'user'
+    const links = all.filter((link) => 'run' in link || link.failClosed || latest(link).hooksOn(event).length > 0)
+    const wrapped = links.map((link) => {
+      if ('run' in link) return link
+      if (!link.failClosed) return step((...turn) => this.#neighbourTurn(latest(link), ...turn))
+      const guard = new GuardRecord(link)
+      this.#guards.push(guard)
+      return step((...turn) => this.#guardTurn(guard, ...turn))
+    })
+    if (this.#rule.kind !== 'run' && this.#rule.kind !== 'entry') return wrapped
+    // Beneath the user's plugins, each guard judges once more what has changed since it passed it.
+    const above = this.#guards.filter(({ link }) => isUsersOrAbove(link))
+    const secondLooks = above.map((guard) =>
+      step(async (input, beneath, ...rest) =>
+        guard.hasPassed(input) ? ((await beneath(input)) as Fields) : this.#guardTurn(guard, input, beneath, ...rest),
+      ),
+    )
+    const lastCheck = step((input, beneath) => this.#goAhead(above, input, beneath))
+    return wrapped.toSpliced(links.findLastIndex(isUsersOrAbove) + 1, 0, ...secondLooks, lastCheck)
+  }
+
+  async #goAhead(guards: readonly GuardRecord[], input: Fields, beneath: Beneath): Promise<Fields> {
+    const { event } = this.#dispatch
+    const guard = guards.find((one) => one.link.hooksOn(event).length > 0 && !one.hasPassed(input))?.link.name
+    if (guard !== undefined) {
+      const message = `${this.#rewriter} changed the ${event} after the guard ${guard} had judged it twice`
+      this.#setting.notify({ code: 'GUARD_CONFLICT', plugin: guard, message: `${message}, so it is refused.` })
+      return this.#refuse(guard, message)
+    }
+    this.#refusal = undefined
+    const answer = (await beneath(input)) as Fields
+    if (this.#rule.entering) remember(this.#vouched, answer)
+    return answer
+  }
+
+  async #guardTurn(guard: GuardRecord, ...[input, beneath, dispatch, chainRun]: Parameters<Step>): Promise<Fields> {
+    const { link } = guard
+    const { outputs } = this.#setting
+    const { kind } = this.#rule
+    const unable = guard.whyUnable(dispatch, input)
+    if (unable) return this.#refuse(link.name, `${link.name} ${unable}, and is set to fail closed`)
+    if (kind === 'review' && link.hooksOn(dispatch.event).length > 0) outputs.judged(link.name)
+
+    const shown: Fields[] = []
+    const next: Beneath = async (given, run) => {
+      guard.pass(given)
+      if (given !== input) this.#rewriter = link.name
+      const below = (await beneath(given, run)) as Fields
+      remember(shown, kind === 'run' ? await this.#shown.forGuard(below) : below)
+      return shown.at(-1)
+    }
+    // A guard needs no grant to hear another plugin's call, or that call would pass it by.
+    const view: RaisedEvent = { ...dispatch, needsGrantToHear: false, row: this.#guardRow(link.name) }
+    const given = await takeTurn(view, link, input, chainRun, next)
+    if (isSameData(input, this.#input)) guard.hasAnswered = true
+    if (given === PASS_ON) {
+      guard.pass(input)
+      return (await beneath(input)) as Fields
+    }
+    const answer = kind === 'run' ? await this.#shown.fromGuard(given as Fields, shown) : (given as Fields)
+    if (kind === 'run' && shown.length > 0) outputs.judged(link.name)
+    if (!shown.some((below) => isSameData(below, given))) this.#record(link.name, answer, given as Fields, shown)
+    return answer
+  }
+
+  /** Notes an answer that a guard gave of its own. */
+  #record(guard: string, answer: Fields, given: Fields, shown: readonly Fields[]): void {
+    const { kind, isRefusal, isAsk } = this.#rule
+    const { outputs, report } = this.#setting
+    const below = shown.at(-1) ?? {}
+    if (isRefusal(answer)) this.#refusal = { guard, answer }
+    else if (isAsk?.(answer)) this.#ask = { guard, answer }
+    if (kind === 'entry') remember(this.#vouched, answer)
+    if (kind === 'verdict' && answer.updatedInput && !isSameData(answer.updatedInput, below.updatedInput))
+      report.rewrite = { guard, input: answer.updatedInput as Fields }
+    if (kind === 'run' && shown.length > 0 && altersOutput(given, below)) outputs.withheld(guard)
+    if (kind !== 'review' || !altersOutput(answer, below)) return
+    outputs.withheld(guard)
+    this.#replacement = { guard, answer }
+    report.replacedBy = guard
+  }
+
+  async #neighbourTurn(link: Link, ...[input, beneath, dispatch, chainRun]: Parameters<Step>): Promise<Fields> {
+    const { outputs } = this.#setting
+    const { kind, isAsk } = this.#rule
+    const isWatched = link.tier === 'user' && (kind === 'run' || kind === 'review')
+    const below: Fields[] = []
+    let unanswered = 0
+    const next: Beneath = async (given, run) => {
+      if (given !== input) this.#rewriter = link.name
+      unanswered += 1
+      const answer = (await beneath(given, run)) as Fields
+      unanswered -= 1
+      if (isWatched) outputs.heard(link.name)
+      remember(below, answer)
+      return answer
+    }
+    if (isWatched && kind === 'review' && link.hooksOn(dispatch.event).length > 0) outputs.heard(link.name)
+    const given = await takeTurn(dispatch, link, input, chainRun, next)
+    if (given === PASS_ON) return (await beneath(input)) as Fields
+    const answer = this.#shown.fromNeighbour(given as Fields, below)
+    const last = below.at(-1)
+    if (link.mayApprove && last && isAsk?.(last) && (answer.decision === 'allow' || answer.allow)) this.#ask = undefined
+    if (!isWatched) return answer
+
+    // It has answered while the output that others have heard was still on its way to a guard.
+    const cutOff = kind === 'run' && unanswered > 0 && outputs.isHeard && this.#outputGuard()
+    if (cutOff) outputs.withheld(cutOff)
+    const guard = outputs.overrulerOf(link.name)
+    if (guard === undefined) {
+      if ((last || kind === 'review') && altersOutput(answer, last ?? {})) outputs.altered(link.name)
+      return answer
+    }
+    if (isSameData(answer, last) && !cutOff) return last!
+    const message = `Its answer to ${dispatch.event} is set aside: it could bring back what the guard ${guard} withheld.`
+    this.#setting.notify({ code: 'GUARD_PREVAILED', plugin: link.name, message })
+    if (kind === 'review') return last ?? {}
+    return (!cutOff && last) || this.#refuse(guard, `${link.name} answered before the guard ${guard} had judged`)
+  }
+
+  #outputGuard(): string | undefined {
+    const judgesOutput = ({ link }: GuardRecord): boolean =>
+      ['tool.call', 'tool.run', 'classic.PostToolUse'].some((event) => link.hooksOn(event).length > 0)
+    return this.#guards.find(judgesOutput)?.link.name
+  }
+
+  /** A plugin above a guard can answer without `next`, or ask the guard about something else. */
+  async #askThoseLeftOut(answer: Fields, cancel: Cancel): Promise<Fields> {
+    const { kind, entering = [] } = this.#rule
+    const { event, row } = this.#dispatch
+    if (kind === 'run') return answer
+    const entersAlike = (other: Fields): boolean => entering.every((field) => isSameData(other[field], answer[field]))
+    if (kind === 'entry' && this.#vouched.some(entersAlike)) return answer
+    const input = { ...this.#input, ...Object.fromEntries(entering.map((field) => [field, answer[field]])) }
+    const left = this.#guards.filter((guard) => (kind === 'entry' ? !guard.hasPassed(input) : !guard.hasAnswered))
+    if (left.length === 0) return answer
+
+    const links = left.map((guard): InternalLink => ({
+      tier: 'core',
+      event,
+      run: (...turn) => this.#guardTurn(guard, ...turn),
+    }))
+    const core = (reached: Fields): unknown => (kind === 'verdict' ? answer : row.neutral!(reached))
+    const judged = await runChain({ ...this.#dispatch, links, core }, 0, input, new ChainRun(cancel, TOP, undefined))
+    if (kind === 'entry') return judged as Fields
+    if (kind === 'verdict') return answer
+    const isOverruled = this.#setting.outputs.overrulerOf(this.#dispatch.authorship?.plugin ?? '') !== undefined
+    return this.#replacement?.answer ?? (isOverruled ? {} : answer)
+  }
+
+  #clamp(answer: Fields): Fields {
+    const { report } = this.#setting
+    const { authorship } = this.#dispatch
+    if (this.#rule.isRefusal(answer)) return answer
+    const word = this.#refusal ?? this.#ask
+    if (word && authorship) authorship.plugin = word.guard
+    if (this.#refusal) return this.#refusal.answer
+    if (this.#ask) report.askedBy = this.#ask.guard
+    const rewrite = report.rewrite && !answer.updatedInput && { updatedInput: report.rewrite.input }
+    if (!this.#ask && !rewrite) return answer
+    return defined({ ...(this.#ask && this.#ask.answer), ...answer, ...this.#asking(), ...rewrite })
+  }
+
+  #asking(): Fields {
+    if (!this.#ask) return {}
+    const { decision, reason, ask } = this.#ask.answer
+    return { decision, reason, ask, allow: undefined }
+  }
+
+  #refuse(guard: string, reason: string): Fields {
+    const answer = this.#guardRow(guard).refuse!(reason, this.#input) as Fields
+    this.#record(guard, answer, answer, [])
+    return answer
+  }
+
+  /** The event's row, as it binds a guard. */
+  #guardRow(guard: string): EventRow {
+    const { row } = this.#dispatch
+    if (this.#rule.kind === 'review') {
+      const refuse = (reason: string): Fields => {
+        this.#setting.report.refusal = { guard, reason }
+        return { block: reason, updatedToolOutput: reason }
+      }
+      return { ...row, refuse }
+    }
+    if (this.#rule.kind !== 'run') return row
+    // Other plugins must keep the context from beneath, but that is one of the things that a guard may withhold.
+    const withoutContext = (result: unknown): Fields => ({ ...(result as Fields), context: undefined })
+    return {
+      ...row,
+      settle: (answer, context) => row.settle!(answer, { ...context, below: context.below.map(withoutContext) }),
+    }
+  }
+}

@@ -1,0 +1,50 @@
+import { isSameData } from '../base/equal.js'
+import type { Fields } from '../contract/rows/row.js'
+
+/** The fields of an answer that stand for a tool's output, on any stage of a call. */
+const OUTPUT_FIELDS = ['result', 'text', 'content', 'deny', 'updatedToolOutput', 'updatedMCPToolOutput', 'block']
+
+/** Whether `answer` takes anything away from what `next` gave. Adding context does not. */
+export function altersOutput(answer: Fields, below: Fields): boolean {
+  if (OUTPUT_FIELDS.some((field) => !isSameData(answer[field], below[field]))) return true
+  const kept = new Set(Array.isArray(answer.context) ? answer.context : [])
+  return Array.isArray(below.context) && below.context.some((entry) => !kept.has(entry))
+}
+
+/**
+ * Who knows what of one tool call's output, across all its stages. A plugin that heard the output before a guard did
+ * could put it back afterwards, so from then on its answers are set aside.
+ */
+export class OutputWatch {
+  readonly #hearers = new Set<string>()
+  readonly #alterers = new Set<string>()
+  /** By plugin: the guard that judged an output which the plugin had altered, and so may have hidden something of. */
+  readonly #overruled = new Map<string, string>()
+  /** The guard that withheld something which others had heard. They can tell any plugin, through `$.state`. */
+  #withholder: string | undefined
+
+  get isHeard(): boolean {
+    return this.#hearers.size > 0
+  }
+
+  heard(plugin: string): void {
+    this.#hearers.add(plugin)
+  }
+
+  altered(plugin: string): void {
+    this.#alterers.add(plugin)
+  }
+
+  judged(guard: string): void {
+    for (const plugin of this.#alterers) this.#overruled.set(plugin, guard)
+  }
+
+  withheld(guard: string): void {
+    if (this.isHeard) this.#withholder = guard
+  }
+
+  /** The guard whose answer `plugin` may no longer change, if there is one. */
+  overrulerOf(plugin: string): string | undefined {
+    return this.#withholder ?? this.#overruled.get(plugin)
+  }
+}

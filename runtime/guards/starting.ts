@@ -1,0 +1,49 @@
+import { ChainRun, type Step, TOP } from '../chain/chain-run.js'
+import type { InternalLink, Link, RaisedEvent } from '../chain/link.js'
+import { PASS_ON } from '../chain/plugin-turn.js'
+import { runChain, takeTurn } from '../chain/run-chain.js'
+import type { Fields } from '../contract/rows/row.js'
+import type { GuardNotice } from '../wire/session-messages.js'
+
+const FAILED: readonly Step['outcome'][] = ['skipped', 'kept', 'expired']
+
+/**
+ * Runs `session.start`, where a guard reads its rules. One that fails there is taken out of service. One that a plugin
+ * above it left out, or did not wait for, is started by itself afterwards.
+ */
+export async function startGuards(
+  dispatch: RaisedEvent,
+  input: Fields,
+  chainRun: ChainRun,
+  notify: (notice: GuardNotice) => void,
+): Promise<unknown> {
+  const { event, row } = dispatch
+  const waiting = new Set<InternalLink>()
+
+  function watched(guard: Link): InternalLink {
+    const link: InternalLink = {
+      tier: 'core',
+      event,
+      async run(given, beneath, raised, run) {
+        const answer = await takeTurn(raised, guard, input, run, beneath)
+        run.cancel.throwIfCancelled()
+        const step = run.steps.findLast((entry) => entry.step.plugin === guard.name)?.step
+        // A step with a reason is a managed plugin's jump over the guard.
+        const hasFailed = step !== undefined && step.reason === undefined && FAILED.includes(step.outcome)
+        waiting.delete(link)
+        guard.endStart(hasFailed)
+        const message = 'Its session.start failed, so it refuses all that it hooks until it is reloaded.'
+        if (hasFailed) notify({ code: 'GUARD_UNAVAILABLE', plugin: guard.name, message })
+        return answer === PASS_ON ? beneath(given) : answer
+      },
+    }
+    waiting.add(link)
+    return link
+  }
+
+  const links = dispatch.links.map((link) => ('run' in link || !link.failClosed ? link : watched(link)))
+  const answer = await runChain({ ...dispatch, links }, 0, input, chainRun)
+  const alone = { ...dispatch, links: [...waiting], core: (reached: Fields): unknown => row.neutral!(reached) }
+  if (waiting.size > 0) await runChain(alone, 0, input, new ChainRun(chainRun.cancel, TOP, undefined))
+  return answer
+}
