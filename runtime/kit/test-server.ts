@@ -20,7 +20,7 @@ import { verdictOn } from './verdict.js'
 import { TestWorld } from './world.js'
 
 /**
- * In Claude Code a test and its mods share one queue of promise jobs, so a test can wait for a mod by awaiting in a loop.
+ * In Claude Code a test and its mods share one queue of promise jobs, so a loop of `await`s lets a mod finish.
  * Here each has its own, and the test's gives way this often.
  */
 const JOBS_PER_TURN = 2

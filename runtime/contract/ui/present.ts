@@ -1,4 +1,4 @@
-import { parsePatch } from 'diff'
+import { parsePatch } from 'diff/lib/patch/parse.js'
 import { TREE_LIMITS } from './checks.js'
 import { progressPercent, progressText } from './find.js'
 import type { Surface, UiElement, UiNode, UiProps } from './tree.js'

@@ -20,7 +20,7 @@ const nativeParse = Date.parse
 const offsetAt = (time: number): number => getTimezoneOffset.call(new NativeDate(time)) * MINUTE_MS
 
 /**
- * The instant at which the local clock shows `wall`. A time that is skipped or repeated counts by the offset from before
+ * The instant at which the local clock shows `wall`. A time that is skipped or repeated takes the offset from before
  * the change. QuickJS looks the offset up at the wrong instant, and so is an hour out around a change of the clocks.
  */
 function instantOf(wall: number): number {

@@ -11,7 +11,7 @@ const SHORTEST_SEARCHED = 8
 /*
  * The language leaves the order open when a comparator is inconsistent, as `a > b ? 1 : -1` is for ties, and mods rely
  * on the order that they saw. Claude Code's engine always asks `compare(later, earlier)`, and moves the later item
- * ahead if the answer is negative or `false`. QuickJS asks in either order, so its sort is used only with no comparator.
+ * ahead if the answer is negative or `false`. QuickJS asks in either order, so its sort serves only with no comparator.
  * The test of the answer is written out each time, since a call would double the cost.
  */
 
