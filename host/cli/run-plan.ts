@@ -4,6 +4,7 @@ import { DIALECTS } from '../classic/format/dialects.js'
 import type { DialectName } from '../classic/format/types.js'
 import { discoverPlugins, type PluginSpec } from '../plugins/discover.js'
 import { findPlugin } from '../plugins/plugin.js'
+import type { UnavailableGuard } from '../session/options.js'
 import { type FileEvent, readEventFile } from './event-file.js'
 import { strayListHint, takeGrantFlags } from './grant-flags.js'
 import type { Io } from './io.js'
@@ -26,6 +27,7 @@ interface RunPlan {
   setup: SessionSetup
   /** Those of `setup`, and then the installed mods if they were asked for. */
   plugins: PluginSpec[]
+  unavailableGuards: UnavailableGuard[] | undefined
   events: FileEvent[]
   /** Known before any mod runs, because a load error or the first log may quote one. */
   secrets: string[]
@@ -59,7 +61,16 @@ async function read(args: string[], io: Io): Promise<RunPlan> {
   for (const notice of installed?.notices ?? []) io.stderr.notice(notice)
   const plugins = [...setup.plugins, ...(installed?.options.plugins ?? [])]
   const secrets = discoverPlugins({ ...setup, plugins }).plugins.flatMap((plugin) => plugin.secrets)
-  return { flags: { store: installed?.options.store, ...flags }, dialect, setup, plugins, events, secrets }
+  const unavailableGuards = installed?.options.unavailableGuards
+  return {
+    flags: { store: installed?.options.store, ...flags },
+    dialect,
+    setup,
+    plugins,
+    unavailableGuards,
+    events,
+    secrets,
+  }
 }
 
 /** Whether this is a command line of the main job, with a plugin folder first and an event file last. */

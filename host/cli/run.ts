@@ -46,7 +46,7 @@ export const command: Command = {
 /** The main job: one session of the named plugins, and the events of a file through it. */
 async function run(args: string[], io: Io): Promise<number> {
   const { stdout, stderr } = io
-  const { flags, dialect, setup, plugins, events, secrets } = await readRunPlan(args, io)
+  const { flags, dialect, setup, plugins, unavailableGuards, events, secrets } = await readRunPlan(args, io)
   warnOfAbsentEvents(stderr, events, setup.profile)
   stdout.hide(secrets)
   stderr.hide(secrets)
@@ -58,6 +58,7 @@ async function run(args: string[], io: Io): Promise<number> {
   try {
     const session = await host.openSession({
       plugins,
+      unavailableGuards,
       profile: setup.profileName,
       settings: setup.settings,
       dialect,

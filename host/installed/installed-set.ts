@@ -1,17 +1,17 @@
 import { statSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { ModError } from '../../runtime/base/errors.js'
 import type { Notice } from '../base/reports.js'
 import { mergeGrants } from '../effects/grants.js'
 import type { PluginDetails, PluginSpec } from '../plugins/plugin-spec.js'
+import type { UnavailableGuard } from '../session/options.js'
 import { fitsDigest } from './digest.js'
 import { copyPath, lockPath, modRunHome, storesPath } from './home.js'
 import { type LockedMod, readLock } from './lock.js'
 
 export interface InstalledSet {
   /** For `openSession`, alone or spread into the host's own options. */
-  options: { plugins: PluginSpec[]; store: string; cwd: string }
-  /** Which mods do not run, and why. Show them to the person. */
+  options: { plugins: PluginSpec[]; unavailableGuards: UnavailableGuard[]; store: string; cwd: string }
+  /** Which mods do not run, and why. Show them to the person. The session itself reports the guards among them. */
   notices: Notice[]
 }
 
@@ -20,16 +20,15 @@ export function installedSet({ home = modRunHome(), cwd = '.' }: { home?: string
   const mods = readLock(home)
   const problems = problemsOf(home, mods)
   const notices: Notice[] = []
+  const unavailableGuards: UnavailableGuard[] = []
   const plugins = mods.flatMap((mod): PluginSpec[] => {
     const problem = problems.get(mod)
     if (problem === undefined) return [specOf(home, mod)]
-    const effect = mod.isGuard ? 'It is a guard, so it refuses what it hooks' : 'It does not run'
-    const notice = { code: 'MOD_UNAVAILABLE', plugin: mod.name, message: `${effect}: ${problem}.` } as const
-    if (mod.isGuard) throw new ModError(notice.code, notice)
-    notices.push(notice)
+    if (mod.isGuard) unavailableGuards.push({ name: mod.name, reason: problem, hooks: hooksOf(mod) })
+    else notices.push({ code: 'MOD_UNAVAILABLE', plugin: mod.name, message: `It does not run: ${problem}.` })
     return []
   })
-  return { options: { plugins, store: resolve(storesPath(home)), cwd: resolve(cwd) }, notices }
+  return { options: { plugins, unavailableGuards, store: resolve(storesPath(home)), cwd: resolve(cwd) }, notices }
 }
 
 /** Whether a failure to run the installed mods must block the agent. A lock file that cannot be read may name a guard. */
@@ -49,6 +48,10 @@ export function installedStamp(home: string = modRunHome()): string {
   } catch {
     return 'unreadable'
   }
+}
+
+function hooksOf({ hooks, classicHooks, trustsHooks }: LockedMod): LockedMod['hooks'] {
+  return [...hooks, ...(trustsHooks ? classicHooks : []).map((event) => ({ pattern: `classic.${event}` }))]
 }
 
 export function specOf(home: string, mod: LockedMod): PluginDetails {

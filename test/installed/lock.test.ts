@@ -16,7 +16,7 @@ test('the home follows MOD_RUN_HOME, then XDG_CONFIG_HOME, then the home folder'
 
 test('a home that does not exist has no mods and no guard', () => {
   expect(installedSet({ cwd: '/work' })).toEqual({
-    options: { plugins: [], store: join(here.home, 'stores'), cwd: '/work' },
+    options: { plugins: [], unavailableGuards: [], store: join(here.home, 'stores'), cwd: '/work' },
     notices: [],
   })
   expect([hasInstalledGuard(), installedStamp()]).toEqual([false, 'none'])

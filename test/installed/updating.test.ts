@@ -98,9 +98,15 @@ test('a changed copy does not run, nor does what needs it, until update restores
 test('a guard whose copy has changed lets nothing through', async () => {
   await add(folder(plugin('guard', `on('tool.call', ($, e, next) => next(e))`)), '--guard')
   appendFileSync(join((await listed())[0].dir, 'hooks/register.js'), '// edited')
-  const { stdout, stderr } = await runInstalled()
-  expect(stderr).toContain('guard: It is a guard')
-  expect(stdout).not.toContain('"ran"')
+  const { lines, stderr } = await runInstalled()
+  expect(stderr).toContain('no longer fits its digest')
+  expect(lines[0].result.deny).toContain('guard')
+})
+
+test('so does a guard that has only classic hooks', async () => {
+  await add(folder(plugin('guard')), '--guard', '--trust-hooks')
+  write((await listed())[0].dir, { extra: 'file' })
+  expect((await runInstalled()).lines[0].result).not.toMatchObject({ result: 'ran' })
 })
 
 test('a copy without a record is deleted after 30 days, counted from its removal', async () => {

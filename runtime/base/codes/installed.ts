@@ -10,7 +10,6 @@ export const INSTALLED = {
     MOD_NAME_TAKEN: 'A mod of this name is installed from another source.',
     MOD_NEEDED: 'The mod cannot be removed while another one depends on it.',
     MOD_NOT_FOUND: 'No such mod is installed, or its marketplace no longer lists it.',
-    MOD_UNAVAILABLE: 'An installed guard cannot run.',
     NOT_A_MOD: 'The plugin has neither a mod nor classic hooks.',
     SOURCE_INVALID: 'A source to install from is misspelt, leaves its folder, or is of a kind that is refused.',
     SOURCE_TOO_LARGE: 'The plugin has too many files or bytes to be installed.',
