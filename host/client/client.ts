@@ -1,11 +1,16 @@
-import type { SessionEvents } from '../base/reports.js'
 import { type Channel, connectionClosed } from '../rpc/channel.js'
 import { refusal, tooLarge } from '../rpc/errors.js'
 import { type RpcIncoming, RpcPeer } from '../rpc/peer.js'
-import type { ClientCallback, Result } from '../rpc/protocol.js'
+import type { ClientCallbacks, Notifications, Result, ServerMethods } from '../rpc/protocol.js'
 import { PROTOCOL_VERSION } from '../rpc/version.js'
 import type { RemoteSessionOptions } from './answers.js'
 import { RemoteSession } from './session.js'
+
+type FromServer =
+  | { [Name in keyof Notifications]: { method: Name; params: Notifications[Name] } }[keyof Notifications]
+  | {
+      [Name in keyof ClientCallbacks]: { method: Name; params: ClientCallbacks[Name]['params'] }
+    }[keyof ClientCallbacks]
 
 /** One connection to a server. It never reconnects and never repeats a call: only the host knows what is safe to repeat. */
 export class Client implements AsyncDisposable {
@@ -14,7 +19,7 @@ export class Client implements AsyncDisposable {
   /** Resolves when the server begins to shut down. */
   readonly draining: Promise<void>
   readonly #channel: Channel
-  readonly #peer: RpcPeer
+  readonly #peer: RpcPeer<ServerMethods>
   readonly #sessions = new Map<string, RemoteSession>()
   #onDraining!: () => void
   #server: Result<'initialize'> = { protocol: PROTOCOL_VERSION, version: '', maxMessageBytes: Infinity }
@@ -25,7 +30,8 @@ export class Client implements AsyncDisposable {
     this.#channel = channel
     this.#peer = new RpcPeer({
       send: (text) => channel.send(text),
-      serve: (method, params, incoming) => this.#serve(method, params as { session: string }, incoming),
+      // The server is trusted to keep to the protocol.
+      serve: (method, params, incoming) => this.#serve({ method, params } as FromServer, incoming),
       // The server could not tell which call such a message belongs to.
       vet: (text) => {
         if (Buffer.byteLength(text) > this.#server.maxMessageBytes) throw tooLarge(this.#server.maxMessageBytes)
@@ -50,7 +56,7 @@ export class Client implements AsyncDisposable {
 
   /** @internal */
   async initialize(): Promise<void> {
-    this.#server = (await this.#peer.request('initialize', { protocol: PROTOCOL_VERSION })) as Result<'initialize'>
+    this.#server = await this.#peer.request('initialize', { protocol: PROTOCOL_VERSION })
   }
 
   async openSession(options: RemoteSessionOptions = {}): Promise<RemoteSession> {
@@ -79,13 +85,28 @@ export class Client implements AsyncDisposable {
     return this.close()
   }
 
-  #serve(method: string, params: { session: string }, incoming: RpcIncoming): unknown {
+  #serve({ method, params }: FromServer, incoming: RpcIncoming): unknown {
     if (method === 'draining') return this.#onDraining()
-    const { session: name, ...report } = params
-    const session = this.#sessions.get(name)
+    const session = this.#sessions.get(params.session)
     if (!session) throw refusal('SESSION_CLOSED', 'The session is closed.')
-    if (incoming.id !== undefined) return session.answers.answer(method as ClientCallback, params, incoming)
-    if (method === 'view') return session.show(report as never)
-    return session.reporter.emit(method as keyof SessionEvents, report as never)
+    switch (method) {
+      case 'view':
+        return session.show(withoutSession(params))
+      case 'log':
+      case 'failure':
+      case 'notice':
+      case 'recovery':
+      case 'trace':
+        return session.reporter.emit(method, withoutSession(params))
+      default:
+        return session.answers.answer(method, params, incoming)
+    }
   }
+}
+
+function withoutSession<Given extends { session: string }>(
+  params: Given,
+): Given extends object ? Omit<Given, 'session'> : never
+function withoutSession({ session: _session, ...rest }: { session: string }): object {
+  return rest
 }

@@ -1,9 +1,10 @@
 import { ModError, withCoreRan } from '../../runtime/base/errors.js'
+import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { Stream } from '../../runtime/base/pull-stream.js'
 import type { EventChunk, EventInput, EventName, EventResult } from '../../runtime/contract/types.js'
 import type { View } from '../../runtime/contract/ui/drawing.js'
 import type { HookEventName, HookInput, HookOutcome } from '../classic/format/types.js'
-import { checkToolHost } from '../gate/usage.js'
+import { refusal } from '../rpc/errors.js'
 import type { ToolOutcome, ToolOutput } from '../gate/types.js'
 import type { ToolCall } from '../base/tool-event.js'
 import { coreOf, signalOf } from '../session/call-context.js'
@@ -14,7 +15,7 @@ import { Reporter } from '../session/reporter.js'
 import type { EndReason, ModSession, Registered } from '../session/mod-session.js'
 import { abortableStream } from '../session/stream.js'
 import type { RpcPeer, RequestOptions } from '../rpc/peer.js'
-import type { MethodName } from '../rpc/protocol.js'
+import type { Params, Result, ServerMethods } from '../rpc/protocol.js'
 import {
   ClientAnswers,
   type CallAnswers,
@@ -25,13 +26,15 @@ import {
 
 type Cancellable = { signal?: AbortSignal }
 
-/** A session on a server.  */
+type SessionMethod = Exclude<keyof ServerMethods, 'initialize'>
+
+/** A session on a server. */
 export class RemoteSession implements ModSession {
   /** @internal */
   readonly answers: ClientAnswers
   /** @internal */
   readonly reporter: Reporter
-  readonly #peer: RpcPeer
+  readonly #peer: RpcPeer<ServerMethods>
   readonly #name: string
   readonly #onClosed: () => void
   readonly #mounts = new Map<string, Mounted & { onChange?(): void }>()
@@ -40,7 +43,7 @@ export class RemoteSession implements ModSession {
   #closing: Promise<void> | undefined
 
   /** @internal */
-  constructor(peer: RpcPeer, name: string, options: RemoteSessionOptions, onClosed: () => void) {
+  constructor(peer: RpcPeer<ServerMethods>, name: string, options: RemoteSessionOptions, onClosed: () => void) {
     this.answers = new ClientAnswers(options)
     this.reporter = new Reporter(options.on)
     this.#peer = peer
@@ -54,7 +57,7 @@ export class RemoteSession implements ModSession {
 
   /** @internal */
   async open(signal: AbortSignal | undefined): Promise<void> {
-    this.#id = (await this.#call<{ sessionId: string }>('session.open', this.answers.params, { signal })).sessionId
+    this.#id = (await this.#call('session.open', this.answers.params, { signal })).sessionId
   }
 
   registrations(): Promise<Registered> {
@@ -70,7 +73,8 @@ export class RemoteSession implements ModSession {
     input: EventInput<Name>,
     options: DispatchOptions<Name> = {},
   ): Promise<EventResult<Name>> {
-    return this.#call('session.dispatch', { event, input, core: coreOf(event, options) !== undefined }, options)
+    const params = { event, input: input as Fields, core: coreOf(event, options) !== undefined }
+    return (await this.#call('session.dispatch', params, options)) as EventResult<Name>
   }
 
   stream<Name extends EventName>(
@@ -78,10 +82,14 @@ export class RemoteSession implements ModSession {
     input: EventInput<Name>,
     options: DispatchOptions<Name> = {},
   ): Stream<EventChunk<Name>, EventResult<Name>> {
-    const params = { event, input, core: coreOf(event, options) !== undefined, stream: true }
-    return abortableStream(signalOf(options), (onChunk, signal) =>
-      this.#call('session.dispatch', params, { core: options.core, signal, onChunk }),
-    )
+    const params = { event, input: input as Fields, core: coreOf(event, options) !== undefined, stream: true }
+    return abortableStream(signalOf(options), async (onChunk, signal) => {
+      return (await this.#call('session.dispatch', params, {
+        core: options.core,
+        signal,
+        onChunk,
+      })) as EventResult<Name>
+    })
   }
 
   async runCommand(
@@ -97,10 +105,12 @@ export class RemoteSession implements ModSession {
     tools: RemoteToolHost<Output>,
     options?: Cancellable,
   ): Promise<ToolOutcome<Output>> {
-    checkToolHost(tools)
+    if (typeof tools?.execute !== 'function' || !Array.isArray(tools.exempt ?? []))
+      throw refusal('TOOL_CALL_INVALID', 'Calling a tool needs an execute function, and exempt is a list of names.')
     const answers = { ...options, tools, hasExecuted: false }
     try {
-      return await this.#call('session.callTool', { toolCall, ...describeTools(tools) }, answers)
+      const params = { toolCall, ...describeTools(tools) }
+      return (await this.#call('session.callTool', params, answers)) as ToolOutcome<Output>
     } catch (error) {
       if (!(error instanceof ModError) || error.coreRan !== undefined) throw error
       // After an abort or a lost connection, only this side can say.
@@ -108,12 +118,12 @@ export class RemoteSession implements ModSession {
     }
   }
 
-  fireHook<Name extends HookEventName>(
+  async fireHook<Name extends HookEventName>(
     event: Name,
     input: HookInput<Name>,
     options?: Cancellable,
   ): Promise<HookOutcome<Name>> {
-    return this.#call('session.fireHook', { event, input }, options)
+    return (await this.#call('session.fireHook', { event, input }, options)) as HookOutcome<Name>
   }
 
   async mount(site: MountSite, { onChange }: MountOptions = {}): Promise<Drawing> {
@@ -173,15 +183,18 @@ export class RemoteSession implements ModSession {
     this.#onClosed()
   }
 
-  async #call<Result>(method: MethodName, params: object, options: RequestOptions & CallAnswers = {}): Promise<Result> {
-    const { id, result } = this.#peer.start(
-      method,
-      { ...params, session: this.#name },
-      { ...options, signal: signalOf(options) },
-    )
+  async #call<Name extends SessionMethod>(
+    method: Name,
+    params: Omit<Params<Name>, 'session'>,
+    options: RequestOptions & CallAnswers = {},
+  ): Promise<Result<Name>> {
+    const { id, result } = this.#peer.start(method, { ...params, session: this.#name } as Params<Name>, {
+      ...options,
+      signal: signalOf(options),
+    })
     this.answers.calls.set(id, options)
     try {
-      return (await result) as Result
+      return await result
     } finally {
       this.answers.calls.delete(id)
     }

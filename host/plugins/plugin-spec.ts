@@ -28,7 +28,7 @@ export type PluginSpec = string | PluginDetails
 export const PLUGIN_TIERS = ['prepend', 'user', 'append', 'builtin'] as const satisfies PluginTier[]
 
 // Strict, because a misspelt `failClosed` would leave a guard open.
-const detailsSchema = z.lazy(() =>
+export const PLUGIN_DETAILS = z.lazy(() =>
   z.strictObject({
     dir: z.string().min(1),
     marketplace: z
@@ -46,7 +46,7 @@ const detailsSchema = z.lazy(() =>
 
 export function detailsOf(spec: PluginSpec): PluginDetails {
   if (typeof spec === 'string') return { dir: spec }
-  const { error } = detailsSchema.safeParse(spec)
+  const { error } = PLUGIN_DETAILS.safeParse(spec)
   if (!error) return spec
   const problems = error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; ')
   throw new ModError('PLUGIN_SPEC_INVALID', { message: `A plugin is a folder or { dir, … }. ${problems}` })

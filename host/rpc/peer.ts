@@ -1,26 +1,36 @@
-import {
-  createJSONRPCRequest,
-  isJSONRPCID,
-  isJSONRPCRequest,
-  isJSONRPCResponse,
-  JSONRPCClient,
-  type JSONRPCID,
-  type JSONRPCRequest,
-  type JSONRPCResponse,
-  JSONRPCServer,
-} from 'json-rpc-2.0'
 import { messageOf } from '../../runtime/base/errors.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import type { Emit } from '../../runtime/base/ops.js'
 import { toJson } from '../../runtime/base/data.js'
-import { errorFrom, errorResponse, refusal } from './errors.js'
+import { refusal } from './errors.js'
+import {
+  errorFrom,
+  errorResponse,
+  isId,
+  isRequest,
+  isResponse,
+  type RpcId,
+  type RpcRequest,
+  type RpcResponse,
+} from './json-rpc.js'
 
 const MOST_IN_BATCH = 256
+
+/** Requests by name, each with the types of its params and of its result. */
+export type Signatures<Table> = { [Name in keyof Table]: { params: unknown; result: unknown } }
+
+/** A function for each request of a table. Where the result is `null`, it may return nothing. */
+export type Implementation<Table extends Signatures<Table>, Context extends unknown[]> = {
+  [Name in keyof Table]: (params: Table[Name]['params'], ...context: Context) => Returned<Table[Name]['result']>
+}
+
+type Returned<Result> = null extends Result ? Later<Result | void> : Later<Result>
+type Later<Value> = Value | Promise<Value>
 
 /** A request of the other side. */
 export interface RpcIncoming {
   /** Absent for a notification. */
-  id: JSONRPCID | undefined
+  id: RpcId | undefined
   signal: AbortSignal
   /** The length of the message that brought it. */
   size: number
@@ -44,15 +54,15 @@ export interface RpcPeerOptions {
 
 interface RpcOutgoing {
   onChunk: Emit | undefined
-  fail(error: unknown): void
+  settle(response: RpcResponse): void
 }
 
-/** One end of a JSON-RPC connection, with the protocol's two additions: `$/cancel` and `$/chunk`. */
-export class RpcPeer {
+/**
+ * One end of a JSON-RPC connection, with the protocol's two additions: `$/cancel` and `$/chunk`. `Asked` and `Told`
+ * are the requests and the notifications that this end may send.
+ */
+export class RpcPeer<Asked extends Signatures<Asked>, Told = object> {
   readonly #options: RpcPeerOptions
-  readonly #server = new JSONRPCServer<number>({ errorListener: () => {} })
-  /** It only pairs answers with requests. They are sent in `start`, where a failure keeps its code. */
-  readonly #client = new JSONRPCClient(() => {})
   readonly #incoming = new Map<unknown, AbortController>()
   readonly #outgoing = new Map<unknown, RpcOutgoing>()
   #lastId = 0
@@ -60,50 +70,26 @@ export class RpcPeer {
 
   constructor(options: RpcPeerOptions) {
     this.#options = options
-    this.#server.mapErrorToJSONRPCErrorResponse = errorResponse
-    this.#server.handleMethodNotFound = async (request, size) => {
-      const result = (await this.#serve(request, size as number)) ?? null
-      return request.id === undefined ? null : { jsonrpc: '2.0', id: request.id, result }
-    }
   }
 
-  async request(method: string, params: unknown, options?: RequestOptions): Promise<unknown> {
-    return this.start(method, params, options).result
+  async request<Name extends keyof Asked & string>(
+    method: Name,
+    params: Asked[Name]['params'],
+    options?: RequestOptions,
+  ): Promise<Asked[Name]['result']> {
+    return this.#start(method, params, options).result
   }
 
   /** `request`, for a caller that needs the id. It throws if nothing was sent. */
-  start(
-    method: string,
-    params: unknown,
-    { signal, onChunk }: RequestOptions = {},
-  ): { id: number; result: Promise<unknown> } {
-    const aborted = (): Error => refusal('ABORTED', `${method} was aborted.`)
-    if (this.#failure) throw this.#failure
-    if (signal?.aborted) throw aborted()
-    const id = ++this.#lastId
-    const request = createJSONRPCRequest(id, method, params)
-    const text = encode(request)
-    this.#options.vet?.(text)
-    const release = this.#options.admit?.(text)
-    const fail = (error: unknown): void => this.#client.receive(errorResponse(id, error))
-    const cancel = (): void => {
-      this.notify('$/cancel', { id })
-      fail(aborted())
-    }
-    const result = Promise.resolve(this.#client.requestAdvanced(request)).then((response) => {
-      this.#outgoing.delete(id)
-      signal?.removeEventListener('abort', cancel)
-      release?.()
-      if (response.error) throw errorFrom(response.error)
-      return response.result as unknown
-    })
-    this.#outgoing.set(id, { onChunk, fail })
-    signal?.addEventListener('abort', cancel)
-    this.#options.send(text)
-    return { id, result }
+  start<Name extends keyof Asked & string>(
+    method: Name,
+    params: Asked[Name]['params'],
+    options?: RequestOptions,
+  ): { id: number; result: Promise<Asked[Name]['result']> } {
+    return this.#start(method, params, options)
   }
 
-  notify(method: string, params: unknown): void {
+  notify<Name extends keyof Told & string>(method: Name, params: Told[Name]): void {
     this.#options.send(encode({ jsonrpc: '2.0', method, params }))
   }
 
@@ -128,7 +114,7 @@ export class RpcPeer {
   /** No answer can come any longer, so our own requests fail, now and from now on. */
   stopAsking(reason: Error): void {
     this.#failure ??= reason
-    for (const { fail } of this.#outgoing.values()) fail(reason)
+    for (const [id, { settle }] of this.#outgoing) settle(errorResponse(id, reason))
   }
 
   /** Aborts what the other side has asked for. */
@@ -136,12 +122,43 @@ export class RpcPeer {
     for (const controller of this.#incoming.values()) controller.abort(reason)
   }
 
+  #start(
+    method: string,
+    params: unknown,
+    { signal, onChunk }: RequestOptions = {},
+  ): { id: number; result: Promise<unknown> } {
+    const aborted = (): Error => refusal('ABORTED', `${method} was aborted.`)
+    if (this.#failure) throw this.#failure
+    if (signal?.aborted) throw aborted()
+    const id = ++this.#lastId
+    const text = encode({ jsonrpc: '2.0', id, method, params })
+    this.#options.vet?.(text)
+    const release = this.#options.admit?.(text)
+    const cancel = (): void => {
+      this.#options.send(encode({ jsonrpc: '2.0', method: '$/cancel', params: { id } }))
+      this.#outgoing.get(id)?.settle(errorResponse(id, aborted()))
+    }
+    const result = new Promise((resolve, reject) => {
+      const settle = (response: RpcResponse): void => {
+        this.#outgoing.delete(id)
+        signal?.removeEventListener('abort', cancel)
+        release?.()
+        if (response.error) reject(errorFrom(response.error))
+        else resolve(response.result)
+      }
+      this.#outgoing.set(id, { onChunk, settle })
+    })
+    signal?.addEventListener('abort', cancel)
+    this.#options.send(text)
+    return { id, result }
+  }
+
   /** The batch and its answers are kept until the last of them is there, so they need admission too. */
   async #receiveBatch(members: unknown[], text: string): Promise<void> {
     if (members.length === 0 || members.length > MOST_IN_BATCH)
       throw refusal('MESSAGE_INVALID', `A batch has 1 to ${MOST_IN_BATCH} messages.`)
     const releases = [this.#options.admit?.(text)]
-    const keep = (response: JSONRPCResponse): string => {
+    const keep = (response: RpcResponse): string => {
       const answer = this.#encodeResponse(response)
       try {
         releases.push(this.#options.admit?.(answer))
@@ -164,29 +181,32 @@ export class RpcPeer {
     }
   }
 
-  #receiveOne(message: unknown, size: number): PromiseLike<JSONRPCResponse | null> | JSONRPCResponse | null {
-    const id = isRecord(message) ? message.id : undefined
-    if (isRecord(message) && isJSONRPCResponse(message)) {
-      this.#client.receive(message)
-      return null
+  /** Resolves to the answer that is due, if one is. */
+  async #receiveOne(message: unknown, size: number): Promise<RpcResponse | void> {
+    if (isResponse(message)) return this.#outgoing.get(message.id)?.settle(message)
+    if (!isRequest(message)) {
+      const id = isRecord(message) && isId(message.id) ? message.id : null
+      return errorResponse(id, refusal('MESSAGE_INVALID', 'A message is not one of JSON-RPC 2.0.'))
     }
-    const isRequest = isRecord(message) && isJSONRPCRequest(message) && typeof message.method === 'string'
-    if (isRequest && (id === undefined || isJSONRPCID(id))) return this.#server.receive(message, size)
-    return errorResponse(
-      isJSONRPCID(id) ? id : null,
-      refusal('MESSAGE_INVALID', 'A message is not one of JSON-RPC 2.0.'),
-    )
+    const { id } = message
+    try {
+      const result = (await this.#serve(message, size)) ?? null
+      if (id !== undefined) return { jsonrpc: '2.0', id, result }
+    } catch (error) {
+      if (id !== undefined) return errorResponse(id, error)
+    }
   }
 
-  async #serve({ id, method, params }: JSONRPCRequest, size: number): Promise<unknown> {
-    if (method === '$/cancel') return this.#incoming.get(params?.id)?.abort()
-    if (method === '$/chunk') return this.#takeChunk(params?.id, params?.chunk)
+  async #serve({ id, method, params }: RpcRequest, size: number): Promise<unknown> {
+    const about = isRecord(params) ? params : {}
+    if (method === '$/cancel') return this.#incoming.get(about.id)?.abort()
+    if (method === '$/chunk') return this.#takeChunk(about.id, about.chunk)
     if (this.#incoming.has(id))
       throw refusal('MESSAGE_INVALID', `The request ${id} is still open. Give each its own id.`)
     const controller = new AbortController()
     const { signal } = controller
     const key = id === undefined ? controller : id
-    const emit: Emit = async (chunk) => void (await this.request('$/chunk', { id, chunk }, { signal }))
+    const emit: Emit = async (chunk) => void (await this.#start('$/chunk', { id, chunk }, { signal }).result)
     this.#incoming.set(key, controller)
     try {
       return await this.#options.serve(method, params, { id, signal, size, emit })
@@ -206,7 +226,7 @@ export class RpcPeer {
     outgoing.onChunk = onChunk
   }
 
-  #encodeResponse(response: JSONRPCResponse): string {
+  #encodeResponse(response: RpcResponse): string {
     try {
       const text = encode(response)
       this.#options.vet?.(text)

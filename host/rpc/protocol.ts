@@ -2,7 +2,15 @@ import * as z from 'zod'
 import { END_REASONS } from '../../runtime/contract/nouns/session.js'
 import type { Failure, Log, Trace } from '../../runtime/contract/reports.js'
 import { TIERS } from '../../runtime/contract/rows/row.js'
-import { PLUGIN_TIERS } from '../plugins/plugin-spec.js'
+import type { EventName, EventResult } from '../../runtime/contract/types.js'
+import type { View } from '../../runtime/contract/ui/drawing.js'
+import { taking } from '../base/schemas.js'
+import type { HookEventName, HookOutcome, HookPayload } from '../classic/format/types.js'
+import type { ToolOutcome, ToolOutput } from '../gate/types.js'
+import type { MountSite } from '../session/drawing.js'
+import type { Registered } from '../session/mod-session.js'
+import { DATA_OPTIONS } from '../session/data-options.js'
+import type { RpcId } from './json-rpc.js'
 import type { Notice, Recovery } from '../base/reports.js'
 
 const text = z.string()
@@ -31,7 +39,7 @@ const toolHost = z.strictObject({
     .array(z.enum(['validate', 'permission', 'judge', 'approve', 'unwrap']))
     .optional()
     .describe('Asked besides execute'),
-  exempt: texts.optional(),
+  exempt: taking<readonly string[]>(texts).optional(),
   results: z.literal('claude').optional().describe("Check and render results by Claude Code's rules"),
 })
 const verdict = z.union([
@@ -49,47 +57,25 @@ const approval = z.union([
   z.object({ behavior: z.literal('allow'), updatedInput: fields.optional() }),
   z.object({ behavior: z.literal('deny'), message: text.optional(), interrupt: flag.optional() }),
 ])
-const toolOutput = z.looseObject({
-  result: z.unknown(),
-  text: text.optional(),
-  isError: flag.optional(),
-  isReadOnly: flag.optional(),
+const toolOutput = taking<ToolOutput>(
+  z.looseObject({
+    result: z.unknown(),
+    text: text.optional(),
+    isError: flag.optional(),
+    isReadOnly: flag.optional(),
+  }),
+)
+const toolStep = z.object({
+  session,
+  call: call.optional(),
+  toolCall: taking<z.infer<typeof toolCall>>(toolCall.loose()),
+  reason: text.optional(),
 })
-const toolStep = z.object({ session, call: call.optional(), toolCall: toolCall.loose(), reason: text.optional() })
 
 // Strict, like every request: a misspelt field must not pass for one that was left out.
-const plugin = z.strictObject({
-  dir: text.min(1),
-  marketplace: text.optional(),
-  enabled: flag.optional(),
-  options: fields.optional(),
-  tier: z.enum(PLUGIN_TIERS).optional(),
-  grants: fields.optional(),
-  failClosed: flag.optional(),
-  trustHooks: flag.optional(),
-})
-
 const sessionOptions = z.strictObject({
-  plugins: z.array(z.union([text.min(1), plugin])),
-  profile: text,
-  limits: z.record(text, z.number()),
-  cwd: text,
-  sessionId: text,
-  surface: text,
-  isInteractive: flag,
-  settings: z.strictObject({ systemDefaults: fields, user: fields, workspace: fields, system: fields }).partial(),
-  trustedWorkspace: flag,
-  mode: z.enum(['normal', 'safe', 'bare']),
-  builtinCommands: texts,
-  disabledCommands: texts,
-  toolAliases: z.record(text, z.union([text, texts])),
-  knownTools: texts,
-  raises: texts,
+  ...DATA_OPTIONS.unwrap().shape,
   hooks: fields.describe('Classic hooks by event. A string in the place of a function names a callback of the client'),
-  dialect: z.enum(['claude', 'qwen', 'cortex']),
-  modelName: text,
-  transcriptPath: text,
-  permissionMode: text,
   handlers: texts.describe('The events that the client answers'),
   tools: toolHost.describe('Set if the client runs the tools that mods call'),
   model: flag.describe('Whether the client answers prompt hooks'),
@@ -97,14 +83,16 @@ const sessionOptions = z.strictObject({
 })
 
 const drawing = text.min(1).max(256).describe("The client's name for the drawing, unique in its session")
-const site = z.strictObject({
-  surface: text,
-  component: text,
-  props: fields,
-  requestId: text.optional(),
-  viewport: fields.optional(),
-  plugin: text.optional(),
-})
+const site = taking<MountSite>(
+  z.strictObject({
+    surface: text,
+    component: text,
+    props: fields,
+    requestId: text.optional(),
+    viewport: fields.optional(),
+    plugin: text.optional(),
+  }),
+)
 const act = z.enum(['press', 'input', 'select', 'redraw', 'key', 'pointer', 'resize', 'setWindow'])
 const clientView = z.object({ plugin: text, key: text, module: text, tree: fields, fault: text.optional() })
 
@@ -129,29 +117,53 @@ export const METHODS = {
     z.object({ protocol: z.number() }),
     z.object({ protocol: z.number(), version: text, maxMessageBytes: z.number() }),
   ),
-  'session.open': method(onSession(sessionOptions.partial().shape), registrations.extend({ sessionId: text })),
-  'session.registrations': method(onSession({}), registrations),
-  'session.dispatch': method(onSession({ event: text, input: fields, core, stream: flag.optional() }), z.unknown()),
-  'session.runCommand': method(onSession({ name: text, args: text.optional(), core }), fields),
-  'session.callTool': method(onSession({ toolCall: toolCall.strict(), ...toolHost.shape }), fields),
-  'session.fireHook': method(onSession({ event: text, input: fields }), fields),
+  'session.open': method(
+    onSession(sessionOptions.partial().shape),
+    taking<Registered & { sessionId: string }>(registrations.extend({ sessionId: text })),
+  ),
+  'session.registrations': method(onSession({}), taking<Registered>(registrations)),
+  'session.dispatch': method(
+    onSession({ event: taking<EventName>(text), input: fields, core, stream: flag.optional() }),
+    z.unknown(),
+  ),
+  'session.runCommand': method(
+    onSession({ name: text, args: text.optional(), core }),
+    taking<EventResult<'command.run'>>(fields),
+  ),
+  'session.callTool': method(
+    onSession({ toolCall: toolCall.strict(), ...toolHost.shape }),
+    taking<ToolOutcome>(fields),
+  ),
+  'session.fireHook': method(
+    onSession({ event: taking<HookEventName>(text), input: fields }),
+    taking<HookOutcome>(fields),
+  ),
   'session.reset': method(onSession({ reason: z.enum(END_REASONS).optional() }), nothing),
   'session.reload': method(onSession({ plugin: text }), nothing),
   'session.close': method(onSession({ reason: z.enum(END_REASONS).optional() }), nothing),
   'drawing.mount': method(onSession({ drawing, site }), nothing),
-  'drawing.act': method(onSession({ drawing, act, argument: fields.optional() }), fields.nullable()),
+  'drawing.act': method(
+    onSession({ drawing, act, argument: taking<object>(fields).optional() }),
+    taking<object>(fields).nullable(),
+  ),
   'drawing.unmount': method(onSession({ drawing }), nothing),
 }
 
 /** What the server asks of a client. */
 export const CALLBACKS = {
-  core: method(z.object({ session, call, event: text, input: fields, origin }), z.unknown()),
+  core: method(
+    z.object({ session, call: taking<RpcId | undefined>(call), event: text, input: fields, origin }),
+    z.unknown(),
+  ),
   // In an object, because JSON has no `undefined`, and `$.store.get` tells that from `null`.
   handler: method(
-    z.object({ session, event: text, input: fields, origin }),
+    z.object({ session, event: taking<EventName>(text), input: fields, origin }),
     z.strictObject({ value: z.unknown().optional() }).nullable(),
   ),
-  hook: method(z.object({ session, callback: text, input: fields }), z.union([fields, flag, nothing])),
+  hook: method(
+    z.object({ session, callback: text, input: taking<HookPayload>(fields) }),
+    z.union([taking<object>(fields), flag, nothing]),
+  ),
   model: method(
     z.object({
       session,
@@ -173,11 +185,11 @@ export const CALLBACKS = {
 
 const log = z.object({ plugin: text, text, to: z.enum(['transcript', 'debug']) }) satisfies z.ZodType<Log>
 const notice = z.object({
-  code: text,
+  code: taking<Notice['code']>(text),
   message: text,
   plugin: text.optional(),
   at: place.optional(),
-}) satisfies z.ZodType<Omit<Notice, 'code'>>
+}) satisfies z.ZodType<Notice>
 const recovery = z.object({
   plugin: text.optional(),
   reason: text,
@@ -199,9 +211,9 @@ const trace = z.object({
   origin,
   ms: z.number(),
   coreRuns: z.number(),
-  links: z.array(fields),
-  stages: z.array(fields),
-}) satisfies z.ZodType<Record<keyof Trace, unknown>>
+  links: taking<Trace['links']>(z.array(fields)),
+  stages: taking<Trace['stages']>(z.array(fields)),
+}) satisfies z.ZodType<Trace>
 
 /** What the server tells a client. */
 export const NOTIFICATIONS = {
@@ -210,7 +222,13 @@ export const NOTIFICATIONS = {
   notice: notice.extend({ session }),
   recovery: recovery.extend({ session }),
   trace: trace.extend({ session }),
-  view: z.object({ session, drawing, tree: fields, engineProps: z.record(text, fields), clients: z.array(clientView) }),
+  view: z.object({
+    session,
+    drawing,
+    tree: taking<View['tree']>(fields),
+    engineProps: taking<View['engineProps']>(z.record(text, fields)),
+    clients: taking<View['clients']>(z.array(clientView)),
+  }),
   draining: z.object({ withinMs: z.number() }),
 }
 
@@ -228,9 +246,13 @@ export const ERROR_DATA = z.object({
   coreRan: flag.optional(),
 })
 
-export type MethodName = keyof typeof METHODS
-export type Params<Name extends MethodName> = z.infer<(typeof METHODS)[Name]['params']>
-export type Result<Name extends MethodName> = z.infer<(typeof METHODS)[Name]['result']>
-export type ClientCallback = keyof typeof CALLBACKS
-export type CallbackParams<Name extends ClientCallback> = z.infer<(typeof CALLBACKS)[Name]['params']>
+type TypesOf<Table extends Record<string, { params: z.ZodType; result: z.ZodType }>> = {
+  [Name in keyof Table]: { params: z.infer<Table[Name]['params']>; result: z.infer<Table[Name]['result']> }
+}
+
+export type ServerMethods = TypesOf<typeof METHODS>
+export type ClientCallbacks = TypesOf<typeof CALLBACKS>
+export type Notifications = { [Name in keyof typeof NOTIFICATIONS]: z.infer<(typeof NOTIFICATIONS)[Name]> }
+export type Params<Name extends keyof ServerMethods> = ServerMethods[Name]['params']
+export type Result<Name extends keyof ServerMethods> = ServerMethods[Name]['result']
 export type ToolHostParams = z.infer<typeof toolHost>

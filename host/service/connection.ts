@@ -3,10 +3,11 @@ import { didYouMean } from '../base/suggest.js'
 import type { Admission, Capacity, Release } from './admission.js'
 import { type Channel, connectionClosed } from '../rpc/channel.js'
 import { refusal } from '../rpc/errors.js'
+import type { PeerOfServer } from './callbacks.js'
 import { ACTIONS } from './methods.js'
 import { firstIssue } from '../rpc/first-issue.js'
 import { type RpcIncoming, RpcPeer } from '../rpc/peer.js'
-import { type MethodName, METHODS, type NOTIFICATIONS, type Params, type Result } from '../rpc/protocol.js'
+import { METHODS, type Notifications, type Params, type Result, type ServerMethods } from '../rpc/protocol.js'
 import type { Logger, Service } from './service.js'
 import { Sessions } from './sessions.js'
 import { PROTOCOL_VERSION } from '../rpc/version.js'
@@ -17,7 +18,7 @@ type Holding = Partial<Pick<Capacity, 'calls' | 'sessions' | 'realms' | 'drawing
 export class ClientConnection {
   readonly service: Service
   readonly log: Logger
-  readonly peer: RpcPeer
+  readonly peer: PeerOfServer
   readonly sessions: Sessions = new Sessions(this)
   /** Resolves to the reason, once its sessions are closed. */
   readonly closed: Promise<string>
@@ -76,7 +77,7 @@ export class ClientConnection {
   }
 
   /** A mod that logs faster than its client reads loses lines before the client loses its connection. */
-  tell(name: keyof typeof NOTIFICATIONS, params: object): void {
+  tell<Name extends keyof Notifications>(name: Name, params: Notifications[Name]): void {
     const { options, metrics } = this.service
     const isBehind = this.#channel.unsent > options.capacity['connection-bytes'] / 2
     if (isBehind && (name === 'log' || name === 'trace')) metrics.dropped.inc()
@@ -89,10 +90,12 @@ export class ClientConnection {
     return this.closed
   }
 
-  async #serve(name: string, given: unknown, incoming: RpcIncoming): Promise<unknown> {
-    if (!Object.hasOwn(METHODS, name))
-      throw refusal('METHOD_UNKNOWN', `There is no such method.${didYouMean(name.slice(0, 64), Object.keys(METHODS))}`)
-    const method = name as MethodName
+  #serve(name: string, given: unknown, incoming: RpcIncoming): Promise<unknown> {
+    if (isMethod(name)) return this.#run(name, given, incoming)
+    throw refusal('METHOD_UNKNOWN', `There is no such method.${didYouMean(name.slice(0, 64), Object.keys(METHODS))}`)
+  }
+
+  async #run<Name extends keyof ServerMethods>(method: Name, given: unknown, incoming: RpcIncoming): Promise<unknown> {
     const stopTimer = this.service.metrics.requests.startTimer({ method })
     let release: Release | undefined
     this.#openCalls += 1
@@ -103,7 +106,7 @@ export class ClientConnection {
       const problem = firstIssue(METHODS[method].params, given)
       if (problem) throw refusal('PARAMS_INVALID', `The params of ${method} do not fit: ${problem}`)
       // Not zod's copy, which leaves out a key named `__proto__`.
-      const result = await ACTIONS[method](given as never, incoming, this)
+      const result = await ACTIONS[method](given as Params<Name>, incoming, this)
       stopTimer({ outcome: 'ok' })
       return result
     } catch (error) {
@@ -117,7 +120,7 @@ export class ClientConnection {
   }
 
   /** Calls are taken during a drain, because one that is open may need them, as a tool needs its subagent's. */
-  #demandTurn(method: MethodName): void {
+  #demandTurn(method: keyof ServerMethods): void {
     if (this.#state === 'closing' || (this.#state === 'draining' && method === 'session.open')) {
       throw refusal('DRAINING', 'The server is shutting down, and has not started this call. Connect again.')
     }
@@ -168,4 +171,8 @@ export class ClientConnection {
       }),
     )
   }
+}
+
+function isMethod(name: string): name is keyof ServerMethods {
+  return Object.hasOwn(METHODS, name)
 }

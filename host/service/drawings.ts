@@ -1,4 +1,4 @@
-import type { Drawing, MountSite } from '../session/drawing.js'
+import type { Drawing } from '../session/drawing.js'
 import type { Session } from '../session/session.js'
 import type { Release } from './admission.js'
 import type { ClientConnection } from './connection.js'
@@ -29,7 +29,7 @@ export class ServedDrawings {
     const onChange = ({ tree, engineProps, clients }: Drawing): void =>
       this.#connection.tell('view', { ...names, tree, engineProps, clients })
     const release = this.#connection.hold({ bytes: size, drawings: 1 })
-    const entry = { release, mounting: session.mount(site as MountSite, { onChange }) }
+    const entry = { release, mounting: session.mount(site, { onChange }) }
     this.#entries.set(name, entry)
     try {
       onChange(await entry.mounting)
@@ -39,14 +39,16 @@ export class ServedDrawings {
     }
   }
 
-  async act({ drawing: name, act, argument = {} }: Params<'drawing.act'>, size: number): Promise<unknown> {
+  async act({ drawing: name, act, argument = {} }: Params<'drawing.act'>, size: number): Promise<object | void> {
     const entry = this.#entry(name)
-    if (act === 'redraw' && argument.props !== undefined) {
+    if (act === 'redraw' && 'props' in argument) {
       const release = this.#connection.hold({ bytes: size })
       entry.releaseProps?.()
       entry.releaseProps = release
     }
-    return (await entry.mounting)[act](argument as never)
+    // The library checks the argument against the act.
+    const drawing: Record<typeof act, { act(argument: object): Promise<object | void> }['act']> = await entry.mounting
+    return drawing[act](argument)
   }
 
   async unmount(name: string): Promise<void> {

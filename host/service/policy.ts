@@ -1,6 +1,5 @@
 import { realpath } from 'node:fs/promises'
 import { resolve } from 'node:path'
-import type { ProfileName } from '../../runtime/contract/profiles.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import { isWithin } from '../effects/access/paths.js'
 import { excessGrant, type Grants, parseGrants } from '../effects/grants.js'
@@ -39,11 +38,11 @@ export async function applyPolicy(
   const cwd = await findUnder([policy.cwd], asked.cwd ?? '.')
   if (cwd === undefined) throw notAllowed(`The cwd "${asked.cwd}" is not a folder under the server's --cwd.`)
   const { workspace, ...owned } = asked.settings ?? {}
-  const settings = Object.values(owned)
+  const settings = Object.values(owned).filter(isRecord)
   const hooks = [asked, ...settings, asked.trustedWorkspace === false ? undefined : workspace].flatMap((source) =>
-    hooksIn(source?.hooks),
+    isRecord(source) ? hooksIn(source.hooks) : [],
   )
-  const specs = (asked.plugins ?? []).map((spec) => (typeof spec === 'string' ? { dir: spec } : spec) as PluginDetails)
+  const specs = (asked.plugins ?? []).map((spec) => (typeof spec === 'string' ? { dir: spec } : spec))
 
   const opensPrivate = settings.some(({ security }) => isRecord(security) && security.allowPrivateNetworkHooks === true)
   const kinds = new Set([...hooks.map(({ type }) => type), opensPrivate && 'private-http'])
@@ -78,7 +77,7 @@ async function pluginWithin(spec: PluginDetails, policy: Policy): Promise<Plugin
 }
 
 function limitsWithin(asked: Asked, policy: Policy): Limits {
-  const profile = profileNamed(asked.profile as ProfileName | undefined)
+  const profile = profileNamed(asked.profile)
   const bounds = limitsOf(profile, policy.limits)
   const limits = limitsOf(profile, { ...policy.limits, ...asked.limits })
   for (const name of Object.keys(asked.limits ?? {}) as (keyof Limits)[]) {

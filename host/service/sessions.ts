@@ -1,5 +1,4 @@
 import type { SessionListeners } from '../base/reports.js'
-import type { SessionOptions } from '../session/options.js'
 import type { EndReason } from '../session/mod-session.js'
 import type { Session } from '../session/session.js'
 import { Callbacks } from './callbacks.js'
@@ -81,7 +80,7 @@ export class Sessions {
     const { host, options } = this.#connection.service
     const { session: name, handlers = [], hooks, tools, model, trace = false, ...plain } = params
     return host.openSession({
-      ...(plain as SessionOptions),
+      ...plain,
       ...(await applyPolicy(params, options.policy)),
       handlers: callbacks.handlers(handlers),
       hooks: hooks && callbacks.hooks(hooks),

@@ -228,6 +228,6 @@ test('the client loads neither the engine nor the compiler', async () => {
   const packages = inputs.flatMap(({ imports }) =>
     imports.filter(({ external, path }) => external && !path.startsWith('node:')).map(({ path }) => path),
   )
-  expect(new Set(packages)).toEqual(new Set(['json-rpc-2.0', 'ws']))
+  expect(new Set(packages)).toEqual(new Set(['ws']))
   expect(inputs.reduce((sum, { bytes }) => sum + bytes, 0)).toBeLessThan(64 * 1024)
 })
