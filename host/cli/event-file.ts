@@ -1,4 +1,5 @@
 import { buffer } from 'node:stream/consumers'
+import * as z from 'zod'
 import { ModError, messageOf } from '../../runtime/base/errors.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import { describeIssues } from '../../runtime/contract/rows/issues.js'
@@ -11,6 +12,9 @@ import { didYouMean } from '../base/suggest.js'
 import { readText } from './input-file.js'
 import type { Io } from './io.js'
 
+/** What the person answers to `$.ui.ask`, and the model to `$.model.*`, in order. */
+export type Script = { ask?: string[]; model?: string[] }
+
 /** One event of an event file. */
 export interface FileEvent {
   event: string
@@ -21,6 +25,7 @@ export interface FileEvent {
   core?: unknown
   /** What the host streams before it answers. */
   chunks?: unknown[]
+  answers?: Script | undefined
 }
 
 type Fault = (path: JsonPath, message: string) => ModError
@@ -28,7 +33,7 @@ type Fault = (path: JsonPath, message: string) => ModError
 const CODE = 'EVENT_FILE_INVALID'
 const SHAPE =
   'An event is { "event": "tool.call", "input": { … } }, or a classic hook\'s input with its "hook_event_name".'
-const KEYS = ['event', 'input', 'core', 'chunks', 'comment']
+const KEYS = ['event', 'input', 'core', 'chunks', 'answers', 'comment']
 /** Stand-ins for what the session fills in, so that an input can be checked before there is a session. */
 const FACTS = { sessionId: 'session', cwd: '/' }
 
@@ -84,16 +89,25 @@ function toEvent(value: unknown, fault: Fault): FileEvent {
   if (stray !== undefined) throw fault([stray], `An event has no key "${stray}".${didYouMean(stray, KEYS)} ${SHAPE}`)
   if (typeof event !== 'string') throw fault(['event'], `"event" must name the event. ${SHAPE}`)
   if (!isRecord(input)) throw fault(['input'], `"input" must be an object. ${SHAPE}`)
-  if (isHookEvent(event)) return classicEvent(event, input, fault)
+  const answers = scriptOf(value.answers, fault)
+  if (isHookEvent(event)) return { ...classicEvent(event, input, fault), answers }
 
   const row = eventRow(event)
   if (!row) throw fault(['event'], `"${event}" is not an event.${didYouMean(event, EVENT_NAMES)}`)
   if (chunks !== undefined && !(row.chunk && Array.isArray(chunks))) {
     throw fault(['chunks'], '"chunks" is a list, and only for an event that streams.')
   }
-  const checked = { event, input, core, chunks, isClassic: false }
+  const checked = { event, input, core, chunks, answers, isClassic: false }
   checkAgainst(row, checked, fault)
   return checked
+}
+
+function scriptOf(given: unknown, fault: Fault): Script | undefined {
+  if (given === undefined) return undefined
+  const texts = z.array(z.string()).optional()
+  const { data, error } = z.strictObject({ ask: texts, model: texts }).safeParse(given)
+  if (error) throw fault(['answers'], '"answers" is { "ask": [texts], "model": [texts] }.')
+  return data
 }
 
 function classicEvent(event: string, input: Fields, fault: Fault): FileEvent {

@@ -4,7 +4,7 @@ import type { Failure, Log, Trace } from '../../runtime/contract/reports.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { HookRun } from '../classic/format/types.js'
 import type { HostCall } from './memory-host.js'
-import { showOutline } from './outline.js'
+import { showTree } from './show-tree.js'
 import type { Terminal } from './terminal.js'
 import { showTrace } from './trace-tree.js'
 
@@ -21,6 +21,10 @@ export interface EventReport extends Activity {
   event: string
   result?: unknown
   error?: { code: string; message: string }
+  /** Of a tool call: what the model would read. */
+  text?: string
+  /** After a press, an input or a selection: what the site shows now. */
+  tree?: unknown
   reached: Fields[]
   chunks?: unknown[]
   /** With `--trace`: each classic hook that matched. */
@@ -42,7 +46,7 @@ const CONSEQUENCES: Record<NonNullable<Failure['outcome']>, string> = {
   refused: 'the event was refused',
 }
 
-export function showReport(terminal: Terminal, report: EventReport, input: Fields): void {
+export async function showReport(terminal: Terminal, report: EventReport, input: Fields): Promise<void> {
   const { event, result, error, reached, chunks = [], context = [], systemMessages = [], halt } = report
   const subject = [
     input.command && event === 'command.run' ? `/${input.command}` : undefined,
@@ -68,10 +72,12 @@ export function showReport(terminal: Terminal, report: EventReport, input: Field
   if (halt) row('halt', halt)
 
   if (error) terminal.line(INDENT, ['red', 'error'], `: ${error.message}`, ['dim', ` [${error.code}]`])
-  else if (event === 'ui.render') showOutline(terminal, result, INDENT)
+  else if (event === 'ui.render') await showTree(terminal, result, input)
   else if (isOnly(result, 'deny')) terminal.line(INDENT, ['red', 'denied '], result.deny)
   else if (isOnly(result, 'text')) terminal.line(INDENT, ['green', 'text '], result.text)
   else terminal.line(INDENT, ['green', 'result '], dataText(terminal, result))
+  if (report.text !== undefined && !isOnly(result, 'deny')) terminal.line(INDENT, ['green', 'model reads '], report.text)
+  if (report.tree !== undefined) await showTree(terminal, report.tree, input)
 }
 
 export function showActivity(

@@ -1,6 +1,12 @@
+import { isRecord } from '../../runtime/base/equal.js'
+import { ModError } from '../../runtime/base/errors.js'
+import type { ProfileName } from '../../runtime/contract/profiles.js'
+import { Ledger } from '../conversation/ledger.js'
+import { sumOf } from '../conversation/meter.js'
+import type { Script } from './event-file.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { toolEventOf } from '../base/tool-event.js'
-import type { ToolHost } from '../gate/types.js'
+import type { PortableToolHost } from '../session/mod-session.js'
 import type { CoreContext } from '../base/calls.js'
 
 /** A call of a mod that would have shown or done something in a real host. */
@@ -13,16 +19,15 @@ export interface HostCall {
 
 type Answer = (input: Fields, plugin: string) => unknown
 
-const CONTEXT_WINDOW = 200_000
 const nothing: Answer = () => undefined
 
-/** A host with no screen, model or tools. It answers the calls on the interface and the session from memory. */
+/** What the harness adds to a conversation: an interface that lives in memory, and a scripted person and model. */
 export class MemoryHost {
   readonly handlers: Record<string, (input: Fields, context: CoreContext) => unknown>
-  readonly tools: ToolHost
-  readonly #startedAt = Date.now()
+  readonly tools: PortableToolHost
+  readonly ledger: Ledger
+  #script: Script = {}
   #panes: { plugin: string; id: unknown; title: unknown }[] = []
-  readonly #messages: { role: string; text: string }[] = []
   #draft = ''
 
   /** The calls that only read. They are not reported. */
@@ -32,26 +37,7 @@ export class MemoryHost {
         .filter((pane) => pane.plugin === plugin)
         .map(({ id, title }) => ({ id, title, isShown: true, isFocused: false, isPlaced: true })),
     'ui.selection': nothing,
-    'session.model': () => 'none',
-    'session.turns': () => this.#messages.filter(({ role }) => role === 'user').length,
-    'session.messages': ({ as, last }) =>
-      this.#messages
-        .slice(typeof last === 'number' ? -last : 0)
-        .map(({ role, text }) =>
-          as === 'api' ? { role, content: [{ type: 'text', text }] } : { role, text, toolUses: [] },
-        ),
-    'session.usage': () => ({
-      startedAt: this.#startedAt,
-      context: { window: CONTEXT_WINDOW, tokens: 0, percent: 0 },
-      rateLimits: [],
-      cost: { usd: 0 },
-    }),
-    'session.info': () => ({ transcriptPath: '' }),
-    'session.authorize': () => null,
-    'session.identity': () => ({ deny: 'Nobody is signed in.' }),
     'prompt.read': () => this.#box(),
-    'config.list': () => [],
-    'agent.list': () => [],
   }
 
   readonly #actions: Record<string, Answer> = {
@@ -74,6 +60,12 @@ export class MemoryHost {
     'ui.focus': () => ({}),
     'ui.scroll': () => ({}),
     'session.append': ({ message, uuid }) => ({ message, uuid }),
+    'model.complete': ({ model }) => ({ isAnswered: true, text: this.#scripted('model'), usage: sumOf(), model }),
+    'model.fork': () => ({ isAnswered: true, text: this.#scripted('model'), usage: sumOf() }),
+    'model.classify': ({ labels }) => {
+      const label = this.#scripted('model')
+      return Array.isArray(labels) && labels.includes(label) ? label : undefined
+    },
     'session.send': () => ({ isDelivered: true }),
     'prompt.submit': (input) => {
       this.remember('prompt.submit', input)
@@ -89,29 +81,55 @@ export class MemoryHost {
     'audio.speak': () => ({ via: 'system' }),
   }
 
-  constructor(report: (call: HostCall) => void) {
+  constructor(profile: ProfileName | undefined, report: (call: HostCall) => void) {
+    this.ledger = new Ledger({ model: 'none' }, { profile })
+    this.ledger.meter.countMain({})
     const answers = Object.entries({ ...this.#questions, ...this.#actions })
     this.handlers = Object.fromEntries(
       answers.map(([call, answer]) => [
         call,
         (input: Fields, { origin: { plugin } }: CoreContext): unknown => {
-          if (Object.hasOwn(this.#actions, call)) report({ plugin, call, input })
+          const isOwnRow = call === 'session.append' && input.door !== 'note'
+          if (Object.hasOwn(this.#actions, call) && !isOwnRow) report({ plugin, call, input })
           return answer(input, plugin)
         },
       ]),
     )
     this.tools = {
-      execute(call) {
+      execute: (call) => {
         report({ call: 'tool.call', input: toolEventOf(call) })
-        return call.tool === 'AskUserQuestion' ? { deny: 'There is nobody to ask.' } : { result: null }
+        if (call.tool !== 'AskUserQuestion') return { result: null }
+        const { questions } = call.input
+        const asked = Array.isArray(questions) ? questions.filter(isRecord) : []
+        if (asked.length > (this.#script.ask?.length ?? 0)) return { deny: 'There is nobody to ask.' }
+        const answers = Object.fromEntries(asked.map(({ question }) => [question, this.#scripted('ask')]))
+        return { result: { questions, answers } }
       },
     }
   }
 
   /** Keeps the conversation that the events of the file imply. */
   remember(event: string, input: Fields): void {
-    if (event === 'prompt.submit') this.#messages.push({ role: 'user', text: String(input.text) })
-    if (event === 'turn.complete') this.#messages.push({ role: 'assistant', text: String(input.answer) })
+    const { transcript, meter } = this.ledger
+    const add = (role: 'user' | 'assistant', text: unknown): void => transcript.restore([{ role, content: String(text ?? '') }])
+    if (event === 'prompt.submit') add('user', input.text)
+    if (event !== 'turn.complete') return
+    add('assistant', input.answer)
+    if (!isRecord(input.usage) || input.agentId !== undefined) return
+    meter.countMain(input.usage)
+    if (typeof input.usage.model === 'string') meter.model = input.usage.model
+  }
+
+  /** Takes the answers of an event in place of any that are left. */
+  script(answers: Script | undefined): void {
+    if (answers) this.#script = answers
+  }
+
+  #scripted(kind: keyof Script): string {
+    const answer = this.#script[kind]?.shift()
+    if (answer !== undefined) return answer
+    const message = `no implementation: there is no ${kind} answer left. Give the event "answers": { "${kind}": ["…"] }.`
+    throw new ModError('NO_IMPLEMENTATION', { message })
   }
 
   #box(): Fields {

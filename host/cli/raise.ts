@@ -7,9 +7,13 @@ import type { HookEventName, HookInput, HookRun } from '../classic/format/types.
 import { argumentsOf, toolEventOf } from '../base/tool-event.js'
 import type { ToolOutput } from '../gate/types.js'
 import type { ToolCall } from '../base/tool-event.js'
-import type { Session } from '../index.js'
+import { newToolUseId } from '../../runtime/contract/rows/shapes.js'
+import type { ModSession } from '../session/mod-session.js'
+import type { DrawnSites } from './drawn-sites.js'
+import { readResultOf } from './model-text.js'
 import { unansweredCommand } from '../plugins/registry.js'
-import type { CoreContext } from '../base/calls.js'
+import type { CallContext, CoreContext } from '../base/calls.js'
+import { asCore } from '../session/call-context.js'
 import type { FileEvent } from './event-file.js'
 import type { EventReport } from './event-report.js'
 import type { MemoryHost } from './memory-host.js'
@@ -17,16 +21,19 @@ import type { MemoryHost } from './memory-host.js'
 /** A command with no other fields is run as a user types it, so that aliases work. */
 const TYPED_FIELDS = ['command', 'args']
 
+interface Stage {
+  memory: MemoryHost
+  sites: DrawnSites
+}
+
 /** Runs one event of the file through the session, and fills in its report. */
-export async function raise(
-  session: Session,
-  given: FileEvent,
-  report: EventReport,
-  memory: MemoryHost,
-): Promise<void> {
+export async function raise(session: ModSession, given: FileEvent, report: EventReport, { memory, sites }: Stage): Promise<void> {
   try {
-    if (given.isClassic) await fireHook(session, given, report)
-    else if (given.event === 'tool.call') await callTool(session, given, report)
+    const acted = given.core === undefined ? await sites.act(given.event, given.input) : undefined
+    if (acted) Object.assign(report, acted)
+    else if (given.isClassic) await fireHook(session, given, report)
+    else if (given.event === 'tool.call') await callTool(session, given, report, memory)
+    else if (given.event === 'ui.render') await dispatch(session, { ...given, input: await sites.render(given.input) }, report, memory)
     else await dispatch(session, given, report, memory)
   } catch (error) {
     report.error = errorOf(error, 'DISPATCH_FAILED')
@@ -37,30 +44,33 @@ export function errorOf(error: unknown, otherwise: string): { code: string; mess
   return { code: error instanceof ModError ? error.code : otherwise, message: messageOf(error) }
 }
 
-async function fireHook(session: Session, { event, input }: FileEvent, report: EventReport): Promise<void> {
+async function fireHook(session: ModSession, { event, input }: FileEvent, report: EventReport): Promise<void> {
   const { output, runs } = await session.fireHook(event as HookEventName, input as HookInput)
   report.result = output
   noteRuns(runs, report)
 }
 
 async function callTool(
-  session: Session,
+  session: ModSession,
   { input, core = { result: null } }: FileEvent,
   report: EventReport,
+  { ledger }: MemoryHost,
 ): Promise<void> {
-  const { tool, tool_use_id: id, agentId } = input
-  const { answer, attempts, context, systemMessages, halt } = await session.callTool(
-    { tool, input: argumentsOf(input), id, agentId } as ToolCall,
-    {
-      execute(call) {
-        report.reached.push(toolEventOf(call))
-        return core as ToolOutput
-      },
+  const { tool, tool_use_id: id = newToolUseId(), agentId } = input
+  const call = { tool, input: argumentsOf(input), id, agentId } as ToolCall & { id: string }
+  await ledger.appendToolUse(call.id, call, call)
+  const outcome = await session.callTool(call, {
+    execute(arrived) {
+      report.reached.push(toolEventOf(arrived))
+      return core as ToolOutput
     },
-  )
+  })
+  const { answer, attempts, context, systemMessages, halt } = outcome
+  const read = ledger.results ? readResultOf(call.tool, outcome) : { text: outcome.text, isError: outcome.status !== 'ok' }
+  const { text } = await ledger.appendToolResult(call.id, call.tool, read, call)
   Object.assign(
     report,
-    { result: answer, halt },
+    { result: answer, text, halt },
     context.length > 0 && { context },
     systemMessages.length > 0 && { systemMessages },
   )
@@ -70,7 +80,7 @@ async function callTool(
   )
 }
 
-async function dispatch(session: Session, given: FileEvent, report: EventReport, memory: MemoryHost): Promise<void> {
+async function dispatch(session: ModSession, given: FileEvent, report: EventReport, memory: MemoryHost): Promise<void> {
   const { input, chunks = [] } = given
   const event = given.event as EventName
   const answer = (arrived: Fields, context: CoreContext): unknown => {
@@ -96,7 +106,7 @@ async function dispatch(session: Session, given: FileEvent, report: EventReport,
 }
 
 function neutralAnswer(
-  session: Session,
+  session: ModSession,
   event: string,
   input: Fields,
   context: CoreContext,
@@ -104,10 +114,12 @@ function neutralAnswer(
 ): unknown {
   const row = eventRow(event)
   if (row?.neutral) return row.neutral(input)
-  const handler = memory.handlers[event]
-  if (handler) return { value: handler(input, context) }
+  const handler = memory.ledger.handlers[event as EventName]
+  if (handler) return Promise.resolve(asCore(handler)(input, context as CallContext)).then((value) => ({ value }))
   if (event === 'ui.log') return { value: undefined }
-  if (event === 'command.run') throw unansweredCommand(String(input.command), session.commands)
+  if (event === 'command.run') {
+    return session.registrations().then(({ commands }) => Promise.reject(unansweredCommand(String(input.command), commands)))
+  }
   throw new ModError('NO_IMPLEMENTATION', { message: `No hook answered ${event}. Give the host's answer as "core".` })
 }
 

@@ -1,7 +1,11 @@
 import { constants } from 'node:os'
 import type { Profile } from '../../runtime/contract/profiles.js'
+import type { Trace } from '../../runtime/contract/reports.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { createHost } from '../index.js'
+import { type ConversationOptions, openQuietly } from '../conversation/open.js'
+import { DrawnSites } from './drawn-sites.js'
+import { COLUMNS, widthOf } from './show-tree.js'
 import type { FileEvent } from './event-file.js'
 import { type Activity, type EventReport, showActivity, showReport } from './event-report.js'
 import { grantFlagHelp } from './grant-flags.js'
@@ -52,11 +56,13 @@ async function run(args: string[], io: Io): Promise<number> {
   stderr.hide(secrets)
 
   const recorder = new Recorder(stderr)
-  const memory = new MemoryHost((call) => recorder.note({ calls: [call] }))
+  const memory = new MemoryHost(setup.profileName, (call) => recorder.note({ calls: [call] }))
   const host = createHost()
   void io.stopSignal().then((signal) => host.close().finally(() => process.exit(128 + constants.signals[signal])))
   try {
-    const session = await host.openSession({
+    // The answers of the first event also serve `session.start`.
+    memory.script(events[0]?.answers)
+    const options: ConversationOptions = {
       plugins,
       unavailableGuards,
       profile: setup.profileName,
@@ -70,23 +76,32 @@ async function run(args: string[], io: Io): Promise<number> {
         failure: (failure) => recorder.note({ failures: [failure] }),
         notice: (notice) => stderr.notice(notice),
         recovery: ({ plugin, reason }) => stderr.notice({ code: 'REALM_LOST', plugin, message: reason }),
-        trace: flags.trace ? (trace) => recorder.note({ trace: [trace] }) : undefined,
+        trace: flags.trace ? (trace) => isWorthShowing(trace) && recorder.note({ trace: [trace] }) : undefined,
       },
-    })
+    }
+    const { session } = await openQuietly(host, options, memory.ledger)
+    const asJson = flags.json || !stdout.stream.isTTY
+    const sites = new DrawnSites(session, asJson ? COLUMNS : widthOf(stdout))
     let hasFailed = false
     for (const event of events) {
+      memory.script(event.answers)
       memory.remember(event.event, event.input)
       const report = recorder.begin(event.event)
       if (flags.trace) report.classicHooks = []
-      await raise(session, event, report, memory)
+      await raise(session, event, report, { memory, sites })
       recorder.end()
-      if (!print(stdout, report, event.input, flags.json || !stdout.stream.isTTY)) hasFailed = true
+      if (!(await print(stdout, report, event.input, asJson))) hasFailed = true
     }
     await session.close()
     return hasFailed || (flags.strict && recorder.hasFailures) ? EXIT.failed : EXIT.ok
   } finally {
     await host.close()
   }
+}
+
+/** The rows of a tool call are stored whether or not a mod listens. */
+function isWorthShowing({ event, links }: Trace): boolean {
+  return event !== 'session.append' || links.length > 0
 }
 
 function warnOfAbsentEvents(stderr: Terminal, events: readonly FileEvent[], { events: offered }: Profile): void {
@@ -97,12 +112,12 @@ function warnOfAbsentEvents(stderr: Terminal, events: readonly FileEvent[], { ev
 }
 
 /** Returns whether the event was answered, in a form that can be shown. */
-function print(stdout: Terminal, report: EventReport, input: Fields, asJson: boolean): boolean {
+async function print(stdout: Terminal, report: EventReport, input: Fields, asJson: boolean): Promise<boolean> {
   const { event, result = null, error, ...rest } = report
   const line = { event, ...(error ? { error } : { result }), ...rest }
   try {
     if (asJson) stdout.json(line)
-    else showReport(stdout, report, input)
+    else await showReport(stdout, report, input)
     return error === undefined
   } catch (fault) {
     const { logs, failures } = report

@@ -55,7 +55,7 @@ export class Conversation implements AsyncDisposable {
 
   /** This is my system prompt, and these are my tools. Call it before each turn. */
   prepare(
-    own: { system?: string | undefined; tools?: readonly Types.ListedTool[] | undefined } = {},
+    own: Types.OwnSetup = {},
   ): Promise<Types.ModelSetup> {
     return this.parts.setups.prepare(own)
   }

@@ -8,7 +8,7 @@ import { type ContentBlock, textOfBlocks } from '../../runtime/contract/tool-res
 import type { EventInput, EventName, EventPayload, EventResult } from '../../runtime/contract/types.js'
 import type { HookEventName, HookInput, HookOutcome } from '../classic/format/types.js'
 import type { ModSession } from '../session/mod-session.js'
-import type { SessionOptions } from '../session/options.js'
+import type { Handlers, SessionOptions } from '../session/options.js'
 import { Meter } from './meter.js'
 import { Outbox } from './outbox.js'
 import { ToolMap } from './tool-map.js'
@@ -36,6 +36,8 @@ export class Ledger {
   readonly results: 'claude' | undefined
   /** Mods call the conversation's handlers before there is a session, from `session.start`. */
   opened: ModSession | undefined
+  /** What answers the calls on `$`. */
+  handlers: Handlers = {}
   /** The calls of mods that wait for the person or for a model. */
   waitsOutside = 0
 

@@ -1,7 +1,7 @@
 import { cut, defined } from '../../runtime/base/data.js'
 import type { EventResult, OpValue } from '../../runtime/contract/types.js'
 import { type Ledger, reminder } from './ledger.js'
-import type { ListedTool, ModelSetup } from './types.js'
+import type { ListedTool, ModelSetup, OwnSetup } from './types.js'
 
 type Sections = EventResult<'prompt.compose'>['sections']
 
@@ -33,20 +33,14 @@ export class ModelSetups {
     this.#hasOpened = false
   }
 
-  async prepare({
-    system = '',
-    tools = this.#tools,
-  }: {
-    system?: string | undefined
-    tools?: readonly ListedTool[] | undefined
-  }): Promise<ModelSetup> {
+  async prepare({ system = '', tools = this.#tools, model = this.#ledger.meter.model }: OwnSetup): Promise<ModelSetup> {
     const ledger = this.#ledger
+    ledger.meter.model = model
     this.#system = system
     this.#tools = tools
     const registered = (await ledger.session.registrations()).tools
     const [own, mods] = [await this.#offered(tools), await this.#offered(registered)]
     await this.openContext()
-    const { model } = ledger.meter
     const names = [...own, ...mods].map(({ name }) => ledger.tools.nameOf(name))
     const input = {
       model,

@@ -2,7 +2,7 @@ import { defined } from '../../runtime/base/data.js'
 import { ModError } from '../../runtime/base/errors.js'
 import type { HookModel } from '../classic/format/types.js'
 import type { ModSession, PortableToolHost } from '../session/mod-session.js'
-import type { Handlers, SessionOptions } from '../session/options.js'
+import type { SessionOptions } from '../session/options.js'
 import { checkAgent } from './check-agent.js'
 import { Conversation } from './conversation.js'
 import { handlersOf, toolHostOf } from './handlers.js'
@@ -31,7 +31,8 @@ export async function openConversation(
   options: ConversationOptions = {},
   agent: Agent = {},
 ): Promise<Conversation> {
-  const conversation = await openQuietly(opener, options, agent)
+  checkAgent(agent)
+  const conversation = await openQuietly(opener, options, new Ledger(agent, options))
   const { prompts, screen } = conversation.parts
   await conversation.begin(agent.history ? 'resume' : 'startup')
   await screen.refresh()
@@ -41,18 +42,13 @@ export async function openConversation(
 }
 
 /** Raises nothing but `session.start`, for a caller that raises each event itself. */
-export async function openQuietly(
-  opener: SessionOpener,
-  options: ConversationOptions,
-  agent: Agent,
-): Promise<Conversation> {
-  checkAgent(agent)
-  const ledger = new Ledger(agent, options)
+export async function openQuietly(opener: SessionOpener, options: ConversationOptions, ledger: Ledger): Promise<Conversation> {
+  const { agent } = ledger
   const turns = new Turns(ledger)
   const setups = new ModelSetups(ledger)
   const parts = { ledger, turns, setups, prompts: new Prompts(ledger, turns), screen: new Screen(ledger) }
   ledger.transcript.restore(agent.history ?? [])
-  const handlers: Handlers = {
+  ledger.handlers = {
     ...handlersOf(parts, options.transcriptPath),
     ...defined(options.handlers ?? {}),
     'ui.invalidate'(input, context) {
@@ -65,7 +61,7 @@ export async function openQuietly(
     ...(agent.complete && { model: hookModelOf(ledger) }),
     ...(agent.screen && { surface: 'terminal', isInteractive: true }),
     ...defined(options),
-    handlers,
+    handlers: ledger.handlers,
   })
   return new Conversation(parts)
 }

@@ -77,7 +77,9 @@ export class Prompts {
     // A guard that fails after `next` refuses a prompt that has already entered.
     transcript.retract(entries.flatMap(({ rows }) => rows))
     if (!running && this.#turns.main) await this.#turns.end({ reason: 'error', error: drop }, { keepsPrompts: true })
-    return { action: 'dropped', reason: drop ?? 'A plugin answered the prompt itself.', remarks: outbox.takeRemarks() }
+    const reason = drop ?? 'A plugin answered the prompt itself.'
+    await this.#ledger.appendText({ type: 'system' }, reason, { door: 'notice', origin: { kind: 'engine' } })
+    return { action: 'dropped', reason, remarks: outbox.takeRemarks() }
   }
 
   /** The end of a mod's own `$.prompt.submit`. */

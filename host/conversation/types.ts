@@ -143,6 +143,12 @@ export interface ListedTool {
   description?: string | undefined
 }
 
+export interface OwnSetup {
+  system?: string | undefined
+  tools?: readonly ListedTool[] | undefined
+  model?: string | undefined
+}
+
 /** What the model is to be told. */
 export interface ModelSetup {
   system: string

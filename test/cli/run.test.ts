@@ -17,6 +17,7 @@ describe('in a pipe', () => {
       {
         event: 'tool.call',
         result: { result: 'a.txt' },
+ text: 'a.txt',
         reached: [{ tool: 'Bash', command: 'ls', tool_use_id: expect.any(String) }],
         logs: [],
         failures: [],
@@ -167,7 +168,7 @@ describe('on a terminal', () => {
     expect(stdout).toBe('command.run /hello\n  text Hello Qwen! Call 1.\n')
   })
 
-  test('a drawing is an outline', async () => {
+  test('a drawing for another surface is an outline', async () => {
     const dir = mod(
       'p',
       `on('ui.render', ($, e) => {
@@ -175,8 +176,8 @@ describe('on a terminal', () => {
       return Box({ gap: 1, children: [Text({ bold: true, children: ['Used ', 5] })] })
     })`,
     )
-    const { stdout } = await shown(dir, { event: 'ui.render', input: { component: 'AbovePrompt' } })
-    expect(stdout).toBe('ui.render AbovePrompt\n  Box gap=1\n    Text bold=true "Used 5"\n')
+    const { stdout } = await shown(dir, { event: 'ui.render', input: { surface: 'desktop', component: 'AbovePrompt' } })
+    expect(stdout).toBe('ui.render AbovePrompt\n  Box gap=1\n    Text bold=true weight="semibold" "Used 5"\n')
   })
 
   test('a trace is a tree, and with --json it is data', async () => {
