@@ -8,7 +8,10 @@ import type { ModSession } from '../session/mod-session.js'
 
 const ROWS = 24
 
-const ACTS: Record<string, (drawing: Drawing, target: { key: string; plugin?: string }, input: Fields) => Promise<unknown>> = {
+const ACTS: Record<
+  string,
+  (drawing: Drawing, target: { key: string; plugin?: string }, input: Fields) => Promise<unknown>
+> = {
   'ui.press': (drawing, target, { link }) =>
     drawing.press({ ...target, link: isRecord(link) ? { href: String(link.href) } : undefined }),
   'ui.input': (drawing, target, { value, kind }) =>
@@ -34,7 +37,14 @@ export class DrawnSites {
   /** Notes a `ui.render`, and gives its input, with the site's usual props if it has none. */
   async render(input: Fields): Promise<Fields> {
     // The event file has checked these against the event's row.
-    const { surface = 'terminal', component, requestId, viewport, plugin, props: given = {} } = input as Partial<MountSite> & { component: string; surface?: Surface }
+    const {
+      surface = 'terminal',
+      component,
+      requestId,
+      viewport,
+      plugin,
+      props: given = {},
+    } = input as Partial<MountSite> & { component: string; surface?: Surface }
     const size = viewport ?? { columns: this.#columns, rows: ROWS }
     const props = Object.keys(given).length > 0 ? given : usualProps(component, size, requestId)
     await this.#sites.get(addressOf(input))?.drawing?.unmount()

@@ -76,7 +76,8 @@ export async function showReport(terminal: Terminal, report: EventReport, input:
   else if (isOnly(result, 'deny')) terminal.line(INDENT, ['red', 'denied '], result.deny)
   else if (isOnly(result, 'text')) terminal.line(INDENT, ['green', 'text '], result.text)
   else terminal.line(INDENT, ['green', 'result '], dataText(terminal, result))
-  if (report.text !== undefined && !isOnly(result, 'deny')) terminal.line(INDENT, ['green', 'model reads '], report.text)
+  if (report.text !== undefined && !isOnly(result, 'deny'))
+    terminal.line(INDENT, ['green', 'model reads '], report.text)
   if (report.tree !== undefined) await showTree(terminal, report.tree, input)
 }
 

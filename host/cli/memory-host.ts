@@ -111,7 +111,8 @@ export class MemoryHost {
   /** Keeps the conversation that the events of the file imply. */
   remember(event: string, input: Fields): void {
     const { transcript, meter } = this.ledger
-    const add = (role: 'user' | 'assistant', text: unknown): void => transcript.restore([{ role, content: String(text ?? '') }])
+    const add = (role: 'user' | 'assistant', text: unknown): void =>
+      transcript.restore([{ role, content: String(text ?? '') }])
     if (event === 'prompt.submit') add('user', input.text)
     if (event !== 'turn.complete') return
     add('assistant', input.answer)

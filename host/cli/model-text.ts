@@ -7,7 +7,10 @@ import type { ToolOutcome } from '../gate/types.js'
  * What the model would read of a call, by Claude Code's rules. The harness has the gate take results as they come, so
  * that it can show the chain's own answer beside this.
  */
-export function readResultOf(tool: string, { status, text, answer, output, content, attempts }: ToolOutcome): ReadResult {
+export function readResultOf(
+  tool: string,
+  { status, text, answer, output, content, attempts }: ToolOutcome,
+): ReadResult {
   if ('deny' in answer) {
     const isFromStage = attempts.some(({ reason, stage }) => reason === text && stage !== 'tool.run')
     // After a run that failed, Claude Code gives the reason alone.
@@ -18,7 +21,8 @@ export function readResultOf(tool: string, { status, text, answer, output, conte
   const blocks = content as ContentBlock[] | undefined
   if (blocks) return { text: textOfBlocks(blocks), blocks, isError: false }
   const isError = status !== 'ok'
-  if (output && (isError || output.text !== undefined)) return { text: isError ? text : orNoOutput(tool, text), isError }
+  if (output && (isError || output.text !== undefined))
+    return { text: isError ? text : orNoOutput(tool, text), isError }
   const rendered = renderResult(tool, answer.result)
   if ('misfit' in rendered) {
     // The file's own result stands for the tool, and need not have its shape.
@@ -26,5 +30,9 @@ export function readResultOf(tool: string, { status, text, answer, output, conte
     return { text: withErrorTags(rendered.misfit), isError: true }
   }
   const shown = output && answer.result === null ? '' : rendered.text
-  return { text: rendered.blocks ? shown : orNoOutput(tool, shown), blocks: rendered.blocks, isError: rendered.isError === true }
+  return {
+    text: rendered.blocks ? shown : orNoOutput(tool, shown),
+    blocks: rendered.blocks,
+    isError: rendered.isError === true,
+  }
 }

@@ -27,13 +27,19 @@ interface Stage {
 }
 
 /** Runs one event of the file through the session, and fills in its report. */
-export async function raise(session: ModSession, given: FileEvent, report: EventReport, { memory, sites }: Stage): Promise<void> {
+export async function raise(
+  session: ModSession,
+  given: FileEvent,
+  report: EventReport,
+  { memory, sites }: Stage,
+): Promise<void> {
   try {
     const acted = given.core === undefined ? await sites.act(given.event, given.input) : undefined
     if (acted) Object.assign(report, acted)
     else if (given.isClassic) await fireHook(session, given, report)
     else if (given.event === 'tool.call') await callTool(session, given, report, memory)
-    else if (given.event === 'ui.render') await dispatch(session, { ...given, input: await sites.render(given.input) }, report, memory)
+    else if (given.event === 'ui.render')
+      await dispatch(session, { ...given, input: await sites.render(given.input) }, report, memory)
     else await dispatch(session, given, report, memory)
   } catch (error) {
     report.error = errorOf(error, 'DISPATCH_FAILED')
@@ -66,7 +72,9 @@ async function callTool(
     },
   })
   const { answer, attempts, context, systemMessages, halt } = outcome
-  const read = ledger.results ? readResultOf(call.tool, outcome) : { text: outcome.text, isError: outcome.status !== 'ok' }
+  const read = ledger.results
+    ? readResultOf(call.tool, outcome)
+    : { text: outcome.text, isError: outcome.status !== 'ok' }
   const { text } = await ledger.appendToolResult(call.id, call.tool, read, call)
   Object.assign(
     report,
@@ -118,7 +126,9 @@ function neutralAnswer(
   if (handler) return Promise.resolve(asCore(handler)(input, context as CallContext)).then((value) => ({ value }))
   if (event === 'ui.log') return { value: undefined }
   if (event === 'command.run') {
-    return session.registrations().then(({ commands }) => Promise.reject(unansweredCommand(String(input.command), commands)))
+    return session
+      .registrations()
+      .then(({ commands }) => Promise.reject(unansweredCommand(String(input.command), commands)))
   }
   throw new ModError('NO_IMPLEMENTATION', { message: `No hook answered ${event}. Give the host's answer as "core".` })
 }

@@ -15,7 +15,11 @@ export function widthOf({ stream }: Terminal): number {
 }
 
 /** Paints a tree that is meant for a terminal. Any other, or one that paints nothing, is shown as an outline. */
-export async function showTree(terminal: Terminal, tree: unknown, { surface = 'terminal', props, viewport }: Fields): Promise<void> {
+export async function showTree(
+  terminal: Terminal,
+  tree: unknown,
+  { surface = 'terminal', props, viewport }: Fields,
+): Promise<void> {
   if (surface !== 'terminal') return showOutline(terminal, tree, INDENT)
   const { paint } = await import('../paint/index.js')
   const asked = (isRecord(props) && props.bodyColumns) || (isRecord(viewport) && viewport.columns)

@@ -54,9 +54,7 @@ export class Conversation implements AsyncDisposable {
   }
 
   /** This is my system prompt, and these are my tools. Call it before each turn. */
-  prepare(
-    own: Types.OwnSetup = {},
-  ): Promise<Types.ModelSetup> {
+  prepare(own: Types.OwnSetup = {}): Promise<Types.ModelSetup> {
     return this.parts.setups.prepare(own)
   }
 

@@ -42,7 +42,11 @@ export async function openConversation(
 }
 
 /** Raises nothing but `session.start`, for a caller that raises each event itself. */
-export async function openQuietly(opener: SessionOpener, options: ConversationOptions, ledger: Ledger): Promise<Conversation> {
+export async function openQuietly(
+  opener: SessionOpener,
+  options: ConversationOptions,
+  ledger: Ledger,
+): Promise<Conversation> {
   const { agent } = ledger
   const turns = new Turns(ledger)
   const setups = new ModelSetups(ledger)

@@ -5,11 +5,19 @@ import { bash, cli, slash } from './support.js'
 const shell = (stdout) => ({ stdout, stderr: '', interrupted: false })
 
 test('a tool call has the text that the model would read, beside the answer of the chain', async () => {
-  const dir = mod('texts', `
+  const dir = mod(
+    'texts',
+    `
     on('tool.call', async ($, e, next) => (e.answer ? (await next(e), e.answer) : next(e)))
-    on('session.append', ($, e, next) => next({ ...e, message: JSON.parse(JSON.stringify(e.message).replaceAll('secret', '***')) }))`)
+    on('session.append', ($, e, next) => next({ ...e, message: JSON.parse(JSON.stringify(e.message).replaceAll('secret', '***')) }))`,
+  )
   const answering = (answer) => ({ event: 'tool.call', input: { tool: 'Bash', command: 'ls', answer } })
-  const input = [answering({ result: shell('one\ntwo') }), answering({ result: 'plain' }), bash('ls', { core: { result: shell('a secret') } }), bash('ls')]
+  const input = [
+    answering({ result: shell('one\ntwo') }),
+    answering({ result: 'plain' }),
+    bash('ls', { core: { result: shell('a secret') } }),
+    bash('ls'),
+  ]
   const { lines, status } = await cli([dir, '-', '--allow-all'], { input })
   expect(status).toBe(0)
   expect(lines).toMatchObject([
@@ -22,11 +30,14 @@ test('a tool call has the text that the model would read, beside the answer of t
 })
 
 test('usage counts, and a file scripts the person and the model', async () => {
-  const dir = mod('asks', `on('command.run', async ($) => ({ text: JSON.stringify([
+  const dir = mod(
+    'asks',
+    `on('command.run', async ($) => ({ text: JSON.stringify([
     (await $.session.usage()).context.tokens,
     await $.ui.ask('Which?', ['a', 'b']).catch(() => 'rejected'),
     (await $.model.complete({ model: 'haiku', prompt: 'Hi' }).catch(() => ({ text: 'rejected' }))).text,
-  ]) }))`)
+  ]) }))`,
+  )
   const input = [
     slash('go'),
     { event: 'turn.complete', input: { usage: { input_tokens: 40, cache_read_input_tokens: 2, model: 'm' } } },
@@ -38,15 +49,21 @@ test('usage counts, and a file scripts the person and the model', async () => {
 })
 
 test('a site gets its usual props and is painted, and a press runs its callback', async () => {
-  const dir = mod('clicks', `let clicks = 0
+  const dir = mod(
+    'clicks',
+    `let clicks = 0
     on('ui.render', { component: 'Pane' }, ($, e) => {
       const { Box, Text, Button } = $.ui.resolve(e)
       const add = Button({ key: 'add', label: 'Add', onPress: () => (clicks += 1, $.ui.invalidate('ui.render')) })
       return Box({ borderStyle: 'round', children: [Text({ children: clicks + ' of ' + e.props.bodyColumns }), add] })
-    })`)
+    })`,
+  )
   const site = { surface: 'terminal', component: 'Pane', requestId: 'p' }
   const press = (element) => ({ event: 'ui.press', input: { ...site, plugin: 'clicks', element } })
-  const { stdout, status } = await cli([dir, '-'], { input: [{ event: 'ui.render', input: site }, press('add'), press('absent')], terminal: true })
+  const { stdout, status } = await cli([dir, '-'], {
+    input: [{ event: 'ui.render', input: site }, press('add'), press('absent')],
+    terminal: true,
+  })
   expect(stdout).toMatch(/│0 of 80[^]*│1 of 80[^]*error/)
   expect(status).toBe(1)
 })

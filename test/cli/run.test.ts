@@ -17,7 +17,7 @@ describe('in a pipe', () => {
       {
         event: 'tool.call',
         result: { result: 'a.txt' },
- text: 'a.txt',
+        text: 'a.txt',
         reached: [{ tool: 'Bash', command: 'ls', tool_use_id: expect.any(String) }],
         logs: [],
         failures: [],

@@ -1,0 +1,120 @@
+import { asSchema, type Tool, type ToolExecutionOptions } from 'ai'
+import { toJson } from '../../../runtime/base/data.js'
+import { isRecord } from '../../../runtime/base/equal.js'
+import type { Fields } from '../../../runtime/contract/rows/row.js'
+import type { AgentOutput, ToolDescription, ToolReply } from '../../conversation/index.js'
+import type { Run } from './model.js'
+
+type ModelOutput = Awaited<ReturnType<NonNullable<Tool['toModelOutput']>>>
+
+export type SdkToolDescription = ToolDescription & {
+  /**
+   * Reads what the tool's `execute` returned. Mods judge only this, so leave out nothing that the model would read.
+   * The default takes a string, or `{ stdout, stderr, exitCode }`, and else what the model would read.
+   */
+  read?(output: unknown): AgentOutput
+}
+
+const SHELL_FIELDS = ['stdout', 'stderr', 'exitCode']
+
+/** Runs a tool of the SDK. Of a tool that streams, only the last output counts: mods have not seen the others. */
+export async function execute(tool: Tool, input: unknown, options: ToolExecutionOptions): Promise<unknown> {
+  const given: unknown = await tool.execute!(input, options)
+  if (!isAsyncIterable(given)) return given
+  let last: unknown
+  for await (const output of given) last = output
+  return last
+}
+
+/** Arguments that come from a mod have not passed the tool's schema yet. */
+export async function validated(tool: Tool, input: Fields): Promise<unknown> {
+  const checked = await asSchema(tool.inputSchema).validate?.(input)
+  if (checked && !checked.success) throw new Error(`A plugin gave arguments that do not fit: ${checked.error.message}`)
+  return checked ? checked.value : input
+}
+
+export async function readOutput(
+  tool: Tool,
+  description: SdkToolDescription | undefined,
+  call: { toolCallId: string; input: unknown; output: unknown },
+): Promise<AgentOutput> {
+  const { output } = call
+  if (description?.read) return description.read(output)
+  const given = await tool.toModelOutput?.(call)
+  if (given?.type === 'content') {
+    const blocks = given.value.map((part) =>
+      'data' in part
+        ? { type: 'image', source: { type: 'base64', media_type: part.mediaType, data: part.data } }
+        : part,
+    )
+    return { text: given.value.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n'), blocks }
+  }
+  const value = given && 'value' in given ? given.value : output
+  if (
+    isRecord(value) &&
+    typeof value.stdout === 'string' &&
+    Object.keys(value).every((key) => SHELL_FIELDS.includes(key))
+  ) {
+    const text = [value.stdout.replace(/\n$/, ''), value.stderr].filter(Boolean).join('\n')
+    return { text, exitCode: Number(value.exitCode ?? 0) }
+  }
+  const isError = given?.type.startsWith('error')
+  return typeof value === 'string' ? { text: value, isError } : { text: toJson(value), isError }
+}
+
+/** A tool whose calls pass the mods. Where they change its result, its output is the text that the model reads. */
+export function wrapTool(name: string, tool: Tool, description: SdkToolDescription | undefined, run: Run): Tool {
+  const changed = new Map<string, ToolReply>()
+  return {
+    ...tool,
+    async execute(given: unknown, options: ToolExecutionOptions) {
+      const { toolCallId, abortSignal } = options
+      const shown = isRecord(given) ? given : { input: given }
+      // A mod may run the tool more than once, and keep any of the results.
+      const runs: ({ output: unknown } | { error: unknown })[] = []
+      const runTool = async (own: Fields, { signal }: { signal: AbortSignal }): Promise<AgentOutput> => {
+        try {
+          const input = own === shown ? given : isRecord(given) ? await validated(tool, own) : own.input
+          const output = await execute(tool, input, { ...options, abortSignal: signal })
+          const read = await readOutput(tool, description, { toolCallId, input, output })
+          runs.push({ output })
+          return read
+        } catch (error) {
+          runs.push({ error })
+          throw error
+        }
+      }
+      const call = { tool: name, input: shown, id: toolCallId }
+      const reply = await run.conversation.callTool(call, tool.execute && runTool, { signal: abortSignal })
+      run.history.noteContext(toolCallId, reply.context)
+      if (reply.halt) run.isHalted = true
+      const [only] = reply.isChanged || runs.length > 1 ? [] : runs
+      if (only && 'output' in only) return only.output
+      if (reply.isError) throw only?.error ?? new Error(reply.text)
+      changed.set(toolCallId, reply)
+      return reply.text
+    },
+    toModelOutput(call) {
+      const reply = changed.get(call.toolCallId)
+      if (reply) return modelOutputOf(reply)
+      if (tool.toModelOutput) return tool.toModelOutput(call)
+      return typeof call.output === 'string'
+        ? { type: 'text', value: call.output }
+        : { type: 'json', value: call.output ?? null }
+    },
+  }
+}
+
+function modelOutputOf({ text, blocks = [] }: ToolReply): ModelOutput {
+  const images = blocks.flatMap(({ source }) =>
+    isRecord(source) && typeof source.data === 'string'
+      ? { type: 'image-data' as const, data: source.data, mediaType: String(source.media_type) }
+      : [],
+  )
+  if (images.length === 0) return { type: 'text', value: text }
+  return { type: 'content', value: [...(text ? [{ type: 'text' as const, text }] : []), ...images] }
+}
+
+function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
+  return typeof value === 'object' && value !== null && Symbol.asyncIterator in value
+}
