@@ -1,0 +1,64 @@
+import { existsSync, mkdirSync, readFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import writeFileAtomic from 'write-file-atomic'
+import { parseJson } from '../../../runtime/base/data.js'
+import { isRecord } from '../../../runtime/base/equal.js'
+import type { Launchers } from '../base/agent-table.js'
+import { shellWord } from '../base/shell.js'
+import { copyRuntime, isWhole, sweepRuntimes } from './runtime-copy.js'
+
+export const attachedPath = (home: string, ...names: string[]): string => join(home, 'attached', ...names)
+
+export function launchersOf(home: string): Launchers {
+  return { script: attachedPath(home, 'mod-run-hook'), module: attachedPath(home, 'launcher.mjs') }
+}
+
+/** Copies the mod-run that is running into the home, and points the launchers to the copy. */
+export function installLaunchers(home: string): void {
+  const runtime = copyRuntime(home, fileURLToPath(new URL('..', import.meta.url)))
+  const previous = recordedRuntime(home)?.runtime
+  const { script, module } = launchersOf(home)
+  mkdirSync(dirname(script), { recursive: true, mode: 0o700 })
+  const record = { format: 1, node: process.execPath, runtime }
+  writeFileAtomic.sync(attachedPath(home, 'runtime.json'), `${JSON.stringify(record, undefined, 2)}\n`)
+  writeFileAtomic.sync(script, scriptText(home, runtime), { mode: 0o700 })
+  writeFileAtomic.sync(module, moduleText(home))
+  sweepRuntimes(runtime, previous)
+}
+
+/** What keeps the launchers from working, as a clause. */
+export function launcherFault(home: string): string | undefined {
+  const recorded = recordedRuntime(home)
+  if (!recorded || !Object.values(launchersOf(home)).every(existsSync)) return 'its launcher is gone'
+  if (!isWhole(recorded.runtime)) return 'its copy of mod-run is damaged'
+  return existsSync(recorded.node) ? undefined : `the Node that it was made with is gone (${recorded.node})`
+}
+
+function recordedRuntime(home: string): { node: string; runtime: string } | undefined {
+  const path = attachedPath(home, 'runtime.json')
+  const record = existsSync(path) && parseJson(readFileSync(path, 'utf8'))
+  return isRecord(record) ? { node: String(record.node), runtime: String(record.runtime) } : undefined
+}
+
+function scriptText(home: string, runtime: string): string {
+  return `#!/bin/sh
+# Written by mod-run attach.
+exec ${shellWord(process.execPath)} ${shellWord(join(runtime, 'dist/agent-hook.cjs'))} ${shellWord(home)} "$@"
+`
+}
+
+/** An agent imports this once, and may open sessions for weeks. So `load` looks for the current copy each time. */
+function moduleText(home: string): string {
+  return `// Written by mod-run attach.
+import { readFileSync } from 'node:fs'
+import { pathToFileURL } from 'node:url'
+
+export const home = ${JSON.stringify(home)}
+
+export function load(name) {
+  const { runtime } = JSON.parse(readFileSync(${JSON.stringify(attachedPath(home, 'runtime.json'))}, 'utf8'))
+  return import(pathToFileURL(\`\${runtime}/dist/\${name}.js\`).href)
+}
+`
+}
