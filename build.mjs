@@ -1,6 +1,6 @@
 // Bundles the package into dist/. Bundles start several times faster than trees of modules, zod's above all.
 import { createHash } from 'node:crypto'
-import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, dirname } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { setFlagsFromString } from 'node:v8'
@@ -113,5 +113,6 @@ const engineBuild = { entryPoints: ['runtime/realm/build/main.ts'], outfile: 'di
 await bundle({ ...nodeOptions(), ...engineBuild, packages: 'external' })
 await (await import('./dist/build-engine.js')).buildEngine()
 rmSync('dist/build-engine.js')
+cpSync('host/authoring/files', 'dist/files', { recursive: true })
 writeFileSync('dist/LICENSES.txt', licencesOfBundled().join('\n'))
 chmodSync('dist/cli.cjs', 0o755)

@@ -23,6 +23,8 @@ export interface CheckReport {
   /** Whether it would load in the chosen profile, as far as that shows without running it. */
   loads: boolean
   errors: ModErrorData[]
+  /** The errors that `--types` and `--claude` found. They do not keep it from loading here. */
+  findings?: ModErrorData[]
   warnings: Notice[]
   footprint?: Uses
   hooks: ScannedHook[]

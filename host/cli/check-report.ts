@@ -49,7 +49,8 @@ export function showCheck(terminal: Terminal, report: CheckReport): void {
     }
   }
   for (const warning of warnings) terminal.notice({ ...warning, plugin: undefined }, INDENT)
-  for (const error of errors) terminal.error(new ModError(error.code, { ...error, plugin: undefined }), INDENT)
+  for (const error of [...errors, ...(report.findings ?? [])])
+    terminal.error(new ModError(error.code, { ...error, plugin: undefined }), INDENT)
 }
 
 function hookText({ pattern, matcher = {} }: ScannedHook): string {

@@ -11,6 +11,8 @@ export const command: Command = {
     'Reports errors, footprint and grants, and runs no mod code. Exits with 3 if a plugin would not load.',
     ...section('Flags:', [
       ...SESSION_HELP,
+      ['--types', 'Also check the types of the module and its tests; exit with 1 on an error'],
+      ['--claude', 'Also report what Claude Code would not load or validate; exit with 1 on it'],
       ['--json', 'One line of JSON for each plugin'],
       ['--strict', 'Exit with 1 when there is a warning'],
     ]),
@@ -22,6 +24,8 @@ async function run(args: string[], { stdout }: Io): Promise<number> {
   const { values, positionals } = parseFlags(args, {
     ...SESSION_FLAGS,
     json: { type: 'boolean' },
+    types: { type: 'boolean' },
+    claude: { type: 'boolean' },
     strict: { type: 'boolean' },
   })
   if (positionals.length === 0) throw usageError('Name a plugin folder to check: mod-run check <plugin-dir>...')
@@ -33,10 +37,12 @@ async function run(args: string[], { stdout }: Io): Promise<number> {
   } finally {
     await compiler.close()
   }
+  if (values.types || values.claude) (await import('./check-extras.js')).addFindings(reports, values)
   for (const report of reports) {
     if (values.json) stdout.json(report)
     else showCheck(stdout, report)
   }
   if (reports.some(({ errors }) => errors.length > 0)) return EXIT.notLoaded
+  if (reports.some(({ findings }) => findings?.length)) return EXIT.failed
   return values.strict && reports.some(({ warnings }) => warnings.length > 0) ? EXIT.failed : EXIT.ok
 }

@@ -37,6 +37,18 @@ export const COMMANDS: readonly CommandRow[] = [
   { name: 'update', usage: '[NAME...]', summary: 'Fetch the installed mods again', load: () => import('./update.js') },
   { name: 'remove', usage: 'NAME...', summary: 'Remove installed mods', load: () => import('./remove.js') },
   {
+    name: 'init',
+    usage: 'NAME [--template KIND]',
+    summary: 'Write a small mod with a test and types',
+    load: () => import('./init.js'),
+  },
+  {
+    name: 'types',
+    usage: '[plugin-dir]',
+    summary: 'Write the declarations that tsc and editors need',
+    load: () => import('./types.js'),
+  },
+  {
     name: 'check',
     usage: '<plugin-dir>...',
     summary: 'Report errors, footprint and grants; runs no mod code',

@@ -7,7 +7,14 @@ import type { Io } from './io.js'
 import { EXIT, usageError } from './usage.js'
 
 /** The faults of what the user typed or handed in. */
-const BAD_INPUT = new Set(['USAGE', 'EVENT_FILE_INVALID', 'SETTINGS_INVALID', 'GRANT_INVALID'])
+const BAD_INPUT = new Set([
+  'USAGE',
+  'EVENT_FILE_INVALID',
+  'SETTINGS_INVALID',
+  'GRANT_INVALID',
+  'FILE_EXISTS',
+  'FILE_UNWRITABLE',
+])
 
 /** Runs one command line, and resolves to its exit status. */
 export async function main(args: string[], io: Io, commands: readonly CommandRow[] = COMMANDS): Promise<number> {
