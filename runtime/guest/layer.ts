@@ -24,8 +24,17 @@ export interface ResultCodec {
 
 export const resultCodecs = new Map<string, (request: HookRequest) => ResultCodec>()
 
-/** By request: the event that each hook with a handler got, where an outer hook of the plugin had rewritten it. */
-export const rewrittenInputs = new Map<number, Map<Hook, Fields>>()
+/** What the handlers need to know if the hooks fail. */
+interface Memo {
+  /** The event that each hook with a handler got, where an outer hook of the plugin had rewritten it. */
+  inputs: Map<Hook, Fields>
+  /** For a guard with several hooks on the event: those that began, and those of them that have not answered. */
+  begun: Hook[]
+  open: Hook[]
+}
+
+/** By request. */
+export const memos = new Map<number, Memo>()
 
 const ENGINE: Origin = Object.freeze({ plugin: 'engine', tier: 'core' })
 
@@ -61,7 +70,10 @@ export class Layer implements EventContext {
     const { input } = this.#request
     const first = this.#firstMatch(0, input)
     if (first < 0) return this.task.resolve({ missed: this.#missed(this.#hooks.at(-1), input) ?? 'pattern' })
-    this.task.settle(this.#runHook(first, input, undefined, this.task.emit, true), (answer) => this.#reply(answer))
+    this.task.settle(this.#runHook(first, input, undefined, this.task.emit, true), (answer) => {
+      if (this.#tracksBlame) this.#answered(this.#hooks[first]!)
+      return this.#reply(answer)
+    })
   }
 
   runHandlers(request: CatchRequest): void {
@@ -87,7 +99,8 @@ export class Layer implements EventContext {
     const hook = this.#hooks[at]!
     const onward: Onward = (given, tier, sink) => this.#runFrom(at + 1, this.#pinned(given), tier ?? jump, sink)
     if (this.#request.reentered?.includes(hook.index)) return this.#reenter(hook, input, onward, emit)
-    if (hook.handler && input !== this.#request.input) this.#remember(hook, input)
+    if (hook.handler && input !== this.#request.input) this.#memo().inputs.set(hook, input)
+    if (this.#tracksBlame) for (const list of [this.#memo().begun, this.#memo().open]) list.push(hook)
     const frame: GuestFrame = { id: this.task.id, hook: hook.index, task: this.task }
     const mayForward =
       isOutermost && forwardingHooks.has(hook.run) && !emit && !this.#codec && self.rules.worksBetweenEvents
@@ -138,6 +151,7 @@ export class Layer implements EventContext {
     enter(outer)
     return nativeThen.call(answering, (answer) => {
       if (inner.task === this.task && inner !== outer) inner.isOver = true
+      if (answer && this.#tracksBlame) this.#answered(this.#hooks[at]!)
       if (!answer && !emit)
         throw hooksError(`${self.name}: the on("${this.#hooks[at]!.pattern}") hook returned no result`)
       return answer
@@ -188,9 +202,20 @@ export class Layer implements EventContext {
     return failed || this.#hooks.length === 1 ? driving : nativeThen.call(driving, (answer) => answer ?? lastResult)
   }
 
-  #remember(hook: Hook, input: Fields): void {
+  #memo(): Memo {
     this.#remembers = true
-    rewrittenInputs.set(this.task.id, (rewrittenInputs.get(this.task.id) ?? new Map<Hook, Fields>()).set(hook, input))
+    if (!memos.has(this.task.id)) memos.set(this.task.id, { inputs: new Map(), begun: [], open: [] })
+    return memos.get(this.task.id)!
+  }
+
+  /** A guard's failure counts as answered only by the handler of the hook that failed. */
+  get #tracksBlame(): boolean {
+    return self.isGuard && this.#hooks.length > 1
+  }
+
+  #answered(hook: Hook): void {
+    const { open } = memos.get(this.task.id) ?? { open: [] as Hook[] }
+    if (open.includes(hook)) open.length = open.lastIndexOf(hook)
   }
 
   async #reenter(hook: Hook, input: Fields, onward: Onward, emit: Emit | undefined): Promise<unknown> {
@@ -207,7 +232,8 @@ export class Layer implements EventContext {
 
   /** Handlers are tried in order until one answers or calls `next`. */
   async #firstAnswer(request: CatchRequest): Promise<unknown> {
-    const inputs = rewrittenInputs.get(request.failedId)
+    const memo = memos.get(request.failedId)
+    const inputs = memo?.inputs
     let hasCalledNext = false
     const onward: Onward = (given, tier, sink) => {
       // Once the event has gone on, `next` only repeats that result, and must not run a getter of its argument.
@@ -215,7 +241,7 @@ export class Layer implements EventContext {
       hasCalledNext = true
       return this.#leave(input, tier, sink)
     }
-    for (const hook of this.#hooks) {
+    for (const hook of this.#tracksBlame ? blamed(memo) : this.#hooks) {
       const input = inputs?.get(hook) ?? request.input
       if (!hook.handler || request.reentered?.includes(hook.index) || this.#missed(hook, input) !== undefined) continue
       const frame: GuestFrame = { id: this.task.id, hook: hook.index, task: this.task }
@@ -230,4 +256,10 @@ export class Layer implements EventContext {
     }
     return undefined
   }
+}
+
+/** The innermost hook that has not answered. If all have, the answer was refused, and any of them may have made it. */
+function blamed(memo: Memo | undefined): Hook[] {
+  if (!memo) return []
+  return memo.open.length > 0 || memo.begun.length > 1 ? memo.open.slice(-1) : memo.begun
 }

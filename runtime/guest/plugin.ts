@@ -3,7 +3,7 @@ import { setApi } from './api.js'
 import { tell } from './asks.js'
 import { current } from './frames.js'
 import { hooksError } from './host.js'
-import { Layer, resultCodecs, rewrittenInputs } from './layer.js'
+import { Layer, resultCodecs, memos } from './layer.js'
 import { nounCodec, runMethod } from './nouns.js'
 import { deepFreeze } from './plain.js'
 import { type On, HookRegistry } from './registry.js'
@@ -48,7 +48,7 @@ export function installPluginServices(): void {
       new Layer(request, task, registry.hooksOn(request.event)).runHooks()
     },
     catch: (request, task) => new Layer(request, task, registry.hooksOn(request.event)).runHandlers(request),
-    forget: (id) => rewrittenInputs.delete(id),
+    forget: (id) => memos.delete(id),
     method: runMethod,
   })
 }
