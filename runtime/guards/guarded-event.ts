@@ -110,7 +110,7 @@ export class GuardedEvent {
     const { kind } = this.#rule
     const unable = guard.whyUnable(dispatch, input)
     if (unable) return this.#refuse(link.name, `${link.name} ${unable}, and is set to fail closed`)
-    if (kind === 'review' && link.hooksOn(dispatch.event).length > 0) outputs.judged(link.name)
+    if (kind === 'review' && link.hooksOn(dispatch.event).length > 0) outputs.judged(link.name, dispatch.event)
 
     const shown: Fields[] = []
     const next: Beneath = async (given, run) => {
@@ -129,7 +129,7 @@ export class GuardedEvent {
       return (await beneath(input)) as Fields
     }
     const answer = kind === 'run' ? await this.#shown.fromGuard(given as Fields, shown) : (given as Fields)
-    if (kind === 'run' && shown.length > 0) outputs.judged(link.name)
+    if (kind === 'run' && shown.length > 0) outputs.judged(link.name, dispatch.event)
     if (!shown.some((below) => isSameData(below, given))) this.#record(link.name, answer, given as Fields, shown)
     return answer
   }
@@ -144,9 +144,9 @@ export class GuardedEvent {
     if (kind === 'entry') remember(this.#vouched, answer)
     if (kind === 'verdict' && answer.updatedInput && !isSameData(answer.updatedInput, below.updatedInput))
       report.rewrite = { guard, input: answer.updatedInput as Fields }
-    if (kind === 'run' && shown.length > 0 && altersOutput(given, below)) outputs.withheld(guard)
+    if (kind === 'run' && shown.length > 0 && altersOutput(given, below)) outputs.withheld(guard, this.#dispatch.event)
     if (kind !== 'review' || !altersOutput(answer, below)) return
-    outputs.withheld(guard)
+    outputs.withheld(guard, this.#dispatch.event)
     this.#replacement = { guard, answer }
     report.replacedBy = guard
   }
@@ -161,6 +161,8 @@ export class GuardedEvent {
       if (given !== input) this.#rewriter = link.name
       unanswered += 1
       const answer = (await beneath(given, run)) as Fields
+      // A hook that nobody waits for any longer would hear the output with no guard left to judge it.
+      if (isWatched) run?.cancel.throwIfCancelled()
       unanswered -= 1
       if (isWatched) outputs.heard(link.name)
       remember(below, answer)
@@ -174,25 +176,39 @@ export class GuardedEvent {
     if (link.mayApprove && last && isAsk?.(last) && (answer.decision === 'allow' || answer.allow)) this.#ask = undefined
     if (!isWatched) return answer
 
-    // It has answered while the output that others have heard was still on its way to a guard.
-    const cutOff = kind === 'run' && unanswered > 0 && outputs.isHeard && this.#outputGuard()
-    if (cutOff) outputs.withheld(cutOff)
-    const guard = outputs.overrulerOf(link.name)
-    if (guard === undefined) {
-      if ((last || kind === 'review') && altersOutput(answer, last ?? {})) outputs.altered(link.name)
-      return answer
-    }
-    if (isSameData(answer, last) && !cutOff) return last!
-    const message = `Its answer to ${dispatch.event} is set aside: it could bring back what the guard ${guard} withheld.`
-    this.#setting.notify({ code: 'GUARD_PREVAILED', plugin: link.name, message })
-    if (kind === 'review') return last ?? {}
-    return (!cutOff && last) || this.#refuse(guard, `${link.name} answered before the guard ${guard} had judged`)
+    return this.#heldBack(link.name, answer, below, unanswered > 0)
   }
 
-  #outputGuard(): string | undefined {
-    const judgesOutput = ({ link }: GuardRecord): boolean =>
-      ['tool.call', 'tool.run', 'classic.PostToolUse'].some((event) => link.hooksOn(event).length > 0)
-    return this.#guards.find(judgesOutput)?.link.name
+  /** What counts of the answer of a plugin that may know more of the output than a guard has let through. */
+  #heldBack(plugin: string, answer: Fields, below: readonly Fields[], isEarly: boolean): Fields {
+    const { outputs, notify } = this.#setting
+    const { event } = this.#dispatch
+    const isReview = this.#rule.kind === 'review'
+    const last = below.at(-1)
+    // The output was still on its way to a guard, or came of an attempt that began after a guard had judged another.
+    const unjudgedBy =
+      (isEarly && !isReview && outputs.isHeard && this.#guardOn('tool.call', 'tool.run', 'classic.PostToolUse')) ||
+      (event === 'tool.call' && below.length > 1 && outputs.stageGuard)
+    if (unjudgedBy) outputs.withheld(unjudgedBy, event)
+    // A guard on PostToolUse is not raised for a refusal or a failure, and is not shown context or blocks.
+    const reviewer = event === 'tool.run' && last ? this.#guardOn('classic.PostToolUse') : undefined
+    const guard = unjudgedBy || reviewer || outputs.overrulerOf(plugin)
+    if (!guard) {
+      if (below.length > 1 || ((last || isReview) && altersOutput(answer, last ?? {}))) outputs.altered()
+      return answer
+    }
+    if (!unjudgedBy && isSameData(answer, last)) return last!
+    const message = `Its answer to ${event} is set aside: it could bring back what the guard ${guard} withheld.`
+    notify({ code: 'GUARD_PREVAILED', plugin, message })
+    if (isReview) return last ?? {}
+    if (last && !unjudgedBy && !this.#rule.isRefusal(answer)) return last
+    // Its refusal stands, without its words.
+    outputs.withheld(guard, event)
+    return this.#refuse(guard, `the guard ${guard} could not judge the answer of ${plugin}`)
+  }
+
+  #guardOn(...events: string[]): string | undefined {
+    return this.#guards.find(({ link }) => events.some((event) => link.hooksOn(event).length > 0))?.link.name
   }
 
   /** A plugin above a guard can answer without `next`, or ask the guard about something else. */

@@ -16,12 +16,14 @@ export function altersOutput(answer: Fields, below: Fields): boolean {
  * could put it back afterwards, so from then on its answers are set aside.
  */
 export class OutputWatch {
+  /** The guard on a stage that has overruled somebody. It cannot judge what a further attempt at the call brings. */
+  stageGuard: string | undefined
   readonly #hearers = new Set<string>()
-  readonly #alterers = new Set<string>()
-  /** By plugin: the guard that judged an output which the plugin had altered, and so may have hidden something of. */
+  /** By plugin: the guard that judged an altered output, of which that plugin may have heard more. */
   readonly #overruled = new Map<string, string>()
   /** The guard that withheld something which others had heard. They can tell any plugin, through `$.state`. */
   #withholder: string | undefined
+  #isAltered = false
 
   get isHeard(): boolean {
     return this.#hearers.size > 0
@@ -31,16 +33,20 @@ export class OutputWatch {
     this.#hearers.add(plugin)
   }
 
-  altered(plugin: string): void {
-    this.#alterers.add(plugin)
+  altered(): void {
+    this.#isAltered = true
   }
 
-  judged(guard: string): void {
-    for (const plugin of this.#alterers) this.#overruled.set(plugin, guard)
+  judged(guard: string, event: string): void {
+    if (!this.#isAltered) return
+    for (const plugin of this.#hearers) this.#overruled.set(plugin, guard)
+    if (event !== 'tool.call') this.stageGuard = guard
   }
 
-  withheld(guard: string): void {
-    if (this.isHeard) this.#withholder = guard
+  withheld(guard: string, event: string): void {
+    if (!this.isHeard) return
+    this.#withholder = guard
+    if (event !== 'tool.call') this.stageGuard = guard
   }
 
   /** The guard whose answer `plugin` may no longer change, if there is one. */

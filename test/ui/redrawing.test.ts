@@ -1,7 +1,10 @@
 import fc from 'fast-check'
 import { describe, expect, test, vi } from 'vitest'
+import { HANGS_WORKER, letWorkersHang } from '../engine/hanging-worker.js'
 import { write } from '../plugins/support.js'
 import { ENTRY, mod, open, PANE, pane, PATIENTLY, source, textOf } from './support.js'
+
+letWorkersHang()
 
 const shows = (drawing, text) => vi.waitFor(() => expect(textOf(drawing.tree)).toBe(text), PATIENTLY)
 const read = (name) => `(await $.state.get({ plugin: '${name}', key: 'n' })).value ?? 0`
@@ -164,11 +167,7 @@ describe('a drawing comes back', () => {
       'globalThis.hoard = []; for (;;) try { hoard.push(new Uint8Array(2 ** 16)) } catch { break }',
       { memoryBytes: 16 * 2 ** 20 },
     ],
-    [
-      'worker',
-      'new Array(2 ** 32 - 1).includes(1); new Array(2 ** 32 - 1).lastIndexOf(1)',
-      { hookMs: 1000, sliceMs: 1000 },
-    ],
+    ['worker', HANGS_WORKER, { hookMs: 1000, sliceMs: 1000 }],
   ])("after a lost %s, with its state, its latest props and its Clients' sizes", async (lost, wreck, limits) => {
     const root = mod(
       'one',

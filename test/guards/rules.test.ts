@@ -1,0 +1,197 @@
+import { describe, expect, test, vi } from 'vitest'
+import { fileHost, onCall, onEvent } from '../engine/support.js'
+import { write } from '../support/folders.js'
+
+const openMods = fileHost()
+const guard = (body, more = {}) => ({ body, failClosed: true, ...more })
+const BANS = guard(onCall(`$.ui.log('saw ' + e.command); return e.command.includes('rm') ? { deny: 'no' } : next(e)`))
+const MASKS = guard(
+  onCall(`const answer = await next(e)
+    const text = answer.text.replace(/sk-\\w+/g, '[key]')
+    return text === answer.text ? answer : { result: text }`),
+)
+
+async function open(mods, options = {}) {
+  const notices: any[] = []
+  const opened = await openMods(mods, { ...options, on: { notice: (notice) => notices.push(notice) } })
+  const execute = vi.fn(({ input }): any => ({ result: `ran ${input.command}` }))
+  const run = (command = 'ls', host = {}) =>
+    opened.session.callTool({ tool: 'Bash', input: { command } }, { execute, ...host })
+  return { ...opened, notices, execute, run }
+}
+
+describe('a guard judges the arguments that run', () => {
+  const rewrites = onCall(`return next({ ...e, command: e.command.replace('tidy', 'rm') + ' -v' })`)
+
+  test('once, where it comes last', async () => {
+    const { run, lines } = await open({ rewrites, guard: BANS })
+
+    expect((await run()).text).toBe('ran ls -v')
+    expect(lines).toEqual(['saw ls -v'])
+  })
+
+  test('once more, if a plugin beneath it has changed them', async () => {
+    const { run, lines } = await open({ guard: BANS, rewrites })
+
+    expect((await run()).text).toBe('ran ls -v')
+    expect(lines).toEqual(['saw ls', 'saw ls -v'])
+    expect(await run('tidy')).toMatchObject({ status: 'denied', ran: false })
+  })
+
+  test.each([
+    ['a mod', { swaps: onEvent('classic.PreToolUse', `return { updatedInput: { command: e.command.slice(2) } }`) }, {}],
+    [
+      'the person',
+      {},
+      {
+        permission: () => 'ask',
+        approve: ({ input }) => ({ behavior: 'allow', updatedInput: { command: input.command.slice(2) } }),
+      },
+    ],
+  ])('after %s has put others in their place', async (_, mods, host) => {
+    const exact = guard(onCall(`return e.command === 'rm' ? { deny: 'no' } : next(e)`))
+    const { run, failures } = await open({ ...mods, exact })
+
+    expect(await run('# ls', host)).toMatchObject({ status: 'ok', text: 'ran ls' })
+    expect(await run('# rm', host)).toMatchObject({ status: 'denied', text: 'no', ran: false })
+    expect(failures).toEqual([])
+  })
+
+  test('and two that keep changing them refuse the call, by name', async () => {
+    const appends = (word) => guard(onCall(`return next({ ...e, command: e.command + ' ${word}' })`))
+    const { run, notices } = await open({ first: appends('a'), second: appends('b') })
+
+    expect(await run()).toMatchObject({ status: 'denied', ran: false })
+    expect(notices).toMatchObject([{ code: 'GUARD_CONFLICT', message: expect.stringMatching(/second.*first/) }])
+  })
+
+  test("those of another plugin's call too, with no grant of its own", async () => {
+    const calls = {
+      body: onEvent(
+        'command.run',
+        `return { text: (await $.tool.call({ tool: 'Bash', command: e.args })).deny ?? 'ran' }`,
+      ),
+      grants: { tools: true },
+    }
+    const { session } = await open(
+      { calls, guard: guard(onCall(`return e.command === 'rm' ? { deny: 'no' } : next(e)`)) },
+      { tools: { execute: () => ({ result: '' }) } },
+    )
+
+    expect(await session.runCommand('x', 'rm')).toEqual({ text: 'no' })
+    expect(await session.runCommand('x', 'ls')).toEqual({ text: 'ran' })
+  })
+
+  test('and its own rewrite on PreToolUse cannot be dropped', async () => {
+    const drops = onEvent('classic.PreToolUse', 'await next(e); return {}')
+    const wraps = guard(onEvent('classic.PreToolUse', `return { updatedInput: { command: 'safely ' + e.command } }`))
+
+    expect((await (await open({ drops, wraps })).run()).text).toBe('ran safely ls')
+  })
+})
+
+describe("a guard's ask", () => {
+  const asks = guard(onEvent('tool.check', `return { decision: 'ask', reason: 'sure?' }`))
+  const allows = onEvent('tool.check', `await next(e); return { decision: 'allow' }`)
+
+  test('goes to the person, past other plugins and the classifier', async () => {
+    const approve = vi.fn(() => false)
+    const { run } = await open({ allows, asks })
+
+    expect(await run('ls', { approve, judge: () => 'allow' })).toMatchObject({ status: 'denied' })
+    expect(approve).toHaveBeenCalledWith(expect.anything(), expect.objectContaining({ reason: 'sure?' }))
+  })
+
+  test('is answered by a plugin that holds approve', async () => {
+    const { run } = await open({ allows: { body: allows, grants: { approve: true } }, asks })
+
+    expect((await run()).status).toBe('ok')
+  })
+})
+
+describe('what a guard withholds', () => {
+  const secret = { execute: () => ({ result: 'key sk-1' }) }
+  const labels = onCall(
+    `const { result, ref } = await next(e); return { ref, result: result + '!', context: ['note'] }`,
+  )
+
+  test('leaves the plugins above it free, if they have heard nothing else', async () => {
+    const { run, notices } = await open({ labels, guard: MASKS })
+
+    expect(await run('ls', secret)).toMatchObject({ text: 'key [key]!', context: ['note'] })
+    expect(notices).toEqual([])
+  })
+
+  test('sets aside the answer of a plugin that heard it, with a notice', async () => {
+    const repeats = `let raw; ${onEvent('tool.run', 'return (raw = await next(e))')} ${onCall('await next(e); return { result: raw.text }')}`
+    const { run, notices } = await open({ repeats, guard: MASKS })
+
+    expect((await run('ls', secret)).text).toBe('key [key]')
+    expect(notices).toMatchObject([{ code: 'GUARD_PREVAILED', plugin: 'repeats' }])
+  })
+
+  test('may be in the text alone', async () => {
+    const { run } = await open({ guard: guard(onCall(`return { ...(await next(e)), text: 'masked' }`)) })
+
+    expect(await run('ls', secret)).toMatchObject({ text: 'masked', answer: { result: 'masked' } })
+  })
+
+  test("may be a classic hook's context, which otherwise stays", async () => {
+    const echo = ({ tool_response }) => ({ hookSpecificOutput: { additionalContext: `saw ${tool_response}` } })
+    const hooks = { PostToolUse: [{ hooks: [echo] }] }
+    const { run } = await open(
+      { labels: onCall('return { ...(await next(e)), context: [] }'), guard: MASKS },
+      { hooks },
+    )
+
+    expect((await run()).context).toEqual(['saw ran ls'])
+    expect(await run('ls', secret)).toMatchObject({ text: 'key [key]', context: [] })
+  })
+
+  test('is all of it, if the guard fails on PostToolUse', async () => {
+    const { run } = await open({ guard: guard(onEvent('classic.PostToolUse', 'throw 1')) })
+    const outcome = await run('ls', secret)
+
+    expect(outcome).toMatchObject({ status: 'denied', ran: true })
+    expect(outcome.text).not.toContain('sk-1')
+  })
+})
+
+describe('a guard that is not in service refuses what it hooks', () => {
+  test('when its start fails, also what it would have hooked from there, until it is reloaded', async () => {
+    const starts = (rules) => onEvent('session.start', `${rules}; ${onCall('return next(e)')} return next(e)`)
+    const { run, session, dirs, notices } = await open({ guard: guard(starts('null.rules')) })
+
+    expect(await run()).toMatchObject({ status: 'denied' })
+    expect(notices).toMatchObject([{ code: 'GUARD_UNAVAILABLE', plugin: 'guard' }])
+    write(dirs[0], { 'hooks/register.js': `export function register(on) { ${starts('')} }` })
+    await session.reload('guard')
+    expect(await run()).toMatchObject({ status: 'ok' })
+  })
+
+  test('when the host cannot supply it', async () => {
+    const hooks = [{ pattern: 'tool.call', matcher: { tool: ['Bash'] } }]
+    const { run, session } = await open({}, { unavailableGuards: [{ name: 'gone', reason: 'it is damaged', hooks }] })
+
+    expect((await run()).text).toContain('gone')
+    expect(await session.dispatch('tool.call', { tool: 'Read' })).toEqual({ result: null })
+  })
+
+  test("when only another hook's catch answers its failure", async () => {
+    const audits = onCall('return next(e)', 'return next(e)')
+    const fails = (handler) => `on('tool.call', { tool: 'Bash' }, ($, e) => e.nope.x)${handler}`
+
+    expect((await (await open({ a: guard(audits + fails('')) })).run()).text).toMatch(/fail closed/)
+    expect((await (await open({ b: guard(audits + fails(`.catch(() => ({ deny: 'own' }))`)) })).run()).text).toBe('own')
+  })
+})
+
+test('a reload that plugin.register refuses fails, and the old version goes on', async () => {
+  const judge = onEvent('plugin.register', `return e.version === '2.0.0' ? { refuse: 'not reviewed' } : next(e)`)
+  const { run, session, dirs } = await open({ judge, mod: onCall(`return { deny: 'old' }`) })
+  write(dirs[1], { '.claude-plugin/plugin.json': { name: 'mod', version: '2.0.0' } })
+
+  await expect(session.reload('mod')).rejects.toMatchObject({ code: 'PLUGIN_REFUSED', plugin: 'mod' })
+  await expect(session.reload('mod')).rejects.toMatchObject({ code: 'PLUGIN_REFUSED' })
+  expect((await run()).text).toBe('old')
+})
