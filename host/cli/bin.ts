@@ -28,18 +28,19 @@ export async function start(): Promise<void> {
     },
     stdout: new Terminal(process.stdout),
     stderr: new Terminal(process.stderr),
-    stopSignal: () => (stop ??= firstStopSignal()),
+    stopSignal: (onHangUp) => (stop ??= firstStopSignal(onHangUp)),
     startWorker: async () => (await import('../pool/worker-pool.js')).startThreadEarly(),
   }
   process.exitCode = await main(process.argv.slice(2), io)
 }
 
 /** A second signal ends the process at once, and so does SIGQUIT. */
-function firstStopSignal(): Promise<NodeJS.Signals> {
+function firstStopSignal(onHangUp: (() => void) | undefined): Promise<NodeJS.Signals> {
   return new Promise((resolve) => {
     let isStopping = false
     for (const signal of STOP_SIGNALS) {
       process.on(signal, () => {
+        if (signal === 'SIGHUP' && onHangUp) return onHangUp()
         if (isStopping || signal === 'SIGQUIT') dieOf(signal)
         isStopping = true
         resolve(signal)

@@ -9,8 +9,9 @@ export interface Io {
   /**
    * Resolves to the first signal that asks the command to stop, after which it should tidy up and return.
    * A command that starts programs must call this: they run in groups of their own, which the signal does not reach.
+   * With `onHangUp`, SIGHUP calls that instead, as it does in a server that reads its files again.
    */
-  stopSignal(): Promise<NodeJS.Signals>
+  stopSignal(onHangUp?: () => void): Promise<NodeJS.Signals>
   /** Starts a worker ahead of need. Only a process that ends with its command has this. */
   startWorker?(): Promise<void>
 }

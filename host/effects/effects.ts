@@ -34,7 +34,7 @@ export class Effects {
   #isClosed = false
 
   constructor(setup: EffectsSetup) {
-    const access = new Access(setup.cwd, setup.plugins, setup.toolAliases, setup.notify)
+    const access = new Access(setup.cwd, setup.plugins, setup.toolAliases, setup)
     this.#world = { ...setup, access, overlays: new Overlays() }
   }
 

@@ -18,11 +18,13 @@ export class PluginFolder {
   readonly root: string
   readonly #maxBytes: number
   readonly #followsLinks: boolean
+  readonly #isConfined: boolean
   /** What each path that was looked at held at the time. */
   readonly #stamps = new Map<string, string | undefined>()
   readonly #hash: Hash = createHash('sha256')
 
-  constructor(dir: string, maxBytes: number, followsLinks: boolean) {
+  constructor(dir: string, maxBytes: number, followsLinks: boolean, isConfined: boolean = false) {
+    this.#isConfined = isConfined
     this.#followsLinks = followsLinks
     this.#maxBytes = maxBytes
     this.root = realFolder(dir)
@@ -57,6 +59,7 @@ export class PluginFolder {
 
   /** For a file that the plugin names by a path of its own choosing. `source.file` is absolute. */
   readOutside(source: JsonSource): JsonFile {
+    if (this.#isConfined) throw refusal('NOT_ALLOWED', source, "A tenant's plugin can name no file outside its folder.")
     return this.#guard(source, () => this.#parse(source.file, source))
   }
 

@@ -18,6 +18,8 @@ export interface DiscoveryInput extends SettingsInput {
   cwd: string
   /** For `mod-run test`, where a test stands in for what the mod depends on. */
   ignoresDependencies?: boolean
+  /** Whether a manifest is kept from naming a hooks file outside its plugin. */
+  isConfined?: boolean | undefined
 }
 
 export interface Plugin {
@@ -59,8 +61,8 @@ export interface Found extends Installed {
   declared: PluginHooks
 }
 
-export function openFolder({ dir }: PluginDetails, { cwd, limits, profile }: DiscoveryInput): PluginFolder {
-  return new PluginFolder(resolve(cwd, dir), limits.fileBytes, profile.source.followsLinks)
+export function openFolder({ dir }: PluginDetails, { cwd, limits, profile, isConfined }: DiscoveryInput): PluginFolder {
+  return new PluginFolder(resolve(cwd, dir), limits.fileBytes, profile.source.followsLinks, isConfined)
 }
 
 export function findPlugin(details: PluginDetails, input: DiscoveryInput): Found {

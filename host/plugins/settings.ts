@@ -30,9 +30,9 @@ export interface Switches {
 export type SettingsScope = keyof Settings
 
 /** Lowest precedence first. */
-const SCOPES: readonly SettingsScope[] = ['systemDefaults', 'user', 'workspace', 'system']
+export const SETTINGS_SCOPES: readonly SettingsScope[] = ['systemDefaults', 'user', 'workspace', 'system']
 /** A repository must not configure the plugins that guard against it. */
-const PLUGIN_CONFIG_SCOPES = SCOPES.filter((scope) => scope !== 'workspace')
+const PLUGIN_CONFIG_SCOPES = SETTINGS_SCOPES.filter((scope) => scope !== 'workspace')
 
 /** Restrictions that Claude Code takes from managed settings, and that nothing here enforces. */
 const UNENFORCED = [
@@ -65,7 +65,7 @@ export function unenforcedPolicy({ settings }: SettingsInput): Notice[] {
     isRecord(settings?.[scope]) && Boolean(settings[scope][key])
   return [
     ...UNENFORCED.filter((key) => isSet('system', key)).map((key) => `${key} (system scope) is not enforced here.`),
-    ...SCOPES.filter((scope) => scope !== 'system' && isSet(scope, 'allowManagedHooksOnly')).map(
+    ...SETTINGS_SCOPES.filter((scope) => scope !== 'system' && isSet(scope, 'allowManagedHooksOnly')).map(
       (scope) => `allowManagedHooksOnly (${scope} scope) is ignored. Only the system scope can set it.`,
     ),
   ].map((message) => ({ code: 'HOOK_SETTING_IGNORED', message }))
@@ -102,7 +102,7 @@ export function pluginConfigs(
 }
 
 function scopesInForce({ trustedWorkspace }: SettingsInput): readonly SettingsScope[] {
-  return trustedWorkspace ? SCOPES : PLUGIN_CONFIG_SCOPES
+  return trustedWorkspace ? SETTINGS_SCOPES : PLUGIN_CONFIG_SCOPES
 }
 
 function flag(input: SettingsInput, path: readonly string[], scopes = scopesInForce(input)): boolean | undefined {

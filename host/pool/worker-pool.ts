@@ -61,7 +61,8 @@ export function startThreadEarly(): void {
 }
 
 export class WorkerPool {
-  readonly #sharedThreads: number
+  /** Lowering it ends no thread. */
+  sharedThreads: number
   readonly #shared = new Set<Thread>()
   readonly #spares = new Set<Thread>()
   readonly #all = new Set<Thread>()
@@ -69,7 +70,7 @@ export class WorkerPool {
   #isClosed = false
 
   constructor(sharedThreads = availableParallelism()) {
-    this.#sharedThreads = sharedThreads
+    this.sharedThreads = sharedThreads
   }
 
   get threads(): number {
@@ -129,7 +130,7 @@ export class WorkerPool {
 
   #leastLoaded(): Thread {
     const [least] = [...this.#shared].sort((a, b) => a.sessions - b.sessions)
-    if (least && (least.sessions === 0 || this.#shared.size >= this.#sharedThreads)) return least
+    if (least && (least.sessions === 0 || this.#shared.size >= this.sharedThreads)) return least
     const thread = this.#start()
     this.#shared.add(thread)
     return thread

@@ -74,7 +74,7 @@ const toolStep = z.object({
 
 // Strict, like every request: a misspelt field must not pass for one that was left out.
 const sessionOptions = z.strictObject({
-  ...DATA_OPTIONS.unwrap().shape,
+  ...DATA_OPTIONS,
   hooks: fields.describe('Classic hooks by event. A string in the place of a function names a callback of the client'),
   handlers: texts.describe('The events that the client answers'),
   tools: toolHost.describe('Set if the client runs the tools that mods call'),

@@ -1,4 +1,3 @@
-import { checkAct } from '../../runtime/contract/ui/acts.js'
 import type { Acts, ClientView, View } from '../../runtime/contract/ui/drawing.js'
 import type { RenderInput, Surface, UiElement, UiProps } from '../../runtime/contract/ui/tree.js'
 
@@ -22,7 +21,8 @@ export interface MountOptions {
 /** A drawing as its session keeps it. */
 export interface Mounted {
   view: View
-  act(act: keyof Acts, argument: Acts[keyof Acts]): Promise<unknown>
+  /** It checks the argument. */
+  act(act: keyof Acts, argument: object): Promise<unknown>
   unmount(): Promise<void>
 }
 
@@ -94,7 +94,7 @@ export class Drawing implements View, AsyncDisposable {
     return this.unmount()
   }
 
-  async #act<Result>(act: keyof Acts, argument: unknown): Promise<Result> {
-    return (await this.#mounted.act(act, checkAct(act, argument))) as Result
+  async #act<Result>(act: keyof Acts, argument: object): Promise<Result> {
+    return (await this.#mounted.act(act, argument)) as Result
   }
 }

@@ -3,6 +3,7 @@ import { checkInput } from '../../runtime/contract/check.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { eventRow } from '../../runtime/contract/table.js'
+import { checkAct } from '../../runtime/contract/ui/acts.js'
 import type { Acts, ClientView, Surroundings, View } from '../../runtime/contract/ui/drawing.js'
 import { addressOf, isPluginSite, SITES } from '../../runtime/contract/ui/sites.js'
 import type { RenderInput } from '../../runtime/contract/ui/tree.js'
@@ -48,7 +49,7 @@ export class MountedDrawings {
       site,
       view: ownView(site),
       surroundings: { window: {}, regions: [] },
-      act: (act, argument) => this.#act(id, act, argument),
+      act: async (act, argument) => this.#act(id, act, checkAct(act, argument)),
       unmount: async () => this.#unmount(id),
     }
     this.#entries.set(id, entry)

@@ -2,18 +2,12 @@ import { ModError } from '../../runtime/base/errors.js'
 import { CompilePool } from '../pool/compile-pool.js'
 import { WorkerPool } from '../pool/worker-pool.js'
 import { checkHostOptions } from './check-options.js'
-import type { SessionOptions } from './options.js'
+import type { HostOptions, SessionOptions } from './options.js'
+import type { Oversight } from './oversight.js'
 import { type HostParts, SessionParts } from './parts.js'
 import { Session } from './session.js'
 
-export interface HostOptions {
-  /** `dedicated`, the default, gives each session a worker. `shared` packs many sessions into each. */
-  pool?: 'dedicated' | 'shared'
-  /** The workers of the shared pool. By default there is one for each core. */
-  workers?: number
-  /** The directory of the compile cache. With `false`, every module is compiled and every realm booted from source. */
-  cache?: string | false
-}
+export type { HostOptions }
 
 /** Owns the workers and the compile cache. It keeps the process alive only while a call is open. */
 export class Host implements AsyncDisposable {
@@ -33,9 +27,14 @@ export class Host implements AsyncDisposable {
   }
 
   /** Loads the plugins and raises `session.start`. If one of them cannot load, there is no session. */
-  async openSession(options: SessionOptions = {}): Promise<Session> {
+  openSession(options: SessionOptions = {}): Promise<Session> {
+    return this.openOverseen(options, undefined)
+  }
+
+  /** @internal */
+  async openOverseen(options: SessionOptions, oversight: Oversight | undefined): Promise<Session> {
     if (this.#closing) throw new ModError('HOST_CLOSED', { message: 'The host is closed.' })
-    const parts = new SessionParts(this.#parts, options)
+    const parts = new SessionParts(this.#parts, options, oversight)
     this.#sessions.add(parts)
     await parts.open()
     return new Session(parts)

@@ -1,15 +1,15 @@
-import type { ProfileName } from '../../runtime/contract/profiles.js'
+import * as z from 'zod'
+import { isRecord } from '../../runtime/base/equal.js'
+import { EVENT_NAMES } from '../../runtime/contract/table.js'
 import type { EventChunk, EventName, EventPayload, EventResult, OpValue } from '../../runtime/contract/types.js'
-import type { Surface } from '../../runtime/contract/ui/tree.js'
-import type { ClassicOptions } from '../classic/format/types.js'
-import type { ToolHost } from '../gate/types.js'
-import type { ToolAliases } from '../base/aliases.js'
-import type { Limits } from './limits.js'
-import type { PluginSpec } from '../plugins/discover.js'
-import type { Mode, Settings } from '../plugins/settings.js'
-import type { HostFacts } from '../plugins/warnings.js'
 import type { CoreContext } from '../base/calls.js'
-import type { SessionListeners } from '../base/reports.js'
+import { REPORTS, type SessionListeners } from '../base/reports.js'
+import { callable, lazily } from '../base/schemas.js'
+import type { HookModel, HooksConfig, HostResolver } from '../classic/format/types.js'
+import type { ToolHost } from '../gate/types.js'
+import { DATA_OPTIONS, names } from './data-options.js'
+
+export type { UnavailableGuard } from './data-options.js'
 
 /** An answer now, later, or after a stream of chunks. */
 type Answer<Name extends EventName, Value> = Value | Promise<Value> | AsyncGenerator<EventChunk<Name>, Value>
@@ -37,37 +37,51 @@ export interface DispatchOptions<Name extends EventName> {
   signal?: AbortSignal
 }
 
-/** A guard that cannot be loaded, such as one whose files are damaged. It refuses the events of its hooks. */
-export interface UnavailableGuard {
-  name: string
-  reason: string
-  hooks: readonly { pattern: string; matcher?: Record<string, unknown> | undefined }[]
+const FOLDER_OR_FALSE = 'the path of a folder, or false'
+const folder = (expected: string): z.ZodString => z.string(expected).min(1, expected)
+
+/** Not a strict object, which would look for each of some 200 events in every session's handlers. */
+function functionsNamed(known: readonly string[]): z.ZodType {
+  return z
+    .object({}, 'an object')
+    .catchall(callable().optional())
+    .check(({ value, issues }) => {
+      const keys = Object.keys(value).filter((key) => !known.includes(key))
+      if (keys.length > 0) issues.push({ code: 'unrecognized_keys', keys, input: value })
+    })
 }
 
-export interface SessionOptions extends ClassicOptions, HostFacts {
-  plugins?: readonly PluginSpec[]
-  unavailableGuards?: readonly UnavailableGuard[]
-  profile?: ProfileName
-  limits?: Partial<Limits>
-  cwd?: string
+export const SESSION_OPTIONS = {
+  ...DATA_OPTIONS,
   /** Aborts the opening. It has no say over the open session. */
-  signal?: AbortSignal
-  /** The host's own name for the session. By default it is a new UUID. */
-  sessionId?: string
-  /** What `session.start` says about the person. By default there is none. */
-  surface?: Surface
-  isInteractive?: boolean
-  settings?: Settings
-  trustedWorkspace?: boolean
-  mode?: Mode
-  builtinCommands?: readonly string[]
-  disabledCommands?: readonly string[]
-  toolAliases?: ToolAliases
+  signal: lazily<AbortSignal>(() => z.instanceof(AbortSignal, { error: 'an AbortSignal' })),
   /** Runs the tools that mods call with `$.tool.call`. */
-  tools?: ToolHost
-  handlers?: Handlers
+  tools: lazily<ToolHost>(() => z.custom(isRecord, 'an object')),
+  handlers: lazily<Handlers>(() => functionsNamed(EVENT_NAMES)),
   /** A directory for `$.store`. Without it, stores last as long as the session. */
-  store?: string
+  store: z.lazy(() => folder('the path of a folder')),
   /** Listeners from the start, which also hear what loading and `session.start` report. */
-  on?: SessionListeners
+  on: lazily<SessionListeners>(() => functionsNamed(REPORTS)),
+  /** Classic hooks by event. Their loader reports what does not fit. */
+  hooks: lazily<HooksConfig>(z.unknown),
+  /** Prompt hooks run only where the host gives this. */
+  model: lazily<HookModel>(callable),
+  /** The host's own secrets: variables that no command inherits and no HTTP hook can expand. */
+  hiddenEnv: names,
+  /** Finds the addresses of an HTTP hook's host. Defaults to the system's resolver. */
+  resolveHost: lazily<HostResolver>(callable),
 }
+
+export const HOST_OPTIONS = {
+  /** `dedicated`, the default, gives each session a worker. `shared` packs many sessions into each. */
+  pool: z.lazy(() => z.enum(['dedicated', 'shared'], 'dedicated or shared')),
+  /** The workers of the shared pool. By default there is one for each core. */
+  workers: z.lazy(() => z.int('a whole number above 0').positive()),
+  /** The directory of the compile cache. With `false`, every module is compiled and every realm booted from source. */
+  cache: z.lazy(() => z.union([folder(FOLDER_OR_FALSE), z.literal(false)], FOLDER_OR_FALSE)),
+}
+
+type OptionsOf<Schemas> = { [Name in keyof Schemas]?: z.input<Schemas[Name]> }
+
+export interface SessionOptions extends OptionsOf<typeof SESSION_OPTIONS> {}
+export interface HostOptions extends OptionsOf<typeof HOST_OPTIONS> {}

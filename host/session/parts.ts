@@ -24,6 +24,7 @@ import type { MountedDrawings } from './drawings.js'
 import type { Notice } from '../base/reports.js'
 import { type RouteOptions } from './open-calls.js'
 import type { SessionOptions } from './options.js'
+import type { Oversight } from './oversight.js'
 import { Reporter } from './reporter.js'
 import { Roster } from './roster.js'
 import { SessionState } from './state.js'
@@ -60,19 +61,21 @@ export class SessionParts {
   #drawings: Promise<MountedDrawings> | undefined
 
   /** Throws for a bad manifest, option or dependency, before any worker has started. */
-  constructor(host: HostParts, options: SessionOptions) {
+  constructor(host: HostParts, options: SessionOptions, oversight?: Oversight) {
     checkSessionOptions(options)
     const { plugins: specs = [], settings, trustedWorkspace = true, mode = 'normal', store, toolAliases } = options
     const profile = (this.profile = profileNamed(options.profile))
     const limits = (this.limits = limitsOf(profile, options.limits))
     const facts = (this.facts = { sessionId: options.sessionId ?? randomUUID(), cwd: resolve(options.cwd ?? '.') })
-    const discovery = { plugins: specs, settings, profile, limits, cwd: facts.cwd, trustedWorkspace, mode }
+    const { isConfined, grantRefused } = oversight ?? {}
+    const discovery = { plugins: specs, settings, profile, limits, cwd: facts.cwd, trustedWorkspace, mode, isConfined }
     const { plugins } = (this.#discovery = discoverPlugins(discovery))
     const reporter = (this.reporter = new Reporter(options.on))
     reporter.hide(plugins.flatMap(({ secrets }) => secrets))
     const notify = (notice: Notice): void => reporter.emit('notice', notice)
     const registry = (this.registry = new Registrations({ ...options, limits }))
-    const effects = (this.#effects = new Effects({ ...facts, plugins, store, settings, toolAliases, limits, notify }))
+    const setup = { ...facts, plugins, store, settings, toolAliases, limits, notify, grantRefused }
+    const effects = (this.#effects = new Effects(setup))
     const answers = (this.#answers = new Answers({
       options,
       registry,
@@ -87,6 +90,7 @@ export class SessionParts {
     this.#roster = new Roster({
       discovery,
       hostFacts: options,
+      oversight,
       compiler: host.compiler,
       worker,
       state,

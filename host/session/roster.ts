@@ -11,6 +11,7 @@ import { type HostFacts, loadWarnings } from '../plugins/warnings.js'
 import type { CompilePool } from '../pool/compile-pool.js'
 import type { WorkerLoss } from '../pool/connection.js'
 import type { UnavailableGuard } from './options.js'
+import { type Oversight, recordOf } from './oversight.js'
 import { type Member, outOfService, RecoveryPlan } from './recovery-plan.js'
 import type { Reporter } from './reporter.js'
 import type { SessionState } from './state.js'
@@ -19,6 +20,7 @@ import type { WorkerSession } from './worker-session.js'
 export interface RosterSetup {
   discovery: DiscoveryInput
   hostFacts: HostFacts
+  oversight: Oversight | undefined
   compiler: CompilePool
   worker: WorkerSession
   state: SessionState
@@ -63,7 +65,8 @@ export class Roster {
   }
 
   async open(plugins: readonly Plugin[], unavailable: readonly UnavailableGuard[], signal: AbortSignal): Promise<void> {
-    const { worker } = this.#setup
+    const { worker, oversight } = this.#setup
+    for (const plugin of plugins) if (plugin.entry === undefined) oversight?.loaded(recordOf(plugin))
     const withModules = plugins.filter(({ entry }) => entry !== undefined)
     if (withModules.length + unavailable.length === 0) return
     // The worker starts while the modules compile.
@@ -125,13 +128,14 @@ export class Roster {
   }
 
   async #compile(plugin: Plugin, slot: number, signal: AbortSignal): Promise<Member> {
-    const { compiler, discovery, hostFacts, reporter } = this.#setup
+    const { compiler, discovery, hostFacts, reporter, oversight } = this.#setup
     const { profile, limits } = discovery
     reporter.hide(plugin.secrets)
     this.#slots.set(slot, plugin.name)
     const result = await compiler.compile(compileRequest({ ...plugin, entry: plugin.entry! }, profile, limits), signal)
     if ('errors' in result) throw new ModError(result.errors[0].code, result.errors[0])
     const { graph } = result
+    await oversight?.admit(recordOf(plugin, graph))
     for (const warning of loadWarnings(plugin, graph.footprint, hostFacts)) reporter.emit('notice', warning)
     const { name, id, version, root, tier, options, secrets, failClosed, grants } = plugin
     const mayApprove = profile.modsCanApprove && hasGrant(grants, 'approve')
@@ -150,7 +154,7 @@ export class Roster {
 
   /** With `mustAdmit`, the load fails if a `plugin.register` hook refuses that plugin. */
   async #load(changes: readonly Member[], mustAdmit?: string): Promise<void> {
-    const { worker, state, reporter } = this.#setup
+    const { worker, state, reporter, oversight } = this.#setup
     state.demandOpen()
     // A new worker has nobody yet, and must not go without a guard even for a moment.
     const members = new Map(worker.isLost ? this.#members : [])
@@ -166,6 +170,8 @@ export class Roster {
       const refusal = refused.find(({ plugin }) => plugin === name)
       const admitted: Member = { ...member, source: { ...member.source, wasAdmitted: true } }
       this.#members.set(name, refusal ? outOfService(member, 'refused', worker.hooks.registrationsOf(name)) : admitted)
+      if (!refusal && member.plugin && member.status === 'loaded')
+        oversight?.loaded(recordOf(member.plugin, member.source.graph))
       if (!refusal) continue
       const effect = member.source.failClosed ? '. It is a guard, so it refuses all that it hooks.' : ''
       const message = `refused by ${refusal.by}: ${refusal.reason}${effect}`

@@ -1,10 +1,9 @@
 import { ModError } from '../../../runtime/base/errors.js'
 import type { ToolAliases } from '../../base/aliases.js'
-import type { Notice } from '../../base/reports.js'
 import { flagFor, hasGrant, isScoped, scopeOf, type Grants, type ScopedGrant } from './names.js'
 import type { Need, Place } from './needs.js'
 import { isBareName, locateProgram } from './programs.js'
-import { RefusalNotices } from './refusals.js'
+import { type RefusalListeners, RefusalNotices } from './refusals.js'
 import { SCOPE_RULES } from './scopes.js'
 
 export interface GrantedPlugin {
@@ -39,9 +38,9 @@ export class Access implements Place {
     cwd: string,
     plugins: readonly GrantedPlugin[],
     toolAliases: ToolAliases = {},
-    notify?: (notice: Notice) => void,
+    listeners: RefusalListeners = {},
   ) {
-    this.#refusals = new RefusalNotices(notify)
+    this.#refusals = new RefusalNotices(listeners)
     this.cwd = cwd
     this.#toolNames = Object.entries(toolAliases).map(([tool, aliases]) => [tool].concat(aliases))
     const settling: Promise<string[]>[] = []

@@ -6,26 +6,36 @@ import { flagFor, type GrantName } from './names.js'
 const TARGETS_NAMED = 8
 const FLAG_CHARS = 1000
 
-interface RefusedCall {
+export interface RefusedGrant {
   /** The plugin that lacks the grant: the caller, or one whose hook the call passed. */
   plugin: string
-  caller: string | undefined
   event: string
   grant: GrantName
+}
+
+interface RefusedCall extends RefusedGrant {
+  caller: string | undefined
   flag: string
+}
+
+export interface RefusalListeners {
+  notify?(notice: Notice): void
+  /** Hears every refusal, where `notify` hears each once. */
+  grantRefused?(refusal: RefusedGrant): void
 }
 
 /** Tells the user of each missing grant once. Most mods catch the error, and then seem to do nothing. */
 export class RefusalNotices {
-  readonly #notify: ((notice: Notice) => void) | undefined
+  readonly #listeners: RefusalListeners
   /** The flags that have been suggested, by plugin and grant. */
   readonly #suggested = new Map<string, Set<string>>()
 
-  constructor(notify: ((notice: Notice) => void) | undefined) {
-    this.#notify = notify
+  constructor(listeners: RefusalListeners) {
+    this.#listeners = listeners
   }
 
   report({ plugin, caller, event, grant, flag: wholeFlag }: RefusedCall): void {
+    this.#listeners.grantRefused?.({ plugin, event, grant })
     const key = `${grant} ${plugin}`
     const flag = cut(wholeFlag, FLAG_CHARS)
     const flags = this.#suggested.get(key) ?? new Set<string>()
@@ -36,6 +46,6 @@ export class RefusalNotices {
       flags.size > TARGETS_NAMED
         ? `More calls were refused for lack of the grant "${grant}", and are not listed. ${flagFor(grant)} would allow all.`
         : `${call} was refused for lack of the grant "${grant}". To allow it: ${flag}`
-    this.#notify?.({ code: 'GRANT_MISSING', plugin, message })
+    this.#listeners.notify?.({ code: 'GRANT_MISSING', plugin, message })
   }
 }

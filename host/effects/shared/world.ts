@@ -1,13 +1,13 @@
 import { messageOf, ModError } from '../../../runtime/base/errors.js'
 import type { ToolAliases } from '../../base/aliases.js'
 import type { CallContext } from '../../base/calls.js'
-import type { Notice } from '../../base/reports.js'
 import type { Access, GrantedPlugin } from '../access/access.js'
 import type { Need } from '../access/needs.js'
+import type { RefusalListeners } from '../access/refusals.js'
 import type { EffectLimits } from './limits.js'
 import type { Overlays } from './overlays.js'
 
-export interface EffectsSetup {
+export interface EffectsSetup extends RefusalListeners {
   cwd: string
   sessionId: string
   plugins: readonly GrantedPlugin[]
@@ -16,7 +16,6 @@ export interface EffectsSetup {
   settings?: { systemDefaults?: unknown; user?: unknown; workspace?: unknown; system?: unknown } | undefined
   toolAliases?: ToolAliases | undefined
   limits: EffectLimits
-  notify?(notice: Notice): void
 }
 
 /** What the effects of one session share. */
