@@ -121,6 +121,9 @@ function oneForEachName(all: readonly Found[], notices: Notice[]): Found[] {
       namesakes[0]
     if (kept === found) return true
     const message = `${found.folder.root} is not loaded: ${kept?.folder.root} has the same name.`
+    // A guard must not give way to a plugin that is none.
+    if (found.details.failClosed && !kept?.details.failClosed)
+      throw new ModError('GUARD_NAME_TAKEN', { plugin, message })
     notices.push({ code: 'PLUGIN_NAME_TAKEN', plugin, message })
     return false
   })

@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest'
 import { fileHost, onCall, onEvent } from '../engine/support.js'
-import { write } from '../support/folders.js'
+import { mod, write } from '../support/folders.js'
 
 const openMods = fileHost()
 const guard = (body, more = {}) => ({ body, failClosed: true, ...more })
@@ -194,4 +194,10 @@ test('a reload that plugin.register refuses fails, and the old version goes on',
   await expect(session.reload('mod')).rejects.toMatchObject({ code: 'PLUGIN_REFUSED', plugin: 'mod' })
   await expect(session.reload('mod')).rejects.toMatchObject({ code: 'PLUGIN_REFUSED' })
   expect((await run()).text).toBe('old')
+})
+
+test('a guard does not give way to a plugin with its name', async () => {
+  const plugins = [mod('guard', ''), { dir: mod('guard', BANS.body), failClosed: true }]
+
+  await expect(open({}, { plugins })).rejects.toMatchObject({ code: 'GUARD_NAME_TAKEN' })
 })

@@ -7,6 +7,7 @@ export const PLUGINS = {
     DEPENDENCY_MISSING: 'A dependency is not in the session, is disabled, or gave way to a plugin of the same name.',
     FILE_TOO_LARGE: 'A file of the plugin is larger than the limit.',
     GRANT_INVALID: 'A grant is unknown, or its scope is malformed.',
+    GUARD_NAME_TAKEN: 'A plugin that is no guard would be loaded in the place of a guard with its name.',
     HOOKS_FILE_INVALID: '`hooks.json` is not JSON, or has the wrong shape.',
     LOAD_FAILED: 'The module or its `register` threw.',
     MANIFEST_INVALID: 'The manifest is not JSON, or has the wrong shape.',
