@@ -16,7 +16,7 @@ import {
   Refusal,
   type SessionFacts,
 } from '../contract/rows/row.js'
-import { eventRow, NOUN_EVENT } from '../contract/table.js'
+import { eventRow, methodRow, NOUN_EVENT } from '../contract/table.js'
 import type { Emit } from '../base/ops.js'
 import { type GateLine, Guards } from '../guards/guards.js'
 import type { Construction, NumberedCall } from '../wire/drawing-messages.js'
@@ -166,13 +166,14 @@ export class Engine implements ChainSetting {
       cause: options.cause,
       method,
       stageOf: options.stageOf,
-      needsGrantToHear: options.needsGrantToHear ?? (method !== undefined && needsGrant(event, row, method)),
+      needsGrantToHear: options.needsGrantToHear ?? (method !== undefined && needsGrant(row, method)),
       trace,
       authorship: options.authorship,
       audience: options.audience,
-      aliases: method?.startsWith('tool.')
-        ? this.#toolNames.find((names) => names.includes(input.tool as string))
-        : options.aliases,
+      aliases:
+        method && methodRow(method)?.namesTool
+          ? this.#toolNames.find((names) => names.includes(input.tool as string))
+          : options.aliases,
       matchesArrayItems: this.profile.matchesArrayItems,
       core: options.core ?? this.#coreOf(event),
     }
@@ -228,7 +229,7 @@ export class Engine implements ChainSetting {
   }
 }
 
-/** A question to the user is a tool call only in form. A store needs no grant, yet is private to its plugin. */
-function needsGrant(event: string, row: EventRow, method: string): boolean {
-  return (row.grant !== undefined && method !== 'ui.ask') || event.startsWith('store.')
+/** Whether another plugin needs a grant to hear this call. */
+function needsGrant(row: EventRow, method: string): boolean {
+  return (row.grant !== undefined && !methodRow(method)?.needsNoGrant) || row.isPrivate === true
 }

@@ -2,7 +2,7 @@ import type { MessagePort } from 'node:worker_threads'
 import { messageOf, ModError } from '../base/errors.js'
 import type { ModuleGraph } from '../base/module-graph.js'
 import { Frame } from '../chain/frame.js'
-import { EVENT_NAMES, METHOD_NAMES, methodRow } from '../contract/table.js'
+import { eventsWith, METHOD_NAMES, methodRow } from '../contract/table.js'
 import { Modules } from '../engine/modules.js'
 import { Sandbox, type SandboxSetting } from '../engine/sandbox.js'
 import type { ApiShape } from '../wire/guest-messages.js'
@@ -66,9 +66,9 @@ export class TestServer {
     this.#carried = rejections
     stubs.tell('extend', { script: 'kit', ...stubs.identity })
     stubs.tell('api', stubApi(graph))
-    const classicEvents = EVENT_NAMES.filter((event) => event.startsWith('classic.'))
+    const raisable = eventsWith('isRaisable')
     try {
-      return (this.#tests = await stubs.ask('declare', { entry: graph.entry, classicEvents }, new Frame(limits.hookMs)))
+      return (this.#tests = await stubs.ask('declare', { entry: graph.entry, raisable }, new Frame(limits.hookMs)))
     } catch (error) {
       throw new ModError('TEST_FILE_FAILED', { message: messageOf(error), at: stubs.locate(error).at })
     }

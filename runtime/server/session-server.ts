@@ -188,8 +188,8 @@ export class SessionServer {
       }
     }
     // Stages and what their hooks call must not queue behind the tool attempts that wait for them.
-    if (dispatch.event === 'tool.call') return this.#attemptsOf(dispatch).run(ask, chainRun.cancel)
-    if (dispatch.stageOf || dispatch.event.startsWith('clock.')) return ask()
+    if (dispatch.row.queue === 'attempts') return this.#attemptsOf(dispatch).run(ask, chainRun.cancel)
+    if (dispatch.stageOf || dispatch.row.queue === 'none') return ask()
     return dispatch.root.hostOperations.run(ask, chainRun.cancel)
   }
 

@@ -37,7 +37,7 @@ export interface WorkerToGuest {
   'ui.release': Message<number[]>
   'ui.table': Message<Place & { table?: TableData }>
   'ui.relay': Message<Construction & NumberedCall>
-  declare: Message<{ entry: string; classicEvents: string[] }, DeclaredTest[]>
+  declare: Message<{ entry: string; raisable: string[] }, DeclaredTest[]>
   runTest: Message<number>
   'client.start': Message<{ id: number; module: string; surface: string }>
   'client.input': Message<{ id: number; input: ClientInput }>

@@ -49,7 +49,7 @@ export function classic<Own extends z.ZodRawShape, Answers extends z.ZodRawShape
   const pinned = envelope()
   const decision = z.never('belongs to settings hooks; a mod answers { block: reason }')
   const row = event({
-    input: z.looseObject({ ...mayBeLeftOut(own), ...pinned }),
+    input: z.looseObject({ ...pinned, ...mayBeLeftOut(own) }),
     pinned: Object.keys(pinned),
     result: fields({ ...z.object({ decision, ...answers }).partial().shape, ...opinion() }) as z.ZodType<Fields>,
     neutral: () => ({}),

@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { event } from '../rows/define.js'
 import type { EventEntries, Fields } from '../rows/row.js'
-import { fields, newToolUseId, onlyTrue, optionalText, record, texts } from '../rows/shapes.js'
+import { fields, newToolUseId, onlyTrue, optionalText, record, texts, typed } from '../rows/shapes.js'
 import { classic } from './classic-row.js'
 import { CALL_IDENTITY, toolCall } from './tool.js'
 
@@ -25,8 +25,10 @@ const batchedCall = (): z.ZodType<Fields> =>
 const stop = () => ({
   stop_hook_active: z.boolean(),
   last_assistant_message: optionalText(),
-  background_tasks: z.array(z.unknown()).optional(),
-  session_crons: z.array(z.unknown()).optional(),
+  background_tasks: z
+    .array(typed(() => z.looseObject({ id: text(), type: text(), status: text(), description: text() })))
+    .optional(),
+  session_crons: z.array(typed(() => z.looseObject({ id: text(), schedule: text(), prompt: text() }))).optional(),
 })
 const modelSwitch = () => ({
   from_model: text(),
@@ -39,6 +41,7 @@ const modelSwitch = () => ({
   estimated_cache_write_usd: z.number(),
   pricing: z.unknown(),
 })
+const subagent = () => ({ agent_id: text(), agent_type: text() })
 const teammate = () => ({ teammate_name: text(), team_name: text() })
 const task = () => ({ task_id: text(), task_subject: text(), task_description: optionalText(), ...teammate() })
 const elicitation = () => ({ mcp_server_name: text(), mode: optionalText(), elicitation_id: optionalText() })
@@ -161,9 +164,9 @@ export const CLASSIC_EVENTS = {
   'classic.Interrupt': inTurn('The turn was interrupted.', () =>
     classic('Interrupt', { source: text(), reason: text(), via: optionalText() }),
   ),
-  'classic.SubagentStart': inTurn('A subagent has started.', () => classic('SubagentStart', {}, context())),
+  'classic.SubagentStart': inTurn('A subagent has started.', () => classic('SubagentStart', subagent(), context())),
   'classic.SubagentStop': inTurn('A subagent is about to end. `block` makes it go on.', () =>
-    classic('SubagentStop', { ...stop(), agent_transcript_path: text() }, context()),
+    classic('SubagentStop', { ...stop(), ...subagent(), agent_transcript_path: text() }, context()),
   ),
   'classic.PreCompact': inTurn('The conversation is about to be compacted.', () =>
     classic('PreCompact', { trigger: text(), custom_instructions: text().nullable() }, context()),

@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { fieldOf, isSameData } from '../../base/equal.js'
 import { event, op } from '../rows/define.js'
+import { usual } from '../rows/describe.js'
 import { Refusal, TIERS, type EventEntries, type EventRow } from '../rows/row.js'
 import { answerOr, fields, optionalText, record, surface, texts } from '../rows/shapes.js'
 
@@ -42,7 +43,7 @@ export const LOADING_EVENTS = {
           version: optionalText(),
           provenance: z.string(),
           uses: record(uses),
-          provides: z.record(z.string(), z.array(z.unknown())).optional(),
+          provides: usual(z.record(z.string(), z.array(z.unknown()))),
           unread: texts().optional(),
           hosts: record().optional(),
           requiredByOrganization: z.unknown().optional(),

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import * as z from 'zod'
 import { getter, method, noValue, op, sends, takesNothing } from '../rows/define.js'
-import { named } from '../rows/describe.js'
+import { named, usual } from '../rows/describe.js'
 import type { EventEntries } from '../rows/row.js'
 import { contentOf, followChangedContent } from '../rows/rules.js'
 import {
@@ -64,7 +64,7 @@ const signalling = () => ({ signal: nonEmpty(), to: z.enum(['child', 'group']).o
 
 const child = () => ({
   token: nonEmpty(),
-  subject: record(() => z.object({ argv: texts(), cwd: z.string(), pid: z.number().optional() })).optional(),
+  subject: usual(record(() => z.object({ argv: texts(), cwd: z.string(), pid: z.number().optional() }))),
 })
 
 /** What the ops on a child that `process.open` holds have in common. */

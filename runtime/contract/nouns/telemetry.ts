@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { method, noValue, op, sends } from '../rows/define.js'
+import { usual } from '../rows/describe.js'
 import type { EventEntries, Fields } from '../rows/row.js'
 import { fields, nonEmpty, nothing, optionalText, record } from '../rows/shapes.js'
 
@@ -50,8 +51,8 @@ export const TELEMETRY_EVENTS = {
         input: fields({
           to: z.enum(['collector', 'anthropic']),
           event: nonEmpty(),
-          attributes: record().optional(),
-          loggedAt: optionalText(),
+          attributes: usual(record()),
+          loggedAt: usual(z.string()),
           span: record(() => z.object({ traceId: z.string(), spanId: z.string(), traceFlags: z.number() })).optional(),
           props: record().optional(),
         }),

@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { getter, method, op, sends, takesNothing } from '../rows/define.js'
-import { named } from '../rows/describe.js'
+import { described, named } from '../rows/describe.js'
 import type { EventEntries } from '../rows/row.js'
 import {
   count,
@@ -22,7 +22,12 @@ const placement = () =>
   named(
     'UiOpenResult',
     z.union([
-      z.object({ isPlaced: z.literal(true), requestId: optionalText() }),
+      z.object({
+        isPlaced: z.literal(true),
+        requestId: optionalText(),
+        origin: source().optional(),
+        value: z.unknown().optional(),
+      }),
       z.object({ isPlaced: z.literal(false), reason: z.string(), requestId: optionalText() }),
     ]),
   )
@@ -45,7 +50,7 @@ const CACHED_EVENTS = [
 ] as const
 
 /** The guest has made text of everything but `null` and `undefined`. */
-const shownText = () => z.string().nullish().transform(String)
+const shownText = () => described(z.string().nullish().transform(String), z.string)
 const clearableText = () =>
   z
     .string()

@@ -78,7 +78,7 @@ export const SITE_PROPS = {
     props: () => ({
       row: z.object({ component: text(), requestId: text() }).optional(),
       link: z.object({ href: text(), text: optionalText() }).optional(),
-      selection: optionalText(),
+      selection: z.object({ text: text(), requestId: optionalText() }).optional(),
       code: z.object({ text: text(), isBlock: flag() }).optional(),
     }),
   },

@@ -4,22 +4,6 @@ import type { GuestToWorker, KitToWorker } from '../../wire/guest-messages.js'
 import type { Internals } from '../internals.js'
 import { createDrawingApi } from './drawings.js'
 
-/** The events that a test may raise, by noun. */
-const RAISED = {
-  tool: 'call check describe judge run offer',
-  command: 'run describe',
-  config: 'set describe',
-  prompt: 'submit fill suggest section context attachment mention compose edit autocomplete change',
-  skill: 'prompt',
-  attribution: 'text',
-  agent: 'offer spawn report',
-  session: 'start end receive append send compact attach detach measure load stop state',
-  turn: 'start complete',
-  telemetry: 'log mark',
-  vcs: 'detect diff isolate list status release',
-  ui: 'scroll focus tip offer',
-}
-
 /** Asks the worker on the test's behalf, once the plugins have been told to load. */
 export type KitRequest = <Name extends keyof KitToWorker>(
   name: Name,
@@ -31,7 +15,7 @@ export type KitRequest = <Name extends keyof KitToWorker>(
 export function createTestApi(
   { ask, pullStream, withdraw, lastAskId }: Internals,
   load: () => void,
-  classicEvents: string[],
+  raisable: string[],
 ): unknown {
   const request: KitRequest = (name, payload, emit) => {
     try {
@@ -42,8 +26,7 @@ export function createTestApi(
     }
   }
   const api: Record<string, Record<string, unknown>> = {}
-  const events = Object.entries(RAISED).flatMap(([noun, names]) => names.split(' ').map((name) => `${noun}.${name}`))
-  for (const event of [...events, ...classicEvents.filter((name) => name !== 'classic.PreToolUse')]) {
+  for (const event of raisable) {
     const [noun, name] = event.split('.') as [string, string]
     ;(api[noun] ??= {})[name] = (input: Fields = {}): Promise<unknown> => request('kit.raise', { event, input })
   }

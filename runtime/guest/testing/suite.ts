@@ -26,7 +26,7 @@ export class Suite {
   readonly #groups: string[] = []
   #tier: Tier | undefined
   /** Set once the file has loaded. */
-  #classicEvents: string[] | undefined
+  #raisable: string[] | undefined
 
   readonly declarations = {
     test: (name: unknown, ...rest: unknown[]): void => {
@@ -50,7 +50,7 @@ export class Suite {
     },
     tier: (tier: Tier): void => {
       if (!TIERS.includes(tier)) throw new TypeError(`tier() takes one of ${TIERS.join(', ')}`)
-      if (this.#tier || this.#classicEvents) throw new TypeError('tier() is called once, at the top of the file')
+      if (this.#tier || this.#raisable) throw new TypeError('tier() is called once, at the top of the file')
       this.#tier = tier
     },
   }
@@ -59,8 +59,8 @@ export class Suite {
     this.#internals = internals
   }
 
-  close(classicEvents: string[]): DeclaredTest[] {
-    this.#classicEvents = classicEvents
+  close(raisable: string[]): DeclaredTest[] {
+    this.#raisable = raisable
     return this.#tests.map(({ title, timeoutMs }) => ({ title, timeoutMs }))
   }
 
@@ -89,11 +89,11 @@ export class Suite {
       if (!isLoaded) tell('kit.load', { testPlugins: this.#castOf(options), stubs: stubs.describe() })
       isLoaded = true
     }
-    return body(createTestApi(this.#internals, load, this.#classicEvents!), on)
+    return body(createTestApi(this.#internals, load, this.#raisable!), on)
   }
 
   #checkDeclaration(what: string, name: unknown, body: unknown): void {
-    if (this.#classicEvents) throw new TypeError(`${what}() is called while the file loads, not inside a test`)
+    if (this.#raisable) throw new TypeError(`${what}() is called while the file loads, not inside a test`)
     if (typeof name !== 'string' || typeof body !== 'function')
       throw new TypeError(`${what}() takes a name and a function`)
   }

@@ -89,7 +89,12 @@ declare module 'claude-code' {
   type Choices<Value> = unknown extends Value ? unknown : Choice<Value> | readonly Choice<Value>[]
 
   /** The fields that an event must have for a hook to run. */
-  export type Matcher<Event> = { readonly [Key in KeysOf<Event>]?: Choices<Item<FieldOf<Event, Key>>> }
+  export type Matcher<Event> = {
+    readonly [Key in KeysOf<Event>]?: Choices<Item<FieldOf<Event, Key>>>
+  } & OtherFields<Event>
+  /** An MCP tool's arguments may have any name. */
+  type OtherFields<Event> = string extends AnyKey<Event> ? { readonly [field: string]: unknown } : unknown
+  type AnyKey<Event> = Event extends unknown ? keyof Event : never
 
   type Fitting<Value, Wanted> = unknown extends Value
     ? Value
@@ -124,12 +129,11 @@ declare module 'claude-code' {
     : EventResult<Name>
 
   /** A hook may hand back parts of its frozen event. A test's stub need not make up the value of a `register`. */
-  type Answer<Name extends EventName, Event> = Name extends 'engine.create'
+  type Answer<Name extends EventName> = Name extends 'engine.create'
     ? Partial<EngineInterface> & object
     : Name extends 'ui.render'
       ? RenderElement
-      : | Frozen<ResultFor<Name, Event>>
-        | (Name extends OpEventName & `${string}.register` ? { value: undefined } : never)
+      : Frozen<EventResult<Name>> | (Name extends OpEventName & `${string}.register` ? { value: undefined } : never)
 
   export type MatchedEvent<Name extends Pattern, Wanted> = Narrowed<Args<Selected<Name>>, Wanted>
   export type MatchedResult<Name extends Pattern, Wanted> = ResultFor<Selected<Name>, MatchedEvent<Name, Wanted>>
@@ -139,12 +143,12 @@ declare module 'claude-code' {
         $: EngineInterface,
         e: Frozen<Event>,
         next: StreamNext<Name> & More,
-      ) => AsyncGenerator<Frozen<Chunk<Name>>, Answer<Name, Event> | void>
+      ) => AsyncGenerator<Frozen<Chunk<Name>>, Answer<Name> | void>
     : (
         $: EngineInterface,
         e: Frozen<Event>,
         next: Next<Selected<Name>, Args<Selected<Name>>, ResultFor<Selected<Name>, Event>> & More,
-      ) => Answer<Selected<Name>, Event> | Silence | Promise<Answer<Selected<Name>, Event> | Silence>
+      ) => Answer<Selected<Name>> | Silence | Promise<Answer<Selected<Name>> | Silence>
 
   /** Passes the event on with `next`, changed or not, or answers by itself. On a streaming event it is a generator. */
   export type Hook<Name extends EventName = EventName> = HookFor<Name>

@@ -2,11 +2,12 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { cli, PROJECT } from '../cli/support.js'
-import { folder, untimed } from './support.js'
+import { folder, untimed } from '../runner/support.js'
 
 test("the manual's mod passes its check, and its tests print what the manual shows", async () => {
   const manual = readFileSync(`${PROJECT}docs/mods.md`, 'utf8')
   const cwd = folder()
+  await cli(/^mod-run (init .*)/m.exec(manual)![1].split(' '), { cwd })
   for (const [, file, text] of manual.matchAll(/^`([^`\n]+)`\n\n```\w+\n([^]*?)^```/gm)) {
     const path = join(cwd, 'no-force', file)
     mkdirSync(dirname(path), { recursive: true })
@@ -16,5 +17,5 @@ test("the manual's mod passes its check, and its tests print what the manual sho
   const { status, stdout } = await cli(args.split(' '), { cwd })
   expect(untimed(stdout)).toBe(untimed(shown).replace('/home/you', cwd))
   expect(status).toBe(0)
-  expect(await cli(['check', 'no-force', '--strict'], { cwd })).toMatchObject({ status: 0 })
+  expect(await cli(/^mod-run (check .*)/m.exec(manual)![1].split(' '), { cwd })).toMatchObject({ status: 0 })
 })
