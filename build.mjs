@@ -18,6 +18,7 @@ const ENTRIES = {
 
 /** The dependencies that every start would load. The others stay imports. */
 const BUNDLED = [
+  'diff',
   'fastest-levenshtein',
   'get-east-asian-width',
   'jsonc-parser',

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { cpSync, readdirSync, writeFileSync } from 'node:fs'
+import { appendFileSync, cpSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { compare, inProject, quantile, scratch, shown } from './measure.mjs'
 
@@ -57,6 +57,39 @@ export function benchPassThrough(peer) {
   sideBySide(5, testers(peer), measure, [
     ['pass-through, one mod', 'µs', 0.8],
     ['pass-through, eight mods', 'µs', 0.8],
+  ])
+}
+
+export function benchRealWork(peer) {
+  const folder = copyOf('fixtures/bench/real-work')
+  const titles = ['redact 2 KB', 'redact 100 KB', 'tally', 'draw']
+  const measure = (command) => {
+    const { stdout } = run([...command, folder])
+    return titles.map((title) => {
+      const [, times, ms] = stdout.match(`${title}.* (\\d+) times \\[([\\d.]+)ms`)
+      return ms / times
+    })
+  }
+  measure(testers()[0])
+  sideBySide(
+    5,
+    testers(peer),
+    measure,
+    titles.map((title) => [title, 'ms', 1.5]),
+  )
+}
+
+export function benchEditLoop(peer) {
+  const folder = copyOf('fixtures/shell-guard')
+  let edits = 0
+  const measure = (command) => {
+    appendFileSync(join(folder, 'hooks/rules.ts'), `export const edit${++edits}: number = ${edits}\n`)
+    return [run([...command, folder]).ms, run([...command, folder]).ms]
+  }
+  measure(testers()[0])
+  sideBySide(7, testers(peer), measure, [
+    ['Change a file and run the tests', 'ms', 1],
+    ['Run them again', 'ms'],
   ])
 }
 

@@ -1,10 +1,11 @@
 // npm run bench -- [--peer PATH_TO_CLAUDE] [part...]
 import { spawnSync } from 'node:child_process'
 import { parseArgs } from 'node:util'
-import { benchConformance, benchPassThrough, benchProcess } from './commands.mjs'
+import { benchConformance, benchEditLoop, benchPassThrough, benchProcess, benchRealWork } from './commands.mjs'
 import { benchDispatch, benchOpening } from './library.mjs'
 import { inProject } from './measure.mjs'
 import { benchPainting } from './painting.mjs'
+import { benchPools, benchStall } from './pools.mjs'
 import { benchMemory, benchScaling } from './scaling.mjs'
 
 const PARTS = {
@@ -12,6 +13,10 @@ const PARTS = {
   opening: benchOpening,
   painting: benchPainting,
   'pass-through': benchPassThrough,
+  'real-work': benchRealWork,
+  'edit-loop': benchEditLoop,
+  pools: benchPools,
+  stall: benchStall,
   process: benchProcess,
   conformance: benchConformance,
   scaling: benchScaling,

@@ -85,6 +85,7 @@ const cases = {
   segment: ([text, granularity]: any[]) =>
     Array.from(new Intl.Segmenter('en', { granularity }).segment(text), (each) => `${each.index} ${each.isWordLike}`),
   compare: (texts: string[]) => texts.flatMap((a) => texts.map((b) => a.localeCompare(b, 'en'))),
+  english: (numbers: number[]) => numbers.map((n) => [n.toLocaleString('en-US'), n.toLocaleString('en-GB')]),
   zones: () => [
     Temporal.ZonedDateTime.from('2024-03-30T12:00[Europe/Berlin]').add({ days: 1 }).toString(),
     (new Date(0) as any).toTemporalInstant().toZonedDateTimeISO('Asia/Kolkata').toPlainTime().toString(),
@@ -122,6 +123,26 @@ test('localeCompare orders every pair of ASCII characters, and texts of them, as
   const characters = Array.from({ length: 97 }, (_, index) => String.fromCharCode(31 + index))
   const texts = fc.sample(fc.string({ unit: fc.constantFrom(...'aAbB1 _é'), maxLength: 4 }), { seed: 1, numRuns: 80 })
   for (const list of [characters, texts]) expect(await mod.run('compare', list)).toEqual(cases.compare(list))
+})
+
+test('toLocaleString writes numbers in English as Node does', async () => {
+  const scaled = fc
+    .tuple(fc.maxSafeInteger(), fc.nat(15), fc.nat(5))
+    .map(([n, cut, point]) => Math.trunc(n / 10 ** cut) / 10 ** point)
+  const numbers = [
+    0,
+    -0,
+    999,
+    -1000,
+    1e20,
+    1e21,
+    1e-7,
+    2 ** 63,
+    NaN,
+    -Infinity,
+    ...fc.sample(fc.oneof(scaled, fc.double()), { seed: 1, numRuns: 1000 }),
+  ]
+  expect(await mod.run('english', numbers)).toEqual(cases.english(numbers))
 })
 
 test('Temporal knows time zones and calendars', async () => {

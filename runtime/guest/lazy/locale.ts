@@ -8,6 +8,19 @@ const TIME_FIELDS = ['dayPeriod', 'hour', 'minute', 'second', 'fractionalSecondD
 const DATE = { year: 'numeric', month: 'numeric', day: 'numeric' }
 const TIME = { hour: 'numeric', minute: 'numeric', second: 'numeric' }
 
+/** A number in English, if it needs no rounding. Going through the bridge was a third of drawing a table. */
+function withThousands(value: unknown): string | undefined {
+  const text = `${value}`
+  const point = text.indexOf('.')
+  const start = text[0] === '-' ? 1 : 0
+  const isPlain = Number.isFinite(value) && !Object.is(value, -0) && !text.includes('e')
+  if (!isPlain || (point >= 0 && text.length - point > 4)) return undefined
+  let end = point < 0 ? text.length : point
+  let rest = text.slice(end)
+  for (; end - start > 3; end -= 3) rest = `,${text.slice(end - 3, end)}${rest}`
+  return text.slice(0, end) + rest
+}
+
 /** The `toLocale...` methods and `localeCompare`, whose QuickJS versions ignore the locale. */
 export default (host: GlobalsHost): object => {
   const call = (service: string, locales: unknown, options: Options, method: string, ...args: unknown[]): unknown =>
@@ -26,7 +39,9 @@ export default (host: GlobalsHost): object => {
 
   const numberMethods = (valueOf: () => unknown): object => ({
     toLocaleString(this: unknown, locales?: unknown, options?: unknown): unknown {
-      return call('NumberFormat', locales, plainOptions(options), 'format', valueOf.call(this))
+      const value = valueOf.call(this)
+      const quick = options === undefined && isEnglish(locales) ? withThousands(value) : undefined
+      return quick ?? call('NumberFormat', locales, plainOptions(options), 'format', value)
     },
   })
 

@@ -26,6 +26,13 @@ interface State {
   threads: Thread[]
 }
 
+interface Scan {
+  state: number
+  at: number
+  /** The last position at which no match had begun. */
+  candidate: number
+}
+
 const nameOf = ({ pc, counters }: Thread): string => `${pc}:${counters.join()}`
 
 /**
@@ -51,26 +58,16 @@ export class Automaton {
 
   /** A position from `start` on before which no match begins, or `NO_MATCH`. `look` is called often, and may throw. */
   firstCandidate(text: Uint8Array | Uint16Array, start: number, look: () => void): number {
-    const joinsPairs = this.#isUnicode
     // QuickJS steps back from the middle of a surrogate pair.
-    if (joinsPairs && isPairAt(text, start - 1)) return start
+    if (this.#isUnicode && isPairAt(text, start - 1)) return start
     this.#stepsLeft += STEPS_PER_UNIT * (text.length - start)
-    let state = (1 + SORTS.indexOf(start === 0 ? EDGE : sortOf(Math.min(text[start - 1]!, NOT_ASCII)))) * ROW
-    let candidate = start
-    let at = start
+    const before = start === 0 ? EDGE : sortOf(Math.min(text[start - 1]!, NOT_ASCII))
+    const scan: Scan = { state: (1 + SORTS.indexOf(before)) * ROW, at: start, candidate: start }
     for (;;) {
-      const table = this.#table
-      for (const end = Math.min(text.length, at + UNITS_PER_LOOK); at < end; at++) {
-        const unit = text[at]!
-        const next = table[state + (unit < NOT_ASCII ? unit : NOT_ASCII)]!
-        if (next <= MAY_MATCH) break
-        if (unit >= 0xd800 && joinsPairs && isPairAt(text, at)) at++
-        if (next < FIRST_BUSY) candidate = at + 1
-        state = next
-      }
-      const symbol = at < text.length ? Math.min(text[at]!, NOT_ASCII) : EDGE
-      const next = table[state + symbol] || this.#fill(state, symbol)
-      if (next <= MAY_MATCH) return candidate
+      advance(scan, this.#table, text, Math.min(text.length, scan.at + UNITS_PER_LOOK), this.#isUnicode)
+      const symbol = scan.at < text.length ? Math.min(text[scan.at]!, NOT_ASCII) : EDGE
+      const next = this.#table[scan.state + symbol] || this.#fill(scan.state, symbol)
+      if (next <= MAY_MATCH) return scan.candidate
       if (symbol === EDGE) return NO_MATCH
       look()
     }
@@ -114,6 +111,29 @@ export class Automaton {
     }
     return state
   }
+}
+
+/** Reads on to `end`, or to a cell that names no state. It stands alone so that V8 optimises it early and for good. */
+function advance(
+  scan: Scan,
+  table: Uint16Array,
+  text: Uint8Array | Uint16Array,
+  end: number,
+  joinsPairs: boolean,
+): void {
+  let { state, at, candidate } = scan
+  while (at < end) {
+    const unit = text[at]!
+    const next = table[state + (unit < 128 ? unit : NOT_ASCII)]!
+    if (next <= MAY_MATCH) break
+    at += unit >= 0xd800 && joinsPairs && isPairAt(text, at) ? 2 : 1
+    // Without a branch, which the processor would mispredict at each word: all ones if the state is not busy.
+    candidate += (at - candidate) & ((next - FIRST_BUSY) >> 31)
+    state = next
+  }
+  scan.state = state
+  scan.at = at
+  scan.candidate = candidate
 }
 
 function isPairAt(text: Uint8Array | Uint16Array, at: number): boolean {
