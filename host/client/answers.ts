@@ -39,6 +39,11 @@ export function describeTools(tools: RemoteToolHost): ToolHostParams {
   return { steps: STEPS.filter((step) => tools[step]), exempt: tools.exempt, results: tools.results }
 }
 
+/** This client runs a conversation on its own side, so it opens none on the server. */
+function neverAsked(): never {
+  throw refusal('METHOD_UNKNOWN', 'This client has opened no conversation.')
+}
+
 /** Keeps the functions of one session on this side, and runs them when the server asks. */
 export class ClientAnswers {
   /** The options as data. */
@@ -50,6 +55,10 @@ export class ClientAnswers {
 
   /** The server asks only for what `params` and each call have told it of. */
   readonly #table: Implementation<ClientCallbacks, [RpcIncoming]> = {
+    'agent.ask': neverAsked,
+    'agent.complete': neverAsked,
+    'agent.step': neverAsked,
+    'agent.summarise': neverAsked,
     core: (request, incoming) => runCore(this.#call(request.call).core!, request, incoming),
     handler: async (request, incoming) => ({
       value: await runCore(this.#options.handlers![request.event]!, request, incoming),

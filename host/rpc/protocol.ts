@@ -10,6 +10,8 @@ import type { ToolOutcome, ToolOutput } from '../gate/types.js'
 import type { MountSite } from '../session/drawing.js'
 import type { Registered } from '../session/mod-session.js'
 import { DATA_OPTIONS } from '../session/data-options.js'
+import { AGENT, AGENT_CALLBACKS, CONVERSATION_METHODS } from './conversation.js'
+import { method, onSession, session } from './rows.js'
 import type { RpcId } from './json-rpc.js'
 import type { Notice, Recovery } from '../base/reports.js'
 
@@ -19,7 +21,6 @@ const texts = z.array(text)
 const fields = z.record(text, z.unknown())
 const nothing = z.null()
 const requestId = z.union([text, z.number(), nothing])
-const session = text.min(1).max(256).describe("The client's name for the session, unique on its connection")
 const call = requestId.describe('The id of the request that led to this one')
 const origin = z.object({ plugin: text, tier: z.enum(TIERS), pluginId: text.optional() })
 const place = z.object({ file: text, line: z.number().optional(), column: z.number().optional() })
@@ -98,19 +99,6 @@ const clientView = z.object({ plugin: text, key: text, module: text, tree: field
 
 const core = flag.optional().describe('Whether the client is the end of the chain')
 
-function method<Params extends z.ZodType, Result extends z.ZodType>(
-  params: Params,
-  result: Result,
-): { params: Params; result: Result } {
-  return { params, result }
-}
-
-function onSession<Shape extends z.ZodRawShape>(
-  shape: Shape,
-): z.ZodObject<{ session: typeof session } & Shape, z.core.$strict> {
-  return z.strictObject({ session, ...shape })
-}
-
 /** What a client asks of the server. */
 export const METHODS = {
   initialize: method(
@@ -118,7 +106,7 @@ export const METHODS = {
     z.object({ protocol: z.number(), version: text, maxMessageBytes: z.number() }),
   ),
   'session.open': method(
-    onSession(sessionOptions.partial().shape),
+    onSession({ ...sessionOptions.partial().shape, agent: AGENT.optional() }),
     taking<Registered & { sessionId: string }>(registrations.extend({ sessionId: text })),
   ),
   'session.registrations': method(onSession({}), taking<Registered>(registrations)),
@@ -147,6 +135,7 @@ export const METHODS = {
     taking<object>(fields).nullable(),
   ),
   'drawing.unmount': method(onSession({ drawing }), nothing),
+  ...CONVERSATION_METHODS,
 }
 
 /** What the server asks of a client. */
@@ -181,6 +170,7 @@ export const CALLBACKS = {
   'tool.judge': method(toolStep, verdict),
   'tool.approve': method(toolStep, approval),
   'tool.execute': method(toolStep, z.union([z.object({ deny: text }), toolOutput])),
+  ...AGENT_CALLBACKS,
 }
 
 const log = z.object({ plugin: text, text, to: z.enum(['transcript', 'debug']) }) satisfies z.ZodType<Log>

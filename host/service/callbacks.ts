@@ -13,6 +13,7 @@ import { mapHookEntries } from '../rpc/hook-entries.js'
 import type { RpcId } from '../rpc/json-rpc.js'
 import type { RequestOptions, RpcPeer } from '../rpc/peer.js'
 import { CALLBACKS, type ClientCallbacks, type Notifications, type ToolHostParams } from '../rpc/protocol.js'
+import type { PortableToolHost } from '../session/mod-session.js'
 import type { Handlers } from '../session/options.js'
 
 /** The server's end of a connection. */
@@ -39,7 +40,7 @@ export class Callbacks {
     return async (input, context) => {
       const params = { session, call, event, input: input as Fields, origin: context.origin }
       // The library checks the answer against the event's row.
-      return ((await this.#ask('core', params, streamed(context))) ?? undefined) as EventResult<Name>
+      return ((await this.ask('core', params, streamed(context))) ?? undefined) as EventResult<Name>
     }
   }
 
@@ -49,25 +50,25 @@ export class Callbacks {
       if (!isEvent(event))
         throw refusal('EVENT_UNKNOWN', `"${event}" is not an event.${didYouMean(event, EVENT_NAMES)}`)
       return async (input, context) =>
-        (await this.#ask('handler', { session, event, input, origin: context.origin }, streamed(context)))?.value
+        (await this.ask('handler', { session, event, input, origin: context.origin }, streamed(context)))?.value
     }
     return Object.fromEntries(events.map((event) => [event, handlerOf(event)]))
   }
 
-  toolHost(call: RpcId | undefined, { steps = [], exempt, results }: ToolHostParams): ToolHost {
+  toolHost(call: RpcId | undefined, { steps = [], exempt, results }: ToolHostParams): PortableToolHost {
     const session = this.#session
     const about = (toolCall: ToolCall, reason?: string): ClientCallbacks['tool.execute']['params'] => {
       return { session, call, toolCall, reason }
     }
     const all = {
       validate: async (toolCall, { signal }) =>
-        (await this.#ask('tool.validate', about(toolCall), { signal })) ?? undefined,
+        (await this.ask('tool.validate', about(toolCall), { signal })) ?? undefined,
       unwrap: async (toolCall) =>
-        (await this.#ask('tool.unwrap', about(toolCall), { signal: this.#ended })) ?? undefined,
-      permission: (toolCall, { signal }) => this.#ask('tool.permission', about(toolCall), { signal }),
-      judge: (toolCall, { signal }) => this.#ask('tool.judge', about(toolCall), { signal }),
-      approve: (toolCall, { signal, reason }) => this.#ask('tool.approve', about(toolCall, reason), { signal }),
-      execute: (toolCall, { signal }) => this.#ask('tool.execute', about(toolCall), { signal }),
+        (await this.ask('tool.unwrap', about(toolCall), { signal: this.#ended })) ?? undefined,
+      permission: (toolCall, { signal }) => this.ask('tool.permission', about(toolCall), { signal }),
+      judge: (toolCall, { signal }) => this.ask('tool.judge', about(toolCall), { signal }),
+      approve: (toolCall, { signal, reason }) => this.ask('tool.approve', about(toolCall, reason), { signal }),
+      execute: (toolCall, { signal }) => this.ask('tool.execute', about(toolCall), { signal }),
     } satisfies ToolHost
     const asked = Object.fromEntries(steps.map((step) => [step, all[step]]))
     return { ...asked, execute: all.execute, exempt, results }
@@ -75,7 +76,7 @@ export class Callbacks {
 
   hooks(config: object): HooksConfig {
     const ask = async (callback: string, input: HookPayload, signal: AbortSignal): Promise<object | boolean | void> =>
-      (await this.#ask('hook', { session: this.#session, callback, input }, { signal })) ?? undefined
+      (await this.ask('hook', { session: this.#session, callback, input }, { signal })) ?? undefined
     return mapHookEntries(config, (entry) => {
       if (typeof entry === 'string') {
         const hook: HookCallback = (input, _id, { signal }) => ask(entry, input, signal)
@@ -89,10 +90,10 @@ export class Callbacks {
   }
 
   model(): HookModel {
-    return ({ signal, ...request }) => this.#ask('model', { session: this.#session, ...request }, { signal })
+    return ({ signal, ...request }) => this.ask('model', { session: this.#session, ...request }, { signal })
   }
 
-  async #ask<Name extends keyof ClientCallbacks>(
+  async ask<Name extends keyof ClientCallbacks>(
     name: Name,
     params: ClientCallbacks[Name]['params'],
     options: RequestOptions,

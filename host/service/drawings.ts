@@ -1,5 +1,5 @@
 import type { Drawing } from '../session/drawing.js'
-import type { Session } from '../session/session.js'
+import type { ModSession } from '../session/mod-session.js'
 import type { Release } from './admission.js'
 import type { ClientConnection } from './connection.js'
 import { refusal } from '../rpc/errors.js'
@@ -23,7 +23,7 @@ export class ServedDrawings {
   }
 
   /** The first view is a notification like the rest, so the last one that a client has read is always the newest. */
-  async mount(session: Session, { site, ...names }: Params<'drawing.mount'>, size: number): Promise<void> {
+  async mount(session: ModSession, { site, ...names }: Params<'drawing.mount'>, size: number): Promise<void> {
     const name = names.drawing
     if (this.#entries.has(name)) throw refusal('ALREADY_MOUNTED', `This session already has a drawing "${name}".`)
     const onChange = ({ tree, engineProps, clients }: Drawing): void =>

@@ -2,6 +2,7 @@ import type { EventInput, EventName } from '../../runtime/contract/types.js'
 import type { Implementation, RpcIncoming } from '../rpc/peer.js'
 import type { ServerMethods } from '../rpc/protocol.js'
 import type { ClientConnection } from './connection.js'
+import { CONVERSATION_ACTIONS } from './conversations.js'
 import type { ServedSession } from './sessions.js'
 
 /** Each method as its call of the library. */
@@ -44,6 +45,7 @@ export const ACTIONS: Implementation<ServerMethods, [RpcIncoming, ClientConnecti
   'drawing.mount': onSession(({ session, drawings }, params, { size }) => drawings.mount(session, params, size)),
   'drawing.act': onSession(({ drawings }, params, { size }) => drawings.act(params, size)),
   'drawing.unmount': onSession(({ drawings }, { drawing }) => drawings.unmount(drawing)),
+  ...CONVERSATION_ACTIONS,
 }
 
 function onSession<Given extends { session: string }, Answer>(

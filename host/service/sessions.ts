@@ -1,6 +1,7 @@
 import type { SessionListeners } from '../base/reports.js'
-import type { EndReason } from '../session/mod-session.js'
-import type { Session } from '../session/session.js'
+import type { EndReason, ModSession } from '../session/mod-session.js'
+import { type Conversation, openConversation } from '../conversation/index.js'
+import { agentOf } from './conversations.js'
 import { Callbacks } from './callbacks.js'
 import type { ClientConnection } from './connection.js'
 import { ServedDrawings } from './drawings.js'
@@ -9,17 +10,22 @@ import type { RpcIncoming } from '../rpc/peer.js'
 import { applyPolicy } from './policy.js'
 import type { Params } from '../rpc/protocol.js'
 
+interface Opened {
+  session: ModSession
+  /** Set if the client described its `agent`. */
+  conversation: Conversation | undefined
+}
+
 interface Entry {
   /** A promise, so that a client may send calls right behind `session.open`. */
-  opening: Promise<Session>
+  opening: Promise<Opened>
   callbacks: Callbacks
   drawings: ServedDrawings
   isClosing: boolean
   forget(): void
 }
 
-export interface ServedSession {
-  session: Session
+export interface ServedSession extends Opened {
   callbacks: Callbacks
   drawings: ServedDrawings
 }
@@ -33,7 +39,7 @@ export class Sessions {
     this.#connection = connection
   }
 
-  open(params: Params<'session.open'>, { signal, size }: RpcIncoming): Promise<Session> {
+  open(params: Params<'session.open'>, { signal, size }: RpcIncoming): Promise<ModSession> {
     const { session: name, plugins = [] } = params
     if (this.#entries.has(name)) throw refusal('SESSION_NAME_TAKEN', `This connection already has a session "${name}".`)
     // A session keeps its options, so their bytes count for as long as it lives.
@@ -51,12 +57,12 @@ export class Sessions {
     const opening = this.#start(params, callbacks, signal)
     this.#entries.set(name, { opening, callbacks, drawings, forget, isClosing: false })
     opening.catch(forget)
-    return opening
+    return opening.then(({ session }) => session)
   }
 
   async get(name: string): Promise<ServedSession> {
     const { opening, callbacks, drawings } = this.#entry(name)
-    return { session: await opening, callbacks, drawings }
+    return { ...(await opening), callbacks, drawings }
   }
 
   async close(name: string, reason: EndReason | undefined): Promise<void> {
@@ -76,10 +82,10 @@ export class Sessions {
     return entry
   }
 
-  async #start(params: Params<'session.open'>, callbacks: Callbacks, signal: AbortSignal): Promise<Session> {
+  async #start(params: Params<'session.open'>, callbacks: Callbacks, signal: AbortSignal): Promise<Opened> {
     const { host, options } = this.#connection.service
-    const { session: name, handlers = [], hooks, tools, model, trace = false, ...plain } = params
-    return host.openSession({
+    const { session: name, handlers = [], hooks, tools, model, trace = false, agent, ...plain } = params
+    const given = {
       ...plain,
       ...(await applyPolicy(params, options.policy)),
       handlers: callbacks.handlers(handlers),
@@ -88,7 +94,10 @@ export class Sessions {
       model: model ? callbacks.model() : undefined,
       on: this.#listeners(name, trace),
       signal,
-    })
+    }
+    if (!agent) return { session: await host.openSession(given), conversation: undefined }
+    const conversation = await openConversation(host, given, agentOf(agent, name, callbacks))
+    return { session: conversation.session, conversation }
   }
 
   #listeners(session: string, isTraced: boolean): SessionListeners {
@@ -113,7 +122,8 @@ export class Sessions {
 
 async function end({ opening, forget }: Entry, reason: EndReason | undefined): Promise<void> {
   try {
-    await (await opening).close(reason)
+    const { session, conversation } = await opening
+    await (conversation ?? session).close(reason)
   } finally {
     forget()
   }

@@ -33,3 +33,35 @@ test.each(Object.entries(RECORDED))(
     await expect.poll(() => logs).toEqual(order)
   },
 )
+
+test("a subagent's events come inside its tool call, in the order of Claude Code", async () => {
+  const logs = []
+  const on = { log: ({ text }) => logs.push(text) }
+  await using conversation = await openConversation(host, {
+    plugins: ['fixtures/order-log'],
+    limits: { sharedSliceMs: 10_000 },
+    on,
+  })
+  await conversation.callTool({ tool: 'Agent', input: { prompt: 'look' } }, async ({ prompt }) => {
+    const { agentId } = await conversation.startAgent({ prompt })
+    return { text: (await conversation.endTurn({ agentId, answer: 'Done.' })).answer }
+  })
+  // As recorded, but for a step in which that subagent called a tool that it did not have.
+  await expect
+    .poll(() => logs.slice(logs.indexOf('tool.run Agent')))
+    .toEqual([
+      'tool.run Agent',
+      'agent.spawn',
+      'turn.start (subagent)',
+      'classic.SubagentStart',
+      'session.append prompt (subagent)',
+      'turn.step 0 (subagent)',
+      'session.append response (subagent)',
+      'classic.SubagentStop',
+      'turn.complete answer (subagent)',
+      'agent.report (subagent)',
+      'classic.PostToolUse Agent',
+      'session.append tool-result',
+      'classic.PostToolBatch',
+    ])
+})
