@@ -11,6 +11,7 @@ const LONG_BUDGET = 2_000_000_000
 /**
  * V8 optimises the engine in the background once it has used up a budget, and a process cannot exit before
  * that is done, which takes longer than a short command. Such a command only gets there if it runs for long.
+ * docs/performance.md has the gain and the cost.
  */
 export function withTieringBudget<Result>(compile: () => Result): Result {
   if (!getEnvironmentData(IS_SHORT_LIVED)) return compile()

@@ -6,6 +6,14 @@ const MOST_CODE_BYTES = 16_384
 /** For all realms of a worker. Past it every automaton is dropped, and those in use are built again. */
 const MOST_BYTES = 16 * 2 ** 20
 
+/** Asking costs as much as QuickJS takes over this many positions. */
+const NEAR = 32
+/**
+ * A pattern whose matches were near this often in a row is filtered only once in as many searches. Finding every word
+ * of a text would otherwise take twice as long as without the filter.
+ */
+const DENSE = 16
+
 /** The arguments of `lre_exec`: two addresses in the realm's memory, and offsets in code units. */
 export type Search = [bytecode: number, text: number, start: number, length: number, isWide: number]
 
@@ -18,8 +26,21 @@ export class RegexFilter {
   bytes = 0
   readonly #automata = new Map<string, Automaton>()
 
+  /** The address of the pattern that was searched for last, and how often in a row it could match nearby. */
+  #streak = { bytecode: 0, length: 0 }
+
   /** A position before which no match begins, or a negative number if there is no match at all. */
-  firstCandidate(memory: Buffer, [bytecode, text, start, length, isWide]: Search, look: () => void): number {
+  firstCandidate(memory: Buffer, search: Search, look: () => void): number {
+    const [bytecode, , start] = search
+    if (this.#streak.bytecode !== bytecode) this.#streak = { bytecode, length: 0 }
+    const streak = this.#streak
+    if (++streak.length > DENSE && streak.length % DENSE !== 0) return start
+    const candidate = this.#scan(memory, search, look)
+    if (candidate < 0 || candidate - start >= NEAR) streak.length = 0
+    return candidate
+  }
+
+  #scan(memory: Buffer, [bytecode, text, start, length, isWide]: Search, look: () => void): number {
     const size = HEADER_BYTES + memory.readUInt32LE(bytecode + 4)
     if (size > MOST_CODE_BYTES) return start
     const units = isWide ? new Uint16Array(memory.buffer, text, length) : new Uint8Array(memory.buffer, text, length)
