@@ -10,6 +10,7 @@ import { build } from 'esbuild'
 
 const ENTRIES = {
   index: 'host/index.ts',
+  'ai-sdk': 'host/adapters/ai-sdk/index.ts',
   client: 'host/client/index.ts',
   conversation: 'host/conversation/index.ts',
   paint: 'host/paint/index.ts',
@@ -51,7 +52,7 @@ async function buildGuestScript(entry) {
 }
 
 function nodeOptions() {
-  const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
+  const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
   // Cached graphs are valid for one compiler only.
   const compilerHash = createHash('sha256').update(dependencies.typescript)
   for (const file of sourcesIn('compiler', true)) compilerHash.update(readFileSync(file))
@@ -59,7 +60,7 @@ function nodeOptions() {
     platform: 'node',
     target: 'node20',
     mainFields: ['module', 'main'],
-    external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+    external: Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !BUNDLED.includes(name)),
     define: { BUILD_ID: JSON.stringify(compilerHash.digest('hex')) },
   }
 }
