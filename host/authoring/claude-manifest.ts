@@ -89,6 +89,7 @@ const OTHER_KEYS = [
   '$schema',
   'version',
   'displayName',
+  'icon',
   'dependencies',
   'hooks',
   'network',

@@ -1,7 +1,8 @@
+import { dirname, join } from 'node:path'
 import type TS from 'typescript'
 import { ts } from '../../compiler/modules/typescript.js'
 import type { ModErrorData, SourceLocation } from '../../runtime/base/errors.js'
-import type { Footprint } from '../../runtime/base/module-graph.js'
+import type { Footprint, StateReference } from '../../runtime/base/module-graph.js'
 import { isPluginSite, SITES } from '../../runtime/contract/ui/sites.js'
 import type { Notice } from '../base/reports.js'
 import { didYouMean } from '../base/suggest.js'
@@ -10,6 +11,7 @@ import { type Contract, MAX_CONTRACT_BYTES, readContract, type TypedPlugin } fro
 
 /** What `check` has read of a plugin. */
 export interface Reading {
+  module?: string
   uses?: Footprint['uses']
   hooks: Footprint['hooks']
   warnings: readonly Notice[]
@@ -62,7 +64,7 @@ function membersOf(source: TS.SourceFile | undefined, name: string): TS.TypeElem
   )
 }
 
-const nameOf = ({ name }: TS.TypeElement): string | undefined =>
+const nameOf = ({ name }: TS.NamedDeclaration): string | undefined =>
   name && (ts.isIdentifier(name) || ts.isStringLiteral(name)) ? name.text : undefined
 
 /** Claude Code reads the syntax, so a key behind an alias, or in the second half of an intersection, is not declared. */
@@ -74,10 +76,40 @@ function declaredKeys(source: TS.SourceFile | undefined, plugin: string): (strin
   })
 }
 
-function stateFaults({ uses }: Reading, plugin: string, source: TS.SourceFile | undefined): Fault[] {
+/** The references that are written out in calls of `atom`. The footprint has only those that are read or written. */
+function atomsBeside(root: string, module: string): StateReference[] {
+  const found: StateReference[] = []
+  const visit = (node: TS.Node): void => {
+    const isAtom = ts.isCallExpression(node) && ts.isIdentifier(node.expression) && node.expression.text === 'atom'
+    const [reference] = isAtom ? node.arguments : []
+    if (reference && ts.isObjectLiteralExpression(reference)) {
+      const [plugin, key] = ['plugin', 'key'].map((field) => {
+        const property = reference.properties.filter(ts.isPropertyAssignment).find((it) => nameOf(it) === field)
+        return property && ts.isStringLiteralLike(property.initializer) ? property.initializer.text : undefined
+      })
+      if (plugin !== undefined && key !== undefined) found.push({ plugin, key })
+    }
+    ts.forEachChild(node, visit)
+  }
+  const scripts = ['.ts', '.tsx', '.mts', '.cts', '.js', '.jsx', '.mjs', '.cjs']
+  for (const path of ts.sys.readDirectory(join(root, dirname(module)), scripts, ['**/*.test.*'], ['**/*'])) {
+    visit(ts.createSourceFile(path, ts.sys.readFile(path) ?? '', ts.ScriptTarget.Latest))
+  }
+  return found
+}
+
+function stateFaults(
+  { uses, module }: Reading,
+  { root, manifest: { name: plugin } }: TypedPlugin,
+  source: TS.SourceFile | undefined,
+): Fault[] {
   const { reads = [], writes = [] } = uses?.state ?? {}
   const declared = declaredKeys(source, plugin)
-  const own = new Set([...reads, ...writes].filter((it) => it.plugin === plugin).map(({ key }) => key))
+  const own = new Set(
+    [...reads, ...writes, ...(uses && module ? atomsBeside(root, module) : [])]
+      .filter((it) => it.plugin === plugin)
+      .map(({ key }) => key),
+  )
   const at = source && { file: source.fileName }
   return [
     ...[...own]
@@ -134,7 +166,7 @@ export function claudeObjections(plugin: TypedPlugin, reading: Reading): Objecti
     errors: [
       ...errors,
       ...withCode('HOOK_CONFIG_INVALID').map(as('CLAUDE_NOT_LOADED', NOT_LOADED)),
-      ...[...withCode('NO_HOOKS'), ...(isNamed ? faults : []), ...stateFaults(reading, name, source)].map(
+      ...[...withCode('NO_HOOKS'), ...(isNamed ? faults : []), ...stateFaults(reading, plugin, source)].map(
         as('CLAUDE_NOT_VALID', NOT_VALID),
       ),
     ],

@@ -15,7 +15,7 @@ const DECLARATIONS = `${TYPES_FOLDER}/claude-code/index.d.ts`
 const BASE_CONFIG = `${TYPES_FOLDER}/tsconfig.json`
 
 export const COMPILER_OPTIONS = {
-  target: 'es2023',
+  target: 'esnext',
   lib: ['es2023'],
   module: 'esnext',
   moduleResolution: 'bundler',
@@ -80,7 +80,7 @@ export function writeTypes(
     files.set(`${TYPES_FOLDER}/.gitignore`, '*\n')
   }
   if (!isForeign || textOf(BASE_CONFIG) === undefined) {
-    const compilerOptions = { ...COMPILER_OPTIONS, typeRoots: ['.'], types: isForeign ? ['*'] : types }
+    const compilerOptions = { ...COMPILER_OPTIONS, typeRoots: ['.'], types: isForeign ? ['claude-code'] : types }
     files.set(
       BASE_CONFIG,
       asJson({ compilerOptions, include: sourcePatterns(plugin).map((pattern) => `../../${pattern}`) }),

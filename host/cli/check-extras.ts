@@ -9,10 +9,10 @@ export function addFindings(reports: readonly CheckReport[], flags: { types?: bo
   const plugins = readable.map(({ dir }) => openPlugin(dir))
   for (const [index, report] of readable.entries()) {
     const plugin = plugins[index]!
-    const { footprint: uses, hooks, warnings } = report
+    const { footprint: uses, module, hooks, warnings } = report
     const found = [
       ...(flags.types ? [typeObjections(plugin, plugins)] : []),
-      ...(flags.claude ? [claudeObjections(plugin, { uses, hooks, warnings })] : []),
+      ...(flags.claude ? [claudeObjections(plugin, { uses, module, hooks, warnings })] : []),
     ]
     report.findings = found.flatMap(({ errors }) => errors)
     report.warnings = [...warnings, ...found.flatMap((objections) => objections.warnings)]

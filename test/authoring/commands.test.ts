@@ -71,6 +71,7 @@ describe('check --claude', () => {
     ['a declared key', READS, named, state("{ readonly 'n'?: 1 }"), []],
     ['a key in the default contract', READS, {}, state('{ n: 1 }'), []],
     ['an undeclared key', READS, {}, {}, ['CLAUDE_NOT_VALID']],
+    ['an unused atom', '', {}, { 'hooks/atoms.js': "atom({ plugin: 'm', key: 'n' }, 0)" }, ['CLAUDE_NOT_VALID']],
     ['a key behind an alias', READS, named, state('Mine'), ['CLAUDE_NOT_VALID']],
     ['a missing contract', '', named, {}, ['CLAUDE_NOT_VALID']],
     ['export {} in a contract', '', named, contract('export {}'), ['CLAUDE_NOT_VALID']],
