@@ -36,10 +36,20 @@ export function protocolSchema(): object {
   const types: Definitions = {}
   // Converted as one, so that recursive types share a `$defs` at the root.
   const { $schema, properties, $defs } = convert(z.object(Object.fromEntries(named)), types)
+  const anyResult = {
+    description: 'The result of the event that the request names.',
+    anyOf: EVENT_NAMES.map((name) => ({ $ref: `#/$defs/event:${name}:result` })),
+  }
   return {
     $schema,
     title: `mod-run service, protocol ${PROTOCOL_VERSION}`,
-    $defs: { ...properties, ...$defs, ...types },
+    $defs: {
+      ...properties,
+      ...$defs,
+      ...types,
+      'method:session.dispatch:result': anyResult,
+      'callback:core:result': anyResult,
+    },
   }
 }
 

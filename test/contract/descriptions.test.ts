@@ -22,8 +22,8 @@ test('every event, method, element and site has a description of one line', () =
   expect(abouts.filter(([, about]) => !isOneLine(about))).toEqual([])
 })
 
-test("no event's result is left open in the schema, and a call's value only where it is the mod's own data", () => {
-  const results = EVENT_NAMES.map((name) => [name, schema.$defs[`event:${name}:result`]])
+test("no result is left open in the schema, and a call's value only where it is the mod's own data", () => {
+  const results = Object.entries(schema.$defs).filter(([name]) => name.endsWith(':result'))
   expect(results.filter(([, { type, anyOf, oneOf, $ref }]) => !(type ?? anyOf ?? oneOf ?? $ref))).toEqual([])
   const anyValue = EVENT_NAMES.filter(
     (name) => eventRow(name).isOp && eventRow(name).value.def.description === undefined,
