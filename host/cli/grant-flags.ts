@@ -7,9 +7,14 @@ import { usageError } from './usage.js'
 const PREFIX = '--allow-'
 
 /** Takes every `--allow-NAME[=LIST]` out of `args`. A strict parseArgs has no flag whose value is optional. */
-export function takeGrantFlags(args: readonly string[]): { grants: Grants; rest: string[] } {
+export function takeGrantFlags(
+  args: readonly string[],
+  except: readonly string[] = [],
+): { grants: Grants; rest: string[] } {
   const { tokens } = parseArgs({ args: [...args], strict: false, tokens: true })
-  const flags = tokens.flatMap((token) => (token.kind === 'option' && token.rawName.startsWith(PREFIX) ? [token] : []))
+  const flags = tokens.flatMap((token) =>
+    token.kind === 'option' && token.rawName.startsWith(PREFIX) && !except.includes(token.rawName) ? [token] : [],
+  )
   return {
     grants: flags.map(({ rawName, value }) => grantOf(rawName, value)).reduce(mergeGrants, {}),
     rest: args.filter((_arg, position) => !flags.some(({ index }) => index === position)),

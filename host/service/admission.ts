@@ -20,15 +20,24 @@ export const CAPACITY = {
 export type Resource = keyof typeof CAPACITY
 export type Capacity = Record<Resource, number>
 export type Release = () => void
+export type SharedAmounts = Partial<Pick<Capacity, 'sessions' | 'realms'>>
+
+export function overloaded(resource: Resource, most: number, isOfTenant: boolean): Error {
+  const full = isOfTenant ? 'This tenant has used up its share: its' : 'The server is overloaded:'
+  return refusal('OVERLOADED', `${full} --max-${resource} allows ${most} ${CAPACITY[resource].of}.`)
+}
 
 /** Counts what is in use, and refuses at once what does not fit. Nothing ever waits for room. */
 export class Admission {
-  readonly #capacity: Capacity
+  /** A function, because a tenant's share changes when the tenants file does. */
+  readonly #capacity: () => Capacity
+  readonly #isOfTenant: boolean
   readonly #used = new Map<Resource, number>()
   readonly #onRefusal: (resource: Resource) => void
 
-  constructor(capacity: Capacity, onRefusal: (resource: Resource) => void) {
+  constructor(capacity: () => Capacity, isOfTenant: boolean, onRefusal: (resource: Resource) => void) {
     this.#capacity = capacity
+    this.#isOfTenant = isOfTenant
     this.#onRefusal = onRefusal
   }
 
@@ -39,13 +48,11 @@ export class Admission {
   /** Takes all of it or none. Releasing twice is harmless. */
   take(amounts: Partial<Capacity>): Release {
     let held = Object.entries(amounts) as [Resource, number][]
-    const [full] = held.find(([resource, amount]) => this.used(resource) + amount > this.#capacity[resource]) ?? []
+    const capacity = this.#capacity()
+    const [full] = held.find(([name, amount]) => amount > 0 && this.used(name) + amount > capacity[name]) ?? []
     if (full) {
       this.#onRefusal(full)
-      throw refusal(
-        'OVERLOADED',
-        `The server is overloaded: --max-${full} allows ${this.#capacity[full]} ${CAPACITY[full].of}.`,
-      )
+      throw overloaded(full, capacity[full], this.#isOfTenant)
     }
     for (const [resource, amount] of held) this.#used.set(resource, this.used(resource) + amount)
     return () => {

@@ -3,6 +3,7 @@ import { didYouMean } from '../base/suggest.js'
 import type { Admission, Capacity, Release } from './admission.js'
 import { type Channel, connectionClosed } from '../rpc/channel.js'
 import { refusal } from '../rpc/errors.js'
+import { type AuditDetails, type AuditEvent, isDenial, namesIn, refusingCode } from './audit.js'
 import type { PeerOfServer } from './callbacks.js'
 import { ACTIONS } from './methods.js'
 import { firstIssue } from '../rpc/first-issue.js'
@@ -22,6 +23,7 @@ export class ClientConnection {
   readonly sessions: Sessions = new Sessions(this)
   /** Resolves to the reason, once its sessions are closed. */
   readonly closed: Promise<string>
+  readonly #id: number
   readonly #channel: Channel
   readonly #share: Admission
   #onClosed!: (reason: Promise<string>) => void
@@ -31,9 +33,10 @@ export class ClientConnection {
   #openCalls = 0
   #deadline: NodeJS.Timeout | undefined
 
-  constructor(service: Service, channel: Channel, log: Logger) {
+  constructor(service: Service, channel: Channel, id: number) {
     this.service = service
-    this.log = log
+    this.#id = id
+    this.log = (level, message, details): void => service.options.log(level, message, { connection: id, ...details })
     this.#channel = channel
     this.#share = service.newAdmission()
     this.closed = new Promise((resolve) => (this.#onClosed = resolve))
@@ -84,6 +87,15 @@ export class ClientConnection {
     else this.peer.notify(name, params)
   }
 
+  audit(event: AuditEvent, details: AuditDetails): void {
+    this.service.audit?.record(event, { connection: this.#id, ...details })
+  }
+
+  /** Unlike a drain, this waits for no open call. */
+  revoke(): void {
+    this.#close(connectionClosed('The token that it came with no longer holds.'))
+  }
+
   drain(): Promise<string> {
     this.tell('draining', { withinMs: this.service.options.drainMs })
     this.#finishCalls()
@@ -108,9 +120,13 @@ export class ClientConnection {
       // Not zod's copy, which leaves out a key named `__proto__`.
       const result = await ACTIONS[method](given as Params<Name>, incoming, this)
       stopTimer({ outcome: 'ok' })
+      if (this.service.audit && isDenial(result))
+        this.audit('call refused', { method, code: 'DENIED', ...namesIn(given) })
       return result
     } catch (error) {
       stopTimer({ outcome: error instanceof ModError && error.code === 'OVERLOADED' ? 'overloaded' : 'error' })
+      const code = refusingCode(error)
+      if (code) this.audit('call refused', { method, code, ...namesIn(given) })
       throw error
     } finally {
       release?.()

@@ -2,6 +2,7 @@ import type { Drawing } from '../session/drawing.js'
 import type { ModSession } from '../session/mod-session.js'
 import type { Release } from './admission.js'
 import type { ClientConnection } from './connection.js'
+import type { Overseer } from './overseer.js'
 import { refusal } from '../rpc/errors.js'
 import type { Params } from '../rpc/protocol.js'
 
@@ -16,9 +17,11 @@ interface Entry {
 /** The mounted drawings of one session, by the client's names for them. */
 export class ServedDrawings {
   readonly #connection: ClientConnection
+  readonly #overseer: Overseer
   readonly #entries = new Map<string, Entry>()
 
-  constructor(connection: ClientConnection) {
+  constructor(connection: ClientConnection, overseer: Overseer) {
+    this.#overseer = overseer
     this.#connection = connection
   }
 
@@ -29,7 +32,7 @@ export class ServedDrawings {
     const onChange = ({ tree, engineProps, clients }: Drawing): void =>
       this.#connection.tell('view', { ...names, tree, engineProps, clients })
     const release = this.#connection.hold({ bytes: size, drawings: 1 })
-    const entry = { release, mounting: session.mount(site, { onChange }) }
+    const entry = { release, mounting: this.#overseer.beforeMount().then(() => session.mount(site, { onChange })) }
     this.#entries.set(name, entry)
     try {
       onChange(await entry.mounting)

@@ -1,20 +1,22 @@
-import { createHash, timingSafeEqual } from 'node:crypto'
 import { once } from 'node:events'
-import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http'
-import type { AddressInfo } from 'node:net'
-import type { Duplex } from 'node:stream'
-import { type WebSocket, WebSocketServer } from 'ws'
+import { createServer, type IncomingMessage, type Server, type ServerResponse, STATUS_CODES } from 'node:http'
+import type { AddressInfo, Socket } from 'node:net'
 import { messageOf } from '../../runtime/base/errors.js'
-import type { Release } from './admission.js'
-import { socketChannel } from '../rpc/channel.js'
-import type { Service } from './service.js'
+import { digestOfToken, type Entrance, type Handshake, type TokenDigest, type TokenHolder } from './entrance.js'
+import type { Logger } from './service.js'
 
 export interface Address {
   host: string
   port: number
-  token: string
-  /** A client that has not answered one ping by the next is gone. */
-  pingMs: number
+  /** The values of `Origin` that are let in. */
+  origins: readonly string[]
+}
+
+export interface ListenOptions extends Address {
+  mostConnections: number
+  /** With tenants, a socket counts here only until it is handed to a tenant's process. */
+  handsOver: boolean
+  log: Logger
 }
 
 export interface Listening {
@@ -27,104 +29,127 @@ type Reply = [status: number, body: string, type?: string]
 /** Sockets beyond the clients' own, so that probes and scrapes get through to a full server. */
 const SPARE_SOCKETS = 128
 const HEADERS_MS = 10_000
-/** How long a client has to answer the closing of its socket. */
-const CLOSE_MS = 2000
 
-const FROM_BROWSER: Reply = [403, 'Requests from browsers are refused.']
 const NO_TOKEN: Reply = [401, 'Send the token as "Authorization: Bearer <token>".']
+const METRICS_ONLY: Reply = [401, "This is the operator's token, which only reads /metrics. Connect with a tenant's."]
 const DRAINING: Reply = [503, 'The server is shutting down.']
 
 /** Serves WebSocket clients, the probes and the metrics on one port. */
-export async function listen(service: Service, { host, port, token, pingMs }: Address): Promise<Listening> {
-  const { metrics, admission, options } = service
-  const sockets = new WebSocketServer({ noServer: true, maxPayload: options.capacity['message-bytes'] })
-  const hasToken = ({ headers }: IncomingMessage): boolean =>
-    timingSafeEqual(digest(/^Bearer +(.*)$/i.exec(headers.authorization ?? '')?.[1] ?? ''), digest(token))
+export async function listen(entrance: Entrance, options: ListenOptions): Promise<Listening> {
+  const { host, port, log } = options
 
-  async function replyTo(request: IncomingMessage): Promise<Reply> {
+  function originRefusal({ headers: { origin } }: IncomingMessage, holder?: TokenHolder): Reply | undefined {
+    const isAllowed = origin === undefined || [...options.origins, ...(holder?.origins ?? [])].includes(origin)
+    return isAllowed ? undefined : [403, explainOrigin(origin)]
+  }
+
+  async function replyTo(request: IncomingMessage, holder: TokenHolder | undefined): Promise<Reply> {
     const [path] = request.url!.split('?')
-    if (request.headers.origin !== undefined) return FROM_BROWSER
+    const refusal = originRefusal(request, holder)
+    if (refusal) return refusal
     if (path === '/healthz') return [200, 'ok']
-    if (path === '/readyz') return service.isDraining ? DRAINING : [200, 'ok']
-    if (!hasToken(request)) return NO_TOKEN
-    if (path === '/metrics') return [200, await metrics.registry.metrics(), metrics.registry.contentType]
+    if (path === '/readyz') return entrance.isDraining ? DRAINING : [200, 'ok']
+    if (!holder) return NO_TOKEN
+    if (path === '/metrics') return [200, await holder.scrape(), entrance.metrics.registry.contentType]
     return [404, 'There are /healthz, /readyz, /metrics and a WebSocket.']
   }
 
-  function respond(response: ServerResponse, [status, body, type = 'text/plain']: Reply): void {
-    if (status === 401 || status === 403) metrics.rejections.inc({ status })
-    response
-      .writeHead(status, { 'content-type': type, ...(status === 401 && { 'www-authenticate': 'Bearer' }) })
-      .end(`${body}\n`)
+  async function answer(request: IncomingMessage): Promise<Reply> {
+    const holder = entrance.holderOf(tokenOf(request))
+    const reply = await replyTo(request, holder).catch((error: unknown): Reply => [500, messageOf(error)])
+    const [status, body, type] = reply
+    if (status === 401 || status === 403) (holder ?? entrance).metrics.rejections.inc({ status })
+    return [status, `${body}\n`, type]
   }
 
-  function admit(request: IncomingMessage): Reply | Release {
-    if (request.headers.origin !== undefined) return FROM_BROWSER
-    if (!hasToken(request)) return NO_TOKEN
-    if (service.isDraining) return DRAINING
+  function refusalOf(handshake: Handshake, holder: TokenHolder | undefined, token: TokenDigest): Reply | void {
+    const refusal = originRefusal(handshake.request, holder)
+    if (refusal) return refusal
+    if (!holder?.connect) return holder ? METRICS_ONLY : NO_TOKEN
+    if (entrance.isDraining) return DRAINING
     try {
-      return admission.take({ connections: 1 })
+      holder.connect(handshake, token)
     } catch (error) {
       return [429, messageOf(error)]
     }
   }
 
-  function upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
-    const admitted = admit(request)
+  function upgrade(request: IncomingMessage, socket: Socket, head: Buffer): void {
     socket.on('error', () => socket.destroy())
-    if (typeof admitted === 'function') {
-      socket.once('close', admitted)
-      return sockets.handleUpgrade(request, socket, head, (client) => {
-        keepAlive(client, pingMs)
-        // The library answers pings by itself, past the connection's own count of what is unread.
-        client.on('ping', () => client.bufferedAmount > options.capacity['connection-bytes'] && client.terminate())
-        void service
-          .accept(socketChannel(client), request.socket.remoteAddress)
-          .then(() => setTimeout(() => client.terminate(), CLOSE_MS).unref())
-      })
-    }
-    const [status, body] = admitted
-    metrics.rejections.inc({ status })
-    options.log('warn', 'refused', { status, from: request.socket.remoteAddress })
-    socket.end(
-      `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Length: ${body.length}\r\n\r\n${body}`,
-      () => socket.destroy(),
-    )
+    // An offer of another protocol, such as the h2c of `curl --http2`, is declined by answering as usual.
+    if (request.headers.upgrade?.toLowerCase() !== 'websocket')
+      return void answer(request).then((reply) => writeRaw(request, socket, reply))
+    const token = tokenOf(request)
+    const holder = entrance.holderOf(token)
+    const refusal = refusalOf({ request, socket, head }, holder, token)
+    if (!refusal) return void waiting.delete(socket)
+    const [status] = refusal
+    ;(holder ?? entrance).metrics.rejections.inc({ status })
+    const origin = status === 403 ? printable(request.headers.origin) : undefined
+    log('warn', 'refused', { tenant: holder?.tenant, status, from: socket.remoteAddress, origin })
+    writeRaw(request, socket, refusal)
   }
 
   const server = createServer({ headersTimeout: HEADERS_MS, requestTimeout: HEADERS_MS }, (request, response) => {
-    replyTo(request).then(
-      (reply) => respond(response, reply),
-      (error: unknown) => respond(response, [500, messageOf(error)]),
-    )
+    void answer(request).then((reply) => respond(response, reply))
   })
-  server.maxConnections = options.capacity.connections + SPARE_SOCKETS
+  const waiting = new Set<Socket>()
+  const mostSockets = options.mostConnections + SPARE_SOCKETS
+  if (options.handsOver) evictOldest(server, waiting, mostSockets)
+  else server.maxConnections = mostSockets
   await once(server.on('upgrade', upgrade).listen(port, host), 'listening')
-  server.on('error', (error) => options.log('error', 'listener', { reason: error.message }))
-  metrics.watchProcess()
+  server.on('error', (error) => log('error', 'listener', { reason: error.message }))
+  entrance.metrics.watchProcess()
   const bound = server.address() as AddressInfo
   return {
     url: `ws://${bound.family === 'IPv6' ? `[${bound.address}]` : bound.address}:${bound.port}`,
     async close() {
       server.close().closeAllConnections()
-      await once(server, 'close')
+      // Node never reports the end of a server that has handed sockets to processes which have ended since.
+      if (!options.handsOver) await once(server, 'close')
     },
   }
 }
 
-/** Digests have one length, which `timingSafeEqual` demands. */
-function digest(text: string): Buffer {
-  return createHash('sha256').update(text).digest()
+/** A socket that has shown no token is nobody's. If new ones were refused, idle ones could keep every tenant out. */
+function evictOldest(server: Server, waiting: Set<Socket>, most: number): void {
+  server.on('connection', (socket) => {
+    waiting.add(socket.once('close', () => waiting.delete(socket)))
+    const [oldest] = waiting
+    if (waiting.size > most && waiting.delete(oldest!)) oldest!.destroy()
+  })
 }
 
-/** A machine that has lost power sends no FIN, and its sessions would stay for good. */
-function keepAlive(client: WebSocket, pingMs: number): void {
-  let hasAnswered = true
-  const timer = setInterval(() => {
-    if (!hasAnswered) return client.terminate()
-    hasAnswered = false
-    client.ping()
-  }, pingMs)
-  client.on('pong', () => (hasAnswered = true))
-  client.once('close', () => clearInterval(timer))
+function tokenOf({ headers }: IncomingMessage): TokenDigest {
+  return digestOfToken(/^Bearer +(.*)$/i.exec(headers.authorization ?? '')?.[1] ?? '')
+}
+
+function explainOrigin(origin: string): string {
+  return (
+    `The request has the header "Origin: ${printable(origin)}", as a browser's has, and browsers are refused. ` +
+    "Send no Origin (in Python's websocket-client, set suppress_origin=True), " +
+    `or have the operator add --allow-origin ${printable(origin)}`
+  )
+}
+
+function printable(text: string = ''): string {
+  return text.slice(0, 200).replace(/[^\w.:/[\]-]/g, '?')
+}
+
+function headersOf([status, , type = 'text/plain']: Reply): Record<string, string> {
+  return { 'content-type': type, ...(status === 401 && { 'www-authenticate': 'Bearer' }) }
+}
+
+function respond(response: ServerResponse, reply: Reply): void {
+  response.writeHead(reply[0], headersOf(reply)).end(reply[1])
+}
+
+/** Node gives no response object for a request with an `Upgrade` header. */
+function writeRaw({ method }: IncomingMessage, socket: Socket, reply: Reply): void {
+  const [status, body] = reply
+  // Some WebSocket clients show only the status line of a failed handshake.
+  const phrase = status === 403 ? `${STATUS_CODES[status]}: ${body.trim()}` : STATUS_CODES[status]
+  const headers = { ...headersOf(reply), connection: 'close', 'content-length': Buffer.byteLength(body) }
+  const lines = [`HTTP/1.1 ${status} ${phrase}`, ...Object.entries(headers).map((header) => header.join(': '))]
+  socket.end(`${lines.join('\r\n')}\r\n\r\n${method === 'HEAD' ? '' : body}`, () => socket.destroy())
 }

@@ -1,5 +1,15 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client'
+import { type Admission, CAPACITY, type Resource } from './admission.js'
 
+const GAUGED: readonly Resource[] = [
+  'connections',
+  'sessions',
+  'realms',
+  'drawings',
+  'own-workers',
+  'calls',
+  'held-bytes',
+]
 const SECONDS = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60]
 
 /** No label takes text from a client or a mod, so the number of series is bounded. */
@@ -23,6 +33,24 @@ export class Metrics {
   readonly dropped = new Counter(
     this.#named('dropped_reports_total', 'Logs and traces that a slow client was not sent'),
   )
+
+  #crashes: Counter | undefined
+
+  /** With a tenant, each series has its name as a label. */
+  constructor(tenant?: string) {
+    if (tenant === undefined) return
+    this.registry.setDefaultLabels({ tenant })
+    this.#crashes = new Counter(this.#named('tenant_crashes_total', "Unplanned ends of a tenant's process"))
+  }
+
+  countCrash(): void {
+    this.#crashes?.inc()
+  }
+
+  /** Adds a gauge for what each of the totals counts. */
+  watch(admission: Admission): void {
+    for (const name of GAUGED) this.gauge(name.replace('-', '_'), CAPACITY[name].of, () => admission.used(name))
+  }
 
   gauge(name: string, help: string, read: () => number): void {
     const gauge: Gauge = new Gauge({ ...this.#named(name, help), collect: () => gauge.set(read()) })

@@ -14,8 +14,11 @@ type HookKind = (typeof HOOK_KINDS)[number]
 
 /** The most that a client may ask for. Every path in it is absolute, and its folders have no link in them. */
 export interface Policy {
+  isOfTenant: boolean
   pluginRoots: readonly string[]
   cwd: string
+  /** Set where `cwd` is not the tenant's own. Trying folders beneath it would show which exist. */
+  isCwdFixed: boolean
   grants: Grants
   limits: Partial<Limits>
   /** Besides `user`. */
@@ -33,10 +36,10 @@ const FLOORS: readonly string[] = ['backgroundWindowMs', 'displayIntervalMs'] sa
 export async function applyPolicy(
   asked: Asked,
   policy: Policy,
+  onGrantRefused: (refusal: { plugin: string; grant: string }) => void,
 ): Promise<{ cwd: string; limits: Limits; plugins: PluginDetails[] }> {
   const limits = limitsWithin(asked, policy)
-  const cwd = await findUnder([policy.cwd], asked.cwd ?? '.')
-  if (cwd === undefined) throw notAllowed(`The cwd "${asked.cwd}" is not a folder under the server's --cwd.`)
+  const cwd = await cwdWithin(asked.cwd ?? '.', policy)
   const { workspace, ...owned } = asked.settings ?? {}
   const settings = Object.values(owned).filter(isRecord)
   const hooks = [asked, ...settings, asked.trustedWorkspace === false ? undefined : workspace].flatMap((source) =>
@@ -47,7 +50,7 @@ export async function applyPolicy(
   const opensPrivate = settings.some(({ security }) => isRecord(security) && security.allowPrivateNetworkHooks === true)
   const kinds = new Set([...hooks.map(({ type }) => type), opensPrivate && 'private-http'])
   const kind = HOOK_KINDS.find((each) => kinds.has(each) && !policy.hookKinds.includes(each))
-  if (kind) throw needsFlag(`Configuring ${kind} hooks`, `--client-hooks ${kind}`)
+  if (kind) throw needsFlag(policy, `Configuring ${kind} hooks`, `--client-hooks ${kind}`)
 
   const wishes: [who: string, grants: unknown][] = [
     ...specs.map(({ dir, grants }): [string, unknown] => [dir, grants]),
@@ -57,7 +60,9 @@ export async function applyPolicy(
   ]
   for (const [who, grants] of wishes) {
     const flag = await excessGrant(parseGrants(grants ?? undefined, who), policy.grants, cwd)
-    if (flag) throw needsFlag(`${who}: the grant`, flag)
+    if (!flag) continue
+    onGrantRefused({ plugin: who, grant: flag.replace(/^--allow-|=.*/gs, '') })
+    throw needsFlag(policy, `${who}: the grant`, flag)
   }
 
   const plugins: PluginDetails[] = []
@@ -65,10 +70,19 @@ export async function applyPolicy(
   return { cwd, limits, plugins }
 }
 
+async function cwdWithin(asked: string, { cwd, isCwdFixed }: Policy): Promise<string> {
+  if (isCwdFixed && resolve(cwd, asked) !== cwd)
+    throw notAllowed('This tenant has no --cwd of its own, so its sessions cannot choose a cwd.')
+  const found = await findUnder([cwd], asked)
+  if (found === undefined) throw notAllowed(`The cwd "${asked}" is not a folder under the server's --cwd.`)
+  return found
+}
+
 async function pluginWithin(spec: PluginDetails, policy: Policy): Promise<PluginDetails> {
   const { tier = 'user', trustHooks } = spec
-  if (tier !== 'user' && !policy.tiers.includes(tier)) throw needsFlag(`${spec.dir}: the tier`, `--tiers ${tier}`)
-  if (trustHooks && !policy.trustsHooks) throw needsFlag(`${spec.dir}: trustHooks`, '--trust-hooks')
+  if (tier !== 'user' && !policy.tiers.includes(tier))
+    throw needsFlag(policy, `${spec.dir}: the tier`, `--tiers ${tier}`)
+  if (trustHooks && !policy.trustsHooks) throw needsFlag(policy, `${spec.dir}: trustHooks`, '--trust-hooks')
   const dir = await findUnder(policy.pluginRoots, spec.dir)
   // One answer for what is missing and what is outside, so that a client learns nothing of the server's files.
   if (dir === undefined)
@@ -84,6 +98,7 @@ function limitsWithin(asked: Asked, policy: Policy): Limits {
     const isBeyond = FLOORS.includes(name) ? limits[name] < bounds[name] : limits[name] > bounds[name]
     if (isBeyond)
       throw needsFlag(
+        policy,
         `limits.${name} is ${bounds[name]} here, and going beyond that`,
         `--limit ${name}=${limits[name]}`,
       )
@@ -115,8 +130,9 @@ function configuredGrants(configs: unknown): [string, unknown][] {
   ])
 }
 
-function needsFlag(what: string, flag: string): Error {
-  return notAllowed(`${what} needs a server that was started with ${flag}.`)
+function needsFlag({ isOfTenant }: Policy, what: string, flag: string): Error {
+  const need = isOfTenant ? `${flag}, which this tenant has not been given` : `a server that was started with ${flag}`
+  return notAllowed(`${what} needs ${need}.`)
 }
 
 function notAllowed(message: string): Error {

@@ -1,12 +1,13 @@
 import type { SessionListeners } from '../base/reports.js'
 import type { EndReason, ModSession } from '../session/mod-session.js'
-import { type Conversation, openConversation } from '../conversation/index.js'
+import { type Conversation, type ConversationOptions, openConversation } from '../conversation/index.js'
 import { agentOf } from './conversations.js'
 import { Callbacks } from './callbacks.js'
 import type { ClientConnection } from './connection.js'
 import { ServedDrawings } from './drawings.js'
 import { refusal } from '../rpc/errors.js'
 import type { RpcIncoming } from '../rpc/peer.js'
+import { Overseer } from './overseer.js'
 import { applyPolicy } from './policy.js'
 import type { Params } from '../rpc/protocol.js'
 
@@ -44,8 +45,9 @@ export class Sessions {
     if (this.#entries.has(name)) throw refusal('SESSION_NAME_TAKEN', `This connection already has a session "${name}".`)
     // A session keeps its options, so their bytes count for as long as it lives.
     const release = this.#connection.hold({ sessions: 1, realms: plugins.length, bytes: size })
-    const drawings = new ServedDrawings(this.#connection)
     const ended = new AbortController()
+    const overseer = new Overseer(this.#connection, name, ended.signal)
+    const drawings = new ServedDrawings(this.#connection, overseer)
     const callbacks = new Callbacks(this.#connection.peer, name, ended.signal)
     const forget = (): void => {
       if (ended.signal.aborted) return
@@ -54,7 +56,7 @@ export class Sessions {
       drawings.forgetAll()
       release()
     }
-    const opening = this.#start(params, callbacks, signal)
+    const opening = this.#start(params, callbacks, overseer, signal)
     this.#entries.set(name, { opening, callbacks, drawings, forget, isClosing: false })
     opening.catch(forget)
     return opening.then(({ session }) => session)
@@ -82,12 +84,18 @@ export class Sessions {
     return entry
   }
 
-  async #start(params: Params<'session.open'>, callbacks: Callbacks, signal: AbortSignal): Promise<Opened> {
+  async #start(
+    params: Params<'session.open'>,
+    callbacks: Callbacks,
+    overseer: Overseer,
+    signal: AbortSignal,
+  ): Promise<Opened> {
     const { host, options } = this.#connection.service
     const { session: name, handlers = [], hooks, tools, model, trace = false, agent, ...plain } = params
+    await overseer.takeFromTotals({ sessions: 1, realms: params.plugins?.length })
     const given = {
       ...plain,
-      ...(await applyPolicy(params, options.policy)),
+      ...(await applyPolicy(params, options.policy, overseer.grantRefused)),
       handlers: callbacks.handlers(handlers),
       hooks: hooks && callbacks.hooks(hooks),
       tools: tools && callbacks.toolHost(undefined, tools),
@@ -95,8 +103,13 @@ export class Sessions {
       on: this.#listeners(name, trace),
       signal,
     }
-    if (!agent) return { session: await host.openSession(given), conversation: undefined }
-    const conversation = await openConversation(host, given, agentOf(agent, name, callbacks))
+    async function openSession(all: ConversationOptions): Promise<ModSession> {
+      const session = await host.openOverseen(all, overseer)
+      overseer.record('session opened', { sessionId: session.id, profile: params.profile ?? 'claude' })
+      return session
+    }
+    if (!agent) return { session: await openSession(given), conversation: undefined }
+    const conversation = await openConversation({ openSession }, given, agentOf(agent, name, callbacks))
     return { session: conversation.session, conversation }
   }
 

@@ -1,17 +1,18 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { createInterface } from 'node:readline'
+import { get } from 'node:http'
 import { once } from 'node:events'
 import { text } from 'node:stream/consumers'
 import { connect } from 'mod-run/client'
 import { beforeAll, describe, expect, test } from 'vitest'
+import { WebSocket } from 'ws'
 import { CLI, codeOf, failureOf, PROJECT, ROOT, serve, start, startServer, TOKEN, writeMod } from './support'
 
 const hooksOf = (hook) => ({ UserPromptSubmit: [{ hooks: [hook] }] })
 const COMMAND = hooksOf({ type: 'command', command: 'echo ran > marker' })
 const HTTP = { type: 'http', url: 'https://hooks.invalid/' }
 
-let strict, client, generous
+let strict, lenient, client, generous
 beforeAll(async () => {
   for (const folder of ['work/docs', 'work/sub/docs']) mkdirSync(join(ROOT, folder), { recursive: true })
   writeFileSync(join(ROOT, 'work/docs/a.txt'), 'hello')
@@ -28,6 +29,8 @@ beforeAll(async () => {
     '--tiers',
     'prepend',
     '--trust-hooks',
+    '--allow-origin',
+    'https://App.test:443/',
     '--client-hooks',
     'command,http',
     '--limit',
@@ -35,6 +38,7 @@ beforeAll(async () => {
   ]
   const servers = await Promise.all([startServer(), startServer(['--cwd', join(ROOT, 'work'), ...allowing])])
   strict = servers[0]
+  lenient = servers[1]
   client = await strict.connect()
   generous = await servers[1].connect()
 })
@@ -55,6 +59,37 @@ describe('the port', () => {
     expect((await strict.get('/healthz', { origin: 'null' })).status).toBe(403)
   })
 
+  test('tells a client that sends an Origin why it is refused, and lets in an origin that the operator allows', async () => {
+    const refusal = await new Promise<any>((resolve) =>
+      new WebSocket(strict.url, { origin: 'http://a.test' }).on('unexpected-response', (_request, response) =>
+        resolve(response),
+      ),
+    )
+    for (const said of [refusal.statusMessage, await text(refusal)])
+      expect(said).toMatch(/Origin: http:\/\/a.test.*suppress_origin=True.*--allow-origin http:\/\/a.test/)
+    await expect(lenient.raw({ origin: 'https://app.test' })).resolves.toBeDefined()
+    await expect(lenient.raw({ origin: 'https://app.test:444' })).rejects.toThrow('403')
+    await expect(lenient.raw({ origin: 'https://app.test', headers: {} })).rejects.toThrow('401')
+  })
+
+  test.each([
+    ['/healthz', {}, 200],
+    ['/readyz', {}, 200],
+    ['/metrics', {}, 401],
+    ['/metrics', { authorization: `Bearer ${TOKEN}` }, 200],
+    ['/other', { authorization: `Bearer ${TOKEN}` }, 404],
+  ])('answers %s as usual to a client that offers HTTP/2', async (path, own, status) => {
+    const headers = { ...own, connection: 'Upgrade, HTTP2-Settings', upgrade: 'h2c', 'http2-settings': '' }
+    const [response] = await once(get(strict.url.replace('ws', 'http') + path, { headers }), 'response')
+    expect([response.statusCode, await text(response)]).toEqual([status, expect.stringMatching(/\w/)])
+  })
+
+  test('outlives SIGHUP with its sessions', async () => {
+    const session = await client.openSession()
+    expect(await strict.hangUp()).toMatchObject({ message: 'reloaded' })
+    expect(await session.registrations()).toHaveProperty('commands')
+  })
+
   test('answers probes without a token, and logs JSON that holds none', async () => {
     expect([(await strict.get('/healthz', {})).status, (await strict.get('/readyz', {})).status]).toEqual([200, 200])
     expect(strict.logs.map((line) => JSON.parse(line))).toContainEqual(
@@ -63,13 +98,20 @@ describe('the port', () => {
     expect(strict.logs.join()).not.toContain(TOKEN.slice(0, -1))
   })
 
-  test('takes a token from a file as an editor saves it', async () => {
-    writeFileSync(join(ROOT, 'token'), '\ufeffanother-long-token-1\r\n')
-    const [line] = await once(
-      createInterface(serve(['--port', '0', '--token-file', join(ROOT, 'token')]).stderr),
-      'line',
-    )
-    expect((await connect({ url: JSON.parse(line).url, token: 'another-long-token-1' })).version).toMatch(/^\d/)
+  test('takes a token from a file as an editor saves it, and again on SIGHUP', async () => {
+    const file = join(ROOT, 'token')
+    writeFileSync(file, '\ufeffanother-long-token-1\r\n')
+    const server = await startServer(['--token-file', file])
+    const first = await server.connect('another-long-token-1')
+    writeFileSync(file, 'short')
+    expect(await server.hangUp()).toMatchObject({ message: 'not reloaded' })
+    await first.openSession()
+
+    writeFileSync(file, 'another-long-token-2')
+    await server.hangUp()
+    await first.closed
+    expect(await codeOf(server.connect('another-long-token-1'))).toBe('UNAUTHORIZED')
+    await server.connect('another-long-token-2')
   })
 
   test('that is taken is reported', async () => {

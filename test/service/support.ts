@@ -56,6 +56,11 @@ export async function startServer(flags = [], nodeFlags = []) {
   const logs = []
   const lines = createInterface(child.stderr).on('line', (line) => logs.push(line))
   const { url } = JSON.parse((await once(lines, 'line'))[0])
+  const logged = (fields) =>
+    logs
+      .filter((line) => line.startsWith('{'))
+      .map((line) => JSON.parse(line))
+      .filter((line) => Object.entries(fields).every(([key, value]) => line[key] === value))
   const get = (path, headers: any = { authorization: `Bearer ${TOKEN}` }) =>
     fetch(url.replace('ws', 'http') + path, { headers })
   async function metric(name) {
@@ -66,10 +71,19 @@ export async function startServer(flags = [], nodeFlags = []) {
     child,
     url,
     logs,
+    logged,
+    /** Sends SIGHUP, and resolves to the line with which the server answers. */
+    async hangUp() {
+      const answers = () => logged({}).filter(({ message }) => message.endsWith('reloaded'))
+      const before = answers().length
+      child.kill('SIGHUP')
+      await expect.poll(() => answers().length, PATIENTLY).toBeGreaterThan(before)
+      return answers().at(-1)
+    },
     get,
     metric,
     reaches: (name, value) => expect.poll(() => metric(name), PATIENTLY).toBe(value),
-    connect: (): Promise<any> => connect({ url, token: TOKEN }),
+    connect: (token = TOKEN): Promise<any> => connect({ url, token }),
     raw: (options?) => rawSocket(url, options),
   }
 }

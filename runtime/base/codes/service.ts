@@ -18,6 +18,7 @@ export const SERVICE = {
     PROTOCOL_UNSUPPORTED: 'The server does not speak that version of the protocol.',
     SESSION_NAME_TAKEN: 'The connection has a session of that name already.',
     SESSION_UNKNOWN: 'The connection has no session of that name.',
+    TENANTS_INVALID: 'The tenants file, or a token file that it names, cannot be used.',
     UNAUTHORIZED: 'The token is missing or wrong.',
   },
   notices: {},
