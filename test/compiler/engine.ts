@@ -3,7 +3,7 @@ import { getQuickJS } from 'quickjs-emscripten'
 /** Runs a graph in a bare QuickJS until no job is left, and returns the global `result`. */
 export async function evaluate(
   graph,
-  prelude = 'var __frameNow = () => {}, __frameResume = (_, value) => value, __forward = (hook) => hook, __withStack = (error) => error',
+  prelude = 'var __frameNow = () => {}, __frameResume = (_, value) => value, __forward = (hook) => hook',
 ) {
   using runtime = (await getQuickJS()).newRuntime()
   runtime.setModuleLoader(

@@ -8,6 +8,7 @@ import { graphOf, REGISTER } from './support.js'
 const PRELUDE = `
   var frame = 'mine', result = []
   var __frameNow = () => frame, __frameResume = (saved, value) => ((frame = saved), value)
+  var __withStack = (error) => error
   var see = () => void result.push(frame)
   var pause = (value) => Promise.resolve().then(() => ((frame = 'other'), value))
   var fail = () => pause().then(() => { throw new Error('failed') })
