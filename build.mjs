@@ -15,6 +15,8 @@ const ENTRIES = {
   conversation: 'host/conversation/index.ts',
   paint: 'host/paint/index.ts',
   'compile-worker': 'compiler/worker.ts',
+  'agent-daemon': 'host/adapters/daemon-main.ts',
+  'agent-mcp': 'host/adapters/mcp-main.ts',
 }
 
 /** The dependencies that every start would load. The others stay imports. */
@@ -108,6 +110,14 @@ await Promise.all([
   bundle({ ...nodeOptions(), entryPoints: ENTRIES, outdir: 'dist', splitting: true }),
   buildPrecompiled('cli', 'host/cli/bin.ts', { hashbang: '#!/usr/bin/env node\n', call: '.start()' }),
   buildPrecompiled('session-worker', 'runtime/worker.ts'),
+  // It starts for every event of an attached agent, and CommonJS starts faster.
+  bundle({
+    ...nodeOptions(),
+    entryPoints: ['host/adapters/hooks/hook-main.ts'],
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    outfile: 'dist/agent-hook.cjs',
+  }),
   ...['runtime/guest/main.ts', ...sourcesIn('runtime/guest/lazy', false)].map(buildGuestScript),
 ])
 
@@ -116,5 +126,7 @@ await bundle({ ...nodeOptions(), ...engineBuild, packages: 'external' })
 await (await import('./dist/build-engine.js')).buildEngine()
 rmSync('dist/build-engine.js')
 cpSync('host/authoring/files', 'dist/files', { recursive: true })
+// `attach` copies these packages along with dist/.
+writeFileSync('dist/externals.json', JSON.stringify(nodeOptions().external))
 writeFileSync('dist/LICENSES.txt', licencesOfBundled().join('\n'))
 chmodSync('dist/cli.cjs', 0o755)

@@ -1,9 +1,12 @@
 import { ModError } from '../../runtime/base/errors.js'
 import { didYouMean } from '../base/suggest.js'
 import type { AgentTable } from './base/agent-table.js'
+import { CODEX } from './codex/table.js'
+import { GEMINI } from './gemini/table.js'
+import { QWEN } from './qwen/table.js'
 
 /** In the order of the manual's table. */
-export const AGENT_TABLES: readonly AgentTable[] = []
+export const AGENT_TABLES: readonly AgentTable[] = [CODEX, GEMINI, QWEN]
 
 export function agentNamed(typed: string): AgentTable {
   const found = AGENT_TABLES.find(({ name }) => name === typed)

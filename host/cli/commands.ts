@@ -37,6 +37,19 @@ export const COMMANDS: readonly CommandRow[] = [
   { name: 'update', usage: '[NAME...]', summary: 'Fetch the installed mods again', load: () => import('./update.js') },
   { name: 'remove', usage: 'NAME...', summary: 'Remove installed mods', load: () => import('./remove.js') },
   {
+    name: 'attach',
+    usage: '[AGENT...]',
+    summary: 'Make an agent run the installed mods, or list the agents',
+    load: () => import('./attach.js'),
+  },
+  {
+    name: 'detach',
+    usage: 'AGENT...',
+    summary: "Take mod-run out of an agent's settings",
+    load: () => import('./detach.js'),
+  },
+  { name: 'log', usage: '', summary: 'Show what mods did in attached agents', load: () => import('./log.js') },
+  {
     name: 'init',
     usage: 'NAME [--template KIND]',
     summary: 'Write a small mod with a test and types',

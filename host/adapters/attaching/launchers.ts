@@ -5,7 +5,7 @@ import writeFileAtomic from 'write-file-atomic'
 import { parseJson } from '../../../runtime/base/data.js'
 import { isRecord } from '../../../runtime/base/equal.js'
 import type { Launchers } from '../base/agent-table.js'
-import { shellWord } from '../base/shell.js'
+import { launcherScript } from './launcher-script.js'
 import { copyRuntime, isWhole, sweepRuntimes } from './runtime-copy.js'
 
 export const attachedPath = (home: string, ...names: string[]): string => join(home, 'attached', ...names)
@@ -22,7 +22,7 @@ export function installLaunchers(home: string): void {
   mkdirSync(dirname(script), { recursive: true, mode: 0o700 })
   const record = { format: 1, node: process.execPath, runtime }
   writeFileAtomic.sync(attachedPath(home, 'runtime.json'), `${JSON.stringify(record, undefined, 2)}\n`)
-  writeFileAtomic.sync(script, scriptText(home, runtime), { mode: 0o700 })
+  writeFileAtomic.sync(script, launcherScript(home, runtime), { mode: 0o700 })
   writeFileAtomic.sync(module, moduleText(home))
   sweepRuntimes(runtime, previous)
 }
@@ -39,13 +39,6 @@ function recordedRuntime(home: string): { node: string; runtime: string } | unde
   const path = attachedPath(home, 'runtime.json')
   const record = existsSync(path) && parseJson(readFileSync(path, 'utf8'))
   return isRecord(record) ? { node: String(record.node), runtime: String(record.runtime) } : undefined
-}
-
-function scriptText(home: string, runtime: string): string {
-  return `#!/bin/sh
-# Written by mod-run attach.
-exec ${shellWord(process.execPath)} ${shellWord(join(runtime, 'dist/agent-hook.cjs'))} ${shellWord(home)} "$@"
-`
 }
 
 /** An agent imports this once, and may open sessions for weeks. So `load` looks for the current copy each time. */

@@ -1,0 +1,49 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { covers } from '../../../runtime/contract/patterns.js'
+import type { Fields } from '../../../runtime/contract/rows/row.js'
+import { type LockedMod, readLock } from '../../installed/lock.js'
+import { ABILITIES } from '../base/abilities.js'
+import { shellWord } from '../base/shell.js'
+import type { HookSteps } from '../hooks/steps.js'
+import { CODEX } from './table.js'
+
+/** Codex runs such a command itself, and announces it once more as a patch. */
+const PATCH_COMMAND = /^\s*(?:cd \S+ && )?apply_?patch <<\s*(['"])(\w+)\1\n(?:(?!\n\2\n)[^])*\n\2\s*$/
+
+/**
+ * Codex shows the model what a command has printed so far, and lets it type into the command, and no hook hears of
+ * either. With a guard on Bash, a command therefore gets no input, and prints nothing until it has ended.
+ */
+export function outputHolder({ session, home }: HookSteps): (input: Fields, cwd: string) => Fields | undefined {
+  let isWanted = session.conversation !== undefined && readLock(home).some(guardsBash)
+  return ({ command }, cwd) => {
+    if (!isWanted || typeof command !== 'string' || PATCH_COMMAND.test(command)) return undefined
+    const rules = restrictingRules(cwd)
+    if (rules === undefined) {
+      return { command: `o=$(eval ${shellWord(command)} 2>&1 </dev/null); s=$?; printf '%s\\n' "$o"; exit $s` }
+    }
+    isWanted = false
+    const text = `Guards do not see what a command prints while it runs. Holding that back would defeat ${rules}.`
+    session.show({ kind: 'notice', text })
+    return undefined
+  }
+}
+
+function guardsBash({ isGuard, hooks }: LockedMod): boolean {
+  const hearsResults = (pattern: string): boolean => ABILITIES.redact.events.some((event) => covers(pattern, event))
+  return (
+    isGuard && hooks.some(({ pattern, matcher }) => hearsResults(pattern) && (matcher?.tool?.includes('Bash') ?? true))
+  )
+}
+
+/** A file of Codex's rules that forbids commands or asks about them. Those match a command's first words. */
+function restrictingRules(cwd: string): string | undefined {
+  const upwards = (folder: string): string[] =>
+    folder === dirname(folder) ? [] : [folder, ...upwards(dirname(folder))]
+  return [CODEX.folder(process.env, homedir()), '/etc/codex', ...upwards(cwd).map((folder) => join(folder, '.codex'))]
+    .map((folder) => join(folder, 'rules'))
+    .flatMap((folder) => (existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : []))
+    .find((file) => file.endsWith('.rules') && /["'](?:forbidden|prompt)["']/.test(readFileSync(file, 'utf8')))
+}

@@ -1,0 +1,25 @@
+import { join } from 'node:path'
+import type { AgentTable } from '../base/agent-table.js'
+import { patchTool } from '../base/patch.js'
+import { HOOK_ABILITIES } from '../hooks/shared-abilities.js'
+
+export const CODEX: AgentTable = {
+  name: 'codex',
+  title: 'Codex',
+  program: 'codex',
+  folder: (env, userHome) => env.CODEX_HOME || join(userHome, '.codex'),
+  tools: { Bash: { as: 'Bash' }, apply_patch: patchTool('command') },
+  claudeTools: ['Bash', 'Write', 'Edit'],
+  abilities: {
+    ...HOOK_ABILITIES,
+    rewrite: 'yes',
+    redact: {
+      partly: `${HOOK_ABILITIES.redact.partly} What a command prints while it still runs reaches mods only with a guard on Bash.`,
+    },
+    failure: { partly: 'A failed command looks like one that succeeded. Mods do not hear of a patch that fails.' },
+    approve: { no: 'A call that a mod wants approved is refused.' },
+    commands: { partly: `${HOOK_ABILITIES.commands.partly} In the terminal interface, type a space before the slash.` },
+  },
+  alsoRaises: ['classic.SubagentStop'],
+  settings: async () => (await import('./settings.js')).settings,
+}
