@@ -25,11 +25,6 @@ export interface CallContext extends CoreContext {
 /** The end of a chain. It returns the event's result. The built-in answer to a mod's op returns the bare value. */
 export type Core = (input: Fields, context: CallContext) => unknown
 
-/** Every chain ends by calling this with its core, so whatever records or replays the outside world sits here. */
-export type World = (event: string, input: Fields, context: CallContext, core: Core) => unknown
-
-export const REAL_WORLD: World = (_event, input, context, core) => core(input, context)
-
 export interface CallOptions {
   core: Core
   signal?: AbortSignal

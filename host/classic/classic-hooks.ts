@@ -2,6 +2,8 @@ import { messageOf, ModError } from '../../runtime/base/errors.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { ToolNames } from '../base/aliases.js'
 import type { Dispatch } from '../base/calls.js'
+import type { Tape } from '../base/tape.js'
+import type { HookEventName, HookInput, HookOutcome, HookOutput } from './format/types.js'
 import { runStages, type StageResults } from './stages.js'
 import { cut } from '../../runtime/base/data.js'
 import { type Dialect, DIALECTS, ruleOf } from './format/dialects.js'
@@ -16,7 +18,6 @@ import { HookRunner, runOf, type HookResults } from './runner.js'
 import { HookSelector, type Stage } from './selection.js'
 import { type HookSources, loadGroups } from './sources.js'
 import { StopLoops } from './stop-loops.js'
-import type { HookEventName, HookInput, HookOutcome } from './format/types.js'
 
 export interface ClassicSetup extends HookSources {
   cwd: string
@@ -27,6 +28,7 @@ export interface ClassicSetup extends HookSources {
   canApprove?(plugin: string): boolean
   /** The dialect whose tool names the mods know, where that is not the hooks' own. */
   modDialect?: HookSources['dialect']
+  tape?: Tape | undefined
 }
 
 /** What the tool gate adds when it fires an event as a stage of a tool call. */
@@ -42,6 +44,8 @@ export interface StageOptions {
 /** A session's classic hooks. */
 export class ClassicHooks {
   readonly dialect: Dialect
+  /** What a replay must know of hooks that it does not have: where they are, and how often a stop may be blocked. */
+  readonly outline: { hookedStages: string[]; stopBlocks: number }
   readonly #setup: ClassicSetup
   readonly #modNames: ToolNames
   readonly #selector: HookSelector
@@ -61,9 +65,12 @@ export class ClassicHooks {
     this.#modNames = new ToolNames(toolAliases, DIALECTS[setup.modDialect ?? setup.dialect].showsAlias)
     const namesFor = ({ source: { dialect } }: { source: HookSource }): ToolNames =>
       new ToolNames(toolAliases, dialect.showsAlias, dialect.toolAliases)
-    this.#selector = new HookSelector({ groups: loadGroups(setup), namesFor, cwd, matcherMs: limits.matcherMs, notify })
+    const groups = loadGroups(setup)
+    this.#selector = new HookSelector({ groups, namesFor, cwd, matcherMs: limits.matcherMs, notify })
     const policies = policiesOf(setup, limits.stopBlocks)
     this.#runner = new HookRunner({ cwd, limits, options, store: options.store, policies, namesFor, notify })
+    const stages = groups.map(({ event, source }) => `${source.scope === 'system' ? 'system' : 'core'} ${event}`)
+    this.outline = { hookedStages: [...new Set(stages)], stopBlocks: policies.others.stopBlocks }
     this.#display = new MessageDisplay(limits, notify)
     this.#stops = new StopLoops({ system: policies.system.stopBlocks, others: policies.others.stopBlocks }, notify)
   }
@@ -90,12 +97,10 @@ export class ClassicHooks {
     const outcome = outcomeOf(event, input, rule.cutsContext ? this.#shortened(event, results) : results, dialect)
     // A prompt that is refused starts no turn, so what the async hooks left waits for the next.
     if (event !== 'UserPromptSubmit' || outcome.isBlocked) return outcome
-    return outcomeOf(
-      event,
-      input,
-      { ...results, outputs: [...this.#runner.takeUndelivered(), ...results.outputs] },
-      dialect,
-    )
+    const { tape } = this.#setup
+    const take = (): HookOutput[] => this.#runner.takeUndelivered()
+    const late = tape?.hookedStages.length ? await tape.ask({ name: 'hooks', input: 'async' }, {}, take) : take()
+    return outcomeOf(event, input, { ...results, outputs: [...late, ...results.outputs] }, dialect)
   }
 
   /** Asks the system-scope hooks alone, which come before the `tool.call` chain. */
@@ -134,7 +139,26 @@ export class ClassicHooks {
     })
   }
 
-  async #hear(
+  #hear(
+    event: HookEventName,
+    stage: Stage,
+    input: Fields,
+    signal: AbortSignal | undefined,
+    detached?: Promise<unknown>[],
+  ): Promise<StageResults> {
+    const { tape } = this.#setup
+    // Detached hooks have no say, so a replay needs nothing of them.
+    if (detached || !tape?.hookedStages.includes(`${stage} ${event}`))
+      return this.#runHooks(event, stage, input, signal, detached)
+    const run = async (): Promise<HookResults> => {
+      const { outputs, runs } = await this.#runHooks(event, stage, input, signal)
+      return { outputs, runs }
+    }
+    const asked = { ...input, stage, timestamp: undefined, duration_ms: undefined }
+    return tape.ask({ name: 'hooks', input: asked }, {}, run).then((results) => ({ input, ...results }))
+  }
+
+  async #runHooks(
     event: HookEventName,
     stage: Stage,
     input: Fields,

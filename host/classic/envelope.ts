@@ -4,6 +4,7 @@ import type { Fields } from '../../runtime/contract/rows/row.js'
 import { newToolUseId } from '../../runtime/contract/rows/shapes.js'
 import { didYouMean } from '../base/suggest.js'
 import { defined, toJson } from '../../runtime/base/data.js'
+import type { Tape } from '../base/tape.js'
 import { HOOK_EVENTS, isHookEvent } from './format/events.js'
 import type { ClassicOptions } from './format/types.js'
 
@@ -11,7 +12,7 @@ import type { ClassicOptions } from './format/types.js'
 export function envelopeOf(
   event: string,
   input: unknown,
-  session: { sessionId: string; cwd: string; options: ClassicOptions },
+  session: { sessionId: string; cwd: string; options: ClassicOptions; tape?: Tape | undefined },
 ): Fields {
   if (!isHookEvent(event)) {
     const message = `"${event}" is not a hook event.${didYouMean(String(event), Object.keys(HOOK_EVENTS))}`
@@ -34,7 +35,7 @@ export function envelopeOf(
     session_id: session.sessionId,
     transcript_path: session.options.transcriptPath ?? '',
     cwd: session.cwd,
-    timestamp: new Date().toISOString(),
+    timestamp: new Date(session.tape?.steps.current.time ?? Date.now()).toISOString(),
     permission_mode: session.options.permissionMode ?? 'default',
     ...defined(input),
     ...(isAboutTool && { tool_input: input.tool_input ?? {}, tool_use_id: input.tool_use_id ?? newToolUseId() }),

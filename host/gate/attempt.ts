@@ -2,6 +2,7 @@ import { messageOf } from '../../runtime/base/errors.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { labelContext, unescapeContext } from '../../runtime/contract/tool-results/render.js'
 import type { GuardReport } from '../../runtime/wire/session-messages.js'
+import type { Tape } from '../base/tape.js'
 import type { ClassicHooks, StageOptions } from '../classic/classic-hooks.js'
 import type { StageResults } from '../classic/stages.js'
 import { defined } from '../../runtime/base/data.js'
@@ -19,6 +20,7 @@ export interface GateRules extends ResultRules {
   withoutMods: Dispatch
   hasGuards(): boolean
   canApprove(plugin: string): boolean
+  tape?: Tape | undefined
 }
 
 export interface AttemptSetup {

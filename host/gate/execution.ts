@@ -47,7 +47,8 @@ async function runTool(attempt: Attempt): Promise<ToolResult> {
   attempt.enter('tool.run')
   const { call, rules } = attempt
   const shownResults = new ShownResults('tool.run', rules, rules.hasGuards())
-  const started = performance.now()
+  const now = (): number => rules.tape?.steps.current.time ?? performance.now()
+  const started = now()
   let running: Promise<ToolResult> | undefined
   const answer = await attempt
     .raise('tool.run', toolEventOf(call), {
@@ -71,7 +72,7 @@ async function runTool(attempt: Attempt): Promise<ToolResult> {
   }
   if (answer.isEnd === true) attempt.halt ??= {}
   const { toolResult } = shownResults.settle(answer)
-  const timing = { duration_ms: Math.round(performance.now() - started) }
+  const timing = { duration_ms: Math.round(now() - started) }
   if (toolResult.status === 'ok') return review(attempt, toolResult, timing)
   if (toolResult.status === 'failed') {
     const abridged = { error: forMods(toolResult, rules, call.input).text }

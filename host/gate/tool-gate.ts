@@ -4,6 +4,7 @@ import type { Profile } from '../../runtime/contract/profiles.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { newToolUseId } from '../../runtime/contract/rows/shapes.js'
 import { labelContext, withoutErrorTags } from '../../runtime/contract/tool-results/render.js'
+import type { Tape } from '../base/tape.js'
 import type { ClassicHooks } from '../classic/classic-hooks.js'
 import { defined, escapeContext } from '../../runtime/base/data.js'
 import { DIALECTS } from '../classic/format/dialects.js'
@@ -36,6 +37,7 @@ export interface GateSetup {
   /** Whether the plugin may turn an ask into an allow. */
   canApprove(plugin: string): boolean
   notify(notice: Notice): void
+  tape?: Tape | undefined
 }
 
 /** One call on its way through the gate. */

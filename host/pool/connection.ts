@@ -28,6 +28,8 @@ export class WorkerConnection<Remote extends Protocol<Remote>, Local extends Pro
   readonly isShared: boolean
   /** Why it has ended, once it has. */
   failure: Error | undefined
+  /** Set by every message to the worker. A recorded session clears it, to tell when a step is over. */
+  hasNews = false
   readonly #options: ConnectionOptions<Local>
   readonly #lease: WorkerLease
   readonly #peer: Peer<Remote>
@@ -39,6 +41,7 @@ export class WorkerConnection<Remote extends Protocol<Remote>, Local extends Pro
     const bounded = (envelopeDepth: number): CodecOptions => ({ payloadBytes, payloadDepth, envelopeDepth })
     const [ofEvent, ofAnswer] = [bounded(3), bounded(1)]
     const limitsOf = (op: number, name: string | undefined): CodecOptions => {
+      this.hasNews = true
       if (op === OP.request) return name === 'dispatch' ? ofEvent : UNLIMITED
       return op === OP.reject || job !== 'session' ? UNLIMITED : ofAnswer
     }

@@ -1,4 +1,5 @@
 import { ModError } from '../../runtime/base/errors.js'
+import type { Tape } from '../base/tape.js'
 import { CompilePool } from '../pool/compile-pool.js'
 import { WorkerPool } from '../pool/worker-pool.js'
 import { checkHostOptions } from './check-options.js'
@@ -33,11 +34,21 @@ export class Host implements AsyncDisposable {
 
   /** @internal */
   async openOverseen(options: SessionOptions, oversight: Oversight | undefined): Promise<Session> {
-    if (this.#closing) throw new ModError('HOST_CLOSED', { message: 'The host is closed.' })
-    const parts = new SessionParts(this.#parts, options, oversight)
-    this.#sessions.add(parts)
+    if (options?.record !== undefined) {
+      const { openRecorded } = await import('./recorded.js')
+      return openRecorded(options.record, (tape) => this.assemble(options, oversight, tape))
+    }
+    const parts = this.assemble(options, oversight)
     await parts.open()
     return new Session(parts)
+  }
+
+  /** @internal */
+  assemble(options: SessionOptions, oversight?: Oversight, tape?: Tape): SessionParts {
+    if (this.#closing) throw new ModError('HOST_CLOSED', { message: 'The host is closed.' })
+    const parts = new SessionParts(this.#parts, options, oversight, tape)
+    this.#sessions.add(parts)
+    return parts
   }
 
   /** Closes the sessions that are still open, and ends the workers. */

@@ -12,7 +12,7 @@ import type {
   ReviewRequest,
   WorkerToHost,
 } from '../../runtime/wire/session-messages.js'
-import { aborted, type CallContext, type CallOptions, type Core, type Dispatch, type World } from '../base/calls.js'
+import { aborted, type CallContext, type CallOptions, type Core, type Dispatch } from '../base/calls.js'
 import type { WorkerConnection } from '../pool/connection.js'
 import { LazyContext } from './call-context.js'
 
@@ -21,7 +21,6 @@ export type SessionConnection = WorkerConnection<HostToWorker, WorkerToHost>
 export type RouteOptions = CallOptions & Pick<DispatchRequest, 'wall' | 'only' | 'parent'>
 
 export interface Router {
-  world: World
   /** Raises a stage of the open core call `parent`. */
   stage(parent: number): Dispatch
   /** The core of an event that a mod raised. */
@@ -110,18 +109,17 @@ export class OpenCalls {
   }
 
   async runCore(request: CoreRequest, { cancel, emit }: Incoming): Promise<unknown> {
-    const { world } = this.#router
-    const { event, coreId, callId, rootId, origin = ENGINE_ORIGIN, listeners = [] } = request
+    const { coreId, callId, rootId, origin = ENGINE_ORIGIN, listeners = [] } = request
     const context = new LazyContext(cancel, origin, listeners, emit, this.#router.stage(coreId), true)
     const call = this.#calls.get(callId ?? rootId ?? 0)
     if (callId === undefined) {
-      const answer = (): unknown => world(event, request.input!, context, () => this.#router.answer(request, context))
+      const answer = (): unknown => this.#router.answer(request, context)
       return call ? call.scope.runInAsyncScope(answer) : answer()
     }
     if (!call) throw new ModError('ABORTED', { message: `${request.event} is over.` })
     call.runs.push(cancel)
     try {
-      return await call.scope.runInAsyncScope(world, undefined, event, request.input ?? call.input, context, call.core)
+      return await call.scope.runInAsyncScope(call.core, undefined, request.input ?? call.input, context)
     } catch (error) {
       call.thrown = { error, sent: error instanceof Error ? error : new Error(String(error)) }
       throw call.thrown.sent

@@ -38,7 +38,7 @@ export interface DispatchOptions<Name extends EventName> {
 }
 
 const FOLDER_OR_FALSE = 'the path of a folder, or false'
-const folder = (expected: string): z.ZodString => z.string(expected).min(1, expected)
+const path = (expected: string): z.ZodString => z.string(expected).min(1, expected)
 
 /** Not a strict object, which would look for each of some 200 events in every session's handlers. */
 function functionsNamed(known: readonly string[]): z.ZodType {
@@ -59,7 +59,9 @@ export const SESSION_OPTIONS = {
   tools: lazily<ToolHost>(() => z.custom(isRecord, 'an object')),
   handlers: lazily<Handlers>(() => functionsNamed(EVENT_NAMES)),
   /** A directory for `$.store`. Without it, stores last as long as the session. */
-  store: z.lazy(() => folder('the path of a folder')),
+  store: z.lazy(() => path('the path of a folder')),
+  /** A new file to record the session to, for `mod-run replay`. */
+  record: z.lazy(() => path('the path of a file')),
   /** Listeners from the start, which also hear what loading and `session.start` report. */
   on: lazily<SessionListeners>(() => functionsNamed(REPORTS)),
   /** Classic hooks by event. Their loader reports what does not fit. */
@@ -78,7 +80,7 @@ export const HOST_OPTIONS = {
   /** The workers of the shared pool. By default there is one for each core. */
   workers: z.lazy(() => z.int('a whole number above 0').positive()),
   /** The directory of the compile cache. With `false`, every module is compiled and every realm booted from source. */
-  cache: z.lazy(() => z.union([folder(FOLDER_OR_FALSE), z.literal(false)], FOLDER_OR_FALSE)),
+  cache: z.lazy(() => z.union([path(FOLDER_OR_FALSE), z.literal(false)], FOLDER_OR_FALSE)),
 }
 
 type OptionsOf<Schemas> = { [Name in keyof Schemas]?: z.input<Schemas[Name]> }

@@ -6,11 +6,12 @@ import { isRecord } from '../../runtime/base/equal.js'
 import type { Profile } from '../../runtime/contract/profiles.js'
 import type { Fields, SessionFacts } from '../../runtime/contract/rows/row.js'
 import { EVENT_NAMES, eventRow } from '../../runtime/contract/table.js'
-import { aborted, type Core, type Dispatch, REAL_WORLD } from '../base/calls.js'
+import { aborted, type Core } from '../base/calls.js'
+import type { Tape } from '../base/tape.js'
 import { settlesWithin, untilAborted, withDeadline } from '../base/waiting.js'
 import type { ClassicHooks } from '../classic/classic-hooks.js'
 import { Effects } from '../effects/effects.js'
-import type { ToolGate } from '../gate/tool-gate.js'
+import type { GateSetup, ToolGate } from '../gate/tool-gate.js'
 import { checkedCore } from './checked-core.js'
 import { type Limits, limitsOf, profileNamed } from './limits.js'
 import { type Discovery, discoverPlugins } from '../plugins/discover.js'
@@ -28,6 +29,7 @@ import type { Oversight } from './oversight.js'
 import { Reporter } from './reporter.js'
 import { Roster } from './roster.js'
 import { SessionState } from './state.js'
+import { TapedAnswers } from './taping.js'
 import { WorkerSession } from './worker-session.js'
 
 /** What the sessions of one host share. */
@@ -51,9 +53,10 @@ export class SessionParts {
   readonly registry: Registrations
   readonly state = new SessionState()
   readonly worker: WorkerSession
+  readonly discovery: Discovery
   readonly #roster: Roster
   readonly #host: HostParts
-  readonly #discovery: Discovery
+  readonly #tape: Tape | undefined
   readonly #effects: Effects
   readonly #answers: Answers
   #classic: Promise<ClassicHooks> | undefined
@@ -61,7 +64,7 @@ export class SessionParts {
   #drawings: Promise<MountedDrawings> | undefined
 
   /** Throws for a bad manifest, option or dependency, before any worker has started. */
-  constructor(host: HostParts, options: SessionOptions, oversight?: Oversight) {
+  constructor(host: HostParts, options: SessionOptions, oversight?: Oversight, tape?: Tape) {
     checkSessionOptions(options)
     const { plugins: specs = [], settings, trustedWorkspace = true, mode = 'normal', store, toolAliases } = options
     const profile = (this.profile = profileNamed(options.profile))
@@ -69,24 +72,19 @@ export class SessionParts {
     const facts = (this.facts = { sessionId: options.sessionId ?? randomUUID(), cwd: resolve(options.cwd ?? '.') })
     const { isConfined, grantRefused } = oversight ?? {}
     const discovery = { plugins: specs, settings, profile, limits, cwd: facts.cwd, trustedWorkspace, mode, isConfined }
-    const { plugins } = (this.#discovery = discoverPlugins(discovery))
+    const { plugins } = (this.discovery = discoverPlugins(discovery))
     const reporter = (this.reporter = new Reporter(options.on))
     reporter.hide(plugins.flatMap(({ secrets }) => secrets))
     const notify = (notice: Notice): void => reporter.emit('notice', notice)
     const registry = (this.registry = new Registrations({ ...options, limits }))
     const setup = { ...facts, plugins, store, settings, toolAliases, limits, notify, grantRefused }
     const effects = (this.#effects = new Effects(setup))
-    const answers = (this.#answers = new Answers({
-      options,
-      registry,
-      effects,
-      reporter,
-      gate: () => this.gate(),
-    }))
+    const answering = { options, registry, effects, reporter, gate: () => this.gate() }
+    const answers = (this.#answers = tape ? new TapedAnswers(answering, tape) : new Answers(answering))
     const { state } = this
     const setting = { profile, limits, isShared: host.isShared, usesSnapshot: host.usesSnapshot }
     const shared = { state, reporter, answers, facts, toolAliases, setting }
-    const worker = (this.worker = new WorkerSession({ ...shared, pool: host.workers, world: REAL_WORLD }))
+    const worker = (this.worker = new WorkerSession({ ...shared, pool: host.workers, tape }))
     this.#roster = new Roster({
       discovery,
       hostFacts: options,
@@ -102,6 +100,7 @@ export class SessionParts {
       },
     })
     this.#host = host
+    this.#tape = tape
     this.options = options
   }
 
@@ -118,9 +117,14 @@ export class SessionParts {
     } catch (error) {
       // The worker enforces `startupMs` too, and may report it before the timer here fires.
       const isLate = performance.now() - startedAt >= ms
-      await this.state.close(() => this.#shutDown())
+      await this.abandon()
       throw signal?.aborted ? aborted('Opening the session', signal) : isLate ? late() : error
     }
+  }
+
+  /** Ends a session that did not open. */
+  abandon(): Promise<void> {
+    return this.state.close(() => this.#shutDown())
   }
 
   /** Completes and checks an event of the host, and sends it down the chain. */
@@ -135,7 +139,7 @@ export class SessionParts {
   classic(): Promise<ClassicHooks> {
     const { options, profile, limits, facts } = this
     const { settings = {}, trustedWorkspace = true, toolAliases } = options
-    const { plugins, hooksAreDisabled: isDisabled } = this.#discovery
+    const { plugins, hooksAreDisabled: isDisabled } = this.discovery
     const sources = {
       options,
       settings,
@@ -184,15 +188,18 @@ export class SessionParts {
   async close(reason: string): Promise<void> {
     // A wrong reason must not cost the mods their `session.end`.
     this.#completed('session.end', { reason })
-    return this.state.close(() =>
+    const run = (): Promise<void> =>
       this.#finishWork()
         .then(() => this.#end(reason))
-        .finally(() => this.#shutDown()),
+        .finally(() => this.#shutDown())
+    const tape = this.#tape
+    return this.state.close(
+      tape ? () => tape.call({ method: 'close', input: reason }, { run }).finally(() => tape.end()) : run,
     )
   }
 
   async #open(signal: AbortSignal): Promise<void> {
-    const { plugins, notices, hooksAreDisabled } = this.#discovery
+    const { plugins, notices, hooksAreDisabled } = this.discovery
     for (const notice of notices) this.reporter.emit('notice', notice)
     await this.#effects.ready
     signal.throwIfAborted()
@@ -217,8 +224,9 @@ export class SessionParts {
     return input
   }
 
-  #stageParts(): { dispatch: Dispatch; canApprove(plugin: string): boolean; notify(notice: Notice): void } {
+  #stageParts(): Pick<GateSetup, 'dispatch' | 'canApprove' | 'notify' | 'tape'> {
     return {
+      tape: this.#tape,
       dispatch: this.worker.dispatch,
       canApprove: (plugin) => this.#roster.mayApprove(plugin),
       notify: (notice) => this.reporter.emit('notice', notice),
@@ -227,7 +235,7 @@ export class SessionParts {
 
   #hasClassicHooks(): boolean {
     const { hooks, dialect, settings = {} } = this.options
-    const sources: unknown[] = [...this.#discovery.plugins, ...Object.values(settings)]
+    const sources: unknown[] = [...this.discovery.plugins, ...Object.values(settings)]
     return (
       hooks !== undefined ||
       dialect !== undefined ||

@@ -1,5 +1,6 @@
 import { Cancel } from '../../runtime/base/cancel.js'
 import { ModError, withCoreRan } from '../../runtime/base/errors.js'
+import type { Step } from '../../runtime/base/steps.js'
 import { ENGINE_ORIGIN, type Fields, type SessionFacts } from '../../runtime/contract/rows/row.js'
 import { eventRow } from '../../runtime/contract/table.js'
 import { stateKey } from '../../runtime/engine/state.js'
@@ -14,7 +15,8 @@ import type {
   WorkerToHost,
 } from '../../runtime/wire/session-messages.js'
 import type { ToolAliases } from '../base/aliases.js'
-import { aborted, type Dispatch, type World } from '../base/calls.js'
+import { aborted, type Dispatch } from '../base/calls.js'
+import type { SteppedWorker, Tape } from '../base/tape.js'
 import { untilAborted } from '../base/waiting.js'
 import { WorkerConnection, type WorkerLoss } from '../pool/connection.js'
 import type { WorkerPool } from '../pool/worker-pool.js'
@@ -24,6 +26,7 @@ import { HookIndex } from './hook-index.js'
 import { OpenCalls, type RouteOptions, type SessionConnection } from './open-calls.js'
 import type { Reporter } from './reporter.js'
 import type { SessionState } from './state.js'
+import { waitOnTape } from './taping.js'
 
 export interface WorkerSessionSetup {
   pool: WorkerPool
@@ -33,7 +36,7 @@ export interface WorkerSessionSetup {
   state: SessionState
   reporter: Reporter
   answers: Answers
-  world: World
+  tape: Tape | undefined
 }
 
 interface LossListeners {
@@ -43,7 +46,7 @@ interface LossListeners {
 }
 
 /** The way from the host's thread to a session's mods, and back. A session without mods never connects. */
-export class WorkerSession {
+export class WorkerSession implements SteppedWorker {
   hooks = new HookIndex()
   onLoss!: LossListeners
   onView: ((update: ViewUpdate) => void) | undefined
@@ -56,11 +59,10 @@ export class WorkerSession {
   #isShared: boolean
 
   constructor(setup: WorkerSessionSetup) {
-    const { reporter, answers, world } = setup
+    const { reporter, answers } = setup
     this.#setup = setup
     this.#isShared = setup.setting.isShared
     this.#calls = new OpenCalls({
-      world,
       stage: (parent) => this.#stagesOf(parent),
       answer: (request, context) => answers.answerMod(request, context),
     })
@@ -69,6 +71,7 @@ export class WorkerSession {
       review: (request) => this.#calls.review(request),
       holds: ({ plugin, event, input }) => answers.holds(plugin, event, input),
       unregister: ({ plugin, kind, name }) => answers.unregister(plugin, kind, name),
+      wait: (request, { cancel }) => waitOnTape(setup.tape!, request, cancel.signal),
       failure: (failure) => reporter.emit('failure', failure),
       notice: (notice) => reporter.emit('notice', notice),
       console: (log) => answers.log(log),
@@ -94,7 +97,7 @@ export class WorkerSession {
   }
 
   connect(): void {
-    const { pool, setting, facts, toolAliases = {} } = this.#setup
+    const { pool, setting, facts, toolAliases = {}, tape } = this.#setup
     this.#connection = new WorkerConnection(pool, {
       ...setting,
       isShared: this.#isShared,
@@ -103,7 +106,8 @@ export class WorkerSession {
       onLost: (loss) => this.onLoss.worker(loss),
     })
     const toolNames = Object.entries(toolAliases).map((names) => names.flat())
-    this.#connection.notify('open', { facts, toolNames, state: [...this.#modState.values()] })
+    const steps = tape && { seed: tape.steps.seed, current: tape.steps.current }
+    this.#connection.notify('open', { facts, toolNames, state: [...this.#modState.values()], steps })
     this.announceTracing()
   }
 
@@ -128,6 +132,23 @@ export class WorkerSession {
   /** Events that mods raise between the host's calls are traced too. */
   announceTracing(): void {
     this.#connection?.notify('tracing', this.#setup.reporter.has('trace'))
+  }
+
+  announce(step: Step): void {
+    const connection = this.#connection
+    if (!connection) return
+    const { hasNews } = connection
+    connection.notify('step', step)
+    connection.hasNews = hasNews
+  }
+
+  async catchUp(): Promise<boolean> {
+    const connection = this.#connection
+    if (!connection?.hasNews || connection.failure) return false
+    const { result } = connection.request('settle', undefined)
+    connection.hasNews = false
+    await result.catch(() => {})
+    return true
   }
 
   resetState(): void {
@@ -159,11 +180,10 @@ export class WorkerSession {
   }
 
   /** An empty chain, for the calls that mods must not see. */
-  readonly withoutMods: Dispatch = async (event, input, { core, signal }) => {
-    const { state, world } = this.#setup
-    state.demandOpen()
+  readonly withoutMods: Dispatch = async (_event, input, { core, signal }) => {
+    this.#setup.state.demandOpen()
     const context = new LazyContext(signal ? { signal } : new Cancel(), ENGINE_ORIGIN, [], undefined, this.withoutMods)
-    return world(event, input, context, core)
+    return core(input, context)
   }
 
   #stagesOf(parent: number): Dispatch {
@@ -185,7 +205,7 @@ export class WorkerSession {
     const stages = parent === undefined ? this.dispatch : this.#stagesOf(parent)
     const context = new LazyContext(signal ? { signal } : new Cancel(), ENGINE_ORIGIN, [], emit, stages)
     try {
-      const result = await untilAborted(Promise.resolve(this.#setup.world(event, input, context, core)), signal)
+      const result = await untilAborted(Promise.resolve(core(input, context)), signal)
       onAnswer?.(undefined)
       return result
     } catch (error) {

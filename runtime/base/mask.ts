@@ -7,12 +7,15 @@ export type Mask = (text: string) => string
 
 /** Makes a function that hides each secret in a text, also where the text quotes, escapes, trims or re-wraps it. */
 export function masker(secrets: readonly string[]): Mask {
-  const parts = secrets.flatMap((secret) => {
-    const lines = secret.split(/\r?\n|\\n/).map((line) => line.trim())
-    return [secret, secret.trim(), ...lines.filter((line) => line.length >= SHORTEST_LINE)]
-  })
-  const longestFirst = [...new Set(parts.flatMap(spellingsOf))].filter(Boolean).sort((a, b) => b.length - a.length)
+  const longestFirst = [...new Set(secrets.flatMap(formsOf))].sort((a, b) => b.length - a.length)
   return (text) => longestFirst.reduce((masked, secret) => masked.replaceAll(secret, '[hidden]'), text)
+}
+
+/** The texts that give a secret away. */
+export function formsOf(secret: string): string[] {
+  const lines = secret.split(/\r?\n|\\n/).map((line) => line.trim())
+  const parts = [secret, secret.trim(), ...lines.filter((line) => line.length >= SHORTEST_LINE)]
+  return parts.flatMap(spellingsOf).filter(Boolean)
 }
 
 /** The secrets that a session has had. One stays hidden after its plugin has gone, since its calls may still fail. */

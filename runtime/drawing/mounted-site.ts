@@ -51,7 +51,8 @@ export class MountedSite {
     this.drawings = drawings
     this.#setup = setup
     this.#window = { isWindowFocused: true, isMotionReduced: false, ...window }
-    this.#pace = isRealTime ? new Pace(intervalMs, drawings.engine.limits, () => this.#redrawUnasked()) : undefined
+    const { limits, recorded } = drawings.engine.setting
+    this.#pace = isRealTime ? new Pace(intervalMs, limits, () => this.#redrawUnasked(), recorded?.wait) : undefined
   }
 
   get clients(): ClientElement[] {

@@ -5,17 +5,22 @@ import { Quota } from '../engine/quota.js'
 /** The time between two frames, at about 60 a second. */
 export const FRAME_MS = 16
 
+type Wait = (request: { ms: number }) => Promise<void>
+
 /** Runs work that mods ask for as often as they like: at most once in an interval, and within a quota of CPU time. */
 export class Pace {
   readonly #intervalMs: number
   readonly #work: () => unknown
+  readonly #wait: Wait | undefined
   readonly #quota: Quota
   readonly #restPerMs: number
   #notBefore = 0
   #timer: NodeJS.Timeout | undefined
   #dueAt = Infinity
 
-  constructor(intervalMs: number, limits: RuntimeLimits, work: () => unknown) {
+  /** `wait` takes the place of a timer, in a recorded session. */
+  constructor(intervalMs: number, limits: RuntimeLimits, work: () => unknown, wait?: Wait) {
+    this.#wait = wait
     this.#intervalMs = intervalMs
     this.#work = work
     this.#quota = new Quota(limits)
@@ -26,10 +31,15 @@ export class Pace {
   request(delayMs = 0): void {
     const now = performance.now()
     const dueAt = Math.max(now + delayMs, this.#notBefore)
-    if (dueAt >= this.#dueAt) return
+    if (dueAt >= this.#dueAt || (this.#wait && this.#dueAt < Infinity)) return
     this.stop()
     this.#dueAt = dueAt
-    this.#timer = setTimeout(() => this.#run(), timerMs(dueAt - now))
+    if (!this.#wait) this.#timer = setTimeout(() => this.#run(), timerMs(dueAt - now))
+    else
+      this.#wait({ ms: dueAt - now }).then(
+        () => this.#dueAt < Infinity && this.#run(),
+        () => this.stop(),
+      )
   }
 
   /** Once the quota is used up, each run is followed by a rest in proportion. */
@@ -45,7 +55,7 @@ export class Pace {
 
   #run(): void {
     this.stop()
-    if (performance.now() < this.#notBefore) return this.request()
+    if (!this.#wait && performance.now() < this.#notBefore) return this.request()
     this.#notBefore = performance.now() + this.#intervalMs
     this.#work()
   }

@@ -89,7 +89,7 @@ class MethodCall {
   }
 
   #caller(): Caller {
-    const { engine, name, source } = this.#plugin
+    const { engine, name, source, timeAndChance } = this.#plugin
     const within: string[] = []
     for (let above = this.#cause.dispatch; above; above = above.cause?.dispatch) {
       within.push(above.event)
@@ -102,6 +102,7 @@ class MethodCall {
       tier: source.tier,
       root: source.root,
       within,
+      timeAndChance,
       calls: source.graph.footprint.uses.calls,
     }
   }

@@ -1,3 +1,4 @@
+import type { TimeAndChance } from '../base/steps.js'
 import type { Frame, HookFailure } from '../chain/frame.js'
 import type { IndexedRegistration, Link } from '../chain/link.js'
 import { RootCall } from '../chain/root-call.js'
@@ -35,6 +36,7 @@ export class LoadedMod implements Link, SandboxOwner {
   readonly failClosed: boolean
   readonly mayApprove: boolean
   readonly origin: Origin
+  readonly timeAndChance: TimeAndChance | undefined
   readonly services: SandboxOwner['services'] = modServices(this)
   /** Absent for a guard that is out of service. */
   sandbox: Sandbox | undefined
@@ -56,6 +58,7 @@ export class LoadedMod implements Link, SandboxOwner {
     this.mayApprove = source.mayApprove ?? false
     this.#isOutOfService = source.tombstone !== undefined
     this.origin = { plugin: source.name, tier: source.tier, pluginId: source.id }
+    this.timeAndChance = engine.setting.recorded?.steps.of(source.name)
     this.registrations = source.tombstone ?? []
   }
 

@@ -36,6 +36,7 @@ export function modServices(mod: LoadedMod): Services<ModToWorker & DrawingToWor
     timer: (ms, { cancel }) =>
       sandbox().counted(
         () =>
+          mod.engine.setting.recorded?.wait({ ms, plugin: mod.name }, cancel) ??
           new Promise<void>((resolve, reject) => {
             const timer = setTimeout(resolve, timerMs(ms))
             cancel.listen((reason) => {

@@ -1,32 +1,38 @@
+import { Abandoned, type Cancel } from '../base/cancel.js'
 import { ModError } from '../base/errors.js'
-import { Abandoned } from '../base/cancel.js'
+import type { Steps, TimeAndChance } from '../base/steps.js'
 import { type Frame, HookFailure } from '../chain/frame.js'
 import { OpenTable } from '../base/open-table.js'
 import { Refusal } from '../contract/rows/row.js'
 import { callBridge } from '../realm/bridges/bridges.js'
 import { type Message, Realm, type RealmOwner } from '../realm/realm.js'
+import { isScheduled } from '../realm/scheduler.js'
 import type { Construction } from '../wire/drawing-messages.js'
 import type { GuestQueries, GuestToWorker, WorkerQueries, WorkerToGuest } from '../wire/guest-messages.js'
 import type { Services } from '../wire/protocol.js'
-import type { LossCause } from '../wire/session-messages.js'
 import type { StopCause } from '../realm/supervisor.js'
 import { fromRealm, RemoteError } from '../wire/errors.js'
 import type { Heartbeat } from '../wire/heartbeat.js'
 import { type Emit, OP, type WireError } from '../base/ops.js'
 import { type Incoming, Peer } from '../wire/peer.js'
 import type { WorkerSetting } from '../wire/session-messages.js'
+import type { LossCause, WaitRequest } from '../wire/session-messages.js'
 import { guestMessages, guestQueries, guestReplies } from './guest-checks.js'
 import type { Modules } from './modules.js'
 import { Quota } from './quota.js'
 
 export interface SandboxSetting extends WorkerSetting {
   heartbeat: Heartbeat
+  /** Set for a session that is recorded or replayed, whose time and chance come from the host. */
+  recorded?: { steps: Steps; wait(request: WaitRequest, cancel?: Cancel): Promise<void> }
 }
 
 /** Who a sandbox works for. */
 export interface SandboxOwner {
   readonly name: string
   readonly slot: number
+  /** In place of the system's clock and random numbers. */
+  readonly timeAndChance?: TimeAndChance | undefined
   /** What its realm may ask. */
   readonly services: Partial<Services<GuestToWorker, Incoming>>
   /** Calls a constructor of another plugin, for an owner that draws. */
@@ -52,7 +58,7 @@ export class Sandbox implements RealmOwner {
   #onIdle: (() => void) | undefined
 
   readonly #queries: Services<GuestQueries, void> = {
-    bridge: ([name, args]) => callBridge(name, args),
+    bridge: ([name, args]) => callBridge(name, args, this.owner.timeAndChance),
     budget: ([id]) => {
       const budget = this.#frames.get(id)?.budget
       return { ms: budget?.ms ?? 0, remainingMs: budget?.remainingMs ?? 0 }
@@ -78,6 +84,11 @@ export class Sandbox implements RealmOwner {
       serve: (name, payload, request) => this.#serve(guestMessages.name(name), payload, request),
       revive: fromRealm,
     })
+  }
+
+  /** Whether its realm has code to run. */
+  get isBusy(): boolean {
+    return isScheduled(this.#realm)
   }
 
   /** The open frame that the guest means by `id`. */

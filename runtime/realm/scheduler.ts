@@ -21,6 +21,10 @@ export function schedule(realm: Runnable): void {
   void Promise.resolve().then(runReady)
 }
 
+export function isScheduled(realm: Runnable): boolean {
+  return ready.has(realm)
+}
+
 /** Resolves when no realm of this thread has work, and no promise job is left that could give it some. */
 export async function allQuiet(): Promise<void> {
   do await new Promise(setImmediate)

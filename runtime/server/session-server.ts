@@ -1,6 +1,7 @@
 import type { MessagePort } from 'node:worker_threads'
 import type { Cancel } from '../base/cancel.js'
 import { messageOf, ModError } from '../base/errors.js'
+import { Steps } from '../base/steps.js'
 import type { ChainRun } from '../chain/chain-run.js'
 import type { RaisedEvent } from '../chain/link.js'
 import { OpenTable } from '../base/open-table.js'
@@ -22,6 +23,8 @@ import type {
   HookSummary,
   HostToWorker,
   LoadReport,
+  OpenRequest,
+  WaitRequest,
   WorkerToHost,
 } from '../wire/session-messages.js'
 import { inputForHost, resultForHost } from './model-text.js'
@@ -44,13 +47,15 @@ export class SessionServer {
     this.#setting = setting
     this.peer = portPeer<WorkerToHost, HostToWorker>(port, {
       services: {
-        open: (request) => void (this.#engine = new Engine(setting, request, this.#engineHost())),
+        open: (request) => this.#open(request),
         load: (change) => this.#load(change),
         dispatch: (request, incoming) => this.#dispatch(request, incoming),
         finish: async () => void (await Promise.allSettled(this.#engine.unfinished)),
         drawing: async (request) => (await this.#loadDrawings()).serve(request),
         resetState: () => this.#engine.state.clear(),
         tracing: (isOn) => void (this.#engine.isTracing = isOn),
+        step: (step) => void (this.#engine.setting.recorded!.steps.current = step),
+        settle: () => this.#settle(),
       },
     })
   }
@@ -58,6 +63,24 @@ export class SessionServer {
   close(): void {
     void this.#drawings?.then((drawings) => drawings.close())
     this.#engine?.close()
+  }
+
+  #open(request: OpenRequest): void {
+    const { steps } = request
+    const wait = (asked: WaitRequest, cancel?: Cancel): Promise<void> => {
+      const { id, result } = this.peer.request('wait', asked)
+      cancel?.listen(() => this.peer.cancel(id))
+      return result
+    }
+    const setting = steps
+      ? { ...this.#setting, recorded: { steps: new Steps(steps.seed, steps.current), wait } }
+      : this.#setting
+    this.#engine = new Engine(setting, request, this.#engineHost())
+  }
+
+  async #settle(): Promise<void> {
+    do await new Promise(setImmediate)
+    while (this.#engine.plugins.some(({ sandbox }) => sandbox?.isBusy))
   }
 
   #loadDrawings(): Promise<DrawingServer> {

@@ -1,5 +1,6 @@
 import type { MessagePort } from 'node:worker_threads'
 import type { ModuleGraph } from '../base/module-graph.js'
+import type { Step } from '../base/steps.js'
 import type { Failure, Log, Trace } from '../contract/reports.js'
 import type { RuntimeLimits } from '../contract/rows/limits.js'
 import type { Registration } from '../contract/matcher.js'
@@ -35,6 +36,10 @@ export interface HostToWorker {
   finish: Message<undefined>
   resetState: Message<undefined>
   tracing: Message<boolean>
+  /** For a recorded session: what follows belongs to this step. */
+  step: Message<Step>
+  /** Resolves when no mod has anything left to do until it hears from the host. */
+  settle: Message<undefined>
 }
 
 /** What that worker asks of the host's thread, or tells it. */
@@ -46,6 +51,8 @@ export interface WorkerToHost {
   /** Whether `plugin` holds the grant that another plugin's call needs. */
   holds: Message<{ plugin: string; event: string; input: Fields }, boolean>
   unregister: Message<Unregistration & { plugin: string }>
+  /** The timers of a recorded session run on the host, where their ends are steps. */
+  wait: Message<WaitRequest>
   failure: Message<Failure>
   notice: Message<GuardNotice>
   console: Message<Log>
@@ -103,6 +110,14 @@ export interface OpenRequest {
   state: StateEntry[]
   /** For each tool that has several names: all of them. */
   toolNames?: string[][]
+  /** Set for a session that is recorded or replayed. */
+  steps?: { seed: string; current: Step } | undefined
+}
+
+export interface WaitRequest {
+  ms: number
+  /** The plugin that set a timer. Absent for the pause before a site is drawn again. */
+  plugin?: string
 }
 
 /** One change to a session's plugins. It commits whole, or changes nothing. */

@@ -19,6 +19,7 @@ import {
   provider,
   record,
   texts,
+  toolUseIdFor,
   typed,
 } from '../rows/shapes.js'
 import { toolResult } from './tool.js'
@@ -202,7 +203,7 @@ export const AGENT_METHODS = {
           parentAgentId: optionalText(),
         }),
       },
-      pack: ({ request }) => ({ ...request, background: true, fork: false, tool_use_id: newToolUseId() }),
+      pack: ({ request }, caller) => ({ ...request, background: true, fork: false, tool_use_id: toolUseIdFor(caller) }),
     }),
   'agent.register': () => sends(agentSpec()),
   'agent.list': takesNothing,

@@ -14,6 +14,7 @@ import {
   positive,
   surface,
   typed,
+  uuidFor,
 } from '../rows/shapes.js'
 import { loading, sessionUsage } from './session.js'
 import { message } from './transcript.js'
@@ -199,7 +200,7 @@ export const SESSION_METHODS = {
           throw new Refusal(`request.message.name: must be ${caller.plugin}.<word>`)
         }
         const stored = row.type === 'user' ? { ...row, role: 'user', isMeta: true } : row
-        return { message: stored, door: 'note', origin: fromPlugin(caller), uuid: crypto.randomUUID(), agentId }
+        return { message: stored, door: 'note', origin: fromPlugin(caller), uuid: uuidFor(caller), agentId }
       },
     }),
   'session.load': () =>

@@ -23,13 +23,13 @@ const entry = () =>
   ])
 
 /** A plugin's record is kept apart from the host's own, by its name and by a prefix on each attribute. */
-function collectorRecord(name: string, attributes: Fields = {}): Fields {
+function collectorRecord(name: string, time: number, attributes: Fields = {}): Fields {
   const own = Object.fromEntries(Object.entries(attributes).map(([key, value]) => [`plugin_attr.${key}`, value]))
   return {
     to: 'collector',
     event: 'plugin_event',
     attributes: { 'event.name': 'plugin_event', plugin_event_name: name, ...own },
-    loggedAt: new Date().toISOString(),
+    loggedAt: new Date(time).toISOString(),
   }
 }
 
@@ -80,8 +80,10 @@ export const TELEMETRY_METHODS = {
   'telemetry.log': () =>
     method({
       takes: { entry: entry() },
-      pack: ({ entry: given }) =>
-        given.to === 'collector' ? collectorRecord(given.event, given.attributes) : { ...given, to: 'anthropic' },
+      pack: ({ entry: given }, { timeAndChance }) =>
+        given.to === 'collector'
+          ? collectorRecord(given.event, (timeAndChance ?? Date).now(), given.attributes)
+          : { ...given, to: 'anthropic' },
       unpack: noValue,
     }),
   'telemetry.mark': () => sends(mark(), { unpack: noValue }),

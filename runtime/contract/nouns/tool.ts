@@ -19,6 +19,7 @@ import {
   plainName,
   provider,
   record,
+  toolUseIdFor,
   typed,
 } from '../rows/shapes.js'
 
@@ -282,7 +283,12 @@ export const TOOL_METHODS = {
           'must name a tool',
         ),
       },
-      pack: ({ call }) => ({ ...call, tool_use_id: newToolUseId(), agentId: undefined, $shadowed: undefined }),
+      pack: ({ call }, caller) => ({
+        ...call,
+        tool_use_id: toolUseIdFor(caller),
+        agentId: undefined,
+        $shadowed: undefined,
+      }),
     }),
   'tool.check': () =>
     sends(z.object({ tool: nonEmpty(), input: record() }), {

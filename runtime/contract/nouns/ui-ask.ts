@@ -3,7 +3,7 @@ import { fieldOf, isRecord } from '../../base/equal.js'
 import { method } from '../rows/define.js'
 import { noted } from '../rows/describe.js'
 import { Refusal, type Fields } from '../rows/row.js'
-import { newToolUseId, nonBlank, nonEmpty, optionalFlag, optionalText } from '../rows/shapes.js'
+import { nonBlank, nonEmpty, optionalFlag, optionalText, toolUseIdFor } from '../rows/shapes.js'
 
 const HEADER_CHARS = 12
 
@@ -24,12 +24,12 @@ export function asks() {
         { description: () => z.union([labels, choice]).optional() },
       ),
     },
-    pack: ({ question, choice: { options, header, multiSelect = false } }) => {
+    pack: ({ question, choice: { options, header, multiSelect = false } }, caller) => {
       const padding = ['Yes', 'No'].filter((label) => !options.includes(label))
       const shown = [...options, ...padding].slice(0, Math.max(2, options.length))
       return {
         tool: 'AskUserQuestion',
-        tool_use_id: newToolUseId(),
+        tool_use_id: toolUseIdFor(caller),
         questions: [
           {
             question,

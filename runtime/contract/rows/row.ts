@@ -110,6 +110,8 @@ export interface Caller extends SessionFacts {
   within: readonly string[]
   /** The methods of `$` that the plugin's source calls. */
   calls: readonly string[]
+  /** Set in a recorded session. Ids and times that `pack` makes up must come from it. */
+  timeAndChance?: { now(): number; uuid(): string } | undefined
 }
 
 /** One method of `$`. Its arguments arrive as plain data, with `signal: true` in place of an `AbortSignal`. */

@@ -123,5 +123,18 @@ export const deleted = () => z.object({ isDeleted: z.boolean(), version: z.numbe
 
 /** An id in the form of Claude's own: `toolu_` and 32 hex digits. */
 export function newToolUseId(): string {
-  return `toolu_${randomUUID().replaceAll('-', '')}`
+  return asToolUseId(randomUUID())
+}
+
+/** For an event that a mod raises. A replay makes the same one. */
+export function uuidFor({ timeAndChance }: Caller): string {
+  return timeAndChance?.uuid() ?? randomUUID()
+}
+
+export function toolUseIdFor(caller: Caller): string {
+  return asToolUseId(uuidFor(caller))
+}
+
+function asToolUseId(uuid: string): string {
+  return `toolu_${uuid.replaceAll('-', '')}`
 }

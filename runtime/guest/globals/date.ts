@@ -15,7 +15,7 @@ const BARE_DAY = /^\s*\d{4}-\d\d-\d\d\s*$/
 
 const NativeDate = Date
 const { getTime, setTime, getTimezoneOffset } = Date.prototype
-const nativeParse = Date.parse
+const { parse: nativeParse, now: nativeNow } = Date
 
 const offsetAt = (time: number): number => getTimezoneOffset.call(new NativeDate(time)) * MINUTE_MS
 
@@ -50,15 +50,25 @@ export function installDate(host: GlobalsHost): void {
     return isMatch(TIMESTAMP, text) ? nativeParse(text) : Number(host.bridge('date.parse', text))
   }
 
+  let mayBeRecorded = true
+  function now(): number {
+    const recorded = mayBeRecorded && host.bridge('clock.recorded')
+    if (typeof recorded === 'number') return recorded
+    mayBeRecorded = false
+    return nativeNow()
+  }
+
   function argumentsFor(args: unknown[]): unknown[] {
+    if (args.length === 0) return [now()]
     if (args.length > 1) return [instantOf(Reflect.apply(NativeDate.UTC, undefined, args))]
     return typeof args[0] === 'string' ? [parse(args[0])] : args
   }
 
   const MendedDate = new Proxy(NativeDate, {
     construct: (target, args, subclass) => Reflect.construct(target, argumentsFor(args), subclass),
+    apply: () => new NativeDate(now()).toString(),
   })
-  define(NativeDate, { parse })
+  define(NativeDate, { parse, now })
   define(NativeDate.prototype, { constructor: MendedDate })
   for (const field of FIELDS) {
     define(NativeDate.prototype, { [`set${field}`]: localSetter(Reflect.get(NativeDate.prototype, `setUTC${field}`)) })

@@ -27,7 +27,11 @@ export function createRandom(host: GlobalsHost): () => number {
   }
 
   return () => {
-    if (!isSeeded) seed()
+    if (!isSeeded) {
+      const recorded = host.bridge('random.recorded')
+      if (typeof recorded === 'number') return recorded
+      seed()
+    }
     return ((step() >>> 5) * 2 ** 26 + (step() >>> 6)) / 2 ** 53
   }
 }

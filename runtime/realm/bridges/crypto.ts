@@ -1,3 +1,4 @@
+import type { TimeAndChance } from '../../base/steps.js'
 import { bytes, namedError, number, text, type Bridge } from './arguments.js'
 
 /** The quota of the Web Crypto standard. */
@@ -7,12 +8,12 @@ const DIGESTS = ['SHA-1', 'SHA-256', 'SHA-384', 'SHA-512']
 /** Loaded on first use, to keep it out of a worker's start. */
 const nodeCrypto = (): typeof import('node:crypto') => process.getBuiltinModule('node:crypto')
 
-function random(count: unknown): Uint8Array {
+export function random(count: unknown, source?: TimeAndChance): Uint8Array {
   const length = number(count, 'The number of random bytes')
   if (length > MAX_RANDOM_BYTES) {
     throw namedError('QuotaExceededError', `crypto.getRandomValues fills at most ${MAX_RANDOM_BYTES} bytes at a time`)
   }
-  return nodeCrypto().randomFillSync(new Uint8Array(length))
+  return source ? new Uint8Array(source.bytes(length)) : nodeCrypto().randomFillSync(new Uint8Array(length))
 }
 
 function digest(algorithm: unknown, data: unknown): Uint8Array {
@@ -23,7 +24,7 @@ function digest(algorithm: unknown, data: unknown): Uint8Array {
 }
 
 export const CRYPTO_BRIDGES: Record<string, Bridge> = {
-  'crypto.random': random,
+  'crypto.random': (count) => random(count),
   'crypto.uuid': () => nodeCrypto().randomUUID(),
   'crypto.digest': digest,
 }
