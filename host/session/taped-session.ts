@@ -100,7 +100,7 @@ export class TapedSession extends Session {
       {
         signal: signalOf(options),
         run: (signal) => super.callTool(call, tapedToolHost(this.#tape, host), { signal }),
-        decision: ({ attempts: _, output, answer, ...rest }) => (output ? rest : { ...rest, answer }),
+        decision: ({ attempts: _attempts, output, answer, ...rest }) => (output ? rest : { ...rest, answer }),
       },
     )
   }
@@ -118,7 +118,7 @@ export class TapedSession extends Session {
       {
         signal: signalOf(options),
         run: (signal) => super.fireHook(event, input, { signal }),
-        decision: ({ runs: _, ...rest }) => rest,
+        decision: ({ runs: _runs, ...rest }) => rest,
       },
     )
   }
