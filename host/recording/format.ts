@@ -10,6 +10,19 @@ export const MAGIC = 'mod-run recording'
 export const MAX_LINE_CHARS = 128 * 1024 * 1024
 export const MAX_FILE_BYTES = 4 * 1024 * 1024 * 1024
 
+/** The session's options that are recorded as they were given. */
+export const PLAIN_OPTIONS = [
+  'profile',
+  'surface',
+  'isInteractive',
+  'builtinCommands',
+  'disabledCommands',
+  'toolAliases',
+  'dialect',
+  'transcriptPath',
+  'permissionMode',
+] as const
+
 const LAST_DATE_MS = 8.64e15
 
 const texts = z.array(z.string())
@@ -34,17 +47,9 @@ const setup = z.object({
   options: z.object({
     sessionId: z.string(),
     cwd: z.string(),
-    profile: anything,
     limits: anything,
-    surface: anything,
-    isInteractive: anything,
-    builtinCommands: anything,
-    disabledCommands: anything,
-    toolAliases: anything,
     unavailableGuards: taking<readonly { name: string }[]>(z.array(z.looseObject({ name: z.string() }))).optional(),
-    dialect: anything,
-    transcriptPath: anything,
-    permissionMode: anything,
+    ...Object.fromEntries(PLAIN_OPTIONS.map((name) => [name, anything])),
   }),
   plugins: z.array(plugin),
   handlers: texts,

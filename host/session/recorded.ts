@@ -1,7 +1,7 @@
 import { defined } from '../../runtime/base/data.js'
 import type { Tape } from '../base/tape.js'
 import type { Plugin } from '../plugins/discover.js'
-import type { RecordedPlugin, RecordedSetup } from '../recording/format.js'
+import { PLAIN_OPTIONS, type RecordedPlugin, type RecordedSetup } from '../recording/format.js'
 import { Recorder } from '../recording/recorder.js'
 import { StandIns } from '../recording/stand-ins.js'
 import type { SessionParts } from './parts.js'
@@ -37,14 +37,12 @@ export async function openRecorded(path: string, assemble: (tape: Tape) => Sessi
 /** Settings and classic hooks are left out: they may hold credentials, and the tape has what came of them. */
 async function setupOf(parts: SessionParts, standIns: StandIns): Promise<RecordedSetup> {
   const { options, facts, discovery } = parts
-  const { profile, surface, isInteractive, builtinCommands, disabledCommands, toolAliases, tools } = options
-  const { dialect, transcriptPath, permissionMode, handlers = {} } = options
+  const { tools, handlers = {} } = options
   const { hookedStages, stopBlocks } = (await parts.classic()).outline
   return {
     options: {
       ...facts,
-      ...{ profile, surface, isInteractive, builtinCommands, disabledCommands, toolAliases },
-      ...{ dialect, transcriptPath, permissionMode },
+      ...Object.fromEntries(PLAIN_OPTIONS.map((name) => [name, options[name]])),
       limits: { ...options.limits, stopBlocks },
       unavailableGuards: discovery.hooksAreDisabled ? undefined : options.unavailableGuards,
     },
