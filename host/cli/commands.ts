@@ -77,6 +77,12 @@ export const COMMANDS: readonly CommandRow[] = [
     isReserved: true,
   },
   {
+    name: 'replay',
+    usage: 'FILE [plugin-dir...]',
+    summary: 'Run a recorded session again, and show what differs',
+    load: () => import('./replay.js'),
+  },
+  {
     name: 'serve',
     usage: '--stdio | --port N',
     summary: 'Serve sessions over JSON-RPC',

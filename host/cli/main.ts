@@ -15,6 +15,8 @@ const BAD_INPUT = new Set([
   'TENANTS_INVALID',
   'FILE_EXISTS',
   'FILE_UNWRITABLE',
+  'RECORDING_FAILED',
+  'RECORDING_INVALID',
 ])
 
 /** Runs one command line, and resolves to its exit status. */

@@ -16,13 +16,14 @@ const RUN_FLAGS = {
   dialect: { type: 'string' },
   installed: { type: 'boolean' },
   store: { type: 'string' },
+  record: { type: 'string' },
   json: { type: 'boolean' },
   trace: { type: 'boolean' },
   strict: { type: 'boolean' },
 } as const
 
 interface RunPlan {
-  flags: { store?: string; json?: boolean; trace?: boolean; strict?: boolean }
+  flags: { store?: string; record?: string; json?: boolean; trace?: boolean; strict?: boolean }
   dialect: DialectName | undefined
   setup: SessionSetup
   /** Those of `setup`, and then the installed mods if they were asked for. */
@@ -53,6 +54,7 @@ async function read(args: string[], io: Io): Promise<RunPlan> {
   if (store !== undefined && (store === '' || (existsSync(store) && !isFolder(store)))) {
     throw usageError(`--store takes a folder, not "${store}".`)
   }
+  if (flags.record === '') throw usageError('--record takes the name of a new file.')
   const hasOtherHooks = Boolean(flags.installed ?? flags.settings ?? flags['workspace-settings'])
   const { dirs, eventFile } = splitOperands(positionals, hasOtherHooks)
   const setup = sessionSetup(dirs, flags, grants)

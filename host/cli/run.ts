@@ -30,6 +30,7 @@ export const command: Command = {
       ['--trust-hooks', "Run the plugins' classic hooks, which are not sandboxed"],
       ['--installed', 'Run the installed mods, with their grants and stores, after any that are named'],
       ['--store DIR', 'Keep $.store in this folder'],
+      ['--record FILE', 'Record the session to a new file, for mod-run replay'],
       ['--json', 'One line of JSON for each event (the default in a pipe)'],
       ['--trace', 'Show what each plugin did with each event'],
       ['--strict', 'Exit with 1 when a hook fails'],
@@ -69,6 +70,7 @@ async function run(args: string[], io: Io): Promise<number> {
       settings: setup.settings,
       dialect,
       store: flags.store,
+      record: flags.record,
       handlers: memory.handlers,
       tools: memory.tools,
       on: {

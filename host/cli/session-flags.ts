@@ -64,8 +64,14 @@ export function sessionSetup(dirs: readonly string[], flags: SessionFlags, grant
     trustedWorkspace: true,
     mode: 'normal',
   }
+  applyPluginFlags(setup, flags)
+  return setup
+}
+
+/** Writes `--option` and `--fail-closed` into the details of the plugins that they name. */
+export function applyPluginFlags(setup: SessionSetup, flags: SessionFlags): void {
   const { option: options = [], 'fail-closed': guards = [] } = flags
-  if (options.length + guards.length === 0) return setup
+  if (options.length + guards.length === 0) return
 
   const named = setup.plugins.map((details) => ({
     details,
@@ -80,7 +86,6 @@ export function sessionSetup(dirs: readonly string[], flags: SessionFlags, grant
     for (const { details } of meant) details.failClosed = true
   }
   for (const option of options) setOption(option, named)
-  return setup
 }
 
 function unlessFaulty<Value>(read: () => Value): Value | undefined {

@@ -15,21 +15,18 @@ export async function openRecorded(path: string, assemble: (tape: Tape) => Sessi
   const parts = assemble(recorder)
   const { reporter, worker, discovery } = parts
   try {
-    return await TapedSession.open(parts, recorder, async () => {
-      const standIns = new StandIns(discovery.plugins)
-      const onStopped = (message: string): void => reporter.emit('notice', { code: 'RECORDING_STOPPED', message })
-      recorder.begin({
-        path,
-        setup: await setupOf(parts, standIns),
-        standIns,
-        worker,
-        onStopped,
-        startupMs: parts.limits.startupMs,
-      })
-      reporter.on('failure', (failure) => recorder.noteFailure(failure))
-    })
+    await TapedSession.prepare(parts)
+    const standIns = new StandIns(discovery.plugins)
+    const setup = await setupOf(parts, standIns)
+    const onStopped = (message: string): void => reporter.emit('notice', { code: 'RECORDING_STOPPED', message })
+    recorder.begin({ path, setup, standIns, worker, onStopped, startupMs: parts.limits.startupMs })
+    reporter.on('failure', (failure) => recorder.noteFailure(failure))
+    const session = new TapedSession(parts, recorder)
+    await session.open()
+    return session
   } catch (error) {
     recorder.discard()
+    await parts.abandon()
     throw error
   }
 }

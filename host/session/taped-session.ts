@@ -26,24 +26,19 @@ export class TapedSession extends Session {
   readonly #parts: SessionParts
   readonly #tape: Tape
 
-  /** `prepare` runs when the parts are ready, before any mod. */
-  static async open(parts: SessionParts, tape: Tape, prepare: () => unknown): Promise<TapedSession> {
-    try {
-      // Loading these in the middle of a step would take real time.
-      await Promise.all([parts.gate(), parts.drawings()])
-      await prepare()
-    } catch (error) {
-      await parts.abandon()
-      throw error
-    }
-    await tape.call({ method: 'open' }, { run: () => parts.open() })
-    return new TapedSession(parts, tape)
+  /** Loads ahead what would take real time in the middle of a step. */
+  static async prepare(parts: SessionParts): Promise<void> {
+    await Promise.all([parts.gate(), parts.drawings()])
   }
 
-  private constructor(parts: SessionParts, tape: Tape) {
+  constructor(parts: SessionParts, tape: Tape) {
     super(parts)
     this.#parts = parts
     this.#tape = tape
+  }
+
+  open(): Promise<void> {
+    return this.#tape.call({ method: 'open' }, { run: () => this.#parts.open() })
   }
 
   override async dispatch<Name extends EventName>(
