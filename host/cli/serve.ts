@@ -26,7 +26,7 @@ type Reloadable = [entrance: Entrance, reload: () => void, warnings?: string[]]
 
 export const command: Command = {
   help: [
-    'Serves sessions over JSON-RPC. docs/service.md has the protocol and every default.',
+    'Serves sessions over JSON-RPC. docs/service.md has every default, and leads to the protocol.',
     ...section('Flags:', [
       ['--stdio', 'Serve one client, one message a line'],
       ['--port N', 'Serve WebSocket clients. Needs a token in MOD_RUN_TOKEN or --token-file'],

@@ -21,10 +21,13 @@ const PARTS = {
   conformance: benchConformance,
   scaling: benchScaling,
   memory: benchMemory,
-  load() {
-    if (spawnSync(process.execPath, [inProject('test/bench/load.mjs')], { stdio: 'inherit' }).status !== 0)
-      process.exitCode = 1
-  },
+  load: () => runAlone('load'),
+  tenants: () => runAlone('tenants'),
+}
+
+function runAlone(name) {
+  if (spawnSync(process.execPath, [inProject(`test/bench/${name}.mjs`)], { stdio: 'inherit' }).status !== 0)
+    process.exitCode = 1
 }
 
 const { values, positionals } = parseArgs({ options: { peer: { type: 'string' } }, allowPositionals: true })

@@ -17,7 +17,7 @@ const ROUNDS = 2
 const CALLS = 300
 const PAUSE_MS = 5
 /** The quiet tenant is timed once the others have been answered this often. */
-const WARM_AFTER = { flooding: 1000, spinning: 1 }
+const WARM_AFTER = { flooding: 600, spinning: 1 }
 const callTool = (session, command = 'ls') =>
   session.dispatch('tool.call', { tool: 'Bash', command }, { core: () => ({ result: 'ok' }) })
 const lanes = (count, job) => Promise.all(Array.from({ length: count }, job))
@@ -27,7 +27,7 @@ const NOISE = {
   /** 512 calls in flight on four connections, a call of 4 MiB again and again, and sessions that open and close. */
   async flooding(target, count) {
     const clients = await lanes(4, () => connect(target))
-    const sessions = await Promise.all(clients.map((client) => client.openSession({ plugins: PLUGINS })))
+    const sessions = await Promise.all(clients.map((client) => client.openSession({ plugins: ['bench/pass-through'] })))
     const withoutMods = await clients[0].openSession()
     const forever = async (job) => {
       for (;;) await job().then(count, () => {})

@@ -207,7 +207,7 @@ test('the JSON Schema describes what the server takes and gives', async () => {
     fits('event:tool.call:input', {}),
   ]).toEqual([true, true, false])
 
-  const manual = readFileSync(`${PROJECT}docs/service.md`, 'utf8')
+  const manual = readFileSync(`${PROJECT}docs/service-protocol.md`, 'utf8')
   const names = Object.keys(schema.$defs).flatMap(
     (key) => /^(?:method|callback|notification):(.*):params$/.exec(key)?.[1] ?? [],
   )
