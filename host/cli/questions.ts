@@ -2,7 +2,7 @@ import { createInterface, type Interface } from 'node:readline'
 import { Writable } from 'node:stream'
 import { untilAborted } from '../base/waiting.js'
 import type { Io } from './io.js'
-import { safeText } from './terminal.js'
+import { safeText } from '../../runtime/base/text.js'
 
 /** Asks the person at the terminal. Whoever makes one calls `close`. */
 export class Questions {

@@ -10,7 +10,7 @@ import { type Logger, Service } from '../service/service.js'
 import { section, VERSION } from './help.js'
 import type { Command, Io } from './io.js'
 import { readServeFlags, readToken, type ServePlan } from './serve-flags.js'
-import { safeText } from './terminal.js'
+import { safeText } from '../../runtime/base/text.js'
 import { EXIT, usageError } from './usage.js'
 
 /** How the main process starts the process of a tenant: this, its name, and the audit file if there is one. */

@@ -3,19 +3,10 @@ import { styleText } from 'node:util'
 import { formatLocation, ModError, messageOf } from '../../runtime/base/errors.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import { masker } from '../../runtime/base/mask.js'
+import { safeText } from '../../runtime/base/text.js'
 import type { Notice } from '../base/reports.js'
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan'
-
-/** What moves the cursor, starts an escape sequence or reorders text. Tabs and line feeds are left. */
-const UNSAFE = /[^\P{Cc}\t\n]|[\p{Bidi_Control}\u2028\u2029]/gu
-
-/** Writes control characters as `\uXXXX`, which also keeps JSON valid. */
-export function safeText(text: string): string {
-  return text
-    .replaceAll('\r\n', '\n')
-    .replace(UNSAFE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
-}
 
 /** A piece of a line. Only the CLI gives styles: whatever the text holds stays text. */
 export type Span = string | readonly [Style, string]

@@ -3,7 +3,7 @@ import { dirname } from 'node:path'
 import { messageOf, ModError } from '../../runtime/base/errors.js'
 import { explain } from '../testing/explain.js'
 import type { FileResult, RunResult, TestResult } from '../testing/results.js'
-import { safeText } from './terminal.js'
+import { safeText } from '../../runtime/base/text.js'
 
 /** Besides control characters, XML has no way to write these. */
 const NOT_XML = /[\p{Surrogate}\ufffe\uffff]/gu

@@ -8,12 +8,17 @@ function agentShape(): z.ZodType {
   const fn = z.custom((value) => typeof value === 'function', 'expected a function')
   const size = z.number().positive()
   const renamed = z.strictObject({ as: z.string().min(1), args: z.record(z.string(), z.string()).optional() })
-  const translated = z.strictObject({ toClaude: fn, fromClaude: fn.optional(), output: fn.optional() })
+  const translated = z.strictObject({
+    name: z.string().min(1).optional(),
+    toClaude: fn,
+    fromClaude: fn.optional(),
+    output: fn.optional(),
+  })
   const content = z.union([z.string(), z.array(z.looseObject({ type: z.string() }))])
   const shape: Record<keyof Agent, z.ZodType> = {
     tools: z.record(
       z.string(),
-      z.union([renamed, translated], 'expected { as, args? } or { toClaude, fromClaude?, output? }'),
+      z.union([renamed, translated], 'expected { as, args? } or { toClaude, name?, fromClaude?, output? }'),
     ),
     model: z.string().min(1),
     contextWindow: size,

@@ -58,6 +58,18 @@ export class Conversation implements AsyncDisposable {
     return this.parts.setups.prepare(own)
   }
 
+  /** The `tools` of `prepare` alone, for an agent that lists its tools apart from its system prompt. */
+  offer(tools: readonly Types.ListedTool[]): Promise<Types.ModelSetup['tools']> {
+    return this.parts.setups.offer(tools)
+  }
+
+  /** The person has chosen another model. */
+  setModel(model: string, contextWindow?: number): void {
+    const { meter } = this.parts.ledger
+    meter.model = model
+    meter.window = contextWindow || meter.window
+  }
+
   /** The person sent this text. If it is to be sent on, a turn has begun. */
   async prompt(text: string, options: Types.PromptOptions = {}): Promise<Types.PromptAnswer> {
     if (typeof text !== 'string') throw invalid('A prompt is a string.')
@@ -119,6 +131,15 @@ export class Conversation implements AsyncDisposable {
   async cancelTool(call: Types.AgentCall): Promise<void> {
     checkCall(call)
     return this.#calls.cancel(call)
+  }
+
+  /** For an agent that uses `answered`: a step's calls are over. It gives what to add to the next request. */
+  async endBatch({ agentId }: Types.InLoop = {}): Promise<Pick<Types.ToolReply, 'context' | 'halt' | 'remarks'>> {
+    const { ledger, turns } = this.parts
+    const turn = turns.find(agentId)
+    if (turn) await turns.endCalls(turn)
+    const halt = turn && (await turns.endBatch(turn))
+    return this.#remarked(defined({ context: ledger.outbox.takeContext(agentId), halt }))
   }
 
   /** A subagent is about to start. Give its `agentId` to its steps, its calls and `endTurn`. */

@@ -17,7 +17,7 @@ export function sumOf(...usages: (RequestUsage | undefined)[]): Usage {
 
 /** The model in use, how full its context is, and what the conversation has cost. */
 export class Meter {
-  readonly window: number
+  window: number
   model: string
   readonly #startedAt = Date.now()
   #tokens: number | undefined

@@ -66,6 +66,10 @@ export class ModelSetups {
     }
   }
 
+  async offer(tools: readonly ListedTool[]): Promise<ModelSetup['tools']> {
+    return Promise.all((await this.#offered(tools)).map((tool) => this.#described(tool)))
+  }
+
   /** The end of `prompt.compose`. */
   async compose(): Promise<{ sections: Sections }> {
     const sections: Sections = []

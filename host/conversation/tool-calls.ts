@@ -10,7 +10,7 @@ import { OpenCall, type RunTool } from './open-call.js'
 import { type Passage, type Verdict, verdictOf } from './passage.js'
 import { permissionsOf } from './permissions.js'
 import { joinReplies, type PartReply, storeVerdict } from './replies.js'
-import type { Turn, Turns } from './turns.js'
+import { Turn, type Turns } from './turns.js'
 import type { AgentCall, AgentOutput, BeforeToolOptions, ClaudeCall, ToolDecision, ToolReply } from './types.js'
 
 const STALL_MS = 1500
@@ -109,7 +109,9 @@ export class ToolCalls {
   async #begin(given: AgentCall, signal: AbortSignal | undefined): Promise<Entry> {
     const ledger = this.#ledger
     const { agentId } = given
-    const turn = await this.#turns.current(agentId)
+    const turn = given.isPersons ? new Turn(ledger.meter.model) : await this.#turns.current(agentId)
+    // The person's own call is no part of a batch.
+    if (given.isPersons) turn.hasOwnSteps = true
     const call = { ...given, id: given.id ?? newToolUseId() }
     let problem: string | undefined
     let calls: ClaudeCall[] = [call]

@@ -24,10 +24,10 @@ export class ToolMap {
     this.#cwd = cwd
   }
 
-  /** The name under which mods know a tool apart from any call. A translated tool has only its own. */
+  /** The name under which mods know a tool apart from any call. */
   nameOf(tool: string): string {
     const description = this.#descriptions.get(tool)
-    return description && 'as' in description ? description.as : tool
+    return description && 'as' in description ? description.as : (description?.name ?? tool)
   }
 
   toClaude({ tool, input }: AgentCall): ClaudeCall[] {
@@ -53,9 +53,9 @@ export class ToolMap {
 
   /** A call that a mod made up, for the agent's tool of that name. */
   toAgent({ tool, input }: ClaudeCall): AgentCall {
-    for (const [name, description] of this.#descriptions) {
-      if ('as' in description && description.as === tool)
-        return { tool: name, input: renamed(input, reversed(description)) }
+    for (const name of this.#descriptions.keys()) {
+      const own = this.nameOf(name) === tool && this.#translator(name).fromClaude?.([{ tool, input }], {})
+      if (own) return { tool: name, input: own }
     }
     return { tool, input }
   }

@@ -14,6 +14,8 @@ export interface AgentCall extends InLoop {
   tool: string
   input: Fields
   id?: string | undefined
+  /** For `callTool`: the person made the call, as with `!command`. It belongs to no turn, and starts none. */
+  isPersons?: boolean | undefined
 }
 
 /** What one of the agent's tools gave. */
@@ -45,6 +47,8 @@ export interface RenamedTool {
 
 /** A tool that differs in more than names. One call of it may be several of Claude Code's. */
 export interface TranslatedTool {
+  /** Claude Code's name for it, if all its calls have the same. Mods can then hide, describe and call it. */
+  name?: string | undefined
   /** A throw refuses the call, since no mod could judge it. */
   toClaude(input: Fields): ClaudeCall | ClaudeCall[]
   /** The agent's arguments after a mod has changed the calls. Without an answer, such a call is refused. */

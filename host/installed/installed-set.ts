@@ -15,10 +15,18 @@ export interface InstalledSet {
   notices: Notice[]
 }
 
-/** The installed mods, each checked against its digest. `cwd` is where relative grants start; nothing is read there. */
-export function installedSet({ home = modRunHome(), cwd = '.' }: { home?: string; cwd?: string } = {}): InstalledSet {
+interface SetOptions {
+  home?: string
+  /** Where relative grants start. Nothing is read there. */
+  cwd?: string
+  /** By name, the message of each mod that kept a session from opening. These count as unavailable. */
+  failed?: ReadonlyMap<string, string>
+}
+
+/** The installed mods, each checked against its digest. */
+export function installedSet({ home = modRunHome(), cwd = '.', failed }: SetOptions = {}): InstalledSet {
   const mods = readLock(home)
-  const problems = problemsOf(home, mods)
+  const problems = problemsOf(home, mods, failed)
   const notices: Notice[] = []
   const unavailableGuards: UnavailableGuard[] = []
   const plugins = mods.flatMap((mod): PluginSpec[] => {
@@ -66,8 +74,13 @@ export function specOf(home: string, mod: LockedMod): PluginDetails {
 }
 
 /** The mods that cannot run, each with the reason as a clause. One mod's fault must not keep the others from loading. */
-export function problemsOf(home: string, mods: readonly LockedMod[]): Map<LockedMod, string> {
+export function problemsOf(
+  home: string,
+  mods: readonly LockedMod[],
+  failed?: SetOptions['failed'],
+): Map<LockedMod, string> {
   const problems = new Map<LockedMod, string>()
+  for (const mod of mods) if (failed?.has(mod.name)) problems.set(mod, `it did not load (${failed.get(mod.name)})`)
   for (const mod of mods.filter(({ digest }) => !fitsDigest(copyPath(home, digest), digest))) {
     problems.set(mod, `its copy no longer fits its digest (mod-run update ${mod.name} restores it)`)
   }

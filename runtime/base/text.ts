@@ -36,3 +36,13 @@ function isPlain(value: unknown): value is object {
 export function wellFormed<Value>(value: Value): Value {
   return mapText(value, (text) => text.toWellFormed())
 }
+
+/** What moves the cursor, starts an escape sequence or reorders text. Tabs and line feeds are left. */
+const UNSAFE = /[^\P{Cc}\t\n]|[\p{Bidi_Control}\u2028\u2029]/gu
+
+/** Writes control characters as `\uXXXX`, which also keeps JSON valid. */
+export function safeText(text: string): string {
+  return text
+    .replaceAll('\r\n', '\n')
+    .replace(UNSAFE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+}

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest'
-import { converse, probing, shell } from './support.js'
+import { converse, probing, REDACTS, shell } from './support.js'
 
 const SESSION = { session: true, prompt: true, turn: true, model: true, agent: true }
 const granted = (body) => ({ body, grants: SESSION })
@@ -202,4 +202,23 @@ test('a pane that a mod opens at the start is mounted, resized and closed', asyn
   await screen.close('p')
   expect(screen.panes).toEqual([])
   expect(onChange).toHaveBeenCalled()
+})
+
+test("the person's own call passes the hooks, and starts no turn", async () => {
+  const { conversation, logs } = await converse([
+    REDACTS,
+    `on('turn.start', ($, e, next) => ($.ui.log('turn'), next(e)))`,
+  ])
+  const reply = await conversation.callTool({ ...shell('cat key'), isPersons: true }, () => ({ text: 'a secret' }))
+  expect([reply.text, logs]).toEqual(['a ***', []])
+})
+
+test('endBatch gives the context of PostToolBatch before the next request', async () => {
+  const { conversation } = await converse(
+    `on('classic.PostToolBatch', ($, e) => ({ additionalContext: ['calls: ' + e.tool_calls.length] }))`,
+  )
+  await conversation.prompt('go')
+  await conversation.answered({ text: 'Looking.' })
+  for (const cmd of ['ls', 'pwd']) await conversation.callTool(shell(cmd), () => ({ text: '' }))
+  expect((await conversation.endBatch()).context).toEqual([expect.stringContaining('calls: 2')])
 })

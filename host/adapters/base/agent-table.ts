@@ -47,6 +47,8 @@ export interface AgentTable {
   tools: NonNullable<Agent['tools']>
   /** The tools of Claude Code that `tools` can stand for. */
   claudeTools: readonly string[]
+  /** The slash commands that the agent keeps for itself. A mod's command of such a name gets the mod's name in front. */
+  commands?: readonly string[]
   abilities: Readonly<Record<AbilityName, Support>>
   /** Events that its carrier raises and that no ability names. */
   alsoRaises?: readonly string[]

@@ -1,5 +1,5 @@
 import { cut, toJson } from '../../../runtime/base/data.js'
-import { messageOf } from '../../../runtime/base/errors.js'
+import { messageOf, ModError } from '../../../runtime/base/errors.js'
 import { withoutErrorTags } from '../../../runtime/contract/tool-results/render.js'
 import type { Conversation } from '../../conversation/conversation.js'
 import { type ConversationOptions, openConversation } from '../../conversation/open.js'
@@ -45,7 +45,7 @@ export class AttachedSession {
     const session = new AttachedSession(facts, agent)
     try {
       const offered = { tools: facts.table.tools, ...agent, show: (remark: Types.Remark) => session.show(remark) }
-      session.conversation = await openConversation(session.#host, session.#options(), offered)
+      session.conversation = await session.#open(offered)
     } catch (error) {
       session.#loadError = error
       const effect = session.hasGuard ? 'A guard is installed, so everything is refused' : 'This session has no mods'
@@ -54,13 +54,28 @@ export class AttachedSession {
     return session
   }
 
+  /** A mod that keeps the set from opening is left out. If it is a guard, it refuses what it hooks. */
+  async #open(agent: Types.Agent, failed = new Map<string, string>()): Promise<Conversation> {
+    const { home, cwd } = this.#facts
+    const { options, notices } = installedSet({ home, cwd, failed })
+    try {
+      const conversation = await openConversation(this.#host, this.#options(options), agent)
+      for (const { plugin, message } of notices) this.show({ kind: 'notice', plugin, text: message })
+      for (const { name, reason } of options.unavailableGuards)
+        this.show({ kind: 'notice', plugin: name, text: `This guard refuses all that it hooks: ${reason}.` })
+      return conversation
+    } catch (error) {
+      if (!(error instanceof ModError) || error.plugin === undefined || failed.has(error.plugin)) throw error
+      return this.#open(agent, failed.set(error.plugin, error.message))
+    }
+  }
+
   /** The one place where the options of an attached session are made. */
-  #options(): ConversationOptions {
-    const { home, cwd, sessionId, transcriptPath } = this.#facts
-    const { options, notices } = installedSet({ home, cwd })
-    for (const { plugin, message } of notices) this.show({ kind: 'notice', plugin, text: message })
+  #options(installed: ConversationOptions): ConversationOptions {
+    const { table, sessionId, transcriptPath } = this.#facts
     return {
-      ...options,
+      ...installed,
+      builtinCommands: table.commands,
       sessionId,
       transcriptPath,
       on: {
@@ -120,9 +135,7 @@ export class AttachedSession {
   }
 
   async afterTool(call: Types.AgentCall, output: Types.AgentOutput): Promise<Types.ToolReply> {
-    const isError = Boolean(output.isError || output.exitCode)
-    const untouched = { ...refusal(output.text), status: isError ? 'failed' : 'ok', isError, isChanged: false } as const
-    const reply = await this.#step((conversation) => conversation.afterTool(call, output), refusal, untouched)
+    const reply = await this.#step((conversation) => conversation.afterTool(call, output), refusal, untouched(output))
     return this.#logReply(call, reply, 'changed')
   }
 
@@ -131,6 +144,23 @@ export class AttachedSession {
     const run = (conversation: Conversation): Promise<Types.ToolReply> =>
       conversation.callTool(call, undefined, options)
     return this.#logReply(call, await this.#step(run, refusal, refusal('The mods do not run.')), 'answered')
+  }
+
+  /** A call that the person made, such as `!command`, and whose output the model will read. */
+  async callForPerson(
+    call: Types.AgentCall,
+    run: (input: Types.AgentCall['input'], context: Types.Abortable) => Promise<Types.AgentOutput>,
+    options: Types.Abortable = {},
+  ): Promise<Types.ToolReply> {
+    const judge = (conversation: Conversation): Promise<Types.ToolReply> =>
+      conversation.callTool({ ...call, isPersons: true }, run, options)
+    const reply = await this.#step<Types.ToolReply | undefined>(judge, refusal, undefined)
+    return reply ? this.#logReply(call, reply, 'changed') : untouched(await run(call.input, options))
+  }
+
+  /** A step that the agent can do without. If it fails, the person is told. */
+  attempt<Answer>(take: (conversation: Conversation) => Promise<Answer>): Promise<Answer | undefined> {
+    return this.#step<Answer | undefined>(take, () => undefined, undefined)
   }
 
   endTurn(ending?: Types.TurnEnding): Promise<Types.TurnResult> {
@@ -182,6 +212,11 @@ export class AttachedSession {
 
 function refusal(text: string): Types.ToolReply {
   return { status: 'denied', text, isError: true, isChanged: true, context: [], remarks: [] }
+}
+
+function untouched({ text, exitCode, ...output }: Types.AgentOutput): Types.ToolReply {
+  const isError = Boolean(output.isError || exitCode)
+  return { ...refusal(text), status: isError ? 'failed' : 'ok', isError, isChanged: false }
 }
 
 function subjectOf({ tool, input }: Types.AgentCall): string {
