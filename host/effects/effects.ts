@@ -1,9 +1,12 @@
 import { ModError } from '../../runtime/base/errors.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { eventRow } from '../../runtime/contract/table.js'
+import type { Incoming } from '../../runtime/wire/peer.js'
 import type { CallContext, Core } from '../base/calls.js'
 import { Access } from './access/access.js'
-import { needsOf } from './access/needs.js'
+import { type Need, needsOf } from './access/needs.js'
+import { demandShortNames } from './shared/long-names.js'
+import { type Hold, Share } from './shared/share.js'
 import { Overlays } from './shared/overlays.js'
 import type { Call, EffectsSetup, Noun, World } from './shared/world.js'
 
@@ -23,6 +26,9 @@ const NOUNS: [noun: string, methods: string, load: Loader][] = [
   ['session', 'cwd root id version surfaces surface repo machine waitUntil', () => import('./facts.js')],
 ]
 
+/** An answer is copied as it is decoded and sent, so the bytes that are read get only this part of `memoryBytes`. */
+const SHARE_OF_MEMORY = 1 / 8
+
 const CORES = new Map<string, { method: string; load: Loader }>(
   NOUNS.flatMap(([noun, methods, load]) => methods.split(' ').map((method) => [`${noun}.${method}`, { method, load }])),
 )
@@ -31,6 +37,7 @@ const CORES = new Map<string, { method: string; load: Loader }>(
 export class Effects {
   readonly #world: World
   readonly #nouns = new Map<Loader, Promise<Noun>>()
+  readonly #shares = new Map<string, Share>()
   #isClosed = false
 
   constructor(setup: EffectsSetup) {
@@ -46,24 +53,30 @@ export class Effects {
   /** Throws GRANT_MISSING unless each plugin holds what the call needs. The caller comes first. */
   async authorize(event: string, input: Fields, plugins: readonly string[]): Promise<void> {
     const { access } = this.#world
-    await access.demand(event, plugins, await needsOf(event, input, access))
+    await access.demand(event, plugins, await this.#needs(event, input, plugins[0]!))
   }
 
   /** Whether a plugin may hear this call of another. */
   async holds(plugin: string, event: string, input: Fields): Promise<boolean> {
     const { access } = this.#world
     if (eventRow(event)?.isPrivate) return access.allows([plugin], [{ grant: 'intercept' }])
-    return access.allows([plugin], await needsOf(event, input, access))
+    return access.allows([plugin], await this.#needs(event, input, plugin))
   }
 
-  core(event: string): Core | undefined {
+  has(event: string): boolean {
+    return CORES.has(event)
+  }
+
+  core(event: string, request: Incoming): Core | undefined {
     const found = CORES.get(event)
     if (found === undefined) return undefined
     return async (input, context) => {
       const { methods } = await this.#noun(found.load)
       if (this.#isClosed) throw new ModError('SESSION_CLOSED', { message: `$.${event}: the session has ended` })
       context.signal.throwIfAborted()
-      return methods[found.method]?.(input as never, this.#call(event, context))
+      const hold = this.#shareOf(context.origin.plugin).hold()
+      request.onAnswered = hold.release
+      return methods[found.method]?.(input as never, this.#call(event, context, hold))
     }
   }
 
@@ -83,7 +96,23 @@ export class Effects {
     return noun
   }
 
-  #call(event: string, context: CallContext): Call {
+  async #needs(event: string, input: Fields, plugin: string): Promise<Need[]> {
+    const { access } = this.#world
+    demandShortNames(event, input)
+    // Searching the PATH blocks the thread, and no find could help a plugin that may run nothing.
+    const isBarred =
+      event.startsWith('process.') && !(await access.allows([plugin], [{ grant: 'run', isAnyScope: true }]))
+    const { cwd, heldPrograms } = access
+    return needsOf(event, input, isBarred ? { cwd, heldPrograms, locate: (program) => program } : access)
+  }
+
+  #shareOf(plugin: string): Share {
+    const share = this.#shares.get(plugin) ?? new Share(this.#world.limits.memoryBytes * SHARE_OF_MEMORY)
+    this.#shares.set(plugin, share)
+    return share
+  }
+
+  #call(event: string, context: CallContext, hold: Hold): Call {
     const { access, plugins } = this.#world
     const { origin, signal, emit, listeners } = context
     const plugin = plugins.find(({ name }) => name === origin.plugin)
@@ -96,6 +125,7 @@ export class Effects {
       signal,
       emit,
       listeners,
+      reserve: (bytes) => hold.take(bytes, signal),
       dispatch: (...stage) => context.dispatch(...stage),
       allows: (...needs) => access.allows(parties, needs),
       demand: (...needs) => access.demand(event, parties, needs),

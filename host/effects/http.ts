@@ -1,5 +1,6 @@
 import { StringDecoder } from 'node:string_decoder'
 import type { ModError } from '../../runtime/base/errors.js'
+import { untilAborted } from '../base/waiting.js'
 import { type HttpResponse, sendRequest } from '../system/http.js'
 import { endpointOf } from './access/hosts.js'
 import { httpNeed, type HttpTarget } from './access/needs.js'
@@ -55,7 +56,10 @@ export function open({ access, limits }: World): Noun {
       const { status, ok, headers } = response
       const head = { status, ok, headers }
       if (first.method === 'HEAD' || status === 204 || status === 304) return { ...head, text: '' }
-      const text = call.emit ? await emitBody(response.body(), call.emit) : await response.text(limits.httpBodyBytes)
+      const reserve = (bytes: number): Promise<void> => untilAborted(call.reserve(bytes), signal)
+      const text = call.emit
+        ? await emitBody(response.body(), call.emit)
+        : await response.text(limits.httpBodyBytes, reserve)
       if (text === undefined) throw tooLarge('response')
       return { ...head, text }
     } finally {

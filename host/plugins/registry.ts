@@ -31,10 +31,16 @@ export interface RegisteredAgent extends Registered {
 
 export type RegisteredKind = 'command' | 'tool' | 'agent'
 
+interface Declaration {
+  plugin: string
+  input: Fields
+  bytes: number
+}
+
 export interface RegistryOptions {
   builtinCommands?: readonly string[]
   disabledCommands?: readonly string[]
-  limits: Pick<RuntimeLimits, 'commands' | 'commandDescriptionChars'>
+  limits: Pick<RuntimeLimits, 'commands' | 'commandDescriptionChars' | 'registeredBytes'>
 }
 
 /** The error for a `command.run` that reaches the end of its chain. Hooks know a command by its registered name. */
@@ -59,21 +65,18 @@ export class Registrations {
     agent: new Map(),
   }
 
-  readonly #cores = new Map<string, Core>([
-    ['command.register', (input, { origin }) => ({ command: this.#addCommand(origin.plugin, input) })],
+  /** The memory that each entry takes. */
+  readonly #bytes = new WeakMap<Registered, number>()
+
+  readonly #cores = new Map<string, (declaration: Declaration) => unknown>([
+    ['command.register', (given) => ({ command: this.#addCommand(given) })],
     ['command.list', () => this.#listCommands()],
-    [
-      'tool.register',
-      (input, { origin: { plugin } }) => ({ tool: this.#add('tool', plugin, `mcp__${plugin}__${input.name}`, input) }),
-    ],
+    ['tool.register', (given) => ({ tool: this.#add('tool', `mcp__${given.plugin}__${given.input.name}`, given) })],
     [
       'tool.list',
       () => this.tools.map(({ name, description, plugin }) => ({ name, description, mcp: true, registeredBy: plugin })),
     ],
-    [
-      'agent.register',
-      (input, { origin: { plugin } }) => ({ agent: this.#add('agent', plugin, `${plugin}:${input.name}`, input) }),
-    ],
+    ['agent.register', (given) => ({ agent: this.#add('agent', `${given.plugin}:${given.input.name}`, given) })],
   ])
 
   constructor({ builtinCommands = [], disabledCommands = [], limits }: RegistryOptions) {
@@ -95,8 +98,10 @@ export class Registrations {
     return [...this.#entries.agent.values()]
   }
 
-  core(event: string): Core | undefined {
-    return this.#cores.get(event)
+  /** `bytes` is the memory that the call's input takes. */
+  core(event: string, bytes: number): Core | undefined {
+    const core = this.#cores.get(event)
+    return core && ((input, { origin: { plugin } }) => core({ plugin, input, bytes }))
   }
 
   /** The plugin's command that a user means by `typedName`, under the name that the plugin's hooks know. */
@@ -127,7 +132,8 @@ export class Registrations {
     return this.#disabled.has(name.toLowerCase())
   }
 
-  #addCommand(plugin: string, input: Fields): string {
+  #addCommand(declaration: Declaration): string {
+    const { plugin, input } = declaration
     const given = String(input.name)
     const { commandDescriptionChars } = this.#limits
     if (String(input.description).length > commandDescriptionChars) {
@@ -137,17 +143,17 @@ export class Registrations {
     const aliases = Array.isArray(input.aliases)
       ? input.aliases.filter((alias) => !this.#builtins.has(alias))
       : undefined
-    const wanted = [given, ...(aliases ?? [])]
+    const wanted = new Set([given, ...(aliases ?? [])])
     for (const other of this.#entries.command.values()) {
       if (other.plugin === plugin) continue
-      const taken = wanted.find((name) => name === other.registeredName || other.aliases?.includes(name))
+      const taken = [other.registeredName, ...(other.aliases ?? [])].find((name) => wanted.has(name))
       if (taken !== undefined) throw nameTaken('command', taken, other)
     }
     const name = this.#builtins.has(given) ? `${plugin}.${given}` : given
-    return this.#add('command', plugin, name, aliases ? { ...input, aliases } : input)
+    return this.#add('command', name, aliases ? { ...declaration, input: { ...input, aliases } } : declaration)
   }
 
-  #add(kind: RegisteredKind, plugin: string, name: string, input: Fields): string {
+  #add(kind: RegisteredKind, name: string, { plugin, input, bytes }: Declaration): string {
     const entries = this.#entries[kind]
     const held = entries.get(name)
     if (held && held.plugin !== plugin) throw nameTaken(kind, name, held)
@@ -155,14 +161,22 @@ export class Registrations {
       const message = `Cannot register the ${kind} "${name}": the limit commands is ${this.#limits.commands}.`
       throw new ModError('TOO_MANY_COMMANDS', { message })
     }
-    entries.set(name, {
-      ...input,
-      name,
-      registeredName: String(input.name),
-      plugin,
-      description: String(input.description),
-    })
+    const { registeredBytes } = this.#limits
+    if (this.#bytesOf(plugin, held) + bytes > registeredBytes) {
+      const message = `Cannot register the ${kind}: the plugin's registrations would be larger than limits.registeredBytes (${registeredBytes}).`
+      throw new ModError('LIMIT_EXCEEDED', { message })
+    }
+    const entry = { ...input, name, registeredName: String(input.name), plugin, description: String(input.description) }
+    entries.set(name, entry)
+    this.#bytes.set(entry, bytes)
     return name
+  }
+
+  #bytesOf(plugin: string, replaced: Registered | undefined): number {
+    return Object.values(this.#entries)
+      .flatMap((entries) => [...entries.values()])
+      .filter((entry) => entry.plugin === plugin && entry !== replaced)
+      .reduce((sum, entry) => sum + this.#bytes.get(entry)!, 0)
   }
 
   #listCommands(): Fields[] {

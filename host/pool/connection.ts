@@ -3,7 +3,7 @@ import type { CodecOptions } from '../../runtime/wire/format.js'
 import { UNLIMITED } from '../../runtime/wire/format.js'
 import { type Emit, OP } from '../../runtime/base/ops.js'
 import type { Incoming, Outgoing, Peer } from '../../runtime/wire/peer.js'
-import { portPeer } from '../../runtime/wire/port-peer.js'
+import { PortPeer } from '../../runtime/wire/port-peer.js'
 import type { Protocol, Services } from '../../runtime/wire/protocol.js'
 import type { WorkerSetting, WorkerTask } from '../../runtime/wire/session-messages.js'
 import { watch } from './watchdog.js'
@@ -48,7 +48,7 @@ export class WorkerConnection<Remote extends Protocol<Remote>, Local extends Pro
     this.isShared = isShared
     this.#options = options
     this.#lease = pool.lease({ job, profile, limits, isShared, usesSnapshot })
-    this.#peer = portPeer(this.#lease.port, { services: options.services, limitsOf })
+    this.#peer = new PortPeer(this.#lease.port, { services: options.services, limitsOf, isHost: true })
     this.#lease.port.unref()
     this.#lease.port.once('close', () => {
       const { cause } = this.#lease

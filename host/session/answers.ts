@@ -2,6 +2,8 @@ import { ModError } from '../../runtime/base/errors.js'
 import type { Log } from '../../runtime/contract/reports.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { eventRow, methodRow } from '../../runtime/contract/table.js'
+import type { Incoming } from '../../runtime/wire/peer.js'
+import { StoredJson, unpackStored } from '../../runtime/wire/stored-values.js'
 import type { CoreRequest } from '../../runtime/wire/session-messages.js'
 import type { Effects } from '../effects/effects.js'
 import { ToolNames } from '../base/aliases.js'
@@ -12,6 +14,7 @@ import { type RegisteredKind, type Registrations, unansweredCommand } from '../p
 import { asCore } from './call-context.js'
 import type { CallContext, Core } from '../base/calls.js'
 import type { SessionOptions } from './options.js'
+import { Reentry } from './reentry.js'
 import type { Reporter } from './reporter.js'
 
 export interface AnswersSetup {
@@ -27,6 +30,7 @@ export class Answers {
   /** Whether a mod has called `$.session.waitUntil`. */
   isAskedToWait = false
   readonly #setup: AnswersSetup
+  readonly #reentry = new Reentry()
   readonly #ownCores: ReadonlyMap<string, Core | undefined>
 
   constructor(setup: AnswersSetup) {
@@ -41,14 +45,16 @@ export class Answers {
   }
 
   /** Grants are checked here, after every rewrite, and for handlers as for built-in effects. */
-  async answerMod({ event, input, method }: CoreRequest, context: CallContext): Promise<unknown> {
+  async answerMod({ event, input, method }: CoreRequest, context: CallContext, request: Incoming): Promise<unknown> {
     const row = eventRow(event)!
     if (event === 'session.waitUntil') this.isAskedToWait = true
     if (row.grant && !(method && methodRow(method)?.needsNoGrant))
       await this.#setup.effects.authorize(event, input!, [context.origin.plugin, ...context.listeners])
-    const core = event === 'tool.call' ? await this.#toolCore(context) : (this.#handler(event) ?? this.#builtIn(event))
+    const ofHost = event === 'tool.call' ? await this.#toolCore(context) : this.#handler(event)
+    const core = ofHost ? this.#throughHost(event, ofHost) : this.#builtIn(event, request)
     if (!core) throw this.#unanswered(event, input!)
     const answer = await core(input!, context)
+    if (answer instanceof StoredJson) return { json: answer.json }
     return row.isOp ? { value: answer } : answer
   }
 
@@ -81,9 +87,16 @@ export class Answers {
     return handler && asCore(handler)
   }
 
-  #builtIn(event: string): Core | undefined {
+  #throughHost(event: string, core: Core): Core {
+    return (input, context) =>
+      this.#reentry.run(context.origin.plugin, event, () =>
+        core(event === 'store.set' ? unpackStored(input) : input, context),
+      )
+  }
+
+  #builtIn(event: string, request: Incoming): Core | undefined {
     const { registry, effects } = this.#setup
-    return this.#ownCores.get(event) ?? registry.core(event) ?? effects.core(event)
+    return this.#ownCores.get(event) ?? registry.core(event, request.bytes) ?? effects.core(event, request)
   }
 
   #permissionCore(): Core | undefined {

@@ -24,7 +24,7 @@ export interface Router {
   /** Raises a stage of the open core call `parent`. */
   stage(parent: number): Dispatch
   /** The core of an event that a mod raised. */
-  answer(request: CoreRequest, context: CallContext): unknown
+  answer(request: CoreRequest, context: CallContext, incoming: Incoming): unknown
 }
 
 interface OpenCall {
@@ -108,12 +108,13 @@ export class OpenCalls {
     return review(request)
   }
 
-  async runCore(request: CoreRequest, { cancel, emit }: Incoming): Promise<unknown> {
+  async runCore(request: CoreRequest, incoming: Incoming): Promise<unknown> {
+    const { cancel, emit } = incoming
     const { coreId, callId, rootId, origin = ENGINE_ORIGIN, listeners = [] } = request
     const context = new LazyContext(cancel, origin, listeners, emit, this.#router.stage(coreId), true)
     const call = this.#calls.get(callId ?? rootId ?? 0)
     if (callId === undefined) {
-      const answer = (): unknown => this.#router.answer(request, context)
+      const answer = (): unknown => this.#router.answer(request, context, incoming)
       return call ? call.scope.runInAsyncScope(answer) : answer()
     }
     if (!call) throw new ModError('ABORTED', { message: `${request.event} is over.` })

@@ -39,6 +39,7 @@ export class Reporter {
   }
 
   emit<Name extends keyof SessionEvents>(name: Name, given: SessionEvents[Name]): void {
+    if (!this.has(name)) return
     const report = this.#secrets.isEmpty ? given : this.#masked(given)
     for (const listener of this.#listeners.get(name) ?? []) {
       try {

@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises'
 import { timerMs } from '../../runtime/base/timers.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
+import type { Incoming } from '../../runtime/wire/peer.js'
 import type { CoreRequest, WaitRequest } from '../../runtime/wire/session-messages.js'
 import type { CallContext, Core, Dispatch } from '../base/calls.js'
 import type { Tape } from '../base/tape.js'
@@ -94,16 +95,16 @@ export class TapedAnswers extends Answers {
     this.#setup = setup
   }
 
-  override async answerMod(request: CoreRequest, context: CallContext): Promise<unknown> {
+  override async answerMod(request: CoreRequest, context: CallContext, incoming: Incoming): Promise<unknown> {
     const { event, input } = request
     const isHandled = this.#isHandled(event)
     if (event === 'session.waitUntil') this.isAskedToWait = true
     if (event === 'clock.now' && !isHandled)
       return { value: Math.floor(this.#tape.steps.of(context.origin.plugin).now()) }
     // The check of its grants is taped with an effect, since that looks at the disk too.
-    if (isHandled || (this.#setup.effects.core(event) && !KNOWN_FACTS.has(event)))
-      return tapedCore(this.#tape, event, (_, taped) => super.answerMod(request, taped))(input!, context)
-    const answering = super.answerMod(request, context)
+    if (isHandled || (this.#setup.effects.has(event) && !KNOWN_FACTS.has(event)))
+      return tapedCore(this.#tape, event, (_, taped) => super.answerMod(request, taped, incoming))(input!, context)
+    const answering = super.answerMod(request, context, incoming)
     return KNOWN_FACTS.has(event) ? this.#tape.during(answering) : answering
   }
 

@@ -3,17 +3,10 @@ import { ModError, withCoreRan } from '../../runtime/base/errors.js'
 import type { Step } from '../../runtime/base/steps.js'
 import { ENGINE_ORIGIN, type Fields, type SessionFacts } from '../../runtime/contract/rows/row.js'
 import { eventRow } from '../../runtime/contract/table.js'
-import { stateKey } from '../../runtime/engine/state.js'
 import type { ViewUpdate } from '../../runtime/wire/drawing-messages.js'
 import type { Incoming } from '../../runtime/wire/peer.js'
 import type { Services } from '../../runtime/wire/protocol.js'
-import type {
-  HostToWorker,
-  LossReport,
-  StateEntry,
-  WorkerSetting,
-  WorkerToHost,
-} from '../../runtime/wire/session-messages.js'
+import type { HostToWorker, LossReport, WorkerSetting, WorkerToHost } from '../../runtime/wire/session-messages.js'
 import type { ToolAliases } from '../base/aliases.js'
 import { aborted, type Dispatch } from '../base/calls.js'
 import type { SteppedWorker, Tape } from '../base/tape.js'
@@ -54,7 +47,7 @@ export class WorkerSession implements SteppedWorker {
   readonly #calls: OpenCalls
   readonly #services: Services<WorkerToHost, Incoming>
   /** The worker's `$.state`, which a new worker starts from. */
-  readonly #modState = new Map<string, StateEntry>()
+  readonly #modState = new Map<string, string>()
   #connection: SessionConnection | undefined
   #isShared: boolean
 
@@ -64,7 +57,7 @@ export class WorkerSession implements SteppedWorker {
     this.#isShared = setup.setting.isShared
     this.#calls = new OpenCalls({
       stage: (parent) => this.#stagesOf(parent),
-      answer: (request, context) => answers.answerMod(request, context),
+      answer: (request, context, incoming) => answers.answerMod(request, context, incoming),
     })
     this.#services = {
       core: (request, incoming) => this.#calls.runCore(request, incoming),
@@ -77,7 +70,7 @@ export class WorkerSession implements SteppedWorker {
       console: (log) => answers.log(log),
       trace: (trace) => reporter.emit('trace', trace),
       hooks: (summary) => void (this.hooks = new HookIndex(summary)),
-      state: (entry) => void this.#modState.set(stateKey(entry), entry),
+      state: (saved) => void this.#modState.set(...saved),
       view: (update) => this.onView?.(update),
       lost: (report) => this.onLoss.realm(report),
     }
@@ -107,7 +100,7 @@ export class WorkerSession implements SteppedWorker {
     })
     const toolNames = Object.entries(toolAliases).map((names) => names.flat())
     const steps = tape && { seed: tape.steps.seed, current: tape.steps.current }
-    this.#connection.notify('open', { facts, toolNames, state: [...this.#modState.values()], steps })
+    this.#connection.notify('open', { facts, toolNames, state: [...this.#modState], steps })
     this.announceTracing()
   }
 

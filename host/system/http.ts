@@ -76,12 +76,13 @@ export class HttpResponse {
     return decoders.length < encodings.length ? this.#message : decoders.reduceRight<ByteStream>(decoded, this.#message)
   }
 
-  /** The whole body, or `undefined` if it is larger than `maxBytes`. */
-  async text(maxBytes: number): Promise<string | undefined> {
+  /** The whole body, or `undefined` if it is larger than `maxBytes`. It waits for `reserve` before it keeps a chunk. */
+  async text(maxBytes: number, reserve?: (bytes: number) => Promise<void>): Promise<string | undefined> {
     try {
       if (Number(this.headers['content-length']) > maxBytes) return undefined
       const head = new TextHead(maxBytes)
       for await (const chunk of this.body()) {
+        await reserve?.(chunk.length)
         head.add(chunk)
         if (head.isTruncated) return undefined
       }

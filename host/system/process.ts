@@ -171,11 +171,19 @@ export class Child {
     }
   }
 
-  /** Reads to the end, also past `maxBytes`, so that the program never blocks. */
-  async collect(maxBytes: number, signal?: AbortSignal): Promise<ProgramOutput> {
+  /** Reads to the end, also past `maxBytes`, so that the program blocks only while `reserve` makes it wait. */
+  async collect(
+    maxBytes: number,
+    signal?: AbortSignal,
+    reserve?: (bytes: number) => Promise<void>,
+  ): Promise<ProgramOutput> {
     const heads = { stdout: new TextHead(maxBytes), stderr: new TextHead(maxBytes) }
     let piece = await this.next(signal)
-    for (; !('exit' in piece); piece = await this.next(signal)) heads[piece.stream].add(piece.bytes)
+    for (; !('exit' in piece); piece = await this.next(signal)) {
+      const head = heads[piece.stream]
+      if (reserve && !head.isTruncated) await untilAborted(reserve(piece.bytes.length), signal)
+      head.add(piece.bytes)
+    }
     const { stdout, stderr } = heads
     return {
       ...piece.exit,

@@ -5,7 +5,12 @@ export function defined<Value extends object>(value: Value): Value {
 
 /** JSON, with a BigInt as its digits. Throws on a cycle. */
 export function toJson(value: unknown, indent?: number): string {
-  return JSON.stringify(value, (_, item: unknown) => (typeof item === 'bigint' ? String(item) : item), indent) ?? 'null'
+  try {
+    return JSON.stringify(value, undefined, indent) ?? 'null'
+  } catch {
+    // A replacer makes it several times slower.
+    return JSON.stringify(value, (_, item: unknown) => (typeof item === 'bigint' ? String(item) : item), indent)
+  }
 }
 
 export function parseJson(text: string): unknown {

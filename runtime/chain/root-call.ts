@@ -16,6 +16,8 @@ export class RootCall {
   timeInModsMs = 0
   logChars = 0
   toolAttempts = 0
+  /** The arguments and results of those attempts, which the host keeps until the call ends. */
+  attemptBytes = 0
   /** Run when the call has been answered. */
   readonly onEnd: (() => void)[] = []
   readonly #limits: RuntimeLimits

@@ -3,15 +3,13 @@ import { Abandoned, Cancel } from '../base/cancel.js'
 import type { Frame } from '../chain/frame.js'
 import type { Cause } from '../chain/link.js'
 import type { RootCall } from '../chain/root-call.js'
+import { DEEPEST_CAUSE } from '../contract/rows/limits.js'
 import { type Caller, type Fields, type MethodRow, Refusal } from '../contract/rows/row.js'
 import { eventRow, methodRow } from '../contract/table.js'
 import type { CallRequest } from '../wire/guest-messages.js'
 import type { Emit } from '../base/ops.js'
 import type { Incoming } from '../wire/peer.js'
 import type { LoadedMod } from './loaded-mod.js'
-
-/** Ends a recursion through `$`. Hooks cannot recurse, but the methods of a plugin's own noun can. */
-const DEEPEST_CAUSE = 512
 
 /** One call of a method of `$`, from one place in a plugin's code. */
 class MethodCall {

@@ -22,7 +22,7 @@ import { type GateLine, Guards } from '../guards/guards.js'
 import type { Construction, NumberedCall } from '../wire/drawing-messages.js'
 import type { Unregistration } from '../wire/guest-messages.js'
 import { Secrets } from '../base/mask.js'
-import type { GuardNotice, LossReport, OpenRequest, StateEntry } from '../wire/session-messages.js'
+import type { GuardNotice, LossReport, OpenRequest, SavedState } from '../wire/session-messages.js'
 import { Nouns } from './nouns.js'
 import type { LoadedMod } from './loaded-mod.js'
 import type { SandboxSetting } from './sandbox.js'
@@ -42,7 +42,7 @@ export interface EngineHost {
   console(log: Log): void
   trace(trace: Trace): void
   hooksChanged(): void
-  stateWritten(entry: StateEntry): void
+  stateWritten(saved: SavedState): void
   unregister(what: Unregistration & { plugin: string }): unknown
   lost(report: LossReport): void
 }
@@ -115,7 +115,7 @@ export class Engine implements ChainSetting {
     this.facts = facts
     this.#toolNames = toolNames
     this.state = new StateTable(setting.limits.stateBytes, state)
-    this.state.observers.add({ onWrite: (entry) => host.stateWritten(entry) })
+    this.state.observers.add({ onWrite: (_, saved) => host.stateWritten(saved) })
     this.cores.set('state.get', (input, _, call) => ({ value: this.state.get(input, call) }))
     this.cores.set('state.set', (input, _, call) => ({ value: this.state.set(input, call) }))
   }

@@ -129,6 +129,11 @@ export class Sandbox implements RealmOwner {
     this.#peer.notify(name, payload)
   }
 
+  /** Resolves when the realm has been given all that is on its way to it. */
+  delivered(): Promise<void> | undefined {
+    return this.#realm.delivered()
+  }
+
   /** Counts the request that is being served while `work` lasts. What it holds lies outside the realm's cap. */
   async counted<Result>(work: () => Promise<Result>): Promise<Result> {
     const { openRequests, memoryBytes } = this.#setting.limits

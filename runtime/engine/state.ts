@@ -1,7 +1,7 @@
 import type { RaisedEvent } from '../chain/link.js'
 import { type Fields, Refusal } from '../contract/rows/row.js'
 import { eventRow } from '../contract/table.js'
-import type { StateEntry } from '../wire/session-messages.js'
+import type { SavedState, StateEntry } from '../wire/session-messages.js'
 
 type Reading = Pick<StateEntry, 'value' | 'version'>
 type Reference = Pick<StateEntry, 'plugin' | 'key' | 'id'>
@@ -20,7 +20,7 @@ function callingEvent({ cause }: RaisedEvent): RaisedEvent | undefined {
 
 export interface StateObserver {
   onRead?(key: string, isLatest: boolean, call: RaisedEvent): void
-  onWrite(entry: StateEntry): void
+  onWrite(entry: StateEntry, saved: SavedState): void
 }
 
 /** `$.state`. It is read here, beside the realms; the host holds a copy, which outlives the worker. */
@@ -32,9 +32,13 @@ export class StateTable {
   /** For each event of an open call that has read: what others have overwritten since, so that it keeps seeing one moment. */
   readonly #moments = new Map<RaisedEvent | undefined, Map<string, Reading>>()
 
-  constructor(limitBytes: number, entries: readonly StateEntry[]) {
+  constructor(limitBytes: number, saved: readonly SavedState[]) {
     this.#limitBytes = limitBytes
-    for (const entry of entries) this.#store(entry)
+    for (const [name, json] of saved) {
+      const [plugin, key, id] = JSON.parse(name) as [string, string, string | null]
+      const [version, value] = JSON.parse(json) as [number, unknown]
+      this.#store({ plugin, key, id: id ?? undefined, value, version })
+    }
   }
 
   latest(reference: Fields): Reading {
@@ -63,9 +67,9 @@ export class StateTable {
     this.#moments.get(writer)?.clear()
     if (ifVersion !== undefined && ifVersion !== held.version) return { isSet: false, version: held.version }
     const entry = { plugin, key, id, value, version: held.version + 1 }
-    this.#store(entry)
+    const saved = this.#store(entry)
     for (const [reader, moment] of this.#moments) if (reader !== writer && !moment.has(name)) moment.set(name, held)
-    for (const observer of this.observers) observer.onWrite(entry)
+    for (const observer of this.observers) observer.onWrite(entry, saved)
     return { isSet: true, version: entry.version }
   }
 
@@ -74,13 +78,15 @@ export class StateTable {
     this.#bytesByPlugin.clear()
   }
 
-  #store(entry: StateEntry): void {
+  #store(entry: StateEntry): SavedState {
     const name = stateKey(entry)
-    const bytes = name.length + JSON.stringify(entry.value).length
+    const json = JSON.stringify(entry.value)
+    const bytes = name.length + json.length
     const total = (this.#bytesByPlugin.get(entry.plugin) ?? 0) - (this.#entries.get(name)?.bytes ?? 0) + bytes
     if (total > this.#limitBytes)
       throw new Refusal(`${entry.plugin}: its $.state would exceed limits.stateBytes (${this.#limitBytes})`)
     this.#bytesByPlugin.set(entry.plugin, total)
     this.#entries.set(name, { value: entry.value, version: entry.version, bytes })
+    return [name, `[${entry.version},${json}]`]
   }
 }

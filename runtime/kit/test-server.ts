@@ -7,7 +7,7 @@ import { Modules } from '../engine/modules.js'
 import { Sandbox, type SandboxSetting } from '../engine/sandbox.js'
 import type { ApiShape } from '../wire/guest-messages.js'
 import type { Peer } from '../wire/peer.js'
-import { portPeer } from '../wire/port-peer.js'
+import { PortPeer } from '../wire/port-peer.js'
 import {
   type DeclaredTest,
   type RunnerToWorker,
@@ -38,7 +38,7 @@ export class TestServer {
 
   constructor(setting: SandboxSetting, port: MessagePort) {
     this.#setting = setting
-    this.peer = portPeer<WorkerToRunner, RunnerToWorker>(port, {
+    this.peer = new PortPeer<WorkerToRunner, RunnerToWorker>(port, {
       services: { loadFile: (request) => this.#loadFile(request), runTest: (index) => this.#runTest(index) },
     })
   }

@@ -1,7 +1,7 @@
 import { MIB } from '../contract/rows/limits.js'
 import { decode } from '../wire/decode.js'
 import { encode } from '../wire/encode.js'
-import { type CodecOptions, UNLIMITED } from '../wire/format.js'
+import { type CodecOptions, type Size, UNLIMITED } from '../wire/format.js'
 import type { GuestEntries } from '../wire/host-functions.js'
 import { CONTEXT_FIELD, RUNTIME_FIELD } from './pinned.js'
 import type { QuickJs, WasmInstance } from './wasm.js'
@@ -32,7 +32,7 @@ export class Heap {
   readonly engine: QuickJs
   readonly layout: Layout
   /** The size of the value that `read` decoded last. */
-  lastReadBytes = 0
+  readonly lastRead: Size = { bytes: 0, values: 0 }
   readonly #memory: WebAssembly.Memory
   #view: Buffer
   #uncollectedBytes = 0
@@ -112,7 +112,7 @@ export class Heap {
 
   write(value: unknown, options: CodecOptions): number {
     let hasStandIns = false
-    const encoded = encode(value, options, () => (hasStandIns = true))
+    const encoded = encode(value, options, { onStandIn: () => (hasStandIns = true) })
     // The collector counts allocations, not bytes, so a few cycles that hold large events would fill the heap.
     if ((this.#uncollectedBytes += encoded.length) > COLLECT_EVERY_BYTES) this.requestCollection()
     const address = this.allocate(encoded.length)
@@ -138,8 +138,7 @@ export class Heap {
     this.free(buffer)
     if (address === 0) return NOT_NATIVE
     try {
-      this.lastReadBytes = length
-      return decode(this.bytes, options, address, address + length)
+      return decode(this.bytes, options, { start: address, end: address + length, size: this.lastRead })
     } finally {
       engine._free(address)
     }

@@ -2,7 +2,7 @@ import type { LossCause } from '../wire/session-messages.js'
 import { messageOf } from '../base/errors.js'
 import { MIB, type RuntimeLimits } from '../contract/rows/limits.js'
 import { toWireError } from '../wire/errors.js'
-import { type CodecOptions, UNLIMITED } from '../wire/format.js'
+import { type CodecOptions, UNLIMITED, weightOf } from '../wire/format.js'
 import { OP } from '../base/ops.js'
 import { Heap, HeapFull, NOT_NATIVE } from './heap.js'
 import { HOST_FUNCTIONS } from '../wire/host-functions.js'
@@ -57,7 +57,9 @@ export class Realm implements Runnable {
   readonly #inboundRequest: CodecOptions
   /** Dropped, never disposed: freeing a runtime aborts once its memory has grown inside a job. */
   #heap: Heap | undefined
-  #inbox: Message[] = []
+  readonly #inbox: Message[] = []
+  /** Who waits for a message of the inbox to be delivered. */
+  readonly #onDelivered = new Map<Message, (() => void)[]>()
   #outbox: Message[] = []
   #outboxBytes = 0
   #isExhausted = false
@@ -109,6 +111,13 @@ export class Realm implements Runnable {
     schedule(this)
   }
 
+  /** Resolves when the guest has been given all that is posted by now. */
+  delivered(): Promise<void> | undefined {
+    const last = this.#inbox.at(-1)
+    if (!last) return undefined
+    return new Promise((resolve) => this.#onDelivered.set(last, [...(this.#onDelivered.get(last) ?? []), resolve]))
+  }
+
   /** Asks the guest at once, from inside another realm's slice. That realm's code pays for the time. */
   ask(name: string, payload: unknown): unknown {
     const heap = this.#heap
@@ -129,7 +138,7 @@ export class Realm implements Runnable {
   drop(): void {
     if (this.#heap && !this.#loss && !this.#isEntered) recycle(this.#heap.instance)
     this.#heap = undefined
-    this.#inbox = []
+    this.#forget(this.#inbox.length)
     this.#outbox = []
   }
 
@@ -145,7 +154,7 @@ export class Realm implements Runnable {
         if (message) this.#deliver(heap, message)
         this.#runJobs(heap, until)
       } while (taken < this.#inbox.length && !this.#supervisor.hasStopped && performance.now() < until)
-      this.#inbox.splice(0, taken)
+      this.#forget(taken)
     })
   }
 
@@ -162,6 +171,13 @@ export class Realm implements Runnable {
     if (!this.#heap) return
     const hasJobs = (): boolean => heap.engine._QTS_IsJobPending(this.#layout.runtime) !== 0
     if (this.#inbox.length > 0 || (hasJobs() && this.#owner.mayRunJobs())) schedule(this)
+  }
+
+  #forget(count: number): void {
+    for (const message of this.#inbox.splice(0, count)) {
+      for (const resolve of this.#onDelivered.get(message) ?? []) resolve()
+      this.#onDelivered.delete(message)
+    }
   }
 
   #enter(work: (until: number) => void): void {
@@ -241,8 +257,9 @@ export class Realm implements Runnable {
     try {
       const value = heap.read(pointer, op === OP.request ? this.#inboundRequest : this.#inbound)
       if (value === NOT_NATIVE) return false
-      this.#outbox.push([op, id, value, heap.lastReadBytes])
-      this.#outboxBytes += heap.lastReadBytes
+      const bytes = weightOf(heap.lastRead)
+      this.#outbox.push([op, id, value, bytes])
+      this.#outboxBytes += bytes
       return undefined
     } catch (error) {
       if (error instanceof HeapFull || error instanceof Unstoppable) throw error

@@ -11,10 +11,10 @@ import { ENGINE_ORIGIN, type Fields, Refusal } from '../contract/rows/row.js'
 import type { DrawingServer } from '../drawing/server.js'
 import { Engine, type EngineCore, type EngineHost, type RaiseOptions } from '../engine/engine.js'
 import type { GateLine } from '../guards/guards.js'
-import type { Incoming, Peer } from '../wire/peer.js'
+import type { Incoming } from '../wire/peer.js'
 import { loadPlugins } from '../engine/loading.js'
 import type { SandboxSetting } from '../engine/sandbox.js'
-import { portPeer } from '../wire/port-peer.js'
+import { PortPeer } from '../wire/port-peer.js'
 import type {
   ChangeRequest,
   CoreRequest,
@@ -23,11 +23,15 @@ import type {
   HookSummary,
   HostToWorker,
   LoadReport,
+  SavedState,
   OpenRequest,
   WaitRequest,
   WorkerToHost,
 } from '../wire/session-messages.js'
 import { inputForHost, resultForHost } from './model-text.js'
+import { packStored, unpackStored } from '../wire/stored-values.js'
+import { weightOf } from '../wire/format.js'
+import { ValueLimit } from './value-limit.js'
 
 interface OpenCore {
   dispatch: RaisedEvent
@@ -36,16 +40,21 @@ interface OpenCore {
 
 /** The worker's end of one session: it serves the host's requests, and asks the host for cores. */
 export class SessionServer {
-  readonly peer: Peer<WorkerToHost>
+  readonly peer: PortPeer<WorkerToHost, HostToWorker>
   readonly #setting: SandboxSetting
   readonly #openCores = new OpenTable<number, OpenCore>()
+  readonly #values: ValueLimit
   #engine!: Engine
   #drawings: Promise<DrawingServer> | undefined
   #lastCoreId = 0
 
   constructor(setting: SandboxSetting, port: MessagePort) {
     this.#setting = setting
-    this.peer = portPeer<WorkerToHost, HostToWorker>(port, {
+    this.#values = new ValueLimit(setting.limits.payloadValues)
+    this.peer = new PortPeer<WorkerToHost, HostToWorker>(port, {
+      limitsOf: (op, name) => this.#values.limitsOf(op, name),
+      topicOf: (name, payload) => (name === 'state' ? (payload as SavedState)[0] : name === 'hooks' ? name : undefined),
+      digested: () => Promise.all(this.#engine?.plugins.map(({ sandbox }) => sandbox?.delivered()) ?? []),
       services: {
         open: (request) => this.#open(request),
         load: (change) => this.#load(change),
@@ -94,13 +103,15 @@ export class SessionServer {
     return {
       core: (input, chainRun, dispatch) => this.#coreForMod(input, chainRun, dispatch),
       render: async (input, options) => (await this.#loadDrawings()).raise(input, options),
-      holds: (plugin, event, input) => peer.request('holds', { plugin, event, input }).result,
+      // Who may hear a store does not depend on what is stored.
+      holds: (plugin, event, input) =>
+        peer.request('holds', { plugin, event, input: event.startsWith('store.') ? {} : input }).result,
       report: (failure) => peer.notify('failure', failure),
       notice: (notice) => peer.notify('notice', notice),
       console: (log) => peer.notify('console', log),
       trace: (trace) => peer.notify('trace', trace),
       hooksChanged: () => this.#announceHooks(),
-      stateWritten: (entry) => peer.notify('state', entry),
+      stateWritten: (saved) => peer.notify('state', saved),
       unregister: (what) => peer.request('unregister', what).result,
       lost: (report) => peer.notify('lost', report),
     }
@@ -133,8 +144,11 @@ export class SessionServer {
   async #dispatch(request: DispatchRequest, { cancel, emit }: Incoming): Promise<DispatchReply> {
     const engine = this.#engine
     const { event, input, callId, only, aliases } = request
+    // The input of a stage may be a mod's own rewrite.
+    const ofMods = request.parent === undefined ? 0 : this.peer.line.lastReceived.values
+    this.#values.allow(this.peer.line.lastReceived.values - ofMods)
     const core: EngineCore = (reached, chainRun, dispatch) =>
-      this.#askHost(reached, chainRun, dispatch, {
+      this.#askHost(reached, chainRun, dispatch, ofMods, {
         coreId: ++this.#lastCoreId,
         event,
         callId,
@@ -180,13 +194,14 @@ export class SessionServer {
   async #coreForMod(input: Fields, chainRun: ChainRun, dispatch: RaisedEvent): Promise<unknown> {
     const { plugin } = dispatch.origin
     try {
-      return await this.#askHost(input, chainRun, dispatch, {
+      const answer = await this.#askHost(input, chainRun, dispatch, Infinity, {
         coreId: ++this.#lastCoreId,
         event: dispatch.event,
-        input: inputForHost(dispatch.event, input),
+        input: packStored(dispatch.event, inputForHost(dispatch.event, input)),
         method: dispatch.method,
         rootId: dispatch.root.callId,
       })
+      return dispatch.event === 'store.get' ? unpackStored(answer as Fields) : answer
     } catch (error) {
       throw new Refusal(
         `${plugin}: ${error instanceof ModError && error.plugin === plugin ? error.reason : messageOf(error)}`,
@@ -194,17 +209,32 @@ export class SessionServer {
     }
   }
 
-  #askHost(input: Fields, chainRun: ChainRun, dispatch: RaisedEvent, request: CoreRequest): Promise<unknown> {
+  /** `ofMods` is how many values of the answer may be a mod's own, besides those of the request. */
+  #askHost(
+    input: Fields,
+    chainRun: ChainRun,
+    dispatch: RaisedEvent,
+    ofMods: number,
+    request: CoreRequest,
+  ): Promise<unknown> {
     const ask = async (): Promise<unknown> => {
       const { coreId } = request
       if (dispatch.origin !== ENGINE_ORIGIN)
         Object.assign(request, { origin: dispatch.origin, listeners: chainRun.lineage.listeners })
+      const { lastSent, lastReceived } = this.peer.line
+      const isKept = dispatch.row.queue === 'attempts' && request.callId !== undefined
+      if (isKept) this.#demandRoomForAttempt(dispatch.root)
       const { id, result } = this.peer.request('core', request, chainRun.emit)
+      const sentValues = lastSent.values
+      if (isKept) dispatch.root.attemptBytes += weightOf(lastSent)
       const abort = (): void => this.peer.cancel(id)
       this.#openCores.set(coreId, { dispatch, input })
       chainRun.cancel.listen(abort)
       try {
-        return await result
+        const answer = await result
+        this.#values.allow(lastReceived.values - sentValues - ofMods)
+        if (isKept) dispatch.root.attemptBytes += weightOf(lastReceived)
+        return answer
       } finally {
         chainRun.cancel.unlisten(abort)
         this.#openCores.delete(coreId)
@@ -214,6 +244,13 @@ export class SessionServer {
     if (dispatch.row.queue === 'attempts') return this.#attemptsOf(dispatch).run(ask, chainRun.cancel)
     if (dispatch.stageOf || dispatch.row.queue === 'none') return ask()
     return dispatch.root.hostOperations.run(ask, chainRun.cancel)
+  }
+
+  #demandRoomForAttempt({ attemptBytes }: RootCall): void {
+    const { memoryBytes } = this.#setting.limits
+    if (attemptBytes <= memoryBytes / 2) return
+    const message = `the arguments and results of one call's attempts fill half of limits.memoryBytes (${memoryBytes})`
+    throw new ModError('TOO_MANY_ATTEMPTS', { message })
   }
 
   #attemptsOf(dispatch: RaisedEvent): Semaphore {

@@ -1,4 +1,15 @@
-import { type CodecOptions, ENVELOPE_BYTES, FORMAT_VERSION, TAG, tooDeep, tooLarge, TYPED_ARRAYS } from './format.js'
+import {
+  type CodecOptions,
+  countOf,
+  ENVELOPE_BYTES,
+  FORMAT_VERSION,
+  NEW_KEY,
+  type Size,
+  TAG,
+  tooDeep,
+  tooLarge,
+  TYPED_ARRAYS,
+} from './format.js'
 
 /** What an item of a typed array is charged once it is a field of an object. */
 const DECAYED_ITEM_BYTES = 8
@@ -6,12 +17,24 @@ const DECAYED_ITEM_BYTES = 8
 /** Up to here a loop is quicker than a call into Node, and V8 still makes a flat string. */
 const SHORT_STRING = 12
 
-/** Reads what `encode` or the engine wrote between `start` and `end`, as plain data. */
-export function decode(bytes: Buffer, options: CodecOptions, start = 0, end = bytes.length): unknown {
-  return new Decoder(bytes, options, start, end).finish()
+/** Reads what `encode` or the engine wrote between `start` and `end`, as plain data. `size` is filled in. */
+export function decode(
+  bytes: Buffer,
+  options: CodecOptions,
+  { start = 0, end = bytes.length, size }: { start?: number; end?: number; size?: Size } = {},
+): unknown {
+  const decoder = new Decoder(bytes, options, start, end)
+  const value = decoder.finish()
+  if (size) {
+    size.bytes = end - start
+    size.values = decoder.values
+  }
+  return value
 }
 
 class Decoder {
+  /** Those that were built: a shared part counts once. */
+  values = 0
   readonly #bytes: Buffer
   readonly #options: CodecOptions
   readonly #end: number
@@ -38,6 +61,7 @@ class Decoder {
     this.#expand(0)
     if (this.#byte() !== FORMAT_VERSION) throw new RangeError('unknown version of the value format')
     for (let count = this.#varint(); count > 0; count--) this.#keys.push(this.#string())
+    this.values = this.#keys.length * NEW_KEY
     for (const key of this.#keys) this.#room += key.length
     return this.#value(this.#options.payloadDepth + this.#options.envelopeDepth)
   }
@@ -144,12 +168,17 @@ class Decoder {
   }
 
   #items(list: unknown[], depthLeft: number): void {
-    for (let count = this.#varint(); count > 0; count--) list.push(this.#value(depthLeft))
+    for (let count = this.#varint(); count > 0; count--) {
+      const item = this.#value(depthLeft)
+      this.values += countOf(item)
+      list.push(item)
+    }
   }
 
   #fields(object: Record<string, unknown>, depthLeft: number): void {
     for (let count = this.#varint(); count > 0; count--) {
       const name = this.#varint()
+      this.values += 1
       const key = name & 1 ? name >>> 1 : this.#keys[(name >>> 1) - 1]
       if (key === undefined) throw new RangeError('an encoded value names a key that it lacks')
       if (typeof key === 'string') this.#expand(key.length)
@@ -181,6 +210,7 @@ class Decoder {
     const view = new View(buffer, offset, length)
     if (this.#options.keepsBytes) return view
     this.#expand(length * DECAYED_ITEM_BYTES)
+    this.values += length
     return { ...view }
   }
 }

@@ -1,5 +1,17 @@
 import { types } from 'node:util'
-import { type CodecOptions, ENVELOPE_BYTES, FORMAT_VERSION, TAG, tooDeep, tooLarge, TYPED_ARRAYS } from './format.js'
+import {
+  type CodecOptions,
+  countOf,
+  ENVELOPE_BYTES,
+  FORMAT_VERSION,
+  NEW_KEY,
+  type Size,
+  TAG,
+  tooDeep,
+  tooLarge,
+  tooMany,
+  TYPED_ARRAYS,
+} from './format.js'
 
 /** The table of keys precedes the values but is known last, so the values start behind a gap. */
 const HEADER_GAP = 4096
@@ -13,10 +25,14 @@ const scratch = Buffer.allocUnsafeSlow(SCRATCH_BYTES)
 /**
  * Writes plain data: own enumerable string keys, dates as their ISO text, no functions or symbols.
  * The bytes are valid until the next call. The engine writes references but does not read them, so with `onStandIn`
- * each is written as a date.
+ * each is written as a date. `size` is filled in.
  */
-export function encode(value: unknown, options: CodecOptions, onStandIn?: () => void): Buffer {
-  return new Encoder(options, onStandIn).finish(value)
+export function encode(
+  value: unknown,
+  options: CodecOptions,
+  { onStandIn, size }: { onStandIn?: () => void; size?: Size } = {},
+): Buffer {
+  return new Encoder(options, onStandIn).finish(value, size)
 }
 
 class Encoder {
@@ -25,7 +41,9 @@ class Encoder {
   readonly #limit: number
   /** What shared objects and keys would add as copies. The decoder charges it, and both must refuse the same values. */
   #expanded = 0
+  #values = 0
   readonly #sizes: number[] = []
+  readonly #counts: number[] = []
   readonly #options: CodecOptions
   readonly #keys = new Map<string, number>()
   readonly #objects = new Map<object, number>()
@@ -37,7 +55,7 @@ class Encoder {
     this.#limit = HEADER_GAP + options.payloadBytes + ENVELOPE_BYTES
   }
 
-  finish(value: unknown): Buffer {
+  finish(value: unknown, size: Size | undefined): Buffer {
     this.#value(value, this.#options.payloadDepth + this.#options.envelopeDepth)
     const bodyEnd = this.#at
     this.#reserve(6)
@@ -45,6 +63,12 @@ class Encoder {
     this.#varint(this.#keys.size)
     for (const key of this.#keys.keys()) this.#string(key)
     if (this.#at + this.#expanded > this.#limit) throw tooLarge(this.#options)
+    this.#values += this.#keys.size * NEW_KEY
+    if (this.#values > (this.#options.payloadValues ?? Infinity)) throw tooMany(this.#options)
+    if (size) {
+      size.bytes = this.#at - HEADER_GAP + this.#expanded
+      size.values = this.#values
+    }
 
     const bytes = this.#bytes
     const start = HEADER_GAP - (this.#at - bodyEnd)
@@ -122,6 +146,8 @@ class Encoder {
     this.#reserve(6 + size)
     this.#tagged(TAG.bigint, size)
     if (size === 0) return
+    // Its digits take long to work out.
+    this.#values += size >> 1
     const digits = BigInt.asUintN(size * 8, value)
       .toString(16)
       .padStart(size * 2, '0')
@@ -140,20 +166,27 @@ class Encoder {
     if (depthLeft === 0) throw tooDeep(this.#options)
     const index = this.#objects.size
     const before = this.#at + this.#expanded
+    const valuesBefore = this.#values
     this.#objects.set(value, index)
-    this.#sizes[index] = 0
+    this.#sizes[index] = this.#counts[index] = 0
     if (isArray) this.#items(value, depthLeft - 1)
     else this.#fields(value as Record<string, unknown>, depthLeft - 1)
     this.#sizes[index] = this.#at + this.#expanded - before
+    this.#counts[index] = this.#values - valuesBefore
   }
 
   #items(list: unknown[], depthLeft: number): void {
     this.#tagged(TAG.array, list.length)
-    for (let i = 0; i < list.length; i++) this.#value(list[i], depthLeft)
+    for (let i = 0; i < list.length; i++) {
+      const item = list[i]
+      this.#values += countOf(item)
+      this.#value(item, depthLeft)
+    }
   }
 
   #reference(index: number): void {
     this.#expanded += this.#sizes[index] ?? 0
+    this.#values += this.#counts[index] ?? 0
     if (this.#expanded > this.#limit) throw tooLarge(this.#options)
     if (!this.#onStandIn) return this.#tagged(TAG.reference, index)
     this.#onStandIn()
@@ -164,6 +197,7 @@ class Encoder {
   #fields(object: Record<string, unknown>, depthLeft: number): void {
     const keys = Object.keys(object).filter((key) => typeof object[key] !== 'function')
     this.#tagged(TAG.object, keys.length)
+    this.#values += keys.length
     for (const key of keys) {
       let index = this.#keys.get(key)
       if (index === undefined) this.#keys.set(key, (index = this.#keys.size + 1))

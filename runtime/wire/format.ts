@@ -45,10 +45,37 @@ export const TYPED_ARRAYS = [
 export interface CodecOptions {
   payloadBytes: number
   payloadDepth: number
+  /** Only `encode` heeds it. */
+  payloadValues?: number
   /** How many levels of our own message lie around the payload. */
   envelopeDepth: number
   /** Whether bytes stay a `Uint8Array`. In events they decay to an object keyed by index. */
   keepsBytes?: boolean
+}
+
+/** What a value comes to. `encode` counts a shared part as a copy, since whoever walks the value meets it again. */
+export interface Size {
+  bytes: number
+  /** A few bytes can stand for an object, which costs far more to build and to walk than so much text. */
+  values: number
+}
+
+/** The share of a value that a number, a boolean or a null counts for in an array. */
+const PLAIN_ITEM = 1 / 8
+
+/** What a key adds where it first appears. An object with thousands of keys is slow to build, and to list. */
+export const NEW_KEY = 4
+
+const BYTES_PER_VALUE = 32
+
+/** About the memory that it takes once it is decoded. */
+export function weightOf({ bytes, values }: Size): number {
+  return bytes + values * BYTES_PER_VALUE
+}
+
+/** What an item of an array adds to `values`. */
+export function countOf(item: unknown): number {
+  return typeof item === 'string' || (typeof item === 'object' && item !== null) ? 1 : PLAIN_ITEM
 }
 
 export const UNLIMITED: CodecOptions = { payloadBytes: Infinity, payloadDepth: Infinity, envelopeDepth: 0 }
@@ -59,6 +86,12 @@ export const ENVELOPE_BYTES = 256
 export function tooLarge({ payloadBytes }: CodecOptions): ModError {
   return new ModError('PAYLOAD_TOO_LARGE', {
     message: `the value is larger than limits.payloadBytes (${payloadBytes})`,
+  })
+}
+
+export function tooMany({ payloadValues }: CodecOptions): ModError {
+  return new ModError('PAYLOAD_TOO_LARGE', {
+    message: `a mod's value has more fields and items than limits.payloadValues allows (${payloadValues})`,
   })
 }
 

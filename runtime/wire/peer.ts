@@ -12,6 +12,10 @@ export class Incoming {
   onPull: (() => void) | undefined
   /** Whether nobody waits for an answer. */
   isNotice = false
+  /** About the memory that its payload takes. Known only between threads. */
+  bytes = 0
+  /** Called when its answer, or its error, has been sent. */
+  onAnswered: (() => void) | undefined
 }
 
 export interface Outgoing<Result = unknown> {
@@ -30,6 +34,8 @@ export interface PeerOptions {
   post(op: number, id: number, value: unknown): void
   serve(name: string, payload: unknown, request: Incoming): unknown
   revive(error: WireError): Error
+  /** Makes an answer wait before it is posted. */
+  beforeAnswer?(): Promise<void> | undefined
 }
 
 /** One end of a line: requests, streams with back-pressure, and cancellation. `Remote` is what it may ask. */
@@ -134,11 +140,15 @@ export class Peer<Remote extends Protocol<Remote>> {
 
   async #answer(id: number, name: string, payload: unknown, request: Incoming): Promise<void> {
     try {
-      this.#post(OP.resolve, id, await this.#options.serve(name, payload, request))
+      const answer = await this.#options.serve(name, payload, request)
+      const wait = this.#options.beforeAnswer?.()
+      if (wait) await wait
+      this.#post(OP.resolve, id, answer)
     } catch (error) {
       this.#post(OP.reject, id, toWireError(error))
     }
     this.#served.delete(id)
+    request.onAnswered?.()
   }
 
   #sendChunk(id: number, request: Incoming, chunk: unknown): Promise<void> {

@@ -1,35 +1,85 @@
 import type { MessagePort } from 'node:worker_threads'
-import { decode } from './decode.js'
-import { encode } from './encode.js'
-import { fromThread } from './errors.js'
-import { type CodecOptions, UNLIMITED } from './format.js'
 import { OP } from '../base/ops.js'
+import { Semaphore } from '../base/semaphore.js'
+import { isTurnSpent, takeTurn } from '../base/turns.js'
+import { fromThread } from './errors.js'
+import { type CodecOptions, UNLIMITED, weightOf } from './format.js'
+import { Line, type LineOptions, type Parcel } from './line.js'
 import { type Incoming, Peer } from './peer.js'
 import type { Protocol, Services } from './protocol.js'
 
-export interface PortOptions<Local extends Protocol<Local>> {
+export interface PortOptions<Local extends Protocol<Local>> extends Pick<LineOptions, 'digested'> {
   services: Services<Local, Incoming>
   /** Says which outgoing messages hold a payload that must be bounded. */
   limitsOf?(op: number, requestName: string | undefined): CodecOptions
+  /** Names what a request is about, where a later one about the same makes it needless. */
+  topicOf?(requestName: string, payload: unknown): string | undefined
+  /** On the host's thread, a message is read or answered only in a turn that has time, and while the line has room. */
+  isHost?: boolean
 }
 
 /** A peer on a port between threads. Both ends are our own code, so their messages are taken as typed. */
-export function portPeer<Remote extends Protocol<Remote>, Local extends Protocol<Local>>(
-  port: MessagePort,
-  { services, limitsOf }: PortOptions<Local>,
-): Peer<Remote> {
-  const peer = new Peer<Remote>({
-    serve: (name, payload, request) => services[name as keyof Local](payload, request),
-    revive: fromThread,
-    post(op, id, value) {
-      const limits = limitsOf?.(op, op === OP.request ? (value as [string])[0] : undefined) ?? UNLIMITED
-      // A string is the cheapest thing that a port carries.
-      port.postMessage(encode([op, id, value], limits).toString('latin1'))
-    },
-  })
-  port.on('message', (text: string) => {
-    const [op, id, value] = decode(Buffer.from(text, 'latin1'), UNLIMITED) as [number, number, unknown]
-    peer.receive(op, id, value)
-  })
-  return peer
+export class PortPeer<Remote extends Protocol<Remote>, Local extends Protocol<Local>> extends Peer<Remote> {
+  readonly line: Line
+  readonly #unread: Parcel[] = []
+  readonly #turns = new Semaphore(1)
+  #onRoom: (() => void) | undefined
+  #isClosed = false
+
+  constructor(port: MessagePort, { services, limitsOf, topicOf, digested, isHost = false }: PortOptions<Local>) {
+    super({
+      serve: (name, payload, request) => {
+        request.bytes = weightOf(this.line.lastReceived)
+        return services[name as keyof Local](payload, request)
+      },
+      revive: fromThread,
+      post: (op, id, value) => {
+        const [name, payload] = op === OP.request ? (value as [string, unknown]) : []
+        this.line.send([op, id, value], limitsOf?.(op, name) ?? UNLIMITED, name && topicOf?.(name, payload))
+      },
+      beforeAnswer: () => (isHost && this.#mustWait ? this.#turn() : undefined),
+    })
+    this.line = new Line(port, {
+      holdsBack: !isHost,
+      digested,
+      onMessage: ([op, id, value]) => this.receive(op, id, value),
+      onRoom: () => this.#onRoom?.(),
+      onParcel: (parcel) => {
+        if (!isHost || (this.#unread.length === 0 && !this.#mustWait)) this.line.open(parcel)
+        else if (this.#unread.push(parcel) === 1) void this.#catchUp()
+      },
+    })
+    port.once('close', () => {
+      this.#isClosed = true
+      this.#onRoom?.()
+      // A worker's last messages, such as its writes of state, still count.
+      for (const parcel of this.#unread.splice(0)) this.line.open(parcel)
+    })
+  }
+
+  get #isBlocked(): boolean {
+    return this.line.isFull && !this.#isClosed
+  }
+
+  get #mustWait(): boolean {
+    return this.#isBlocked || isTurnSpent()
+  }
+
+  /** A session queues for one turn at a time, so a flood from it does not push the others back. */
+  #turn(): Promise<void> {
+    return this.#turns.run(async () => {
+      do {
+        if (this.#isBlocked) await new Promise<void>((resolve) => (this.#onRoom = resolve))
+        await takeTurn()
+      } while (this.#isBlocked)
+    })
+  }
+
+  async #catchUp(): Promise<void> {
+    while (this.#unread.length > 0) {
+      await this.#turn()
+      const parcel = this.#unread.shift()
+      if (parcel !== undefined) this.line.open(parcel)
+    }
+  }
 }

@@ -58,7 +58,7 @@ export interface WorkerToHost {
   console: Message<Log>
   trace: Message<Trace>
   hooks: Message<HookSummary>
-  state: Message<StateEntry>
+  state: Message<SavedState>
   view: Message<ViewUpdate>
   lost: Message<LossReport>
 }
@@ -105,9 +105,12 @@ export interface StateEntry {
   version: number
 }
 
+/** An entry as the host keeps it for the next worker. It is text, so that the host never builds or walks the value. */
+export type SavedState = [name: string, versionAndValue: string]
+
 export interface OpenRequest {
   facts: SessionFacts
-  state: StateEntry[]
+  state: SavedState[]
   /** For each tool that has several names: all of them. */
   toolNames?: string[][]
   /** Set for a session that is recorded or replayed. */

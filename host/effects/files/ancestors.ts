@@ -1,4 +1,5 @@
 import { dirname, join, resolve } from 'node:path'
+import { giveWay } from '../../../runtime/base/turns.js'
 import { innermostFolder, pathNeed } from '../access/needs.js'
 import { isWithin, realLocation } from '../access/paths.js'
 import { expandHome } from '../access/scopes.js'
@@ -25,14 +26,15 @@ export async function ancestors(request: AncestorsRequest, call: Call, { cwd, li
     const realPath = await realLocation(path).catch(() => undefined)
     if (realPath === undefined || seen.has(realPath) || !(await call.allows(pathNeed('read', realPath)))) return []
     seen.add(realPath)
-    const bytes = await readRange(realPath, 0, bytesLeft + 1).catch(() => undefined)
+    const bytes = await readRange(realPath, 0, bytesLeft + 1, call).catch(() => undefined)
     if (bytes === undefined) return []
     bytesLeft -= bytes.length
     if (bytesLeft < 0) throw overLimit('$.fs.ancestors: the size of the files', 'fsBytes', limits)
     const content = new TextDecoder().decode(bytes)
     const parts = [{ path, content }]
-    for (const target of depth < IMPORT_DEPTH ? importsOf(content) : []) {
-      parts.push(...(await load(resolve(dirname(path), expandHome(target)), seen, depth + 1)))
+    for (const [, target = ''] of depth < IMPORT_DEPTH ? content.replace(CODE, ' ').matchAll(IMPORT) : []) {
+      await giveWay()
+      parts.push(...(await load(resolve(dirname(path), expandHome(target.replaceAll('\\ ', ' '))), seen, depth + 1)))
     }
     return parts
   }
@@ -51,9 +53,4 @@ export async function ancestors(request: AncestorsRequest, call: Call, { cwd, li
 
 function foldersDownTo(folder: string): string[] {
   return dirname(folder) === folder ? [folder] : [...foldersDownTo(dirname(folder)), folder]
-}
-
-function importsOf(markdown: string): Set<string> {
-  const matches = markdown.replace(CODE, ' ').matchAll(IMPORT)
-  return new Set(Array.from(matches, ([, target = '']) => target.replaceAll('\\ ', ' ')))
 }

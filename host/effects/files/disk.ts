@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto'
 import { constants, type BigIntStats } from 'node:fs'
 import { lstat, mkdir, open, type FileHandle } from 'node:fs/promises'
 import { dirname } from 'node:path'
-import { buffer } from 'node:stream/consumers'
 import { systemError } from '../access/paths.js'
+import type { Call } from '../shared/world.js'
 
 const { O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_TRUNC, O_WRONLY } = constants
 
@@ -11,12 +11,13 @@ const { O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_TRUNC, O_WRONLY } =
 async function withFile<Result>(
   realPath: string,
   flags: number,
-  use: (file: FileHandle) => Promise<Result>,
+  use: (file: FileHandle, size: number) => Promise<Result>,
 ): Promise<Result> {
   const file = await open(realPath, flags | O_NOFOLLOW | O_NONBLOCK)
   try {
-    assertRegular(await file.stat())
-    return await use(file)
+    const stats = await file.stat()
+    assertRegular(stats)
+    return await use(file, stats.size)
   } finally {
     await file.close()
   }
@@ -27,10 +28,12 @@ export function assertRegular(stats: { isFile(): boolean; isDirectory(): boolean
 }
 
 /** At most `length` bytes. The size on record is not trusted: the files of /proc claim to be empty. */
-export function readRange(realPath: string, offset: number, length: number): Promise<Buffer> {
-  return withFile(realPath, O_RDONLY, async (file) => {
+export function readRange(realPath: string, offset: number, length: number, call: Call): Promise<Buffer> {
+  return withFile(realPath, O_RDONLY, async (file, size) => {
     if (length === 0) return Buffer.alloc(0)
-    return buffer(file.createReadStream({ start: offset, end: offset + length - 1, autoClose: false }))
+    await call.reserve(Math.min(length, Math.max(0, size - offset)))
+    const stream = file.createReadStream({ start: offset, end: offset + length - 1, autoClose: false })
+    return Buffer.concat(await stream.toArray())
   })
 }
 

@@ -15,6 +15,10 @@ type Remove = AtPath & { ifVersion?: number }
 type Write = Remove & { text: string; base64?: string }
 type Move = { from: string; to: string }
 
+/** About the memory of one entry of a listing. */
+const LISTED_BYTES = 256
+const STATS_AT_ONCE = 32
+
 /** Shared by all sessions, as the files are: no write of this process comes between a version's check and its use. */
 const writers = new KeyedQueue()
 
@@ -29,7 +33,7 @@ export function open(world: World): Noun {
   }
 
   async function read({ path, as, offset = 0, length = Infinity }: Read, call: Call): Promise<unknown> {
-    const bytes = await readRange(await checked(call, 'read', path), offset, Math.min(length, limits.fsBytes + 1))
+    const bytes = await readRange(await checked(call, 'read', path), offset, Math.min(length, limits.fsBytes + 1), call)
     if (bytes.length > limits.fsBytes) throw overLimit(`$.fs.read(${path}): the size in bytes`, 'fsBytes', limits)
     return as === 'bytes' ? { base64: bytes.toString('base64') } : bytes.toString()
   }
@@ -53,19 +57,18 @@ export function open(world: World): Noun {
     const folder = await checked(call, 'read', path)
     const entries: Dirent[] = []
     for await (const entry of await fs.opendir(folder)) {
+      await call.reserve(LISTED_BYTES)
       if (entries.push(entry) > limits.fsEntries) {
         throw overLimit(`$.fs.list(${path}): the number of entries`, 'fsEntries', limits)
       }
     }
     entries.sort((a, b) => (a.name < b.name ? -1 : 1))
-    return Promise.all(
-      entries.map(async (entry) => {
-        // A file may be gone by now, which is no reason to fail the listing.
-        const stats = entry.isFile() ? await fs.lstat(join(folder, entry.name)).catch(() => undefined) : undefined
-        const { size = 0, mtimeMs = 0 } = stats ?? {}
-        return { name: entry.name, kind: kindOf(entry), size, mtimeMs, isLink: entry.isSymbolicLink() }
-      }),
-    )
+    const listed: object[] = []
+    for (let at = 0; at < entries.length; at += STATS_AT_ONCE) {
+      call.signal.throwIfAborted()
+      listed.push(...(await Promise.all(entries.slice(at, at + STATS_AT_ONCE).map((entry) => describe(folder, entry)))))
+    }
+    return listed
   }
 
   async function exists({ path }: AtPath, call: Call): Promise<boolean> {
@@ -135,6 +138,13 @@ export function open(world: World): Noun {
       ancestors: (request: AncestorsRequest, call: Call) => ancestors(request, call, world),
     },
   }
+}
+
+async function describe(folder: string, entry: Dirent): Promise<object> {
+  // A file may be gone by now, which is no reason to fail the listing.
+  const stats = entry.isFile() ? await fs.lstat(join(folder, entry.name)).catch(() => undefined) : undefined
+  const { size = 0, mtimeMs = 0 } = stats ?? {}
+  return { name: entry.name, kind: kindOf(entry), size, mtimeMs, isLink: entry.isSymbolicLink() }
 }
 
 function kindOf(entry: Dirent | Stats): string {

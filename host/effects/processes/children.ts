@@ -1,3 +1,4 @@
+import { takeTurn } from '../../../runtime/base/turns.js'
 import { Child, type Program } from '../../system/process.js'
 import { failed, overLimit, type Call, type World } from '../shared/world.js'
 import { planLaunch, type LaunchRequest } from './launch.js'
@@ -21,6 +22,8 @@ export class Children {
     let child: Child | undefined
     try {
       const launch = await planLaunch(request, call, this.#world)
+      // Starting a child blocks the thread for milliseconds.
+      await takeTurn()
       call.signal.throwIfAborted()
       if (this.#byPlugin.get(call.plugin.name) !== own) throw new Error('the plugin was unloaded')
       if (own.size >= limits.processes) throw overLimit(`${what}: the number of children`, 'processes', limits)

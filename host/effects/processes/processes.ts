@@ -23,7 +23,7 @@ export function open(world: World): Noun {
         signal: _,
         ...output
       } = await inTime(`$.process.run(${argv[0]})`, init.timeoutMs ?? limits.processMs, call.signal, (signal) =>
-        child.collect(limits.processOutputBytes, signal),
+        child.collect(limits.processOutputBytes, signal, call.reserve),
       )
       return { exitCode: code ?? 1, ...output }
     } finally {

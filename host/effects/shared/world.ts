@@ -15,7 +15,7 @@ export interface EffectsSetup extends RefusalListeners {
   store?: string | undefined
   settings?: { systemDefaults?: unknown; user?: unknown; workspace?: unknown; system?: unknown } | undefined
   toolAliases?: ToolAliases | undefined
-  limits: EffectLimits
+  limits: EffectLimits & { memoryBytes: number }
 }
 
 /** What the effects of one session share. */
@@ -27,6 +27,8 @@ export interface World extends EffectsSetup {
 /** One call on `$` that has reached the end of its chain. */
 export interface Call extends Pick<CallContext, 'signal' | 'emit' | 'dispatch' | 'listeners'> {
   plugin: GrantedPlugin
+  /** Charges the plugin for memory that the answer is about to take. Past the plugin's share, it waits. */
+  reserve(bytes: number): Promise<void>
   /** Whether the caller and each listener are allowed these. */
   allows(...needs: Need[]): Promise<boolean>
   /** Throws unless they are. */

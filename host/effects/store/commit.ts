@@ -17,7 +17,7 @@ const PATIENCE_MS = 2000
  */
 export async function commit(
   file: string,
-  revise: () => Promise<string | undefined>,
+  revise: () => Promise<string | Buffer | undefined>,
   signal: AbortSignal,
 ): Promise<void> {
   const folder = dirname(file)
@@ -28,7 +28,7 @@ export async function commit(
   await syncFolder(folder)
 }
 
-async function attempt(file: string, revise: () => Promise<string | undefined>): Promise<boolean> {
+async function attempt(file: string, revise: () => Promise<string | Buffer | undefined>): Promise<boolean> {
   const draft = join(dirname(file), randomUUID() + DRAFT)
   // Looking first keeps those who wait from getting in each other's way.
   if (!(await isAlone(draft))) return false

@@ -1,14 +1,16 @@
+import { SMALL_JSON_CHARS, StoredJson } from '../../../runtime/wire/stored-values.js'
 import { failed, overLimit, type Call, type Noun, type World } from '../shared/world.js'
 import { Table } from './table.js'
 
 /** Where the table of each plugin is kept. */
 export interface Tables {
-  read(call: Call): Promise<Table>
+  read<Result>(call: Call, look: (table: Table) => Result | Promise<Result>): Promise<Result>
   change<Result>(call: Call, edit: (table: Table) => Result): Promise<Result>
 }
 
 type Keyed = { key: string; ifVersion?: number }
 
+const LISTED_KEY_BYTES = 16
 const OUTCOME_KEYS = { set: 'isSet', delete: 'isDeleted' }
 
 function memoryTables(): Tables {
@@ -18,14 +20,14 @@ function memoryTables(): Tables {
     tables.set(plugin.id, table)
     return table
   }
-  return { read: async (call) => tableOf(call), change: async (call, edit) => edit(tableOf(call)) }
+  return { read: async (call, look) => look(tableOf(call)), change: async (call, edit) => edit(tableOf(call)) }
 }
 
 /** A hook may have put anything in the place of the value that the caller gave. */
-function asJson(value: unknown): unknown {
+function jsonOf(value: unknown): string {
   const json: string | undefined = JSON.stringify(value)
   if (json === undefined) throw new Error('the value is not JSON data')
-  return JSON.parse(json)
+  return json
 }
 
 export function open({ store, limits }: World): Noun {
@@ -48,12 +50,21 @@ export function open({ store, limits }: World): Noun {
   }
 
   async function get({ key, isVersioned }: Keyed & { isVersioned?: boolean }, call: Call): Promise<unknown> {
-    const { value, version = 0 } = (await use(`get(${key})`, (kept) => kept.read(call))).get(key) ?? {}
+    const entry = await use(`get(${key})`, (kept) => kept.read(call, ({ entries }) => entries.get(key)))
+    const { json, version = 0 } = entry ?? {}
+    if (json !== undefined && json.length > SMALL_JSON_CHARS)
+      return new StoredJson(isVersioned ? `{"value":${json},"version":${version}}` : json)
+    const value: unknown = json === undefined ? undefined : JSON.parse(json)
     return isVersioned ? { value, version } : value
   }
 
   async function keys(_: unknown, call: Call): Promise<string[]> {
-    return (await use('keys()', (kept) => kept.read(call))).entries().map(({ key }) => key)
+    return use('keys()', (kept) =>
+      kept.read(call, async ({ entries }) => {
+        await call.reserve(entries.size * LISTED_KEY_BYTES)
+        return [...entries.keys()]
+      }),
+    )
   }
 
   /** Makes an edit if the key's version is as asked. Only a conditional call is told how it went. */
@@ -61,7 +72,7 @@ export function open({ store, limits }: World): Noun {
     const { key, ifVersion } = input
     return use(`${method}(${key})`, (kept) =>
       kept.change(call, (table) => {
-        const versionNow = (): number => table.get(key)?.version ?? 0
+        const versionNow = (): number => table.entries.get(key)?.version ?? 0
         const isMet = ifVersion === undefined || ifVersion === versionNow()
         if (isMet) edit(table)
         return ifVersion === undefined ? undefined : { [OUTCOME_KEYS[method]]: isMet, version: versionNow() }
@@ -73,9 +84,9 @@ export function open({ store, limits }: World): Noun {
     methods: {
       get,
       keys,
-      set: (input: Keyed & { value: unknown }, call: Call) =>
+      set: (input: Keyed & { value?: unknown; json?: string }, call: Call) =>
         change('set', input, call, (table) => {
-          if (table.set(input.key, asJson(input.value), limits.storeBytes)) return
+          if (table.set(input.key, input.json ?? jsonOf(input.value), limits.storeBytes)) return
           throw overLimit(`$.store.set(${input.key}): the size of the store in bytes`, 'storeBytes', limits)
         }),
       delete: (input: Keyed, call: Call) => change('delete', input, call, (table) => table.delete(input.key)),

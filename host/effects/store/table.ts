@@ -1,38 +1,29 @@
+/** A value is kept as its JSON, which is what both the file and a large answer need. */
 export interface Entry {
-  key: string
   version: number
-  value: unknown
+  json: string
 }
 
 /** The keys of one plugin, in the order in which they were first set. */
 export class Table {
   /** The last version given out. It spans all keys, so a key that is deleted and set again never repeats one. */
-  clock: number
+  clock = 0
   /** The size of the keys and values as one JSON object. */
   bytes = 1
-  /** Whether anything was set or deleted since the table was made. */
+  /** Whether anything was set or deleted since the table was read or written. */
   isChanged = false
-  readonly #entries = new Map<string, { entry: Entry; bytes: number }>()
+  readonly #entries = new Map<string, Entry>()
 
-  constructor(clock = 0, entries: readonly Entry[] = []) {
-    this.clock = clock
-    for (const entry of entries) this.#put(entry, sizeOf(entry.key, entry.value))
-  }
-
-  get(key: string): Entry | undefined {
-    return this.#entries.get(key)?.entry
-  }
-
-  entries(): Entry[] {
-    return Array.from(this.#entries.values(), ({ entry }) => entry)
+  get entries(): ReadonlyMap<string, Entry> {
+    return this.#entries
   }
 
   /** Returns false, and changes nothing, if the table would grow to more than `maxBytes`. */
-  set(key: string, value: unknown, maxBytes: number): boolean {
-    const bytes = sizeOf(key, value)
-    const growth = bytes - this.#sizeAt(key)
+  set(key: string, json: string, maxBytes: number): boolean {
+    const growth = sizeOf(key, json) - this.#sizeAt(key)
     if (growth > 0 && this.bytes + growth > maxBytes) return false
-    this.#put({ key, version: ++this.clock, value }, bytes)
+    this.bytes += growth
+    this.#entries.set(key, { version: ++this.clock, json })
     this.isChanged = true
     return true
   }
@@ -42,16 +33,19 @@ export class Table {
     if (this.#entries.delete(key)) this.isChanged = true
   }
 
-  #put(entry: Entry, bytes: number): void {
-    this.bytes += bytes - this.#sizeAt(entry.key)
-    this.#entries.set(entry.key, { entry, bytes })
+  /** Puts back an entry of the file. */
+  restore(key: string, entry: Entry): void {
+    this.bytes += sizeOf(key, entry.json) - this.#sizeAt(key)
+    this.#entries.set(key, entry)
   }
 
   #sizeAt(key: string): number {
-    return this.#entries.get(key)?.bytes ?? 0
+    const entry = this.#entries.get(key)
+    return entry ? sizeOf(key, entry.json) : 0
   }
 }
 
-function sizeOf(key: string, value: unknown): number {
-  return Buffer.byteLength(`${JSON.stringify(key)}:${JSON.stringify(value)},`)
+/** With its colon and comma. */
+function sizeOf(key: string, json: string): number {
+  return Buffer.byteLength(JSON.stringify(key)) + Buffer.byteLength(json) + 2
 }

@@ -40,6 +40,6 @@ export function claimStore(home: string, mod: LockedMod, previous: LockedMod | u
 export async function importStore(home: string, mod: LockedMod, values: Fields, signal: AbortSignal): Promise<void> {
   const file = join(folderOf(home, mod), 'store.json')
   const table = new Table()
-  for (const [key, value] of Object.entries(values)) table.set(key, value, Infinity)
+  for (const [key, value] of Object.entries(values)) table.set(key, JSON.stringify(value), Infinity)
   await commit(file, async () => (existsSync(file) ? undefined : encodeTable(table, idOf(mod))), signal)
 }

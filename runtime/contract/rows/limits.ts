@@ -3,15 +3,22 @@ import type { GraphLimits } from '../../base/module-graph.js'
 const KIB = 1024
 export const MIB = 1024 * KIB
 
+/** Ends a recursion through `$`: by the methods of a plugin's own noun, or by the host's handlers. */
+export const DEEPEST_CAUSE = 512
+
 export interface RuntimeLimits extends GraphLimits {
   /** An event, an argument or a result, in bytes. */
   payloadBytes: number
   payloadDepth: number
+  /** The fields and items of what a mod hands to the host, beyond as many as the host has handed to mods. */
+  payloadValues: number
   plugins: number
   /** `on` calls of one plugin. */
   registrations: number
   commands: number
   commandDescriptionChars: number
+  /** All the commands, tools and agents that one plugin has registered. */
+  registeredBytes: number
   /** Events raised under one call of the host, which ends runaway recursion. */
   chainsPerCall: number
   /** Runs of the tool under one `tool.call`. */
@@ -64,10 +71,12 @@ export const CLAUDE_LIMITS: RuntimeLimits = {
   graphFiles: 2048,
   payloadBytes: 8 * MIB,
   payloadDepth: 512,
+  payloadValues: 100_000,
   plugins: 128,
   registrations: 1024,
   commands: 1024,
   commandDescriptionChars: 100_000,
+  registeredBytes: 32 * MIB,
   chainsPerCall: 65_536,
   toolAttempts: 1024,
   pendingHostOperations: 256,
