@@ -77,6 +77,12 @@ export const COMMANDS: readonly CommandRow[] = [
     isReserved: true,
   },
   {
+    name: 'record',
+    usage: '[on | off]',
+    summary: 'Record the sessions of attached agents',
+    load: () => import('./record.js'),
+  },
+  {
     name: 'replay',
     usage: 'FILE [plugin-dir...]',
     summary: 'Run a recorded session again, and show what differs',

@@ -45,6 +45,7 @@ const FLAGS = {
   'token-file': one,
   tenants: one,
   'audit-log': one,
+  'record-dir': one,
   cwd: one,
   workers: one,
   'drain-ms': one,
@@ -60,7 +61,7 @@ const FLAGS = {
   >),
 } as const
 
-const OF_TENANTS = ['plugins-root', 'tiers', 'client-hooks', 'trust-hooks'] as const
+const OF_TENANTS = ['plugins-root', 'tiers', 'client-hooks', 'trust-hooks', 'record-dir'] as const
 
 export function readServeFlags(args: readonly string[]): ServePlan | 'schema' {
   const { grants, rest } = takeGrantFlags(args, ['--allow-origin'])
@@ -106,6 +107,7 @@ export function readServeFlags(args: readonly string[]): ServePlan | 'schema' {
         tiers: choices('tiers', values.tiers, PLUGIN_TIERS),
         hookKinds: choices('client-hooks', values['client-hooks'], HOOK_KINDS),
         trustsHooks: values['trust-hooks'] === true,
+        recordDir: values['record-dir'] === undefined ? undefined : folder('record-dir', values['record-dir']),
       },
     },
   }

@@ -34,6 +34,7 @@ const FIELDS = z.object({
   'token-file': list,
   'plugins-root': list.default([]),
   cwd: entry.optional(),
+  'record-dir': entry.optional(),
   workers: whole(1).optional(),
   limit: z.union([pairs, list], 'expected limits, such as { "hookMs": 2000 }').default([]),
   tiers: list.default([]),
@@ -102,7 +103,7 @@ function readTenant(file: JsonFile, name: string, given: Record<string, unknown>
     const scope = typeof value === 'string' ? value.split(',').map((one) => one.trim()) : value
     return at(`allow-${grant}`, () => parseGrants({ [grant]: scope }, `allow-${grant}`))
   })
-  const { cwd } = fields
+  const { cwd, 'record-dir': recordDir } = fields
   const tokenFiles = fields['token-file'].map(located)
   return {
     name,
@@ -123,6 +124,7 @@ function readTenant(file: JsonFile, name: string, given: Record<string, unknown>
       tiers: at('tiers', () => choices('tiers', fields.tiers, PLUGIN_TIERS)),
       hookKinds: at('client-hooks', () => choices('client-hooks', fields['client-hooks'], HOOK_KINDS)),
       trustsHooks: fields['trust-hooks'],
+      recordDir: recordDir && at('record-dir', () => folder('record-dir', located(recordDir))),
     },
   }
 }
@@ -168,7 +170,11 @@ function overreachOf({ name, policy }: Read, all: readonly Read[]): string[] {
   const readable = [...pluginRoots, ...scopeOf(grants, 'read'), ...(policy.isCwdFixed ? [] : [policy.cwd])]
   const covers = (folders: readonly string[], path: string): boolean => folders.some((each) => isWithin(each, path))
   return others.flatMap((other) => {
-    const secrets = [...other.policy.pluginRoots, ...other.tokenFiles.map((file) => realpathSync(file))]
+    const secrets = [
+      ...other.policy.pluginRoots,
+      ...[other.policy.recordDir ?? []].flat(),
+      ...other.tokenFiles.map((file) => realpathSync(file)),
+    ]
     const reached = secrets.find(
       (path) => covers(scopeOf(grants, 'write'), path) || (covers(readable, path) && !pluginRoots.includes(path)),
     )

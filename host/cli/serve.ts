@@ -48,6 +48,7 @@ export const command: Command = {
       ['--limit NAME=N', "Go up to this limit, in place of the profile's"],
       ['--tiers LIST', 'Use the tiers prepend, append or builtin'],
       ['--trust-hooks', "Run the plugins' classic hooks, which are not sandboxed"],
+      ['--record-dir DIR', 'Have their sessions recorded, to files in this folder'],
       ['--client-hooks LIST', 'Bring command, http, private-http or prompt hooks'],
     ]),
   ],

@@ -16,8 +16,13 @@ import type { SessionOptions } from '../session/options.js'
 export type RemoteToolHost<Output extends ToolOutput = ToolOutput> = PortableToolHost<Output>
 
 /** The library's options, without those that are the server's own. Traces need `on.trace` from the start. */
-export interface RemoteSessionOptions extends Omit<SessionOptions, 'store' | 'hiddenEnv' | 'resolveHost' | 'tools'> {
+export interface RemoteSessionOptions extends Omit<
+  SessionOptions,
+  'store' | 'hiddenEnv' | 'resolveHost' | 'tools' | 'record'
+> {
   tools?: RemoteToolHost
+  /** Has the server record the session. It chooses the file, so a path counts as `true`. */
+  record?: boolean | string
 }
 
 type HostFunction = (input: never, context: CoreContext) => unknown
@@ -78,10 +83,11 @@ export class ClientAnswers {
   }
 
   constructor(options: RemoteSessionOptions) {
-    const { handlers = {}, hooks, tools, model, on, signal: _signal, ...plain } = options
+    const { handlers = {}, hooks, tools, model, on, signal: _signal, record, ...plain } = options
     this.#options = options
     this.params = {
       ...plain,
+      record: record ? true : undefined,
       handlers: Object.entries(handlers).flatMap(([event, handler]) => (handler === undefined ? [] : event)),
       hooks: hooks && mapHookEntries(hooks, (entry) => this.#nameHook(entry)),
       tools: tools && describeTools(tools),

@@ -81,6 +81,7 @@ const sessionOptions = z.strictObject({
   tools: toolHost.describe('Set if the client runs the tools that mods call'),
   model: flag.describe('Whether the client answers prompt hooks'),
   trace: flag,
+  record: flag.describe('Whether the server records the session, to a file in its --record-dir'),
 })
 
 const drawing = text.min(1).max(256).describe("The client's name for the drawing, unique in its session")

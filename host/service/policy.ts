@@ -3,6 +3,7 @@ import { resolve } from 'node:path'
 import { isRecord } from '../../runtime/base/equal.js'
 import { isWithin } from '../effects/access/paths.js'
 import { excessGrant, type Grants, parseGrants } from '../effects/grants.js'
+import { newRecordingIn } from '../recording/places.js'
 import { type Limits, limitsOf, profileNamed } from '../session/limits.js'
 import type { PluginDetails, PluginTier } from '../plugins/plugin-spec.js'
 import { refusal } from '../rpc/errors.js'
@@ -25,6 +26,8 @@ export interface Policy {
   tiers: readonly PluginTier[]
   hookKinds: readonly HookKind[]
   trustsHooks: boolean
+  /** Where sessions are recorded if their client asks. Without it, none is. */
+  recordDir?: string | undefined
 }
 
 type Asked = Params<'session.open'>
@@ -37,7 +40,8 @@ export async function applyPolicy(
   asked: Asked,
   policy: Policy,
   onGrantRefused: (refusal: { plugin: string; grant: string }) => void,
-): Promise<{ cwd: string; limits: Limits; plugins: PluginDetails[] }> {
+): Promise<{ cwd: string; limits: Limits; plugins: PluginDetails[]; record: string | undefined }> {
+  const record = asked.record ? recordingFor(asked, policy) : undefined
   const limits = limitsWithin(asked, policy)
   const cwd = await cwdWithin(asked.cwd ?? '.', policy)
   const { workspace, ...owned } = asked.settings ?? {}
@@ -67,7 +71,12 @@ export async function applyPolicy(
 
   const plugins: PluginDetails[] = []
   for (const spec of specs) plugins.push(await pluginWithin(spec, policy))
-  return { cwd, limits, plugins }
+  return { cwd, limits, plugins, record }
+}
+
+function recordingFor({ session, sessionId = session }: Asked, policy: Policy): string {
+  if (policy.recordDir === undefined) throw needsFlag(policy, 'Recording a session', '--record-dir')
+  return newRecordingIn(policy.recordDir, sessionId)
 }
 
 async function cwdWithin(asked: string, { cwd, isCwdFixed }: Policy): Promise<string> {

@@ -1,3 +1,5 @@
+import { basename } from 'node:path'
+import { ModError } from '../../runtime/base/errors.js'
 import type { SessionListeners } from '../base/reports.js'
 import type { EndReason, ModSession } from '../session/mod-session.js'
 import { type Conversation, type ConversationOptions, openConversation } from '../conversation/index.js'
@@ -90,7 +92,8 @@ export class Sessions {
     overseer: Overseer,
     signal: AbortSignal,
   ): Promise<Opened> {
-    const { host, options } = this.#connection.service
+    const connection = this.#connection
+    const { host, options } = connection.service
     const { session: name, handlers = [], hooks, tools, model, trace = false, agent, ...plain } = params
     await overseer.takeFromTotals({ sessions: 1, realms: params.plugins?.length })
     const given = {
@@ -104,8 +107,14 @@ export class Sessions {
       signal,
     }
     async function openSession(all: ConversationOptions): Promise<ModSession> {
-      const session = await host.openOverseen(all, overseer)
-      overseer.record('session opened', { sessionId: session.id, profile: params.profile ?? 'claude' })
+      const session = await host.openOverseen(all, overseer).catch((error: unknown) => {
+        if (!(error instanceof ModError) || error.code !== 'RECORDING_FAILED') throw error
+        // The path is the operator's to know.
+        connection.log('warn', 'recording failed', { session: name, reason: error.message })
+        throw refusal('RECORDING_FAILED', 'The server cannot write to its folder of recordings.')
+      })
+      const recording = given.record && basename(given.record)
+      overseer.record('session opened', { sessionId: session.id, profile: params.profile ?? 'claude', recording })
       return session
     }
     if (!agent) return { session: await openSession(given), conversation: undefined }
