@@ -52,7 +52,7 @@ export class SessionServer {
     this.#setting = setting
     this.#values = new ValueLimit(setting.limits.payloadValues)
     this.peer = new PortPeer<WorkerToHost, HostToWorker>(port, {
-      limitsOf: (op, name) => this.#values.limitsOf(op, name),
+      limitsOf: (op, name, value) => this.#values.limitsOf(op, name, value),
       topicOf: (name, payload) => (name === 'state' ? (payload as SavedState)[0] : name === 'hooks' ? name : undefined),
       digested: () => Promise.all(this.#engine?.plugins.map(({ sandbox }) => sandbox?.delivered()) ?? []),
       services: {
@@ -167,7 +167,8 @@ export class SessionServer {
       cancel.listen(() => root.cancel.cancel(new ModError('ABORTED', { message: 'the call was aborted' })))
       result = engine.raiseAsRoot(event, input, { ...options, root, links })
     }
-    return { result: resultForHost(event, await result), author: authorship?.plugin, guards: gate?.report }
+    const reply = { result: resultForHost(event, await result), author: authorship?.plugin, guards: gate?.report }
+    return event === 'ui.render' ? { ...reply, isTree: true } : reply
   }
 
   /** A stage shares the limits, the origin and the trace of the event whose core raised it. */

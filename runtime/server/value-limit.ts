@@ -1,3 +1,4 @@
+import { isRecord } from '../base/equal.js'
 import { OP } from '../base/ops.js'
 import { type CodecOptions, UNLIMITED } from '../wire/format.js'
 
@@ -20,7 +21,8 @@ export class ValueLimit {
     if (payloadValues > this.#options.payloadValues!) this.#options = { ...UNLIMITED, payloadValues }
   }
 
-  limitsOf(op: number, requestName: string | undefined): CodecOptions {
+  limitsOf(op: number, requestName: string | undefined, value: unknown): CodecOptions {
+    if (op === OP.resolve && isRecord(value) && value.isTree) return UNLIMITED
     return op === OP.resolve || op === OP.chunk || BOUNDED.has(requestName) ? this.#options : UNLIMITED
   }
 }

@@ -11,7 +11,7 @@ import type { Protocol, Services } from './protocol.js'
 export interface PortOptions<Local extends Protocol<Local>> extends Pick<LineOptions, 'digested'> {
   services: Services<Local, Incoming>
   /** Says which outgoing messages hold a payload that must be bounded. */
-  limitsOf?(op: number, requestName: string | undefined): CodecOptions
+  limitsOf?(op: number, requestName: string | undefined, value: unknown): CodecOptions
   /** Names what a request is about, where a later one about the same makes it needless. */
   topicOf?(requestName: string, payload: unknown): string | undefined
   /** On the host's thread, a message is read or answered only in a turn that has time, and while the line has room. */
@@ -35,7 +35,7 @@ export class PortPeer<Remote extends Protocol<Remote>, Local extends Protocol<Lo
       revive: fromThread,
       post: (op, id, value) => {
         const [name, payload] = op === OP.request ? (value as [string, unknown]) : []
-        this.line.send([op, id, value], limitsOf?.(op, name) ?? UNLIMITED, name && topicOf?.(name, payload))
+        this.line.send([op, id, value], limitsOf?.(op, name, value) ?? UNLIMITED, name && topicOf?.(name, payload))
       },
       beforeAnswer: () => (isHost && this.#mustWait ? this.#turn() : undefined),
     })

@@ -190,6 +190,8 @@ export interface GuardNotice {
 
 export interface DispatchReply {
   result: unknown
+  /** Set for a drawn tree, which has limits of its own. */
+  isTree?: true
   author?: string | undefined
   guards?: GuardReport | undefined
 }

@@ -40,6 +40,14 @@ test('mods may hand back as many values as the host gave, but an echo of their o
   expect((await call({ rows: true }, { core: () => ({ result: rows }) })).result.at(-1)).toEqual({ secret: 0 })
 })
 
+test('a drawn tree is bound by the limits on trees alone', async () => {
+  const tree = `{ type: 'Box', props: {}, children: ${list(500, "({ type: 'Text', props: {}, children: ['a'] })")} }`
+  const { session } = await open({ drawer: onEvent('ui.render', `return ${tree}`) }, { limits: { payloadValues: 1000 } })
+  const site = { surface: 'terminal', component: 'Pane', requestId: 'r', props: {} }
+
+  expect((await session.dispatch('ui.render', site)).children).toHaveLength(500)
+})
+
 test('a context that would take long to escape is refused', async () => {
   const { call } = await open({ marker: onCall(`return { result: 1, context: ['<'.repeat(e.count)] }`) })
 
