@@ -42,7 +42,10 @@ test('mods may hand back as many values as the host gave, but an echo of their o
 
 test('a drawn tree is bound by the limits on trees alone', async () => {
   const tree = `{ type: 'Box', props: {}, children: ${list(500, "({ type: 'Text', props: {}, children: ['a'] })")} }`
-  const { session } = await open({ drawer: onEvent('ui.render', `return ${tree}`) }, { limits: { payloadValues: 1000 } })
+  const { session } = await open(
+    { drawer: onEvent('ui.render', `return ${tree}`) },
+    { limits: { payloadValues: 1000 } },
+  )
   const site = { surface: 'terminal', component: 'Pane', requestId: 'r', props: {} }
 
   expect((await session.dispatch('ui.render', site)).children).toHaveLength(500)
