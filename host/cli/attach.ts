@@ -1,5 +1,6 @@
 import { AGENT_TABLES, agentNamed } from '../adapters/agents.js'
 import { Attachment } from '../adapters/attaching/attachments.js'
+import { refreshLaunchers } from '../adapters/attaching/launchers.js'
 import { modRunHome } from '../installed/home.js'
 import { installedStamp } from '../installed/installed-set.js'
 import { section } from './help.js'
@@ -10,7 +11,10 @@ export const command: Command = {
   help: [
     `Makes an agent run the installed mods, from its next session on. The agents are ${AGENT_TABLES.map(({ name }) => name).join(', ')}.`,
     'With no name, it lists the agents that are here, and says whether each attachment works.',
-    ...section('Flags:', [['--json', 'With no name: one line of JSON for each agent']]),
+    ...section('Flags:', [
+      ['--json', 'With no name: one line of JSON for each agent'],
+      ['--refresh', 'Only have the agents that are attached use this mod-run'],
+    ]),
   ],
   run,
 }
@@ -18,11 +22,16 @@ export const command: Command = {
 async function run(args: string[], io: Io): Promise<number> {
   const { stdout } = io
   // Nothing is asked, but scripts pass --yes to every command.
-  const { values, positionals } = parseFlags(args, { json: { type: 'boolean' }, yes: { type: 'boolean', short: 'y' } })
+  const { values, positionals } = parseFlags(args, {
+    json: { type: 'boolean' },
+    refresh: { type: 'boolean' },
+    yes: { type: 'boolean', short: 'y' },
+  })
   const home = modRunHome()
   const stop = new AbortController()
   void io.stopSignal().then(() => stop.abort())
-  if (positionals.length === 0) return list(io, home, stop.signal, values.json === true)
+  if (values.refresh) refreshLaunchers(home)
+  else if (positionals.length === 0) return list(io, home, stop.signal, values.json === true)
   let status: number = EXIT.ok
   for (const table of positionals.map(agentNamed)) {
     const { changed, notes, obstacle } = await new Attachment(table, home, stop.signal).attach()

@@ -2,6 +2,7 @@ import { ModError, type ModErrorData } from '../../runtime/base/errors.js'
 import type { Footprint, ScannedHook, Uses } from '../../runtime/base/module-graph.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import { PROFILES, type Profile } from '../../runtime/contract/profiles.js'
+import type { AgentFit } from '../adapters/base/fit.js'
 import { readHooks } from '../classic/config.js'
 import { DIALECTS } from '../classic/format/dialects.js'
 import { grantsNeeded, type NeededGrant } from '../effects/grants.js'
@@ -25,6 +26,8 @@ export interface CheckReport {
   errors: ModErrorData[]
   /** The errors that `--types` and `--claude` found. They do not keep it from loading here. */
   findings?: ModErrorData[]
+  /** With `--agent`. */
+  agent?: { name: string; fits: AgentFit[] }
   warnings: Notice[]
   footprint?: Uses
   hooks: ScannedHook[]

@@ -5,6 +5,7 @@ import type { Terminal } from './terminal.js'
 
 const INDENT = '  '
 const LABEL_CHARS = 15
+const VERDICTS = { yes: ['green', 'works'], partly: ['yellow', 'works in part'], no: ['red', 'does not work'] } as const
 
 export function showCheck(terminal: Terminal, report: CheckReport): void {
   const { dir, plugin, version, module, loads, errors, warnings, footprint, hooks, classicHooks, grants, profiles } =
@@ -47,6 +48,10 @@ export function showCheck(terminal: Terminal, report: CheckReport): void {
       const more = others.length > 0 ? ` (and ${others.length} more)` : ''
       terminal.line(INDENT, label, ['yellow', 'does not fit'], isListedBelow ? '' : `: ${reason}${more}`)
     }
+  }
+  for (const { name, works, notes } of report.agent?.fits ?? []) {
+    terminal.line(INDENT, ['dim', `in ${report.agent?.name}`.padEnd(LABEL_CHARS)], `${name} `, VERDICTS[works])
+    for (const note of notes) terminal.line(INDENT.padEnd(LABEL_CHARS + 4), ['dim', note])
   }
   for (const warning of warnings) terminal.notice({ ...warning, plugin: undefined }, INDENT)
   for (const error of [...errors, ...(report.findings ?? [])])

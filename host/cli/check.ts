@@ -13,6 +13,7 @@ export const command: Command = {
       ...SESSION_HELP,
       ['--types', 'Also check the types of the module and its tests; exit with 1 on an error'],
       ['--claude', 'Also report what Claude Code would not load or validate; exit with 1 on it'],
+      ['--agent NAME', 'Also say which hooks and calls work in that agent'],
       ['--json', 'One line of JSON for each plugin'],
       ['--strict', 'Exit with 1 when there is a warning'],
     ]),
@@ -26,9 +27,12 @@ async function run(args: string[], { stdout }: Io): Promise<number> {
     json: { type: 'boolean' },
     types: { type: 'boolean' },
     claude: { type: 'boolean' },
+    agent: { type: 'string' },
     strict: { type: 'boolean' },
   })
   if (positionals.length === 0) throw usageError('Name a plugin folder to check: mod-run check <plugin-dir>...')
+  const agent =
+    values.agent === undefined ? undefined : (await import('../adapters/agents.js')).agentNamed(values.agent)
   const setup = sessionSetup(positionals, values, {})
   const compiler = new CompilePool({ cache: undefined })
   let reports: CheckReport[]
@@ -39,10 +43,20 @@ async function run(args: string[], { stdout }: Io): Promise<number> {
   }
   if (values.types || values.claude) (await import('./check-extras.js')).addFindings(reports, values)
   for (const report of reports) {
+    if (agent) {
+      const { fitOf } = await import('../adapters/base/fit.js')
+      const classic = report.classicHooks.map((event) => ({ pattern: `classic.${event}` }))
+      report.agent = {
+        name: agent.name,
+        fits: fitOf(agent, [...report.hooks, ...classic], report.footprint?.calls ?? []),
+      }
+    }
     if (values.json) stdout.json(report)
     else showCheck(stdout, report)
   }
   if (reports.some(({ errors }) => errors.length > 0)) return EXIT.notLoaded
   if (reports.some(({ findings }) => findings?.length)) return EXIT.failed
-  return values.strict && reports.some(({ warnings }) => warnings.length > 0) ? EXIT.failed : EXIT.ok
+  const isFlawed = ({ warnings, agent }: CheckReport): boolean =>
+    warnings.length > 0 || agent?.fits.some(({ works }) => works === 'no') === true
+  return values.strict && reports.some(isFlawed) ? EXIT.failed : EXIT.ok
 }

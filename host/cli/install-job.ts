@@ -1,6 +1,7 @@
 import { constants } from 'node:os'
 import { ModError } from '../../runtime/base/errors.js'
 import { PROFILES } from '../../runtime/contract/profiles.js'
+import { refreshLaunchers } from '../adapters/attaching/launchers.js'
 import type { Workbench } from '../installed/changes/candidate.js'
 import { gather, type Group } from '../installed/changes/gather.js'
 import { modRunHome } from '../installed/home.js'
@@ -39,6 +40,7 @@ export class InstallJob implements Workbench {
     void this.io.stopSignal().then((signal) => this.#stop.abort(signal))
     try {
       await work()
+      refreshLaunchers(this.home)
       return this.#status
     } catch (error) {
       if (!this.signal.aborted) throw error

@@ -1,3 +1,4 @@
+import { refreshLaunchers } from '../adapters/attaching/launchers.js'
 import { uninstall } from '../installed/changes/apply.js'
 import { modRunHome } from '../installed/home.js'
 import { titleOf } from './install-review.js'
@@ -17,5 +18,6 @@ async function run(args: string[], { stdout }: Io): Promise<number> {
   const { positionals: names } = parseFlags(args, { yes: { type: 'boolean', short: 'y' } })
   if (names.length === 0) throw usageError('Name a mod to remove: mod-run remove NAME...')
   for (const mod of await uninstall(modRunHome(), names)) stdout.line(`Removed ${titleOf(mod)}.`)
+  refreshLaunchers(modRunHome())
   return EXIT.ok
 }

@@ -1,7 +1,9 @@
 // How each agent is installed, set up for the scripted model and run, and how its model asks for Claude Code's tools.
 const signed = (sign, text) => text.replace(/\n$/, '').replace(/^/gm, sign)
 const patch = (body) => ({ tool: 'apply_patch', input: `*** Begin Patch\n${body}\n*** End Patch\n` })
-const called = (tool, rename = (args) => args) => (args) => ({ tool, args: rename(args) })
+const called =
+  (tool, rename = (args) => args) =>
+  (args) => ({ tool, args: rename(args) })
 const QUIET = {
   general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
   privacy: { usageStatisticsEnabled: false },
@@ -37,7 +39,8 @@ env_key = "MOCK_KEY"
       Bash: called('exec_command', ({ command, ...rest }) => ({ cmd: command, ...rest })),
       Read: called('exec_command', (e) => ({ cmd: `cat '${e.file_path}'` })),
       Write: (e) => patch(`*** Add File: ${e.file_path}\n${signed('+', e.content)}`),
-      Edit: (e) => patch(`*** Update File: ${e.file_path}\n@@\n${signed('-', e.old_string)}\n${signed('+', e.new_string)}`),
+      Edit: (e) =>
+        patch(`*** Update File: ${e.file_path}\n@@\n${signed('-', e.old_string)}\n${signed('+', e.new_string)}`),
     },
     modTool: (plugin, name, args) => ({ namespace: 'mcp__modrun', tool: `${plugin}__${name}`, args }),
   },
@@ -57,7 +60,11 @@ env_key = "MOCK_KEY"
         share: 'disabled',
         model: 'mock/m',
         provider: {
-          mock: { npm: '@ai-sdk/openai-compatible', models: { m: {} }, options: { baseURL: `${url}/v1`, apiKey: 'none' } },
+          mock: {
+            npm: '@ai-sdk/openai-compatible',
+            models: { m: {} },
+            options: { baseURL: `${url}/v1`, apiKey: 'none' },
+          },
         },
       },
     }),
@@ -101,6 +108,9 @@ env_key = "MOCK_KEY"
     env: (url) => ({ OPENAI_API_KEY: 'none', OPENAI_BASE_URL: `${url}/v1`, OPENAI_MODEL: 'm' }),
     args: (prompt) => ['--approval-mode', 'yolo', '-p', prompt],
     tools: { ...GEMINI_TOOLS, Edit: called('edit') },
-    modTool: (plugin, name, args) => ({ tool: 'tool_call', args: { name: `mcp__modrun__${plugin}__${name}`, arguments: args } }),
+    modTool: (plugin, name, args) => ({
+      tool: 'tool_call',
+      args: { name: `mcp__modrun__${plugin}__${name}`, arguments: args },
+    }),
   },
 }

@@ -28,7 +28,11 @@ function gemini({ text, calls }) {
   return [{ candidates: [{ content: { role: 'model', parts }, finishReason: 'STOP' }] }]
 }
 
-const PROTOCOLS = [[/^\/v1\/responses$/, responses], [/^\/v1\/chat\/completions$/, chat], [/^\/.*generateContent/i, gemini]]
+const PROTOCOLS = [
+  [/^\/v1\/responses$/, responses],
+  [/^\/v1\/chat\/completions$/, chat],
+  [/^\/.*generateContent/i, gemini],
+]
 
 /** Each request that offers tools takes the next step: `{ text }`, or a list of calls. Agents also ask for titles. */
 export async function startModel(steps) {
@@ -50,5 +54,9 @@ export async function startModel(steps) {
     response.end(events.map((e) => `data: ${typeof e === 'string' ? e : JSON.stringify(e)}\n\n`).join(''))
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
-  return { url: `http://127.0.0.1:${server.address().port}`, requests, close: () => server.close().closeAllConnections() }
+  return {
+    url: `http://127.0.0.1:${server.address().port}`,
+    requests,
+    close: () => server.close().closeAllConnections(),
+  }
 }

@@ -24,7 +24,9 @@ function install(name, spec) {
   const prefix = join(INSTALLED, name)
   const found = JSON.parse(read(join(prefix, 'node_modules', packageName, 'package.json')))?.version
   if (!`${found}.`.startsWith(`${version}.`))
-    execFileSync('npm', ['install', '--silent', '--no-audit', '--no-fund', '--prefix', prefix, spec], { stdio: 'inherit' })
+    execFileSync('npm', ['install', '--silent', '--no-audit', '--no-fund', '--prefix', prefix, spec], {
+      stdio: 'inherit',
+    })
   return join(prefix, 'node_modules/.bin')
 }
 
@@ -38,7 +40,9 @@ async function faultsOf(name, path, folder, expected) {
   const out = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'mod-run-scenario-')))
   const [cwd, home] = [join(out, 'project'), join(out, "zoë's home")]
   execFileSync('git', ['init', '--quiet', cwd])
-  const model = await startModel(stepsOf(agent, JSON.parse(read(join(folder, 'script.json')).replaceAll('{{cwd}}', cwd))))
+  const model = await startModel(
+    stepsOf(agent, JSON.parse(read(join(folder, 'script.json')).replaceAll('{{cwd}}', cwd))),
+  )
   for (const [file, content] of Object.entries(agent.files(model.url))) {
     fs.mkdirSync(dirname(join(home, file)), { recursive: true })
     fs.writeFileSync(join(home, file), typeof content === 'string' ? content : JSON.stringify(content, undefined, 2))
@@ -78,7 +82,9 @@ const words = process.argv.slice(2)
 const known = [Object.keys(AGENTS), fs.readdirSync(SCENARIOS)]
 const unknown = words.find((word) => !known.flat().includes(word))
 if (unknown) throw new Error(`"${unknown}" is none of: ${known.flat().join(', ')}`)
-const [names, scenarios] = known.map((all) => (all.some((each) => words.includes(each)) ? all.filter((each) => words.includes(each)) : all))
+const [names, scenarios] = known.map((all) =>
+  all.some((each) => words.includes(each)) ? all.filter((each) => words.includes(each)) : all,
+)
 
 for (const name of names) {
   const path = [install('node22', NODE), install(name, AGENTS[name].package), '/usr/bin', '/bin'].join(delimiter)

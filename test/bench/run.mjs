@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process'
 import { parseArgs } from 'node:util'
 import { benchConformance, benchEditLoop, benchPassThrough, benchProcess, benchRealWork } from './commands.mjs'
+import { benchHook } from './hook.mjs'
 import { benchDispatch, benchOpening } from './library.mjs'
 import { inProject } from './measure.mjs'
 import { benchPainting } from './painting.mjs'
@@ -18,6 +19,7 @@ const PARTS = {
   pools: benchPools,
   stall: benchStall,
   process: benchProcess,
+  hook: benchHook,
   conformance: benchConformance,
   scaling: benchScaling,
   memory: benchMemory,

@@ -12,13 +12,14 @@ const print = (answer: object): string => `echo ${shellWord(JSON.stringify(answe
  * The script that hooks and the MCP server start: `AGENT FALLBACK SECONDS`, or `AGENT mcp`. It answers by itself when
  * Node or the runtime fails, with nothing but the shell's own commands.
  */
-export function launcherScript(home: string, runtime: string): string {
+export function launcherScript(home: string, runtime: string, globalCli: string): string {
   return `#!/bin/sh
 # Written by mod-run attach.
 home=${shellWord(home)}
 lock=${shellWord(lockPath(home))}
 dist=${shellWord(join(runtime, 'dist'))}
 node=${shellWord(process.execPath)}
+global=${shellWord(globalCli)}
 
 # An agent may have filled these from a project's .env file.
 unset NODE_OPTIONS NODE_PATH NODE_COMPILE_CACHE
@@ -28,6 +29,12 @@ export MOD_RUN_CACHE=${shellWord(defaultCacheDirectory())}
 if [ ! -x "$node" ]; then
   node=$(command -v node)
   case $node in "$PWD"/* | */node_modules/.bin/* | [!/]*) node= ;; esac
+fi
+
+# After an upgrade, the new mod-run copies itself and writes this script again.
+if [ "$2" != skip ] && [ -z "$MOD_RUN_REFRESHED" ] && [ "$global" -nt "$0" ]; then
+  export MOD_RUN_REFRESHED=1
+  (cd "$home" && MOD_RUN_HOME=$home "$node" "$global" attach --refresh) < /dev/null > /dev/null 2>&1 && exec "$0" "$@"
 fi
 
 [ "$2" = mcp ] && exec "$node" "$dist/agent-mcp.js" "$home" "$PPID" "$1"
