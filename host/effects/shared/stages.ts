@@ -1,6 +1,7 @@
 import { ModError } from '../../../runtime/base/errors.js'
 import { isSameData } from '../../../runtime/base/equal.js'
 import type { Fields } from '../../../runtime/contract/rows/row.js'
+import { eventRow } from '../../../runtime/contract/table.js'
 import type { Call } from './world.js'
 
 /**
@@ -17,7 +18,7 @@ export async function passGuards(
   let isPassed = false
   const core = (reached: Fields): unknown => {
     isPassed = isSameData(reached, input)
-    return value
+    return eventRow(event)?.isOp ? { value } : value
   }
   const { deny } = Object(await call.dispatch(event, input, { core, signal: call.signal })) as { deny?: string }
   if (deny === undefined && isPassed) return
