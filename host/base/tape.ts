@@ -33,7 +33,7 @@ export interface HostCall {
 
 /** What a session asks of the world. */
 export interface Question {
-  /** An event, a function of a tool host, `hooks`, `reader`, `timer` or `redraw`. */
+  /** An event, a function of a tool host, `hooks`, `holds`, `reader`, `timer` or `redraw`. */
   name: string
   /** The plugin that asks. Absent where the session itself does. */
   by?: string | undefined
@@ -63,7 +63,7 @@ export interface SteppedWorker {
 
 /**
  * Stands between a session and all that is outside it. A recorder passes everything on and writes it down; a replay
- * answers from what was written, and never calls `answer`.
+ * answers from what was written, and calls no `answer` but that of `holds`, which says whether an added mod has a grant.
  */
 export interface Tape {
   readonly steps: Steps

@@ -2,7 +2,7 @@ import { messageOf } from '../../runtime/base/errors.js'
 import type { CodecOptions } from '../../runtime/wire/format.js'
 import { UNLIMITED } from '../../runtime/wire/format.js'
 import { type Emit, OP } from '../../runtime/base/ops.js'
-import type { Incoming, Outgoing, Peer } from '../../runtime/wire/peer.js'
+import type { Incoming, Outgoing } from '../../runtime/wire/peer.js'
 import { PortPeer } from '../../runtime/wire/port-peer.js'
 import type { Protocol, Services } from '../../runtime/wire/protocol.js'
 import type { WorkerSetting, WorkerTask } from '../../runtime/wire/session-messages.js'
@@ -32,7 +32,7 @@ export class WorkerConnection<Remote extends Protocol<Remote>, Local extends Pro
   hasNews = false
   readonly #options: ConnectionOptions<Local>
   readonly #lease: WorkerLease
-  readonly #peer: Peer<Remote>
+  readonly #peer: PortPeer<Remote, Local>
   readonly #stopWatching: () => void
 
   constructor(pool: WorkerPool, options: ConnectionOptions<Local>) {
@@ -55,6 +55,10 @@ export class WorkerConnection<Remote extends Protocol<Remote>, Local extends Pro
       this.#lose(cause === undefined ? 'the worker ended' : `the worker ended: ${messageOf(cause)}`)
     })
     this.#stopWatching = watch(this.#lease.heartbeat, options, () => this.#lose('its code was stuck past its budget'))
+  }
+
+  get backlog(): Promise<void> | undefined {
+    return this.#peer.backlog
   }
 
   request<Name extends keyof Remote>(

@@ -20,7 +20,7 @@ import { StandIns } from './stand-ins.js'
 import { pack, packError } from './values.js'
 
 /** How long an abort waits for the step that is under way. That step may be the very code that it is meant to stop. */
-const ABORT_PATIENCE_MS = 100
+const ABORT_PATIENCE_MS = 1000
 
 export interface RecordingStart {
   path: string

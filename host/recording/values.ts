@@ -5,7 +5,7 @@ import type { RecordedError } from './format.js'
 import { StandIns } from './stand-ins.js'
 
 /** Data with shared parts is written out in full, and could be endless. */
-const MAX_PARTS = 5_000_000
+const MAX_PARTS = 2_000_000
 const MAX_DEPTH = 1000
 const TAG = '$recorded'
 const NO_SECRETS = new StandIns([])

@@ -74,11 +74,11 @@ export class Player extends Lockstep implements Tape {
     }
   }
 
-  async ask<Answer>(question: Question, asker: Asker): Promise<Awaited<Answer>> {
+  async ask<Answer>(question: Question, asker: Asker, answer: (emit: undefined) => Answer): Promise<Awaited<Answer>> {
     const played = this.#calls.get(this.cause.call ?? 0)
     const call = played?.replayed ? undefined : played?.entry.n
-    const packed = { ...question, input: pack(question.input, false) }
-    const answering = this.#questions.asked(packed, call, asker, this.steps.current.time)
+    const packed = { ...question, input: pack(question.input, false), call, asker, answer: () => answer(undefined) }
+    const answering = this.#questions.asked(packed, this.steps.current.time)
     this.noteAsk()
     if (this.#isOver) this.#questions.refuseUnrecorded(call)
     return (await answering) as Awaited<Answer>
@@ -146,6 +146,15 @@ export class Player extends Lockstep implements Tape {
     for (const call of [undefined, ...this.#calls.keys()]) this.#questions.refuseUnrecorded(call)
   }
 
+  async #settleWithGrants(): Promise<void> {
+    for (let round = 0; round < MAX_ROUNDS; round += 1) {
+      await this.settle()
+      const checks = this.#questions.takeGrantChecks()
+      if (checks.length === 0) return
+      for (const { answer, resolve, reject } of checks) await Promise.resolve(answer()).then(resolve, reject)
+    }
+  }
+
   get #isIdle(): boolean {
     return [...this.#calls.values()].every(({ replayed }) => replayed)
   }
@@ -173,12 +182,12 @@ export class Player extends Lockstep implements Tape {
   }
 
   async #endStep(limits: Limits, isWhole = true): Promise<void> {
-    await this.settle()
+    await this.#settleWithGrants()
     for (const played of this.#calls.values()) if (played.recorded) await this.#conclude(played, limits)
     const omitted = this.#questions.takeUnasked(undefined)
     const unrecorded = isWhole ? this.#questions.refuseUnrecorded(undefined) : []
     this.#report(differenceOf({ line: this.#stepLine, endsAlike: true, unrecorded, omitted }))
-    if (unrecorded.length > 0) await this.settle()
+    if (unrecorded.length > 0) await this.#settleWithGrants()
   }
 
   /** The recorded call has ended, so it has no more answers to give. */
@@ -188,7 +197,7 @@ export class Player extends Lockstep implements Tape {
       const unrecorded = this.#questions.refuseUnrecorded(n)
       played.unrecorded.push(...unrecorded)
       if (unrecorded.length === 0 && (played.replayed || !(await this.#helpAlong(played, limits)))) break
-      await this.settle()
+      await this.#settleWithGrants()
     }
     if (played.replayed) this.#compare(played)
   }

@@ -15,6 +15,7 @@ type Reply = NumberedLine<'chunk' | 'answer'>
 export interface LiveQuestion extends Question {
   call: number | undefined
   asker: Asker
+  answer(): unknown
   scope: AsyncResource
   /** For a wait: when it is over. */
   dueAt: number | undefined
@@ -45,12 +46,12 @@ export class Questions {
     this.#isSame = isSame
   }
 
-  asked(question: Question, call: number | undefined, asker: Asker, now: number): Promise<unknown> {
+  asked(question: Pick<LiveQuestion, keyof Question | 'call' | 'asker' | 'answer'>, now: number): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const { ms = 0 }: { ms?: number } = Object(question.input)
       const dueAt = WAITS.has(question.name) ? now + ms : undefined
       const scope = new AsyncResource('mod-run')
-      const live = { ...question, call, asker, scope, dueAt, sending: Promise.resolve(), resolve, reject }
+      const live = { ...question, scope, dueAt, sending: Promise.resolve(), resolve, reject }
       const recorded = [...this.#unasked].find((each) => this.#fit(each, live))
       if (recorded) this.#pair(recorded, live)
       else this.#unpaired.add(live)
@@ -88,7 +89,7 @@ export class Questions {
       this.#unasked.delete(recorded)
       this.#recorded.delete(recorded.n)
     }
-    return taken.filter(({ name }) => !WAITS.has(name))
+    return taken.filter(({ name }) => !WAITS.has(name) && name !== 'holds')
   }
 
   /** Fails the questions of a call that the recording lacks. A stream's reader has nothing to say, and reads on. */
@@ -99,6 +100,13 @@ export class Questions {
       if (live.name === 'reader') live.resolve(undefined)
       else live.reject(new ModError('NOT_RECORDED', { message: `${UNANSWERED} this ${live.name}` }))
     }
+    return taken
+  }
+
+  /** Grants are the replay's own to decide, where the recording does not say. */
+  takeGrantChecks(): LiveQuestion[] {
+    const taken = [...this.#unpaired].filter(({ name }) => name === 'holds')
+    for (const live of taken) this.#unpaired.delete(live)
     return taken
   }
 

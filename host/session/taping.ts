@@ -115,7 +115,8 @@ export class TapedAnswers extends Answers {
   }
 
   override holds(plugin: string, event: string, input: Fields): Promise<boolean> {
-    return this.#tape.during(super.holds(plugin, event, input))
+    const question = { name: 'holds', input: { plugin, event, input } }
+    return this.#tape.ask(question, {}, () => super.holds(plugin, event, input))
   }
 
   #isHandled(event: string): boolean {

@@ -137,7 +137,9 @@ export class WorkerSession implements SteppedWorker {
 
   async catchUp(): Promise<boolean> {
     const connection = this.#connection
-    if (!connection?.hasNews || connection.failure) return false
+    if (!connection || connection.failure) return false
+    if (connection.backlog) return connection.backlog.then(() => true)
+    if (!connection.hasNews) return false
     const { result } = connection.request('settle', undefined)
     connection.hasNews = false
     await result.catch(() => {})

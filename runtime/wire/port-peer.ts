@@ -25,6 +25,7 @@ export class PortPeer<Remote extends Protocol<Remote>, Local extends Protocol<Lo
   readonly #turns = new Semaphore(1)
   #onRoom: (() => void) | undefined
   #isClosed = false
+  #lastTurn: Promise<void> | undefined
 
   constructor(port: MessagePort, { services, limitsOf, topicOf, digested, isHost = false }: PortOptions<Local>) {
     super({
@@ -57,6 +58,11 @@ export class PortPeer<Remote extends Protocol<Remote>, Local extends Protocol<Lo
     })
   }
 
+  /** Set while a message waits to be read or answered. It resolves when the last one that waits has its turn. */
+  get backlog(): Promise<void> | undefined {
+    return this.#lastTurn
+  }
+
   get #isBlocked(): boolean {
     return this.line.isFull && !this.#isClosed
   }
@@ -67,12 +73,14 @@ export class PortPeer<Remote extends Protocol<Remote>, Local extends Protocol<Lo
 
   /** A session queues for one turn at a time, so a flood from it does not push the others back. */
   #turn(): Promise<void> {
-    return this.#turns.run(async () => {
+    const turn: Promise<void> = this.#turns.run(async () => {
       do {
         if (this.#isBlocked) await new Promise<void>((resolve) => (this.#onRoom = resolve))
         await takeTurn()
       } while (this.#isBlocked)
+      if (this.#lastTurn === turn) this.#lastTurn = undefined
     })
+    return (this.#lastTurn = turn)
   }
 
   async #catchUp(): Promise<void> {

@@ -5,6 +5,7 @@ import type { Conversation } from '../../conversation/conversation.js'
 import { type ConversationOptions, openConversation } from '../../conversation/open.js'
 import type * as Types from '../../conversation/types.js'
 import { hasInstalledGuard, installedSet } from '../../installed/installed-set.js'
+import { isRecordingOn, newRecordingIn, recordingsPath } from '../../recording/places.js'
 import { createHost } from '../../session/host.js'
 import type { AgentTable } from './agent-table.js'
 import { appendLog, type LogEntry } from './log.js'
@@ -31,6 +32,7 @@ export class AttachedSession {
   readonly #facts: SessionFacts
   readonly #agent: Types.Agent
   readonly #host = createHost()
+  #isRecorded: boolean
   #loadError: unknown
   #remarks: Types.Remark[] = []
 
@@ -38,6 +40,7 @@ export class AttachedSession {
     this.#facts = facts
     this.#agent = agent
     this.hasGuard = hasInstalledGuard(facts.home)
+    this.#isRecorded = isRecordingOn(facts.home)
   }
 
   /** `agent` is what the carrier has to offer. The tools come from the table. */
@@ -65,6 +68,11 @@ export class AttachedSession {
         this.show({ kind: 'notice', plugin: name, text: `This guard refuses all that it hooks: ${reason}.` })
       return conversation
     } catch (error) {
+      if (error instanceof ModError && error.code === 'RECORDING_FAILED') {
+        this.#isRecorded = false
+        this.show({ kind: 'notice', text: `This session is not recorded. ${error.message}` })
+        return this.#open(agent, failed)
+      }
       if (!(error instanceof ModError) || error.plugin === undefined || failed.has(error.plugin)) throw error
       return this.#open(agent, failed.set(error.plugin, error.message))
     }
@@ -72,12 +80,13 @@ export class AttachedSession {
 
   /** The one place where the options of an attached session are made. */
   #options(installed: ConversationOptions): ConversationOptions {
-    const { table, sessionId, transcriptPath } = this.#facts
+    const { table, home, sessionId, transcriptPath } = this.#facts
     return {
       ...installed,
       builtinCommands: table.commands,
       sessionId,
       transcriptPath,
+      record: this.#isRecorded ? newRecordingIn(recordingsPath(home), `${table.name}-${sessionId}`) : undefined,
       on: {
         log: ({ plugin, text, to }) =>
           to === 'debug' ? this.log({ kind: 'log', plugin, text }) : this.show({ kind: 'notice', plugin, text }),
