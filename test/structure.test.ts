@@ -27,6 +27,7 @@ const ORDER = [
   'host/recording',
   'host/session',
   'host/replay',
+  'host/terminal',
   'host/paint',
   'host/conversation',
   'host/installed',

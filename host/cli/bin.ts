@@ -1,7 +1,7 @@
 // The entry of dist/cli.bundle. dist/cli.cjs calls `start`; tests call `main` with streams of their own.
 import type { Io } from './io.js'
 import { main } from './main.js'
-import { Terminal } from './terminal.js'
+import { Terminal } from '../terminal/terminal.js'
 
 export { main, Terminal }
 /** The bundle's own copy of the library. A host that stays open keeps its compiler warm from one `main` to the next. */

@@ -1,7 +1,7 @@
 import { formatLocation, ModError } from '../../runtime/base/errors.js'
 import type { ScannedHook, StateReference } from '../../runtime/base/module-graph.js'
 import type { CheckReport } from './check-plugins.js'
-import type { Terminal } from './terminal.js'
+import type { Terminal } from '../terminal/terminal.js'
 
 const INDENT = '  '
 const LABEL_CHARS = 15

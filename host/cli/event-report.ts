@@ -1,12 +1,12 @@
-import { formatLocation } from '../../runtime/base/errors.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import type { Failure, Log, Trace } from '../../runtime/contract/reports.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { HookRun } from '../classic/format/types.js'
 import type { HostCall } from './memory-host.js'
 import { showTree } from './show-tree.js'
-import type { Terminal } from './terminal.js'
-import { showTrace } from './trace-tree.js'
+import { dataText, showFailure, showLog } from '../terminal/reports.js'
+import type { Terminal } from '../terminal/terminal.js'
+import { showTrace } from '../terminal/trace-tree.js'
 
 /** What mods did besides answering. */
 export interface Activity {
@@ -36,15 +36,6 @@ export interface EventReport extends Activity {
 }
 
 const INDENT = '  '
-/** Data up to this length stays on one line. */
-const LINE_CHARS = 100
-
-const CONSEQUENCES: Record<NonNullable<Failure['outcome']>, string> = {
-  caught: 'its catch answered',
-  skipped: 'it was skipped',
-  kept: 'the result of its next stands',
-  refused: 'the event was refused',
-}
 
 export async function showReport(terminal: Terminal, report: EventReport, input: Fields): Promise<void> {
   const { event, result, error, reached, chunks = [], context = [], systemMessages = [], halt } = report
@@ -86,23 +77,12 @@ export function showActivity(
   { logs, failures, calls = [], trace = [] }: Activity,
   indent: string,
 ): void {
-  for (const { plugin, text, to } of logs) {
-    terminal.line(indent, ['dim', to === 'debug' ? 'debug ' : 'log '], ['cyan', plugin], `: ${text}`)
-  }
+  for (const log of logs) showLog(terminal, log, indent)
   for (const { plugin, call, input } of calls) {
     terminal.line(indent, ['dim', 'call '], ['cyan', plugin ?? 'a mod'], `: $.${call} ${dataText(terminal, input)}`)
   }
-  for (const { plugin, kind, message, event, outcome, at } of failures) {
-    const facts = [event, kind, outcome && CONSEQUENCES[outcome]].filter(Boolean).join(', ')
-    const place = at ? `${formatLocation(at)}: ` : ''
-    terminal.line(indent, ['red', 'failed '], ['cyan', plugin], `: ${place}${message}`, ['dim', ` (${facts})`])
-  }
+  for (const failure of failures) showFailure(terminal, failure, indent)
   for (const dispatch of trace) showTrace(terminal, dispatch, indent)
-}
-
-function dataText(terminal: Terminal, value: unknown): string {
-  const compact = terminal.stringify(value)
-  return compact.length <= LINE_CHARS ? compact : terminal.stringify(value, 2)
 }
 
 function isOnly<Key extends string>(result: unknown, key: Key): result is Record<Key, string> {

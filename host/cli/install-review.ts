@@ -4,7 +4,7 @@ import { GRANT_FLAGS, type Grants, mergeGrants } from '../effects/grants.js'
 import type { Novelties } from '../installed/changes/novelties.js'
 import type { LockedMod } from '../installed/lock.js'
 import { addressOf } from '../installed/sources/place.js'
-import type { Terminal } from './terminal.js'
+import type { Terminal } from '../terminal/terminal.js'
 
 type Hook = LockedMod['hooks'][number]
 

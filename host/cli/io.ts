@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream'
-import type { Terminal } from './terminal.js'
+import type { Terminal } from '../terminal/terminal.js'
 
 /** A command's streams and signals. The working folder and the environment are those of the process. */
 export interface Io {

@@ -7,7 +7,7 @@ import { consumersFirst } from '../plugins/dependencies.js'
 import { section } from './help.js'
 import { grantFlagsOf, originOf, titleOf } from './install-review.js'
 import type { Command, Io } from './io.js'
-import type { Terminal } from './terminal.js'
+import type { Terminal } from '../terminal/terminal.js'
 import { EXIT, parseFlags, usageError } from './usage.js'
 
 const LABEL_CHARS = 15

@@ -4,7 +4,7 @@ import type { Question } from '../base/tape.js'
 import type { Ending } from '../recording/format.js'
 import type { Difference, DifferenceKind } from '../replay/differences.js'
 import type { ReplayCounts } from '../replay/replay.js'
-import type { Terminal } from './terminal.js'
+import type { Terminal } from '../terminal/terminal.js'
 
 const VALUE_CHARS = 200
 const CONTEXT_CHARS = 60

@@ -15,7 +15,7 @@ import { MemoryHost } from './memory-host.js'
 import { errorOf, raise } from './raise.js'
 import { readRunPlan } from './run-plan.js'
 import { SESSION_HELP } from './session-flags.js'
-import type { Terminal } from './terminal.js'
+import type { Terminal } from '../terminal/terminal.js'
 import { EXIT } from './usage.js'
 
 export const command: Command = {

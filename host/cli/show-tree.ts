@@ -1,7 +1,7 @@
 import { isRecord } from '../../runtime/base/equal.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { UiElement } from '../../runtime/contract/ui/tree.js'
-import type { Terminal } from './terminal.js'
+import type { Terminal } from '../terminal/terminal.js'
 
 /** Enough to recognise a picture or a document by. */
 const PROP_CHARS = 60

@@ -1,4 +1,6 @@
 import { ModError } from '../../runtime/base/errors.js'
+import type { Mask } from '../../runtime/base/mask.js'
+import { mapText } from '../../runtime/base/text.js'
 import type { View } from '../../runtime/contract/ui/drawing.js'
 import type { UiProps } from '../../runtime/contract/ui/tree.js'
 import type { Drawing } from '../session/drawing.js'
@@ -14,6 +16,8 @@ export interface TerminalViewOptions extends Look {
   onChange?(): void
   /** Called when a key ran a callback that failed. */
   onError?(error: unknown): void
+  /** @internal Hides secrets before the layout, which may wrap one. */
+  mask?: Mask | undefined
 }
 
 /** A mounted drawing with focus, editing and scrolling. */
@@ -30,6 +34,8 @@ export interface TerminalView {
   blur(): void
 }
 
+type Trees = Pick<View, 'tree' | 'clients'>
+
 /** A key or a resize may always meet a drawing that has just changed or ended. */
 const RACES: readonly string[] = ['ELEMENT_NOT_DRAWN', 'DRAWING_UNMOUNTED', 'SESSION_CLOSED']
 
@@ -37,7 +43,7 @@ export async function createTerminalView(drawing: Drawing, options: TerminalView
   const [content] = await Promise.all([import('./content.js'), loadPainter()])
   const readKeys = keyReader()
   let state = UNFOCUSED
-  let drawn: Pick<View, 'tree' | 'clients'> | undefined
+  let drawn: { given: Trees; shown: Trees } | undefined
   let controls: Control[] = []
   let last: { sheet: Sheet; inputs: unknown[] } | undefined
   let toldProps = JSON.stringify(options.props)
@@ -55,13 +61,15 @@ export async function createTerminalView(drawing: Drawing, options: TerminalView
     return name === 'select' ? drawing.select(argument) : drawing.key(argument)
   }
 
-  function catchUp(): Pick<View, 'tree' | 'clients'> {
-    const { tree, clients } = drawing
-    if (drawn?.tree === tree && drawn.clients === clients) return drawn
+  function catchUp(): Trees {
+    const given = { tree: drawing.tree, clients: drawing.clients }
+    if (drawn?.given.tree === given.tree && drawn.given.clients === given.clients) return drawn.shown
+    const shown = options.mask ? mapText(given, options.mask) : given
     const before = controls
-    controls = controlsOf(tree, clients)
+    controls = controlsOf(shown.tree, shown.clients)
     state = redrawn(state, before, controls)
-    return (drawn = { tree, clients })
+    drawn = { given, shown }
+    return shown
   }
 
   function sheetAt(columns: number, rows: number): Sheet {

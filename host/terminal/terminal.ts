@@ -31,8 +31,16 @@ export class Terminal {
     this.#secrets = new Set(secrets)
   }
 
+  /** For text that reaches the screen by another way than `line`. */
+  readonly mask = (text: string): string => this.#mask(text)
+
   /** Further lines of a span are indented, so that a mod's text cannot pass for a line of ours. */
   line(...spans: readonly Span[]): void {
+    this.stream.write(`${this.format(...spans)}\n`)
+  }
+
+  /** What `line` would write, without the line's end. */
+  format(...spans: readonly Span[]): string {
     const [first] = spans
     const margin = `\n${/^ */.exec(typeof first === 'string' ? first : '')?.[0]}    `
     const painted = spans.map((span) => {
@@ -40,7 +48,7 @@ export class Terminal {
       const safe = safeText(this.#mask(text)).replaceAll('\n', margin)
       return style && this.#hasColours ? styleText(style, safe, { validateStream: false }) : safe
     })
-    this.stream.write(`${painted.join('')}\n`)
+    return painted.join('')
   }
 
   /** One line. A BigInt is written as its digits in a string; a cycle throws, and nothing is written. */
