@@ -17,6 +17,7 @@ const ENTRIES = {
   'compile-worker': 'compiler/worker.ts',
   'agent-daemon': 'host/adapters/daemon-main.ts',
   'agent-mcp': 'host/adapters/mcp-main.ts',
+  'agent-pi': 'host/adapters/pi/index.ts',
 }
 
 /** The dependencies that every start would load. The others stay imports. */

@@ -1,0 +1,67 @@
+import { writeSync } from 'node:fs'
+import { safeText } from '../../../runtime/base/text.js'
+import type { Question, Remark } from '../../conversation/types.js'
+import { remarkText } from '../base/plain-text.js'
+import type { PiApi, PiContext, PiUi } from './api.js'
+
+export const ENTRY_TYPE = 'mod-run'
+/** pi writes a notification over the one before it, so those that come this close together are shown as one. */
+const TOAST_MS = 3000
+const MAX_TOASTS = 5
+const OTHER = 'Something else…'
+const DONE = 'Done'
+
+/** What the person sees of the mods, apart from drawings. */
+export class Person {
+  readonly #pi: PiApi
+  readonly #context: PiContext
+  #toasts: { text: string; at: number }[] = []
+
+  constructor(pi: PiApi, context: PiContext) {
+    this.#pi = pi
+    this.#context = context
+  }
+
+  show(remark: Remark): void {
+    const { ui, hasUI } = this.#context
+    const text = remarkText(remark)
+    if (remark.kind === 'status') {
+      ui.setStatus(`mod-run ${remark.plugin}`, remark.text ? text.replace(/\s+/g, ' ') : undefined)
+    } else if (!hasUI) process.stderr.write(`${text}\n`)
+    else {
+      const at = performance.now()
+      this.#toasts = [...this.#toasts.filter((toast) => at - toast.at < TOAST_MS), { text, at }].slice(-MAX_TOASTS)
+      ui.notify(this.#toasts.map((toast) => toast.text).join('\n'))
+    }
+  }
+
+  /** A command's answer. It stays in the session, and pi never sends it to the model. */
+  answer(text: string): void {
+    const { mode, ui } = this.#context
+    if (!text) return
+    this.#toasts = []
+    // Under `-p`, pi turns `process.stdout` to stderr.
+    if (mode === 'print') writeSync(1, `${safeText(text)}\n`)
+    else if (mode === 'rpc') ui.notify(safeText(text))
+    else this.#pi.appendEntry(ENTRY_TYPE, safeText(text))
+  }
+}
+
+export async function ask(ui: PiUi, asked: Question, signal: AbortSignal): Promise<string | undefined> {
+  const { header, options, multiSelect } = asked
+  const title = safeText(header ? `${header}: ${asked.question}` : asked.question)
+  const picked = new Set<string>()
+  for (;;) {
+    const labels = options.map((option, index) => {
+      const mark = multiSelect ? `[${picked.has(option) ? 'x' : ' '}]` : `${index + 1}.`
+      return `${mark} ${safeText(option).replace(/\s+/g, ' ')}`
+    })
+    const more = header === 'Permission' ? [] : multiSelect ? [OTHER, DONE] : [OTHER]
+    const choice = await ui.select(title, [...labels, ...more], { signal })
+    if (choice === undefined) return undefined
+    if (choice === DONE) return [...picked].join(', ')
+    const option = choice === OTHER ? await ui.input(title, undefined, { signal }) : options[labels.indexOf(choice)]
+    if (option && !multiSelect) return option
+    if (option && !picked.delete(option)) picked.add(option)
+  }
+}
