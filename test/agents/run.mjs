@@ -1,7 +1,8 @@
 // Runs the scenarios of fixtures/agents in real agents, each after `mod-run add` and `mod-run attach` in a new home:
-//   npm run test:agents -- [AGENT...] [SCENARIO...]
+//   npm run test:agents -- [AGENT...] [SCENARIO...] [--replay]
 // A scenario is plugin/, script.json (the model's replies, with Claude Code's tools) and expected.json. In that, a file
 // that is null must not exist, `flags` go to `add`, and `except` names the agents that lack what the scenario needs.
+// A scenario with `replay`, or each with --replay, is also recorded and replayed.
 import { execFile, execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import { tmpdir } from 'node:os'
@@ -9,11 +10,13 @@ import { delimiter, dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { AGENTS, NODE } from './agents.mjs'
 import { startModel } from './model.mjs'
+import { replayFaults } from './replay.mjs'
 
 const CLI = fileURLToPath(new URL('../../dist/cli.cjs', import.meta.url))
 const SCENARIOS = fileURLToPath(new URL('../../fixtures/agents', import.meta.url))
 const INSTALLED = join(tmpdir(), 'mod-run-agents')
 const RUN_MS = 300_000
+const REPLAYS_ALL = process.argv.includes('--replay')
 
 const read = (file) => (fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : null)
 const stringsOf = (value) => (typeof value === 'string' ? [value] : Object.values(value ?? {}).flatMap(stringsOf))
@@ -60,9 +63,13 @@ async function faultsOf(name, path, folder, expected) {
 
   await run('node', [CLI, 'add', join(folder, 'plugin'), '--yes', '--allow-write=.', ...(expected.flags ?? [])])
   await run('node', [CLI, 'attach', name])
+  const isReplayed = REPLAYS_ALL || expected.replay
+  if (isReplayed) await run('node', [CLI, 'record', 'on'])
   await run(name, agent.args(expected.prompt), agent.env(model.url))
   await run('node', [CLI, 'detach', name])
   model.close()
+  if (isReplayed)
+    faults.push(...(await replayFaults({ cli: CLI, env, out, plugin: join(folder, 'plugin') }, expected.replay)))
 
   const sent = stringsOf(model.requests).join('\n')
   fs.writeFileSync(join(out, 'requests.json'), JSON.stringify(model.requests))
@@ -78,7 +85,7 @@ async function faultsOf(name, path, folder, expected) {
   return []
 }
 
-const words = process.argv.slice(2)
+const words = process.argv.slice(2).filter((word) => word !== '--replay')
 const known = [Object.keys(AGENTS), fs.readdirSync(SCENARIOS)]
 const unknown = words.find((word) => !known.flat().includes(word))
 if (unknown) throw new Error(`"${unknown}" is none of: ${known.flat().join(', ')}`)

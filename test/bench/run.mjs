@@ -7,6 +7,7 @@ import { benchDispatch, benchOpening } from './library.mjs'
 import { inProject } from './measure.mjs'
 import { benchPainting } from './painting.mjs'
 import { benchPools, benchStall } from './pools.mjs'
+import { benchReplay } from './replay.mjs'
 import { benchMemory, benchScaling } from './scaling.mjs'
 
 const PARTS = {
@@ -23,6 +24,7 @@ const PARTS = {
   conformance: benchConformance,
   scaling: benchScaling,
   memory: benchMemory,
+  replay: benchReplay,
   load: () => runAlone('load'),
   tenants: () => runAlone('tenants'),
 }
