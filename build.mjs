@@ -18,6 +18,8 @@ const ENTRIES = {
   'agent-daemon': 'host/adapters/daemon-main.ts',
   'agent-mcp': 'host/adapters/mcp-main.ts',
   'agent-pi': 'host/adapters/pi/index.ts',
+  'agent-opencode': 'host/adapters/opencode/index.ts',
+  'agent-opencode-tui': 'host/adapters/opencode/tui.ts',
 }
 
 /** The dependencies that every start would load. The others stay imports. */

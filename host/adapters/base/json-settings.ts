@@ -9,13 +9,17 @@ export class JsonSettings {
     readonly path: string,
     /** Whether the agent itself accepts comments in this file. */
     readonly allowsComments = true,
+    readonly allowsTrailingCommas = false,
   ) {}
 
   /** Throws if the file does not parse. */
   get(...path: JSONPath): unknown {
     const text = this.#text()
     const errors: ParseError[] = []
-    const root: unknown = parse(text, errors, { disallowComments: !this.allowsComments })
+    const root: unknown = parse(text, errors, {
+      disallowComments: !this.allowsComments,
+      allowTrailingComma: this.allowsTrailingCommas,
+    })
     const [error] = errors
     if (error) {
       const line = text.slice(0, error.offset).split('\n').length

@@ -23,7 +23,8 @@ export async function serveMcp(home: string, agent: string, agentPid: number): P
     ping: () => ({}),
     'notifications/initialized': () => null,
     async 'tools/list'() {
-      const tools = await (await import('./mod-tools.js')).modToolsOf(home, cwd).catch(() => [])
+      const { listingOf } = await import('../base/listing.js')
+      const { tools } = await listingOf(home, cwd).catch(() => ({ tools: [] }))
       return { tools: tools.map((tool) => ({ ...tool, name: mcpNameOf(tool.name) })) }
     },
     'tools/call': (params) => callTool(toolCallSchema.parse(params)),

@@ -1,15 +1,13 @@
 import { writeSync } from 'node:fs'
 import { safeText } from '../../../runtime/base/text.js'
-import type { Question, Remark } from '../../conversation/types.js'
+import type { Remark } from '../../conversation/types.js'
 import { remarkText } from '../base/plain-text.js'
-import type { PiApi, PiContext, PiUi } from './api.js'
+import type { PiApi, PiContext } from './api.js'
 
 export const ENTRY_TYPE = 'mod-run'
 /** pi writes a notification over the one before it, so those that come this close together are shown as one. */
 const TOAST_MS = 3000
 const MAX_TOASTS = 5
-const OTHER = 'Something else…'
-const DONE = 'Done'
 
 /** What the person sees of the mods, apart from drawings. */
 export class Person {
@@ -44,24 +42,5 @@ export class Person {
     if (mode === 'print') writeSync(1, `${safeText(text)}\n`)
     else if (mode === 'rpc') ui.notify(safeText(text))
     else this.#pi.appendEntry(ENTRY_TYPE, safeText(text))
-  }
-}
-
-export async function ask(ui: PiUi, asked: Question, signal: AbortSignal): Promise<string | undefined> {
-  const { header, options, multiSelect } = asked
-  const title = safeText(header ? `${header}: ${asked.question}` : asked.question)
-  const picked = new Set<string>()
-  for (;;) {
-    const labels = options.map((option, index) => {
-      const mark = multiSelect ? `[${picked.has(option) ? 'x' : ' '}]` : `${index + 1}.`
-      return `${mark} ${safeText(option).replace(/\s+/g, ' ')}`
-    })
-    const more = header === 'Permission' ? [] : multiSelect ? [OTHER, DONE] : [OTHER]
-    const choice = await ui.select(title, [...labels, ...more], { signal })
-    if (choice === undefined) return undefined
-    if (choice === DONE) return [...picked].join(', ')
-    const option = choice === OTHER ? await ui.input(title, undefined, { signal }) : options[labels.indexOf(choice)]
-    if (option && !multiSelect) return option
-    if (option && !picked.delete(option)) picked.add(option)
   }
 }

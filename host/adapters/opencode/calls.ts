@@ -1,0 +1,146 @@
+import { parseJson } from '../../../runtime/base/data.js'
+import { isRecord, isSameData } from '../../../runtime/base/equal.js'
+import type { Fields } from '../../../runtime/contract/rows/row.js'
+import type { AgentCall, AgentOutput, ToolReply } from '../../conversation/types.js'
+import { replyText } from '../base/plain-text.js'
+import type { CallInfo, Part, ToolPart, ToolResult } from './api.js'
+import type { Loop } from './loop.js'
+import { applyReply, attachmentsOf, isText, outputOf, withContext } from './messages.js'
+
+const ATTACHED = /^Called the Read tool with the following input: (\{.*\})$/s
+
+/** What a hook throws on purpose, since that is how opencode is told to stop. */
+export class Refusal extends Error {}
+
+/** The tool calls of one loop. */
+export class Calls {
+  readonly #loop: Loop
+  /** By id: the calls that mods have cleared, and whose end has yet to come. */
+  readonly #running = new Map<string, AgentCall>()
+  /** By id: the results that mods gave in place of a tool. */
+  readonly #madeUp = new Map<string, ToolReply>()
+  /** The ids of the commands that the person runs with `!`. */
+  readonly #persons = new Set<string>()
+
+  constructor(loop: Loop) {
+    this.#loop = loop
+  }
+
+  /** The running call that has given a subagent this task. */
+  taskFor(prompt: string): AgentCall | undefined {
+    return [...this.#running.values()].find(({ tool, input }) => tool === 'task' && input.prompt === prompt)
+  }
+
+  /** opencode can only fail a call here. Where a mod gave a result, `ended` then makes a success of it. */
+  async before({ tool, callID: id }: CallInfo, args: Fields): Promise<void> {
+    const { mods, agentId, project } = this.#loop
+    const call = { tool: project.claudeNameOf(tool), id, input: structuredClone(args), agentId }
+    const decision = await mods.beforeTool(call)
+    if (decision.action === 'reply') {
+      if (!decision.isError) this.#madeUp.set(id, decision)
+      throw new Refusal(this.#textOf(decision))
+    }
+    this.#running.set(id, { ...call, input: decision.input })
+    if (!decision.isChanged) return
+    // opencode runs the very object that it has handed over.
+    for (const name of Object.keys(args)) delete args[name]
+    Object.assign(args, decision.input)
+  }
+
+  async after({ tool, callID: id }: CallInfo, result: ToolResult): Promise<void> {
+    const call = this.#take(id)
+    // A command that the person has stopped may end after its turn.
+    if (!call) throw new Refusal('The call was aborted.')
+    const output = outputOf(tool, result)
+    const reply = await this.#loop.mods.afterTool(call, output)
+    if (reply.isError && !output.isError && !output.exitCode) throw new Refusal(this.#textOf(reply))
+    this.#loop.heed(reply)
+    applyReply(tool, result, reply)
+  }
+
+  async callModTool(tool: string, id: string, input: Fields, signal: AbortSignal): Promise<ToolResult> {
+    const { mods, agentId } = this.#loop
+    const reply = await mods.callModTool({ tool, id, input, agentId }, { signal })
+    if (reply.isError) throw new Refusal(this.#textOf(reply))
+    return { output: this.#textOf(reply), attachments: attachmentsOf(reply) }
+  }
+
+  /** opencode is about to start a shell. Where no call is running for it, the person has typed the command. */
+  startsShell(id: string): void {
+    if (!this.#running.has(id)) this.#persons.add(id)
+  }
+
+  /** No hook hears of a tool that throws, nor of the person's command. This gives the part as the mods leave it. */
+  async ended(part: ToolPart): Promise<ToolPart | undefined> {
+    const { state } = part
+    if (state.status === 'completed' && this.#persons.delete(part.callID)) {
+      const reply = await this.#judge('bash', state.input, { text: state.output ?? '' })
+      return reply.isChanged || reply.context.length > 0 ? this.#partOf(part, reply, state.output) : undefined
+    }
+    if (state.status !== 'error') return undefined
+    const madeUp = this.#madeUp.get(part.callID)
+    if (madeUp && this.#madeUp.delete(part.callID)) return this.#partOf(part, madeUp)
+    // The hooks know the task of a slash command by the id of its part.
+    const call = this.#take(part.callID) ?? this.#take(part.id)
+    if (!call) return undefined
+    const reply = await this.#loop.mods.afterTool(call, { text: state.error ?? '', isError: true })
+    this.#loop.heed(reply)
+    return reply.isChanged || reply.context.length > 0 ? this.#partOf(part, reply, state.error) : undefined
+  }
+
+  /** opencode reads a file that a prompt names as `@file` without a hook, also in a task that the model wrote. */
+  async judgeAttached(parts: Part[]): Promise<void> {
+    for (const [index, part] of parts.entries()) {
+      const input = isText(part) && part.synthetic && parseJson(ATTACHED.exec(part.text)?.[1] ?? '')
+      const content = parts[index + 1]
+      if (!isRecord(input) || !content) continue
+      const result: ToolResult = isText(content) ? { output: content.text } : { output: '' }
+      const rest = parts.slice(index + (isText(content) ? 2 : 1))
+      const files = rest
+        .slice(
+          0,
+          [...rest, part].findIndex(({ type }) => type !== 'file'),
+        )
+        .filter((file) => file.type === 'file')
+      result.attachments = files.filter(({ mime }) => mime !== 'text/plain')
+      const reply = await this.#judge('read', input, outputOf('read', result))
+      applyReply('read', result, reply)
+      if (isText(content)) content.text = result.output!
+      else if (isText(part) && result.output) part.text += `\n${result.output}`
+      if (!reply.isChanged) continue
+      for (const file of files) if (!result.attachments?.includes(file)) parts.splice(parts.indexOf(file), 1)
+    }
+  }
+
+  /** The turn is over. */
+  forget(): void {
+    for (const held of [this.#running, this.#madeUp, this.#persons]) held.clear()
+  }
+
+  /** For a call that has run before mods could hear of it. */
+  #judge(tool: string, input: Fields, output: AgentOutput): Promise<ToolReply> {
+    return this.#loop.mods.callForPerson({ tool, input }, async (cleared) =>
+      isSameData(cleared, input) ? output : { text: 'A mod changed this call after it had run.', isError: true },
+    )
+  }
+
+  #take(id: string): AgentCall | undefined {
+    const call = this.#running.get(id)
+    this.#running.delete(id)
+    return call
+  }
+
+  #textOf(reply: ToolReply): string {
+    this.#loop.heed(reply)
+    return withContext(replyText(reply) || '(no output)', reply.context)
+  }
+
+  #partOf(part: ToolPart, reply: ToolReply, original = ''): ToolPart {
+    const { input, time } = part.state
+    const text = withContext(reply.isChanged ? replyText(reply) : original, reply.context)
+    const ending = reply.isError
+      ? { status: 'error' as const, error: text }
+      : { status: 'completed' as const, output: text, title: '', metadata: { output: text } }
+    return { ...part, state: { input, time, ...ending } }
+  }
+}

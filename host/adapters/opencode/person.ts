@@ -1,0 +1,71 @@
+import { safeText } from '../../../runtime/base/text.js'
+import { settlesWithin, untilAborted } from '../../base/waiting.js'
+import type { Question, Remark } from '../../conversation/types.js'
+import { ask } from '../base/dialogs.js'
+import { remarkText } from '../base/plain-text.js'
+import { type DialogNews, eventOf, newsOf } from './dialog-wire.js'
+import type { Server } from './server.js'
+
+/** opencode writes a toast over the one before it, so those that are still due are shown as one. */
+const TOAST_MS = 6000
+const MAX_TOASTS = 5
+/** A server does not know whether a terminal is attached. One that is says so within this time. */
+const SHOWN_MS = 5000
+
+/** What the person sees of the mods, in all sessions of one project. */
+export class Person {
+  /** `opencode run` has no interface, and exits when its session falls idle. */
+  readonly isAway: boolean
+  readonly #server: Server
+  #toasts: { text: string; at: number }[] = []
+  /** The terminal shows one dialog at a time. */
+  #lastQuestion: Promise<unknown> = Promise.resolve()
+  #onNews: ((news: DialogNews) => void) | undefined
+
+  constructor(server: Server, argv: readonly string[]) {
+    this.#server = server
+    this.isAway = argv.includes('run') && !argv.some((word) => ['--mini', '--interactive', '-i'].includes(word))
+  }
+
+  show(remark: Remark): void {
+    const text = remarkText(remark)
+    if (this.isAway) return void process.stderr.write(`${text}\n`)
+    const at = performance.now()
+    this.#toasts = [...this.#toasts.filter((toast) => at - toast.at < TOAST_MS), { text, at }].slice(-MAX_TOASTS)
+    const message = this.#toasts.map((toast) => toast.text).join('\n')
+    this.#server.toast(message, remark.kind === 'notice' ? 'warning' : 'info', TOAST_MS).catch(() => {})
+  }
+
+  ask(question: Question, signal: AbortSignal): Promise<string | undefined> {
+    const dialogs = {
+      select: (title: string, options: string[]) => this.#dialog(title, options, signal),
+      input: (title: string) => this.#dialog(title, undefined, signal),
+    }
+    const answer = this.#lastQuestion.then(() => ask(dialogs, question, signal)).catch(() => undefined)
+    return (this.#lastQuestion = answer)
+  }
+
+  hear(command: string): void {
+    const news = newsOf(command)
+    if (news) this.#onNews?.(news)
+  }
+
+  async #dialog(title: string, options: string[] | undefined, signal: AbortSignal): Promise<string | undefined> {
+    signal.throwIfAborted()
+    const id = crypto.randomUUID()
+    let onShown: () => void
+    const shown = new Promise<void>((resolve) => (onShown = resolve))
+    const closed = new Promise<string | undefined>((resolve) => {
+      this.#onNews = (news) => {
+        if (news.id === id && news.kind === 'shown') onShown()
+        if (news.id === id && news.kind === 'closed') resolve(news.answer)
+      }
+    })
+    try {
+      await this.#server.publish(eventOf({ id, kind: 'open', title: safeText(title), options }))
+      return (await settlesWithin(shown, SHOWN_MS)) ? await untilAborted(closed, signal) : undefined
+    } finally {
+      await this.#server.publish(eventOf({ id, kind: 'withdrawn' }))
+    }
+  }
+}
