@@ -62,6 +62,13 @@ export const COMMANDS: readonly CommandRow[] = [
     load: () => import('./types.js'),
   },
   {
+    name: 'dev',
+    usage: '[plugin-dir...]',
+    summary: 'Try a mod in a live session that reloads on save',
+    load: () => import('./dev.js'),
+    needsWorker: true,
+  },
+  {
     name: 'check',
     usage: '<plugin-dir>...',
     summary: 'Report errors, footprint and grants; runs no mod code',

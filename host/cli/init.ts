@@ -25,7 +25,7 @@ async function run(args: string[], { stdout, stderr }: Io): Promise<number> {
   for (const file of written) stdout.line('  ', ['dim', 'wrote '], file)
   for (const notice of notices) stderr.notice(notice)
   stdout.line('In its folder, try:')
-  for (const next of ['mod-run . event.json', 'mod-run test', 'mod-run check --types .'])
+  for (const next of ['mod-run dev', 'mod-run . event.json', 'mod-run test', 'mod-run check --types .'])
     stdout.line('  ', ['cyan', next])
   return EXIT.ok
 }

@@ -1,6 +1,5 @@
-import { existsSync, statSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { ModError } from '../../runtime/base/errors.js'
-import { DIALECTS } from '../classic/format/dialects.js'
 import type { DialectName } from '../classic/format/types.js'
 import { discoverPlugins, type PluginSpec } from '../plugins/discover.js'
 import { findPlugin } from '../plugins/plugin.js'
@@ -8,17 +7,14 @@ import type { UnavailableGuard } from '../session/options.js'
 import { type FileEvent, readEventFile } from './event-file.js'
 import { strayListHint, takeGrantFlags } from './grant-flags.js'
 import type { Io } from './io.js'
-import { SESSION_FLAGS, type SessionSetup, sessionSetup } from './session-flags.js'
-import { oneOf, parseFlags, usageError } from './usage.js'
+import { isFolder, readRunningFlags, RUNNING_FLAGS, type SessionSetup, sessionSetup } from './session-flags.js'
+import { parseFlags, usageError } from './usage.js'
 
 const RUN_FLAGS = {
-  ...SESSION_FLAGS,
-  dialect: { type: 'string' },
+  ...RUNNING_FLAGS,
   installed: { type: 'boolean' },
-  store: { type: 'string' },
   record: { type: 'string' },
   json: { type: 'boolean' },
-  trace: { type: 'boolean' },
   strict: { type: 'boolean' },
 } as const
 
@@ -48,12 +44,7 @@ export async function readRunPlan(args: string[], io: Io): Promise<RunPlan> {
 async function read(args: string[], io: Io): Promise<RunPlan> {
   const { grants, rest } = takeGrantFlags(args)
   const { values: flags, positionals } = parseFlags(rest, RUN_FLAGS)
-  const dialect = oneOf('dialect', flags.dialect, Object.keys(DIALECTS) as DialectName[])
-  const { store } = flags
-  // `--store "$UNSET"` must not fill the current folder.
-  if (store !== undefined && (store === '' || (existsSync(store) && !isFolder(store)))) {
-    throw usageError(`--store takes a folder, not "${store}".`)
-  }
+  const { dialect } = readRunningFlags(flags)
   if (flags.record === '') throw usageError('--record takes the name of a new file.')
   const hasOtherHooks = Boolean(flags.installed ?? flags.settings ?? flags['workspace-settings'])
   const { dirs, eventFile } = splitOperands(positionals, hasOtherHooks)
@@ -103,12 +94,4 @@ function splitOperands(operands: readonly string[], hasOtherHooks: boolean): { d
   if (operands.length === 1 && !hasOtherHooks)
     throw usageError('Name a plugin folder and an event file, in this order.')
   return { dirs: operands.slice(0, -1), eventFile }
-}
-
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory()
-  } catch {
-    return false
-  }
 }

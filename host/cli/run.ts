@@ -14,7 +14,7 @@ import type { Command, Io } from './io.js'
 import { MemoryHost } from './memory-host.js'
 import { errorOf, raise } from './raise.js'
 import { readRunPlan } from './run-plan.js'
-import { SESSION_HELP } from './session-flags.js'
+import { RUNNING_HELP } from './session-flags.js'
 import type { Terminal } from '../terminal/terminal.js'
 import { EXIT } from './usage.js'
 
@@ -25,11 +25,8 @@ export const command: Command = {
     '  { "event": "tool.call", "input": { "tool": "Bash", "command": "ls" }, "core": { "result": "a.txt" } }',
     '  { "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": { "command": "ls" } }',
     ...section('Flags:', [
-      ...SESSION_HELP,
-      ['--dialect claude|qwen|cortex', "The rules of classic hooks (default: the profile's)"],
-      ['--trust-hooks', "Run the plugins' classic hooks, which are not sandboxed"],
+      ...RUNNING_HELP,
       ['--installed', 'Run the installed mods, with their grants and stores, after any that are named'],
-      ['--store DIR', 'Keep $.store in this folder'],
       ['--record FILE', 'Record the session to a new file, for mod-run replay'],
       ['--json', 'One line of JSON for each event (the default in a pipe)'],
       ['--trace', 'Show what each plugin did with each event'],

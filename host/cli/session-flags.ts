@@ -1,6 +1,9 @@
+import { existsSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { ModError } from '../../runtime/base/errors.js'
 import { PROFILES, type ProfileName } from '../../runtime/contract/profiles.js'
+import { DIALECTS } from '../classic/format/dialects.js'
+import type { DialectName } from '../classic/format/types.js'
 import type { Grants } from '../effects/grants.js'
 import type { Manifest } from '../plugins/manifest.js'
 import { readOptionFields } from '../plugins/options.js'
@@ -29,6 +32,42 @@ export const SESSION_HELP: readonly HelpRow[] = [
   ['--workspace-settings FILE', 'A settings file at workspace scope'],
   ['--fail-closed PLUGIN', 'Refuse an event when a hook of this plugin fails'],
 ]
+
+/** The flags of the commands in which the plugins also run. */
+export const RUNNING_FLAGS = {
+  ...SESSION_FLAGS,
+  dialect: { type: 'string' },
+  store: { type: 'string' },
+  trace: { type: 'boolean' },
+} as const
+
+export const RUNNING_HELP: readonly HelpRow[] = [
+  ...SESSION_HELP,
+  ['--dialect claude|qwen|cortex', "The rules of classic hooks (default: the profile's)"],
+  ['--trust-hooks', "Run the plugins' classic hooks, which are not sandboxed"],
+  ['--store DIR', 'Keep $.store in this folder'],
+]
+
+export function readRunningFlags(flags: { dialect?: string; store?: string }): {
+  dialect?: DialectName
+  store?: string
+} {
+  const dialect = oneOf('dialect', flags.dialect, Object.keys(DIALECTS) as DialectName[])
+  const { store } = flags
+  // `--store "$UNSET"` must not fill the current folder.
+  if (store !== undefined && (store === '' || (existsSync(store) && !isFolder(store)))) {
+    throw usageError(`--store takes a folder, not "${store}".`)
+  }
+  return { dialect, store }
+}
+
+export function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory()
+  } catch {
+    return false
+  }
+}
 
 interface SessionFlags {
   profile?: string

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util'
 import { createTerminalView, type TerminalView, type TerminalViewOptions } from '../paint/terminal-view.js'
 import { keyReader } from '../paint/keys.js'
-import { lineOf, truncate, widthOf } from '../paint/text.js'
+import { lineOf, textOf, truncate, widthOf } from '../paint/text.js'
 import type { Drawing } from '../session/drawing.js'
 import type { OpenPane, Screen } from './screen.js'
 
@@ -164,9 +164,7 @@ export class ScreenView {
 
   /** The painter's lines hold no control character, whatever a title does. */
   #fitted(text: string, columns: number): string {
-    return truncate(lineOf(this.#options.mask?.(text) ?? text), columns)
-      .map(({ char }) => char)
-      .join('')
+    return textOf(truncate(lineOf(this.#options.mask?.(text) ?? text), columns))
   }
 }
 

@@ -110,6 +110,11 @@ export function widthOf(line: Line): number {
   return width
 }
 
+/** Without its styles. */
+export function textOf(line: Line): string {
+  return line.map(({ char }) => char).join('')
+}
+
 export function widest(lines: readonly Line[]): number {
   return lines.reduce((most, line) => Math.max(most, widthOf(line)), 0)
 }

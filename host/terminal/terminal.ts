@@ -17,13 +17,13 @@ type Output = Writable & { isTTY?: boolean; columns?: number; hasColors?(): bool
 export class Terminal {
   /** For output that is not lines of text, such as a protocol. Nothing that is written here is masked. */
   readonly stream: Output
-  readonly #hasColours: boolean
+  readonly hasColours: boolean
   #mask: (text: string) => string = masker([])
   #secrets: ReadonlySet<string> = new Set()
 
   constructor(stream: Output) {
     this.stream = stream
-    this.#hasColours = stream.isTTY === true && stream.hasColors?.() === true
+    this.hasColours = stream.isTTY === true && stream.hasColors?.() === true
   }
 
   hide(secrets: readonly string[]): void {
@@ -46,7 +46,7 @@ export class Terminal {
     const painted = spans.map((span) => {
       const [style, text] = typeof span === 'string' ? [undefined, span] : span
       const safe = safeText(this.#mask(text)).replaceAll('\n', margin)
-      return style && this.#hasColours ? styleText(style, safe, { validateStream: false }) : safe
+      return style && this.hasColours ? styleText(style, safe, { validateStream: false }) : safe
     })
     return painted.join('')
   }

@@ -41,7 +41,7 @@ function dispatchBranch({ event, origin, ms, links, coreRuns, stages }: Trace): 
 }
 
 /** A tool call has many stages, and those that no plugin hooks would bury the rest. */
-function isHeard({ links, stages }: Trace): boolean {
+export function isHeard({ links, stages }: Trace): boolean {
   return links.length > 0 || stages.some(isHeard)
 }
 

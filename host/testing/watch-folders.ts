@@ -11,7 +11,11 @@ const INPUT = /\.[cm]?[jt]sx?$|^(\.claude-plugin|hooks)\/.*\.json$|(^|\/)(hooks|
  * Watches a mod's source and manifests, and the `otherFiles`. After a change, close the watchers and call it again.
  * It goes folder by folder: a recursive watch would take in node_modules, and on Linux loses a file that is replaced.
  */
-export function watchFolders(root: string, onChange: () => void, otherFiles: readonly string[] = []): FSWatcher[] {
+export function watchFolders(
+  root: string,
+  onChange: () => void,
+  otherFiles: () => readonly string[] = () => [],
+): FSWatcher[] {
   const folders = [...contentsOf(root).folders, '.claude-plugin'].filter((folder) => existsSync(join(root, folder)))
   const isFolder = (path: string): boolean =>
     folders.includes(path) || statSync(join(root, path), { throwIfNoEntry: false })?.isDirectory() === true
@@ -20,7 +24,7 @@ export function watchFolders(root: string, onChange: () => void, otherFiles: rea
     for (const folder of folders) {
       const watcher = watch(join(root, folder), (event, name) => {
         const path = posix.join(folder, name ?? '.')
-        if (INPUT.test(path) || otherFiles.includes(path) || (event === 'rename' && isFolder(path))) onChange()
+        if (INPUT.test(path) || otherFiles().includes(path) || (event === 'rename' && isFolder(path))) onChange()
       })
       watchers.push(watcher.on('error', onChange))
     }
