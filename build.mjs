@@ -22,7 +22,10 @@ const ENTRIES = {
   'agent-opencode-tui': 'host/adapters/opencode/tui.ts',
 }
 
-/** The dependencies that every start would load. The others stay imports. */
+/**
+ * The dependencies that every start would load, and ES modules with a default export, which the CommonJS bundles would
+ * get wrong through `require`. The others stay imports.
+ */
 const BUNDLED = [
   'diff',
   'fastest-levenshtein',
@@ -31,6 +34,8 @@ const BUNDLED = [
   'lru-cache',
   'quickjs-emscripten',
   'semver',
+  'string-width',
+  'wrap-ansi',
   'zod',
 ]
 

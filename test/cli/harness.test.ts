@@ -67,3 +67,16 @@ test('a site gets its usual props and is painted, and a press runs its callback'
   expect(stdout).toMatch(/│0 of 80[^]*│1 of 80[^]*error/)
   expect(status).toBe(1)
 })
+
+test('the command paints wide characters, wrapped text, Markdown and code', async () => {
+  const dir = mod(
+    'prose',
+    `on('ui.render', ($, e) => {
+      const { Box, Text, Markdown, Code } = $.ui.resolve(e)
+      const children = [Text({ children: '日本語 '.repeat(20) }), Markdown({ text: '**bold**' }), Code({ language: 'js', source: 'let a' })]
+      return Box({ flexDirection: 'column', children })
+    })`,
+  )
+  const input = { event: 'ui.render', input: { component: 'Pane' } }
+  expect((await cli([dir, '-'], { input, terminal: true })).stdout).toMatch(/(日本語.*\n.*){2}bold\n.*let a/)
+})
