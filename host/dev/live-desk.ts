@@ -50,7 +50,8 @@ export class LiveDesk implements Desk {
     this.#editor = createInterface({ input: new PassThrough(), ...editing })
       .on('line', (line) => user.inbox.push(line))
       .on('close', () => user.quit())
-    emitKeypressEvents(keyboard, this.#editor)
+    // Given the editor itself, Node would switch it to a mode that puts pasted text at the line's end, wherever the cursor is.
+    emitKeypressEvents(keyboard, Object.create(this.#editor))
     // A terminal that has closed fails each read, and the return to its old mode.
     keyboard.on('error', () => user.quit())
     this.#listen(keyboard, 'end', () => user.quit())
@@ -161,7 +162,7 @@ export class LiveDesk implements Desk {
       ...statuses.map(([plugin, text]) => this.#fitted('yellow', `${plugin}: ${text}`)),
     ]
     const input = this.#inputRows(isAsking ? '? ' : '> ')
-    const lines = [...above, ...input.lines, ...this.#rowsBelow()]
+    const lines = [...above, ...input.lines, ...(isAsking ? [] : this.#menuRows())]
     // In a very low terminal the prompt stays, and what is above it goes first.
     const room = Math.max(this.#rows - 1, 1)
     const row = above.length + input.row
@@ -172,6 +173,12 @@ export class LiveDesk implements Desk {
 
   #inputRows(prompt: string): { lines: string[]; row: number; column: number } {
     const { line, cursor } = this.#editor
+    // The hint has no row of its own: where a resize wraps a row beneath the cursor, some terminals move the cursor.
+    if (line === '') {
+      const hint = this.#user.inbox.isAsking ? 'Enter answers · Esc dismisses' : this.#user.hint()
+      const [style, text] = typeof hint === 'string' ? (['dim', hint] as const) : hint
+      return { lines: [prompt + this.#fitted(style, text, prompt.length)], row: 0, column: prompt.length }
+    }
     // The cell that is added is the cursor's.
     const rowsOf = (text: string): Line[] => chop(lineOf(`${prompt}${text} `), this.size.columns)
     const before = rowsOf(line.slice(0, cursor))
@@ -180,13 +187,8 @@ export class LiveDesk implements Desk {
     return { lines: lines.map(textOf), row: before.length - 1 - first, column: widthOf(before.at(-1) ?? []) - 1 }
   }
 
-  #rowsBelow(): string[] {
-    if (this.#user.inbox.isAsking) return [this.#fitted('dim', 'Enter answers · Esc dismisses')]
+  #menuRows(): string[] {
     const completions = this.#user.complete(this.#editor.line)
-    if (completions.length === 0) {
-      const hint = this.#user.hint()
-      return [typeof hint === 'string' ? this.#fitted('dim', hint) : this.#fitted(...hint)]
-    }
     const shown = completions.slice(0, completions.length > MENU_ROWS ? MENU_ROWS - 1 : MENU_ROWS)
     const width = Math.max(...shown.map(({ word }) => word.length))
     const rest = completions.slice(shown.length).map(({ word }) => word)
@@ -194,9 +196,9 @@ export class LiveDesk implements Desk {
     return rows.filter(Boolean).map((row) => this.#fitted('dim', `  ${row}`))
   }
 
-  #fitted(style: Style, text: string): string {
+  #fitted(style: Style, text: string, indent: number = 0): string {
     // `format` spells out control characters, which takes room, so it comes before the cut too.
     const safe = this.out.format(text.replaceAll('\n', ' '))
-    return this.out.format([style, textOf(truncate(lineOf(safe), this.size.columns))])
+    return this.out.format([style, textOf(truncate(lineOf(safe), Math.max(this.size.columns - indent, 1)))])
   }
 }

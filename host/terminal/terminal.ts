@@ -11,7 +11,7 @@ export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan'
 /** A piece of a line. Only the CLI gives styles: whatever the text holds stays text. */
 export type Span = string | readonly [Style, string]
 
-type Output = Writable & { isTTY?: boolean; columns?: number; hasColors?(): boolean }
+type Output = Writable & { isTTY?: boolean; columns?: number; rows?: number; hasColors?(): boolean }
 
 /** An output stream that shows no secret and obeys no control character in what it is given. */
 export class Terminal {
