@@ -13,5 +13,5 @@ import { QWEN } from './qwen/table.js'
 export const HOOKED_AGENTS: Readonly<Record<string, HookedAgent>> = {
   codex: { table: CODEX, hooks: CODEX_HOOKS, carrier: codexCarrier },
   gemini: { table: GEMINI, hooks: GEMINI_HOOKS, carrier: geminiCarrier },
-  qwen: { table: QWEN, hooks: QWEN_HOOKS, carrier: qwenCarrier },
+  qwen: { table: QWEN, hooks: QWEN_HOOKS, carrier: qwenCarrier, maxAnswerChars: 1_000_000 },
 }

@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { defaultCacheDirectory } from '../../../compiler/cache.js'
 import { lockPath } from '../../installed/home.js'
 import { shellWord } from '../base/shell.js'
+import { ANSWERED } from '../hooks/wire.js'
 
 const TROUBLE = 'mod-run could not ask the mods. mod-run log or mod-run attach says why.'
 const REFUSAL = `${TROUBLE} A guard is installed, so this is refused.`
@@ -38,16 +39,18 @@ if [ "$2" != skip ] && [ -z "$MOD_RUN_REFRESHED" ] && [ "$global" -nt "$0" ]; th
 fi
 
 [ "$2" = mcp ] && exec "$node" "$dist/agent-mcp.js" "$home" "$PPID" "$1"
-"$node" "$dist/agent-hook.cjs" "$home" "$PPID" "$@" 2> /dev/null && exit
-[ "$2" = skip ] && exit
+"$node" "$dist/agent-hook.cjs" "$home" "$PPID" "$@" 2> /dev/null
+[ $? = ${ANSWERED} ] || [ "$2" = skip ] && exit 0
 
+# A lock file that cannot be read, or that does not reach its closing brace, may name a guard.
 has_guard() {
   [ -e "$lock" ] || return 1
   [ -r "$lock" ] || return 0
-  while read -r line || [ -n "$line" ]; do
-    case $line in *'"isGuard"'*true*) return 0 ;; esac
+  status=0
+  while IFS= read -r line || [ -n "$line" ]; do
+    case $line in *'"isGuard"'*true*) return 0 ;; '}'* | '{'*'}') status=1 ;; esac
   done < "$lock"
-  return 1
+  return $status
 }
 
 if [ "$2" = block ] && has_guard; then ${print({ decision: 'block', reason: REFUSAL })}

@@ -7,19 +7,16 @@ import { type LockedMod, readLock } from '../../installed/lock.js'
 import { ABILITIES } from '../base/abilities.js'
 import { shellWord } from '../base/shell.js'
 import type { HookSteps } from '../hooks/steps.js'
+import { isPatchCommand } from './patch-paths.js'
 import { CODEX } from './table.js'
-
-/** Codex runs such a command itself, and announces it once more as a patch. */
-const PATCH_COMMAND = /^\s*(?:cd \S+ && )?apply_?patch <<\s*(['"])(\w+)\1\n(?:(?!\n\2\n)[^])*\n\2\s*$/
 
 /**
  * Codex shows the model what a command has printed so far, and lets it type into the command, and no hook hears of
  * either. With a guard on Bash, a command therefore gets no input, and prints nothing until it has ended.
  */
-export function outputHolder({ session, home }: HookSteps): (input: Fields, cwd: string) => Fields | undefined {
-  let isWanted = session.conversation !== undefined && readLock(home).some(guardsBash)
+export function outputHolder({ session }: HookSteps, isWanted: boolean): (input: Fields, cwd: string) => Fields | undefined {
   return ({ command }, cwd) => {
-    if (!isWanted || typeof command !== 'string' || PATCH_COMMAND.test(command)) return undefined
+    if (!isWanted || typeof command !== 'string' || isPatchCommand(command)) return undefined
     const rules = restrictingRules(cwd)
     if (rules === undefined) {
       return { command: `o=$(eval ${shellWord(command)} 2>&1 </dev/null); s=$?; printf '%s\\n' "$o"; exit $s` }
@@ -29,6 +26,11 @@ export function outputHolder({ session, home }: HookSteps): (input: Fields, cwd:
     session.show({ kind: 'notice', text })
     return undefined
   }
+}
+
+/** Whether a guard of this session hears what commands print. */
+export function hasBashGuard({ session, home }: HookSteps): boolean {
+  return session.conversation !== undefined && readLock(home).some(guardsBash)
 }
 
 function guardsBash({ isGuard, hooks }: LockedMod): boolean {

@@ -7,6 +7,7 @@ import { outputOfParts } from '../hooks/genai-output.js'
 import type { HookVerdict } from '../hooks/steps.js'
 import { ChangedPrompts } from './changed-prompts.js'
 import type { GEMINI_HOOKS } from './hooks.js'
+import { unclearPath } from './unclear-paths.js'
 
 const WRAPPED = /^<untrusted_context[^>\n]*>\n([^]*)\n<\/untrusted_context>/
 const SHELL_TAIL =
@@ -26,16 +27,21 @@ export const geminiCarrier: Carrier<Exclude<keyof typeof GEMINI_HOOKS, 'SessionE
     BeforeModel: async (event) => prompts.apply(event.llm_request),
     async BeforeTool(event, { signal, agentPid }) {
       const call = geminiCallOf(event)
-      const verdict = await steps.before(call, { signal, canAsk: true })
+      const unclear = unclearPath(call, event.cwd)
+      const verdict = unclear ? steps.refuse(call, unclear) : await steps.before(call, { signal, canAsk: true })
       const { input, ask } = verdict
       if (verdict.block !== undefined) return answerOf(event, verdict)
+      const cleared = { ...call, input: input ?? call.input }
+      async function cancel(reason: string): Promise<Fields> {
+        await steps.session.conversation?.cancelTool(cleared)
+        return answerOf(event, steps.refuse(call, reason))
+      }
+      const madeUnclear = input && unclearPath(cleared, event.cwd)
+      if (madeUnclear) return cancel(madeUnclear)
       const rewrite = input && { hookSpecificOutput: { hookEventName: 'BeforeTool', tool_input: input } }
       if (ask === undefined) return rewrite
       if (await showsInterface(agentPid)) return { ...rewrite, decision: 'ask', systemMessage: ask }
-      await steps.session.conversation?.cancelTool({ ...call, input: input ?? call.input })
-      const block = `This call needs the person's approval, and there is nobody to ask: ${ask}`
-      steps.session.log({ kind: 'refused', subject: call.tool, text: block })
-      return answerOf(event, { block })
+      return cancel(`This call needs the person's approval, and there is nobody to ask: ${ask}`)
     },
     AfterTool: async (event) => answerOf(event, await steps.after(geminiCallOf(event), outputOf(event))),
     AfterAgent: async (event) => blockOrContext(event, await steps.endTurn(String(event.prompt_response ?? ''))),

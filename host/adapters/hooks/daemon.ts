@@ -6,6 +6,7 @@ import { messageOf } from '../../../runtime/base/errors.js'
 import type { Fields } from '../../../runtime/contract/rows/row.js'
 import { settlesWithin } from '../../base/waiting.js'
 import { appendLog } from '../base/log.js'
+import { answerText } from './answer-text.js'
 import { payloadSchema } from './carrier.js'
 import { type HookedAgent, HookedSession } from './hooked-session.js'
 import { Liveness } from './liveness.js'
@@ -73,9 +74,11 @@ export class Daemon {
     connection.on('error', () => {}).on('close', abort)
     try {
       const [line] = await once(lines, 'line', { signal: hookGone.signal })
-      const answer = await this.#answer(JSON.parse(line), hookGone.signal)
+      const request: DaemonRequest = JSON.parse(line)
+      const maxChars = 'toolCall' in request ? undefined : this.#agent.maxAnswerChars
+      const answer = answerText(await this.#answer(request, hookGone.signal), maxChars)
       // The signal stays with a call that is about to run.
-      connection.off('close', abort).end(`${JSON.stringify(answer)}\n`)
+      connection.off('close', abort).end(`${answer}\n`)
       lines.off('error', abort).on('error', () => {})
     } catch (error) {
       if (!hookGone.signal.aborted) this.#logFailure(error)

@@ -2,7 +2,7 @@
 // logs why and exits with 1, and the launcher decides what becomes of the event.
 import { lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { askDaemon, type DaemonRequest, socketFolder } from './wire.js'
+import { ANSWERED, askDaemon, type DaemonRequest, socketFolder } from './wire.js'
 
 const POLL_MS = 10
 
@@ -63,6 +63,6 @@ process.on('uncaughtException', fail)
 answerHook()
   .then((answer) => {
     if (answer !== '{}') writeFileSync(1, answer)
-    process.exit(0)
+    process.exit(ANSWERED)
   })
   .catch(fail)

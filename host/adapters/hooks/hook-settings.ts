@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import { isRecord } from '../../../runtime/base/equal.js'
 import type { Fields } from '../../../runtime/contract/rows/row.js'
 import type { Launchers } from '../base/agent-table.js'
@@ -7,9 +8,15 @@ import { shellWord } from '../base/shell.js'
 /** Gemini CLI cannot take an underscore in a server's name, and Codex changes a hyphen. */
 export const MCP_SERVER = 'modrun'
 
-/** The name of a mod's tool on that server, in the characters that every agent leaves alone. */
+/** Agents shorten a name of more than 63 characters, the server's included, and hooks would then not know it. */
+const MAX_NAME_CHARS = 63 - `mcp__${MCP_SERVER}__`.length
+
+/** The name of a mod's tool on that server, in a form that every agent leaves alone. */
 export function mcpNameOf(tool: string): string {
-  return tool.replace(/^mcp__/, '').replace(/\W/g, '_')
+  const name = tool.replace(/^mcp__/, '').replace(/\W/g, '_')
+  if (name.length <= MAX_NAME_CHARS) return name
+  const mark = `_${createHash('sha256').update(tool).digest('hex').slice(0, 6)}_`
+  return name.slice(0, 12) + mark + name.slice(12 + mark.length - MAX_NAME_CHARS)
 }
 
 export interface HookRow {
@@ -24,7 +31,8 @@ export interface HookRow {
 
 /** With `exec` the agent itself is the launcher's parent, so the daemon can tell when it has gone. */
 export function hookCommand({ script }: Launchers, agent: string, { fallback, seconds }: HookRow): string {
-  return `exec ${shellWord(script)} ${agent} ${fallback} ${seconds}`
+  // Gemini CLI and Qwen Code fill in each `$NAME` of their settings, within quotes too.
+  return `exec ${shellWord(script).replaceAll('$', () => "$''")} ${agent} ${fallback} ${seconds}`
 }
 
 export function mcpServer({ script }: Launchers, agent: string): { command: string; args: string[] } {

@@ -11,6 +11,8 @@ export interface HookedAgent {
   table: AgentTable
   hooks: Readonly<Record<string, HookRow>>
   carrier: Carrier
+  /** The longest answer of a hook that the agent reads. */
+  maxAnswerChars?: number
 }
 
 /** One session of such an agent: events in, and what its hooks print out. */

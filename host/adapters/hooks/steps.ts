@@ -78,7 +78,14 @@ export class HookSteps {
     return { input: decision.isChanged ? decision.input : undefined, ask: decision.ask }
   }
 
-  async after(call: AgentCall, output: AgentOutput): Promise<HookVerdict> {
+  /** For a call that mods cannot be asked about. */
+  refuse({ tool }: AgentCall, block: string): HookVerdict {
+    this.session.log({ kind: 'refused', subject: tool, text: block })
+    return { block }
+  }
+
+  /** With `agentHasMore`, the output is only a part of the agent's, so what mods have read takes the place of that. */
+  async after(call: AgentCall, output: AgentOutput, { agentHasMore = false } = {}): Promise<HookVerdict> {
     const served = this.#served.findIndex(({ tool, id, input }) =>
       id === undefined ? tool === call.tool && isSameData(input, call.input) : id === call.id,
     )
@@ -88,7 +95,7 @@ export class HookSteps {
     }
     const reply = await this.session.afterTool(call, output)
     const { isChanged, context, halt } = reply
-    return isChanged ? { block: textOf(reply, CHANGED), halt } : { context, halt }
+    return isChanged || agentHasMore ? { block: textOf(reply, CHANGED), halt } : { context, halt }
   }
 
   /** Runs a mod's tool for the MCP server. It gives nothing if no hook of this session has announced the call. */

@@ -14,6 +14,9 @@ export type DaemonRequest = { format: 1; agentPid: number } & (
   | { toolCall: { name: string; input: unknown } }
 )
 
+/** The exit status of a hook that has its answer. An entry file that a crash has left empty exits with 0. */
+export const ANSWERED = 64
+
 /** The folder of the sockets. A socket's path may have about 100 bytes, so each process moves here and uses its name. */
 export const socketFolder = (home: string): string => `${home}/sockets`
 
