@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
+import { chmodSync, existsSync, lstatSync, readFileSync, rmSync, symlinkSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
 import { getStaticTOMLValue, parseTOML } from 'toml-eslint-parser'
 import { beforeEach, expect, test } from 'vitest'
@@ -31,6 +31,8 @@ test.each([
   const once = texts()
   expect(once[0]).toMatch(/Mine[^]*"own"[^]*mod-run-hook/)
   expect(once[0]).toContain('Last.')
+  // Codex skips a file that starts with a byte order mark.
+  expect(once[1][0]).toBe('{')
   expect((await succeeds('attach', 'codex', 'qwen', 'gemini')).stdout.match(/already attached/g)).toHaveLength(3)
   expect(texts()).toEqual(once)
   await succeeds('detach', 'codex', 'qwen', 'gemini')
@@ -72,6 +74,7 @@ test('Codex trusts our hooks and no others, and a hook that was added behind our
 test.each([
   ['qwen', 'qwen/settings.json', '{\n"hooks": ', /settings\.json:2.*not valid JSON/],
   ['qwen', 'qwen/settings.json', '{ "hooks": { "Stop": "x" } }', /"hooks.Stop" is not a list/],
+  ['qwen', 'qwen/settings.json', '{ "a": 1, }', /no comma before "}"/],
   ['gemini', '.gemini/settings.json', '[', /not valid JSON/],
   ['codex', 'codex/config.toml', 'a = 1\nb =', /config\.toml:2.*not valid TOML/],
   ['codex', 'codex/config.toml', 'mcp_servers = {}', /inline tables/],
@@ -82,6 +85,39 @@ test.each([
   expect(existsSync(join(root, 'codex/hooks.json')) || existsSync(join(root, '.gemini/extensions'))).toBe(false)
 })
 
+test('Codex is not attached if it cannot read a hook of the person, since it would skip ours too', async () => {
+  write(root, { 'codex/hooks.json': { hooks: { Stop: [{ hooks: [{ type: 'comand' }] }] } } })
+  const { status, stderr } = await cli(['attach', 'codex'])
+  expect([status, stderr]).toEqual([3, expect.stringMatching(/cannot read .*hooks\.json \(unknown variant/)])
+  expect(existsSync(join(root, 'codex/config.toml'))).toBe(false)
+})
+
+test.each(['', ' \n'])('files that hold %j are filled, and given back', async (text) => {
+  const files = ['qwen/settings.json', 'codex/hooks.json', 'codex/config.toml']
+  write(root, Object.fromEntries(files.map((file) => [file, text])))
+  await succeeds('attach', 'codex', 'qwen')
+  for (const file of files) expect(read(file)).toContain('mod-run-hook')
+  await succeeds('detach', 'codex', 'qwen')
+  expect(files.map(read)).toEqual([text, text, text])
+})
+
+test('a link that leads nowhere is not replaced', async () => {
+  write(root, { 'qwen/other': '' })
+  symlinkSync(join(root, 'unmounted/qwen.json'), join(root, 'qwen/settings.json'))
+  expect((await cli(['attach', 'qwen'])).stderr).toContain('leads nowhere')
+  expect(lstatSync(join(root, 'qwen/settings.json')).isSymbolicLink()).toBe(true)
+})
+
+test.skipIf(process.getuid!() === 0)('if one file is in a read-only folder, none is written', async () => {
+  write(root, { 'store/config.toml': '', 'codex/other': '' })
+  symlinkSync(join(root, 'store/config.toml'), join(root, 'codex/config.toml'))
+  chmodSync(join(root, 'store'), 0o555)
+  const { stderr } = await cli(['attach', 'codex'])
+  chmodSync(join(root, 'store'), 0o755)
+  expect([stderr, existsSync(join(root, 'codex/hooks.json'))]).toEqual([expect.stringContaining('read-only'), false])
+  expect(await state('codex')).toMatchObject({ isAttached: false })
+})
+
 test('with no name, attach says why an attachment does not work', async () => {
   write(root, { 'qwen/settings.json': '{}' })
   expect(await state('qwen')).toMatchObject({ isFound: true, isAttached: false })
@@ -90,6 +126,16 @@ test('with no name, attach says why an attachment does not work', async () => {
   rmSync(join(home, 'attached/mod-run-hook'))
   expect((await state('qwen')).fault).toContain('launcher is gone')
   await succeeds('attach', 'qwen')
+  const { runtime } = JSON.parse(readFileSync(join(home, 'attached/runtime.json'), 'utf8'))
+  for (const file of [join(home, 'attached/mod-run-hook'), join(runtime, 'dist/agent-hook.cjs')]) {
+    truncateSync(file)
+    expect((await state('qwen')).fault).toContain('is damaged')
+    await succeeds('attach', 'qwen')
+    expect(await state('qwen')).toMatchObject({ works: true })
+  }
+  write(home, { 'lock.json': '{ "format": 1,' })
+  expect((await state('qwen')).fault).toContain('lock.json')
+  rmSync(join(home, 'lock.json'))
   write(root, { 'qwen/settings.json': read('qwen/settings.json').replace('{', '{ "disableAllHooks": true,') })
   expect((await state('qwen')).fault).toContain('disableAllHooks')
 })

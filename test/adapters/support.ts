@@ -8,12 +8,16 @@ import { write } from '../support/folders.js'
 /** Answers as `codex app-server` does. A hook's hash is its command here. */
 const CODEX = `#!${process.execPath}
 const path = process.env.CODEX_HOME + '/hooks.json'
-const hooks = Object.entries(require(path).hooks).map(([event, [group]]) => ({
-  key: path + ':' + event.replace(/\\B[A-Z]/g, '_$&').toLowerCase() + ':0:0',
-  currentHash: group.hooks[0].command,
-}))
+const all = Object.entries(JSON.parse(require('fs').readFileSync(path, 'utf8')).hooks).flatMap(([event, groups]) =>
+  groups.flatMap((group, place) => group.hooks.map(({ type, command }, index) => ({
+    key: [path, event.replace(/\\B[A-Z]/g, '_$&').toLowerCase(), place, index].join(':'),
+    currentHash: command,
+    type,
+  }))))
+const isValid = all.every(({ type }) => type === 'command')
+const [hooks, warnings] = isValid ? [all, []] : [[], ['failed to parse hooks config ' + path + ': unknown variant']]
 require('readline').createInterface(process.stdin).on('line', (line) =>
-  console.log(JSON.stringify({ id: JSON.parse(line).id, result: { data: [{ hooks }] } })))
+  console.log(JSON.stringify({ id: JSON.parse(line).id, result: { data: [{ hooks, warnings }] } })))
 `
 
 const HOOK_FILES = {

@@ -6,8 +6,9 @@ import writeFileAtomic from 'write-file-atomic'
 import * as z from 'zod'
 import { parseJson } from '../../../runtime/base/data.js'
 import { messageOf, ModError } from '../../../runtime/base/errors.js'
+import { readLock } from '../../installed/lock.js'
 import type { AgentTable, AttachPlace } from '../base/agent-table.js'
-import { type Draft, Drafts } from '../base/drafts.js'
+import { cannotEdit, type Draft, Drafts } from '../base/drafts.js'
 import { attachedPath, installLaunchers, launcherFault, launchersOf } from './launchers.js'
 
 /** What `attach` did, so that `detach` can give back the very bytes of a file that nobody has changed since. */
@@ -46,6 +47,7 @@ export class Attachment {
     const [place, bare] = [this.#place(), await this.#detached()]
     const notes = (await settings.attach(place)) ?? []
     const obstacle = settings.obstacle?.(place)
+    demandWritable(place.files.changes)
     installLaunchers(this.#home)
     const receipt = this.#receipt()
     for (const { path, before, after } of place.files.all) {
@@ -64,6 +66,7 @@ export class Attachment {
   async detach(): Promise<string[]> {
     const drafts = await this.#detached()
     const changes = drafts.filter(({ before, after }) => before !== after)
+    demandWritable(changes)
     save(changes)
     const { files, madeFolders } = this.#receipt()
     const isEmpty = (folder: string): boolean => fs.existsSync(folder) && fs.readdirSync(folder).length === 0
@@ -90,6 +93,8 @@ export class Attachment {
       await settings.attach(place)
       const [stale] = place.files.changes
       const fault = mend(stale ? `${stale.path} lacks a part of it` : launcherFault(this.#home))
+      // Throws for a lock file with which no session could run the mods.
+      readLock(this.#home)
       return { isFound, isAttached, fault: fault ?? settings.obstacle?.(place) }
     } catch (error) {
       return { isFound, isAttached, fault: messageOf(error) }
@@ -138,10 +143,22 @@ function missingFolders(folder: string): string[] {
   return fs.existsSync(folder) ? [] : [folder, ...missingFolders(dirname(folder))]
 }
 
+/** Before any file is written, so that none is if one cannot be. A file is replaced, which takes its folder too. */
+function demandWritable(changes: readonly Draft[]): void {
+  for (const { path, before } of changes) {
+    const needed =
+      before === undefined ? [dirname(missingFolders(path).at(-1) ?? path)] : [path, dirname(fs.realpathSync(path))]
+    try {
+      for (const each of needed) fs.accessSync(each, fs.constants.W_OK)
+    } catch (error) {
+      throw cannotEdit(path, `The file or its folder is read-only (${messageOf(error)}).`)
+    }
+  }
+}
+
 /** A link stays a link, and a file keeps its mode. */
 function save(changes: readonly Draft[]): void {
   try {
-    for (const { path, before } of changes) if (before !== undefined) fs.accessSync(path, fs.constants.W_OK)
     for (const { path, after } of changes) {
       fs.mkdirSync(dirname(path), { recursive: true })
       if (after === undefined) fs.rmSync(path, { force: true })

@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, readFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import writeFileAtomic from 'write-file-atomic'
 import { parseJson } from '../../../runtime/base/data.js'
@@ -39,6 +39,9 @@ export function refreshLaunchers(home: string): void {
 export function launcherFault(home: string): string | undefined {
   const recorded = recordedRuntime(home)
   if (!recorded || !Object.values(launchersOf(home)).every(existsSync)) return 'its launcher is gone'
+  const { script } = launchersOf(home)
+  if (!(statSync(script).mode & 0o100) || !readFileSync(script, 'utf8').includes(basename(recorded.runtime)))
+    return 'its launcher is damaged'
   if (!isWhole(recorded.runtime)) return 'its copy of mod-run is damaged'
   return existsSync(recorded.node) ? undefined : `the Node that it was made with is gone (${recorded.node})`
 }

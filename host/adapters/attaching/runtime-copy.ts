@@ -21,7 +21,8 @@ export function copyRuntime(home: string, root: string): string {
     const copied = ['package.json', ...builtFiles(root)].map((file) => copy(join(root, file), join(draft, file)))
     const externals: string[] = JSON.parse(fs.readFileSync(join(root, 'dist/externals.json'), 'utf8'))
     copied.push(...copyPackages(externals, root, draft))
-    fs.writeFileSync(join(draft, LIST), JSON.stringify(copied.map((path) => relative(draft, path))))
+    const sizes = Object.fromEntries(copied.map((path) => [relative(draft, path), fs.statSync(path).size]))
+    fs.writeFileSync(join(draft, LIST), JSON.stringify({ format: 1, sizes }))
     // Another command may have made the same copy in the meantime.
     if (!isWhole(target)) fs.rmSync(target, { recursive: true, force: true })
     fs.renameSync(draft, target)
@@ -43,10 +44,11 @@ export function sweepRuntimes(current: string, previous: string | undefined): vo
   }
 }
 
+/** A crash or a full disk can leave a file short, so sizes count too. */
 export function isWhole(runtime: string): boolean {
   try {
-    const files: string[] = JSON.parse(fs.readFileSync(join(runtime, LIST), 'utf8'))
-    return files.every((file) => fs.existsSync(join(runtime, file)))
+    const { sizes }: { sizes: Record<string, number> } = JSON.parse(fs.readFileSync(join(runtime, LIST), 'utf8'))
+    return Object.entries(sizes).every(([file, size]) => fs.statSync(join(runtime, file)).size === size)
   } catch {
     return false
   }

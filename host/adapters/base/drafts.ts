@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { lstatSync, readFileSync } from 'node:fs'
 import { messageOf, ModError } from '../../../runtime/base/errors.js'
 import { decodeText } from '../../plugins/json-file.js'
 
@@ -26,7 +26,12 @@ export class Drafts {
   /** Without a text, the file is removed. */
   write(path: string, text: string | undefined): void {
     const draft = this.#draft(path)
-    draft.after = text !== undefined && draft.before?.startsWith(BOM) ? BOM + text : text
+    draft.after = text !== undefined && draft.after?.startsWith(BOM) ? BOM + text : text
+  }
+
+  /** For a file that the agent cannot read with one. */
+  dropByteOrderMark(path: string): void {
+    this.#draft(path).after = this.read(path)
   }
 
   /** Every file that was read or written. */
@@ -53,8 +58,10 @@ function readText(file: string): string | undefined {
   try {
     bytes = readFileSync(file)
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined
-    throw cannotEdit(file, `Cannot read the file: ${messageOf(error)}.`)
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT')
+      throw cannotEdit(file, `Cannot read the file: ${messageOf(error)}.`)
+    if (lstatSync(file, { throwIfNoEntry: false })) throw cannotEdit(file, 'The file is a link that leads nowhere.')
+    return undefined
   }
   // Bytes that are not UTF-8 would not survive being written back.
   decodeText(bytes, { file, code: 'AGENT_SETTINGS_INVALID' })

@@ -1,6 +1,7 @@
-import { applyEdits, type JSONPath, modify, parse, type ParseError, printParseErrorCode } from 'jsonc-parser'
+import { applyEdits, type JSONPath, modify, parse, type ParseError, printParseErrorCode, visit } from 'jsonc-parser'
 import { isRecord } from '../../../runtime/base/equal.js'
 import { cannotEdit, type Drafts } from './drafts.js'
+import { withoutEntry } from './json-removal.js'
 
 /** A settings file in JSON. An edit keeps the comments, the indentation and the line ends around it. */
 export class JsonSettings {
@@ -14,17 +15,7 @@ export class JsonSettings {
 
   /** Throws if the file does not parse. */
   get(...path: JSONPath): unknown {
-    const text = this.#text()
-    const errors: ParseError[] = []
-    const root: unknown = parse(text, errors, {
-      disallowComments: !this.allowsComments,
-      allowTrailingComma: this.allowsTrailingCommas,
-    })
-    const [error] = errors
-    if (error) {
-      const line = text.slice(0, error.offset).split('\n').length
-      throw cannotEdit(this.path, `The file is not valid JSON (${printParseErrorCode(error.error)}).`, line)
-    }
+    const root = this.#parse(this.#text())
     if (!isRecord(root)) throw cannotEdit(this.path, 'The file does not hold a JSON object.')
     return path.reduce<unknown>((value, key) => (value instanceof Object ? Reflect.get(value, key) : undefined), root)
   }
@@ -39,6 +30,8 @@ export class JsonSettings {
         throw cannotEdit(this.path, `"${path.slice(0, depth).join('.')}" is not ${isIndex ? 'a list' : 'an object'}.`)
     }
     const text = this.#text()
+    this.#demandOnce(path)
+    if (value === undefined) return this.files.write(this.path, withoutEntry(text, path))
     const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  '
     const isTab = indent.includes('\t')
     const formattingOptions = { insertSpaces: !isTab, tabSize: isTab ? 4 : indent.length, eol: '\n' }
@@ -51,6 +44,38 @@ export class JsonSettings {
     this.set(path, undefined)
     const parent = path.slice(0, -1)
     if (parent.length > 0 && Object.keys(this.get(...parent) ?? {}).length === 0) this.remove(parent)
+  }
+
+  #parse(text: string): unknown {
+    const errors: ParseError[] = []
+    const options = { disallowComments: !this.allowsComments, allowTrailingComma: this.allowsTrailingCommas }
+    const root: unknown = parse(text, errors, options)
+    const [error] = errors
+    if (!error) return root
+    const others: ParseError[] = []
+    parse(text, others, { ...options, allowTrailingComma: true })
+    const cause =
+      others[0]?.offset === error.offset
+        ? printParseErrorCode(error.error)
+        : `the agent takes no comma before "${text[error.offset]}"`
+    throw cannotEdit(
+      this.path,
+      `The file is not valid JSON (${cause}).`,
+      text.slice(0, error.offset).split('\n').length,
+    )
+  }
+
+  /** Of two entries with one name an edit would change the first, and the agent read the last. */
+  #demandOnce(path: JSONPath): void {
+    const seen = new Set<number>()
+    visit(this.#text(), {
+      onObjectProperty: (name, _offset, _length, line, _column, holder) => {
+        const own = [...holder(), name]
+        if (!own.every((key, depth) => key === path[depth])) return
+        if (seen.has(own.length)) throw cannotEdit(this.path, `The file has "${name}" twice.`, line + 1)
+        seen.add(own.length)
+      },
+    })
   }
 
   #text(): string {

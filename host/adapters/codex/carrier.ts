@@ -30,7 +30,8 @@ export const codexCarrier: Carrier<Exclude<keyof typeof CODEX_HOOKS, 'SessionEnd
       const verdict =
         isUnclear && steps.session.hasGuard ? steps.refuse(call, UNKNOWN_FOLDER) : await steps.before(call, { signal })
       // Codex drops a full stop at the end, which may belong to a path or to a result that a mod made up.
-      if (verdict.block !== undefined) return blockOrContext(event, { block: verdict.block.replace(/\.(?=\s*$)/, '. (mod-run)') })
+      if (verdict.block !== undefined)
+        return blockOrContext(event, { block: verdict.block.replace(/\.(?=\s*$)/, '. (mod-run)') })
       const input = verdict.input ?? call.input
       const held = call.tool === 'Bash' ? holdOutput(input, event.cwd) : undefined
       if (call.tool === 'Bash' && !held) shellPatches.hear(input)

@@ -14,7 +14,10 @@ import { CODEX } from './table.js'
  * Codex shows the model what a command has printed so far, and lets it type into the command, and no hook hears of
  * either. With a guard on Bash, a command therefore gets no input, and prints nothing until it has ended.
  */
-export function outputHolder({ session }: HookSteps, isWanted: boolean): (input: Fields, cwd: string) => Fields | undefined {
+export function outputHolder(
+  { session }: HookSteps,
+  isWanted: boolean,
+): (input: Fields, cwd: string) => Fields | undefined {
   return ({ command }, cwd) => {
     if (!isWanted || typeof command !== 'string' || isPatchCommand(command)) return undefined
     const rules = restrictingRules(cwd)

@@ -8,6 +8,7 @@ import type { Fields } from '../../../runtime/contract/rows/row.js'
 import { withDeadline } from '../../base/waiting.js'
 import { Child } from '../../system/process.js'
 import type { AttachPlace } from '../base/agent-table.js'
+import type { HookPlace } from '../hooks/hook-settings.js'
 
 const WAIT_MS = 60_000
 /** Keeps Codex from the network. */
@@ -15,27 +16,34 @@ const CONFIG = 'check_for_update_on_startup = false\nanalytics.enabled = false\n
 
 const listingSchema = z.object({
   result: z.object({
-    data: z.array(z.object({ hooks: z.array(z.object({ key: z.string(), currentHash: z.string() })) })),
+    data: z.tuple([
+      z.object({
+        hooks: z.array(z.object({ key: z.string(), currentHash: z.string() })),
+        warnings: z.array(z.string()).catch([]),
+      }),
+    ]),
   }),
 })
+type Listing = z.output<typeof listingSchema>['result']['data'][0]
 
-/** Codex's name for an event in the key of a hook's trust. */
-export const snakeCase = (event: string): string => event.replace(/\B[A-Z]/g, '_$&').toLowerCase()
+/** How the key of a hook's trust ends, after the path of its file. */
+export const placeKey = ({ event, group, index }: HookPlace): string =>
+  `:${event.replace(/\B[A-Z]/g, '_$&').toLowerCase()}:${group}:${index}`
 
 /**
- * By event, the hash with which Codex records its trust in each of these hooks. Codex itself is asked, in a folder that
- * holds nothing else: so no other hook can get trusted, and it leaves no files in the person's.
+ * The hash with which Codex records its trust in each of these hooks of a file. Codex itself is asked, since it skips a
+ * whole file for one fault in any hook. It gets a copy in a folder of its own, and so leaves no files in the person's.
  */
 export async function hookHashes(
-  { program, signal }: AttachPlace,
-  hooks: Record<string, Fields>,
-): Promise<Map<string, string>> {
+  { program, signal, files }: AttachPlace,
+  path: string,
+  hooks: readonly HookPlace[],
+): Promise<Map<HookPlace, string>> {
   const fail = (reason: string): ModError =>
     new ModError('ATTACH_FAILED', { message: `Codex runs only hooks that it has been asked to trust, and ${reason}` })
   if (!program) throw fail('there is no codex on the PATH.')
   const folder = mkdtempSync(join(tmpdir(), 'mod-run-codex-'))
-  const groups = Object.entries(hooks).map(([event, hook]) => [event, [{ hooks: [hook] }]])
-  writeFileSync(join(folder, 'hooks.json'), JSON.stringify({ hooks: Object.fromEntries(groups) }))
+  writeFileSync(join(folder, 'hooks.json'), files.read(path) ?? '')
   writeFileSync(join(folder, 'config.toml'), CONFIG)
   const codex = new Child({
     file: program,
@@ -47,10 +55,13 @@ export async function hookHashes(
     const late = (): Error => new Error('it gave no answer')
     const listed = await withDeadline({ ms: WAIT_MS, signal, late }, (signal) => listHooks(codex, folder, signal))
     return new Map(
-      Object.keys(hooks).map((event) => {
-        const hook = listed.find(({ key }) => key.endsWith(`:${snakeCase(event)}:0:0`))
-        if (!hook) throw new Error(`it does not know the event ${event}. Upgrade Codex`)
-        return [event, hook.currentHash]
+      hooks.map((hook) => {
+        const found = listed.hooks.find(({ key }) => key.endsWith(`hooks.json${placeKey(hook)}`))
+        if (found) return [hook, found.currentHash]
+        const fault = listed.hooks.length === 0 && listed.warnings[0]?.replace(/^.*hooks\.json: /, '')
+        throw new Error(
+          fault ? `it cannot read ${path} (${fault})` : `it does not know the event ${hook.event}. Upgrade Codex`,
+        )
       }),
     )
   } catch (error) {
@@ -61,11 +72,7 @@ export async function hookHashes(
   }
 }
 
-async function listHooks(
-  codex: Child,
-  cwd: string,
-  signal: AbortSignal,
-): Promise<{ key: string; currentHash: string }[]> {
+async function listHooks(codex: Child, cwd: string, signal: AbortSignal): Promise<Listing> {
   const output = { stdout: '', stderr: '' }
   async function request(id: number, method: string, params: Fields): Promise<unknown> {
     await codex.send(Buffer.from(`${JSON.stringify({ id, method, params })}\n`))
@@ -82,5 +89,5 @@ async function listHooks(
   await request(1, 'initialize', { clientInfo: { name: 'mod-run', version: '1' } })
   const listing = listingSchema.safeParse(await request(2, 'hooks/list', { cwds: [cwd] }))
   if (!listing.success) throw new Error('it cannot list hooks. Upgrade Codex')
-  return listing.data.result.data.flatMap(({ hooks }) => hooks)
+  return listing.data.result.data[0]
 }

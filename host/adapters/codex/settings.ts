@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
 import type { Fields } from '../../../runtime/contract/rows/row.js'
 import type { AgentSettings, AttachPlace } from '../base/agent-table.js'
 import { JsonSettings } from '../base/json-settings.js'
 import * as hooks from '../hooks/hook-settings.js'
-import { hookHashes, snakeCase } from './hook-hashes.js'
+import { hookHashes, placeKey } from './hook-hashes.js'
 import { CODEX_HOOKS } from './hooks.js'
 import { TomlSettings } from './toml-settings.js'
 
@@ -16,12 +16,11 @@ export const settings: AgentSettings = {
     const { file, config, trustKeys } = filesOf(place)
     const ours = Object.fromEntries(Object.entries(CODEX_HOOKS).map(([event, row]) => [event, hookOf(place, row)]))
     hooks.addHooks(file, ours)
+    place.files.dropByteOrderMark(file.path)
     config.set(SERVER, { ...hooks.mcpServer(place.launchers, 'codex'), default_tools_approval_mode: 'approve' })
-    const hashes = await hookHashes(place, ours)
-    for (const hook of hooks.hookPlaces(file)) {
-      const hash = hook.isOurs && hashes.get(hook.event)
-      if (hash) for (const key of trustKeys(hook)) config.set(key, { trusted_hash: hash })
-    }
+    const added = hooks.hookPlaces(file).filter(({ isOurs, event }) => isOurs && event in ours)
+    const hashes = await hookHashes(place, file.path, added)
+    for (const [hook, hash] of hashes) for (const key of trustKeys(hook)) config.set(key, { trusted_hash: hash })
     return [
       `Codex now trusts these ${hashes.size} hooks of mod-run, and no others than before. detach takes that back.`,
     ]
@@ -57,13 +56,18 @@ export const settings: AgentSettings = {
 
 function filesOf({ files, folder }: AttachPlace) {
   // Codex resolves links in $CODEX_HOME, and none in ~/.codex.
-  const folders = [...new Set([folder, existsSync(folder) ? realpathSync(folder) : folder])]
+  const folders = [...new Set([folder, realFolder(folder)])]
   return {
     file: new JsonSettings(files, join(folder, 'hooks.json'), false),
     config: new TomlSettings(files, join(folder, 'config.toml')),
-    trustKeys: ({ event, group, index }: hooks.HookPlace): string[][] =>
-      folders.map((path) => ['hooks', 'state', `${join(path, 'hooks.json')}:${snakeCase(event)}:${group}:${index}`]),
+    trustKeys: (hook: hooks.HookPlace): string[][] =>
+      folders.map((path) => ['hooks', 'state', join(path, 'hooks.json') + placeKey(hook)]),
   }
+}
+
+/** As it will be once it has been made. */
+function realFolder(folder: string): string {
+  return existsSync(folder) ? realpathSync(folder) : join(realFolder(dirname(folder)), basename(folder))
 }
 
 function hookOf({ launchers }: AttachPlace, row: hooks.HookRow): Fields {

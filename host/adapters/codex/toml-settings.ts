@@ -4,7 +4,9 @@ import { cannotEdit, type Drafts } from '../base/drafts.js'
 
 type Key = readonly string[]
 
-const keyText = (key: Key): string => key.map((part) => (/^[\w-]+$/.test(part) ? part : JSON.stringify(part))).join('.')
+/** TOML reads JSON's strings and lists, but wants one more character escaped. */
+const valueText = (value: unknown): string | undefined => JSON.stringify(value)?.replaceAll('\x7f', '\\u007f')
+const keyText = (key: Key): string => key.map((part) => (/^[\w-]+$/.test(part) ? part : valueText(part))).join('.')
 
 /** A settings file in TOML. An edit touches the text of one table, and keeps all else. */
 export class TomlSettings {
@@ -24,8 +26,8 @@ export class TomlSettings {
   /** Sets some values of a table, which is added at the end if it is new. */
   set(key: Key, values: Readonly<Record<string, string | string[]>>): void {
     for (const [name, value] of Object.entries(values)) {
-      const written = JSON.stringify(value)
-      if (JSON.stringify(this.get(...key, name)) === written) continue
+      const written = valueText(value)!
+      if (valueText(this.get(...key, name)) === written) continue
       const table = this.#tables(key).find(({ resolvedKey }) => resolvedKey.length === key.length)
       const old = table?.body.find((entry) => getStaticTOMLValue(entry.key).join('.') === name)
       const end = table ? this.#lineEnd(table.range[1]) : this.#text.length
@@ -33,14 +35,18 @@ export class TomlSettings {
       const lead = end === 0 || this.#text[end - 1] === '\n' ? '' : '\n'
       if (old) this.#splice(old.value.range, written)
       else this.#splice([end, end], `${lead}${header}${name} = ${written}\n`)
+      if (valueText(this.get(...key, name)) !== written)
+        throw cannotEdit(this.path, `${keyText(key.slice(0, -1))} is not a table.`)
     }
   }
 
-  /** Removes a table, with the tables beneath it and the blank line before each. */
+  /** Removes a table, with the tables beneath it and the blank line before each. Comments stay. */
   remove(key: Key): void {
     for (const { range } of this.#tables(key).reverse()) {
       const blank = /(?<=\n)\r?\n$/.exec(this.#text.slice(0, range[0]))?.[0] ?? ''
-      this.#splice([range[0] - blank.length, this.#lineEnd(range[1])], '')
+      const end = this.#lineEnd(range[1])
+      const comments = this.#parse().comments.filter(({ range: [start] }) => start > range[0] && start < end)
+      this.#splice([range[0] - blank.length, end], comments.map(({ value }) => `#${value.trimEnd()}\n`).join(''))
     }
     this.#demandGone(key)
   }

@@ -48,7 +48,9 @@ export class ChangedPrompts {
 function withPromptChanged(message: string, typed: string, text: string): string {
   const end = message.lastIndexOf('<hook_context>')
   const start = message.lastIndexOf(typed, end < 0 ? undefined : end - typed.length)
-  return start < 0 ? message.replaceAll(typed, () => text) : message.slice(0, start) + text + message.slice(start + typed.length)
+  return start < 0
+    ? message.replaceAll(typed, () => text)
+    : message.slice(0, start) + text + message.slice(start + typed.length)
 }
 
 function withAllChanged(message: string, prompts: readonly [typed: string, text: string][]): string {

@@ -95,7 +95,9 @@ export class HookSteps {
     }
     const reply = await this.session.afterTool(call, output)
     const { isChanged, context, halt } = reply
-    return isChanged || agentHasMore ? { block: textOf(reply, CHANGED), halt } : { context, halt }
+    return (isChanged && !saysTheSame(reply, output)) || agentHasMore
+      ? { block: textOf(reply, CHANGED), halt }
+      : { context, halt }
   }
 
   /** Runs a mod's tool for the MCP server. It gives nothing if no hook of this session has announced the call. */
@@ -129,6 +131,12 @@ export class HookSteps {
     const { tools = [] } = (await this.session.conversation?.session.registrations()) ?? {}
     return tools.find(({ name }) => prefix + mcpNameOf(name) === tool)?.name
   }
+}
+
+/** A redactor that builds each result anew has often found nothing, and a block would show that as an error. */
+function saysTheSame(reply: ToolReply, { text, isError, exitCode, blocks }: AgentOutput): boolean {
+  const arePlain = !(reply.isError || reply.blocks || isError || exitCode || blocks)
+  return arePlain && reply.text.trim() === text.trim()
 }
 
 /** An agent ignores a block that has no reason. */

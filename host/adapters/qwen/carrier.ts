@@ -50,7 +50,9 @@ export const qwenCarrier: Carrier<Exclude<keyof typeof QWEN_HOOKS, 'SessionEnd'>
     const { block, context } = await steps.after(call, output)
     judged.set(
       call.id,
-      block === undefined ? undefined : { text: block, takesOut: !block.includes(output.text.trim()), agentId: call.agentId },
+      block === undefined
+        ? undefined
+        : { text: block, takesOut: !block.includes(output.text.trim()), agentId: call.agentId },
     )
     return context
   }
@@ -98,7 +100,8 @@ export const qwenCarrier: Carrier<Exclude<keyof typeof QWEN_HOOKS, 'SessionEnd'>
       const typed = typeof event.submitted_prompt === 'string' ? event.submitted_prompt : event.prompt
       const objection = takeObjection()
       const isPrompt = event.submitted_prompt !== undefined || (objection === NOT_JUDGED && Boolean(typed?.trim()))
-      if (!objection || isPrompt) return typed && !event.agent_id ? blockOrContext(event, await steps.prompt(typed, {})) : {}
+      if (!objection || isPrompt)
+        return typed && !event.agent_id ? blockOrContext(event, await steps.prompt(typed, {})) : {}
       steps.session.log({ kind: 'refused', subject: 'results', text: objection })
       await steps.session.endTurn({ reason: 'aborted' })
       return blockOrContext(event, { block: objection })
