@@ -153,7 +153,7 @@ export interface Hooks {
   'shell.env'(input: Partial<CallInfo>): Promise<void>
   'tool.definition'(input: { toolID: string }, output: { description: string; jsonSchema?: Fields }): Promise<void>
   'tool.execute.before'(input: CallInfo, output: { args: Fields }): Promise<void>
-  'tool.execute.after'(input: CallInfo, output: ToolResult | undefined): Promise<void>
+  'tool.execute.after'(input: CallInfo & { args: Fields }, output: ToolResult | undefined): Promise<void>
   'experimental.chat.messages.transform'(input: object, output: { messages: Message[] }): Promise<void>
   'experimental.chat.system.transform'(
     input: Partial<InSession> & { model: Model },

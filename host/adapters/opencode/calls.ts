@@ -1,4 +1,4 @@
-import { parseJson } from '../../../runtime/base/data.js'
+import { cut, parseJson } from '../../../runtime/base/data.js'
 import { isRecord, isSameData } from '../../../runtime/base/equal.js'
 import type { Fields } from '../../../runtime/contract/rows/row.js'
 import type { AgentCall, AgentOutput, ToolReply } from '../../conversation/types.js'
@@ -8,6 +8,9 @@ import type { Loop } from './loop.js'
 import { applyReply, attachmentsOf, isText, outputOf, withContext } from './messages.js'
 
 const ATTACHED = /^Called the Read tool with the following input: (\{.*\})$/s
+
+const SHOWN_REASON_CHARS = 300
+const ABORTED = 'The call was aborted.'
 
 /** What a hook throws on purpose, since that is how opencode is told to stop. */
 export class Refusal extends Error {}
@@ -21,6 +24,8 @@ export class Calls {
   readonly #madeUp = new Map<string, ToolReply>()
   /** The ids of the commands that the person runs with `!`. */
   readonly #persons = new Set<string>()
+  /** The ids of the calls that were still running when the last turn ended. Mods wait for them no longer. */
+  #abandoned = new Set<string>()
 
   constructor(loop: Loop) {
     this.#loop = loop
@@ -33,11 +38,18 @@ export class Calls {
 
   /** opencode can only fail a call here. Where a mod gave a result, `ended` then makes a success of it. */
   async before({ tool, callID: id }: CallInfo, args: Fields): Promise<void> {
-    const { mods, agentId, project } = this.#loop
-    const call = { tool: project.claudeNameOf(tool), id, input: structuredClone(args), agentId }
+    const { mods, project } = this.#loop
+    const call = this.#callOf(tool, id, args)
+    this.#abandoned.delete(id)
     const decision = await mods.beforeTool(call)
     if (decision.action === 'reply') {
       if (!decision.isError) this.#madeUp.set(id, decision)
+      // The terminal interface folds the reason of a failure away.
+      else if (decision.status !== 'aborted' && !project.person.isAway)
+        project.person.show({
+          kind: 'notice',
+          text: `Refused ${tool}: ${cut(replyText(decision), SHOWN_REASON_CHARS)}`,
+        })
       throw new Refusal(this.#textOf(decision))
     }
     this.#running.set(id, { ...call, input: decision.input })
@@ -47,10 +59,9 @@ export class Calls {
     Object.assign(args, decision.input)
   }
 
-  async after({ tool, callID: id }: CallInfo, result: ToolResult): Promise<void> {
-    const call = this.#take(id)
-    // A command that the person has stopped may end after its turn.
-    if (!call) throw new Refusal('The call was aborted.')
+  async after({ tool, callID: id, args }: CallInfo & { args: Fields }, result: ToolResult): Promise<void> {
+    if (this.#abandoned.delete(id)) throw new Refusal(ABORTED)
+    const call = this.#take(id) ?? this.#callOf(tool, id, args)
     const output = outputOf(tool, result)
     const reply = await this.#loop.mods.afterTool(call, output)
     if (reply.isError && !output.isError && !output.exitCode) throw new Refusal(this.#textOf(reply))
@@ -75,9 +86,12 @@ export class Calls {
     const { state } = part
     if (state.status === 'completed' && this.#persons.delete(part.callID)) {
       const reply = await this.#judge('bash', state.input, { text: state.output ?? '' })
-      return reply.isChanged || reply.context.length > 0 ? this.#partOf(part, reply, state.output) : undefined
+      this.#loop.notes.push(...reply.context)
+      return reply.isChanged ? this.#partOf(part, { ...reply, context: [] }) : undefined
     }
     if (state.status !== 'error') return undefined
+    if (!state.metadata?.interrupted && this.#abandoned.delete(part.callID))
+      return { ...part, state: { ...state, error: ABORTED } }
     const madeUp = this.#madeUp.get(part.callID)
     if (madeUp && this.#madeUp.delete(part.callID)) return this.#partOf(part, madeUp)
     // The hooks know the task of a slash command by the id of its part.
@@ -114,14 +128,20 @@ export class Calls {
 
   /** The turn is over. */
   forget(): void {
+    this.#abandoned = new Set(this.#running.keys())
     for (const held of [this.#running, this.#madeUp, this.#persons]) held.clear()
   }
 
   /** For a call that has run before mods could hear of it. */
   #judge(tool: string, input: Fields, output: AgentOutput): Promise<ToolReply> {
-    return this.#loop.mods.callForPerson({ tool, input }, async (cleared) =>
+    return this.#loop.mods.callForPerson({ tool, input, agentId: this.#loop.agentId }, async (cleared) =>
       isSameData(cleared, input) ? output : { text: 'A mod changed this call after it had run.', isError: true },
     )
+  }
+
+  #callOf(tool: string, id: string, args: Fields): AgentCall {
+    const { project, agentId } = this.#loop
+    return { tool: project.claudeNameOf(tool), id, input: structuredClone(args), agentId }
   }
 
   #take(id: string): AgentCall | undefined {

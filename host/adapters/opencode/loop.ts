@@ -30,8 +30,9 @@ export abstract class Loop {
   protected isCompacting = false
   protected isHalted = false
   /** For the model, with the next request. */
-  protected notes: string[] = []
-  #isBusy = false
+  notes: string[] = []
+  /** Unknown in a session that was already at work when its mods opened. */
+  #isBusy: boolean | undefined
   #hiddenTools: string[] = []
   /** By id: the parts of the running step. */
   readonly #parts = new Map<string, Part>()
@@ -44,7 +45,7 @@ export abstract class Loop {
   }
 
   get isBusy(): boolean {
-    return this.#isBusy
+    return this.#isBusy === true
   }
 
   /** A message is about to be stored. */
@@ -57,7 +58,7 @@ export abstract class Loop {
     if (event.type === 'session.status') {
       const isIdle = event.properties.status.type === 'idle'
       // An abort is reported twice.
-      if (isIdle && this.#isBusy) this.#enqueue(() => this.fallIdle())
+      if (isIdle && this.#isBusy !== false) this.#enqueue(() => this.fallIdle())
       this.#isBusy = !isIdle
     } else if (event.type === 'session.error') {
       const { name, data } = event.properties.error ?? {}

@@ -74,7 +74,6 @@ export class MainLoop extends Loop {
   async prompt(message: UserMessage, parts: Part[]): Promise<void> {
     if (parts.some(isOwn) || parts.length === 0) return
     await this.caughtUp()
-    this.#isTaken = true
     this.lastPrompt = message
     this.mods.conversation?.setModel(message.model.modelID)
     const typed = parts.filter(isText).filter(({ synthetic, ignored }) => !synthetic && !ignored)
@@ -86,6 +85,7 @@ export class MainLoop extends Loop {
   /** Whether the prompt goes to the model. */
   async #submitTyped(typed: TextPart[], parts: Part[]): Promise<boolean> {
     const { isAway } = this.project.person
+    this.#isTaken = true
     const given = typed.map(({ text }) => text).join('\n')
     const text = isAway ? unquoted(given) : given
     const answer = await this.mods.prompt(text, { joinsTurn: this.#isInTurn && this.isBusy })

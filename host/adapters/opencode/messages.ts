@@ -6,6 +6,7 @@ import type { Attachment, Message, Part, TextPart, Tokens, ToolResult } from './
 
 /** opencode's frame around a file. Its note on the lines that are left, and what it adds, come after the file. */
 const READ = /^<path>.*<\/path>\n<type>file<\/type>\n<content>\n((?:\d+: [^\n]*\n)*)\n+(\(.*\))\n<\/content>([^]*)$/
+export const REPORT = /(?<=^<task .*>\n<task_result>\n)[^]*(?=\n<\/task_result>\n<\/task>$)/
 const DATA_URL = /^data:([^;,]+);base64,([^]*)$/
 
 export const isText = (part: Part): part is TextPart => part.type === 'text'
@@ -64,6 +65,13 @@ function blocksOfContent({ type, text, data, mimeType, resource }: Record<string
   return resource.blob ? [...texts, mediaBlock(resource.mimeType, resource.blob)] : texts
 }
 
+/** A file without its line numbers, or a subagent's own words. */
+function unframed(tool: string, output: string): string | undefined {
+  if (tool === 'task') return REPORT.exec(output)?.[0]
+  const numbered = tool === 'read' ? READ.exec(output)?.[1] : undefined
+  return numbered?.replace(/(^|\n)\d+: /g, '$1').slice(0, -1)
+}
+
 export function outputOf(
   tool: string,
   { output = '', metadata, attachments = [], content, isError }: ToolResult,
@@ -78,17 +86,19 @@ export function outputOf(
     // A command that was stopped has no exit code.
     return typeof exit === 'number' ? { text, exitCode: exit } : { text, isError: exit === null }
   }
-  const text =
-    (tool === 'read'
-      ? READ.exec(output)?.[1]
-          ?.replace(/(^|\n)\d+: /g, '$1')
-          .slice(0, -1)
-      : undefined) ?? output
+  const text = unframed(tool, output) ?? output
   const media = attachments.flatMap(({ url }) => {
     const [, type, data] = DATA_URL.exec(url) ?? []
     return type ? mediaBlock(type, data) : []
   })
   return { text, blocks: media.length > 0 ? [{ type: 'text', text }, ...media] : undefined }
+}
+
+/** A changed text, with what the model needs of the original's frame: how to read on, or the id of the task. */
+function framed(tool: string, original: string, text: string): string {
+  if (tool === 'task' && REPORT.test(original)) return original.replace(REPORT, () => text)
+  const [, , note, added] = (tool === 'read' && READ.exec(original)) || []
+  return note ? `${text}\n\n${note}${added}` : text
 }
 
 export function withContext(text: string, context: readonly string[]): string {
@@ -117,8 +127,7 @@ export function applyReply(tool: string, result: ToolResult, reply: ToolReply): 
     return
   }
   if (isChanged) {
-    const [, , note = '', added = ''] = (tool === 'read' && !reply.isError && READ.exec(result.output ?? '')) || []
-    result.output = replyText(reply) + (note && `\n\n${note}`) + added
+    result.output = framed(reply.isError ? '' : tool, result.output ?? '', replyText(reply))
     const kept = attachmentsOf(reply)
     result.attachments &&= result.attachments.filter(({ url }) => kept.some((file) => file.url === url))
     // These are the copies of the output that opencode shows and saves.

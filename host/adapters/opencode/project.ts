@@ -1,7 +1,9 @@
+import { messageOf } from '../../../runtime/base/errors.js'
 import { covers } from '../../../runtime/contract/patterns.js'
 import type { ListedTool } from '../../conversation/types.js'
 import { readLock } from '../../installed/lock.js'
 import { type Listing, listingOf, modsThatCall } from '../base/listing.js'
+import { appendLog } from '../base/log.js'
 import type { BusEvent, Config, PluginInput, UserMessage } from './api.js'
 import { Completions } from './completions.js'
 import type { Loop } from './loop.js'
@@ -39,10 +41,13 @@ export class Project {
     this.completions = new Completions(this.server)
   }
 
-  /** Where the mods cannot be read, the first session says so. */
   static async open(input: PluginInput, home: string): Promise<Project> {
     const project = new Project(input, home)
-    project.listing = await listingOf(home, input.directory, OPENCODE.commands).catch(() => project.listing)
+    project.listing = await listingOf(home, input.directory, OPENCODE.commands).catch((error: unknown) => {
+      const text = `The mods' tools and commands are not listed: ${messageOf(error)}`
+      appendLog(home, { agent: OPENCODE.name, session: '', kind: 'failure', text })
+      return project.listing
+    })
     project.pausesAfterText = project.person.isAway && (await mayKeepTurnsGoing(home).catch(() => false))
     return project
   }

@@ -2,9 +2,7 @@ import type { AttachedSession } from '../base/attached-session.js'
 import type { Part, ToolResult, UserMessage } from './api.js'
 import { Refusal } from './calls.js'
 import { isOwn, Loop, OWN } from './loop.js'
-import { isText, noteAfter } from './messages.js'
-
-const REPORT = /(?<=^<task .*>\n<task_result>\n)[^]*(?=\n<\/task_result>\n<\/task>$)/
+import { isText, noteAfter, REPORT } from './messages.js'
 
 /** A session that another has started. It shares the mods of the person's session. */
 export class SubagentLoop extends Loop {
