@@ -2,7 +2,7 @@ import { cut } from '../../runtime/base/data.js'
 import { isRecord, isSameData } from '../../runtime/base/equal.js'
 import type { Question } from '../base/tape.js'
 import type { Ending } from '../recording/format.js'
-import type { Difference, DifferenceKind } from '../replay/differences.js'
+import { type Difference, type DifferenceKind, isOfOneSort } from '../replay/differences.js'
 import type { ReplayCounts } from '../replay/replay.js'
 import type { Terminal } from '../terminal/terminal.js'
 
@@ -15,10 +15,11 @@ const VERDICTS: Record<DifferenceKind, string> = {
   refused: 'would have refused',
   allowed: 'would not have refused',
   asked: 'would have asked the person about',
+  rewritten: 'would have rewritten',
   changed: 'would have changed the outcome of',
   unrecorded: 'asked something that was not recorded in',
   omitted: 'would have left something undone in',
-  failed: 'failed in a new way',
+  failed: 'would have had',
 }
 
 /** The session's own questions, in a reader's words. */
@@ -49,7 +50,7 @@ export class ReplayReport {
     const { kind, line, call, recorded, replayed, unrecorded, omitted, failure } = difference
     const count = this.#counts.get(kind) ?? { toolCalls: 0, others: 0, between: 0 }
     this.#counts.set(kind, count)
-    count[!call ? 'between' : call.method === 'callTool' ? 'toolCalls' : 'others'] += 1
+    count[!call ? 'between' : call.method === 'callTool' ? 'toolCalls' : 'others'] += failure?.times ?? 1
     const out = this.#stdout
     if (this.#asJson) return out.json(difference)
 
@@ -60,15 +61,16 @@ export class ReplayReport {
       `(line ${line})`,
     ])
     if (failure) row('now', failure.message)
-    if (recorded) {
+    if (recorded && kind !== 'rewritten') {
       const [then, now] = contrast(describe(recorded, replayed), replayed ? describe(replayed, recorded) : '')
       row('recorded', then)
       if (replayed) row('now', now)
       else if (unrecorded.length === 0) row('now', 'it had not ended when the recording did')
     }
-    for (const question of unrecorded.slice(0, SHOWN_QUESTIONS)) row('not recorded', describeQuestion(question))
+    for (const question of unrecorded.slice(0, SHOWN_QUESTIONS))
+      row('not recorded', describeQuestion(question, omitted))
     for (const question of omitted.slice(0, SHOWN_QUESTIONS))
-      row(unrecorded.length > 0 ? 'in place of' : 'no longer', describeQuestion(question))
+      row(unrecorded.length > 0 ? 'in place of' : 'no longer', describeQuestion(question, unrecorded))
   }
 
   /** `tried` are the plugins whose folders were named. */
@@ -89,9 +91,12 @@ export class ReplayReport {
       const amounts = [
         count.toolCalls > 0 && `${count.toolCalls} of ${counted(toolCalls, 'tool call')}`,
         count.others > 0 && `${count.others} of ${counted(Math.max(calls - toolCalls, count.others), 'other call')}`,
-        count.between > 0 && kind !== 'failed' && `${counted(count.between, 'step')} between calls`,
+        count.between > 0 &&
+          (kind === 'failed'
+            ? counted(count.between, 'new failure')
+            : `${counted(count.between, 'step')} between calls`),
       ]
-      out.line(['bold', `${who} ${VERDICTS[kind]} ${amounts.filter(Boolean).join(' and ')}`.trimEnd() + '.'])
+      out.line(['bold', `${who} ${VERDICTS[kind]} ${amounts.filter(Boolean).join(' and ')}.`])
     }
   }
 }
@@ -143,9 +148,17 @@ function contrast(one: string, other: string): [string, string] {
   return [from(one), from(other)]
 }
 
-function describeQuestion({ name, by, input }: Question): string {
-  if (by !== undefined) return `${by}: $.${name} ${short(input)}`
+/** A long one is shown from where it parts from its like among `others`. */
+function describeQuestion(question: Question, others: readonly Question[]): string {
+  const { name, by } = question
+  const like = others.find((other) => isOfOneSort(other, question))
+  const [shown] = contrast(inputOf(question), like ? inputOf(like) : '')
+  if (by !== undefined) return `${by}: $.${name} ${shown}`
+  return `${Object.hasOwn(ASKED_OF, name) ? ASKED_OF[name] : `pass ${name} to the host`}: ${shown}`
+}
+
+function inputOf({ by, input }: Question): string {
   const { tool, input: args }: { tool?: unknown; input?: unknown } = Object(input)
-  const what = Object.hasOwn(ASKED_OF, name) ? ASKED_OF[name] : `pass ${name} to the host`
-  return `${what}: ${typeof tool === 'string' && args ? `${tool} ${short(args)}` : short(input)}`
+  const isToolCall = by === undefined && typeof tool === 'string' && args
+  return isToolCall ? `${tool} ${JSON.stringify(args)}` : (JSON.stringify(input) ?? '')
 }

@@ -64,6 +64,7 @@ async function run(args: string[], { stdout, stderr }: Io): Promise<number> {
       plugins,
       onDifference: (difference) => report.add(difference),
       onNotice: (notice) => stderr.notice(notice),
+      onSecrets: (secrets) => [stdout, stderr].forEach((terminal) => terminal.hide(secrets)),
     })
     report.sumUp(counts, [...given.keys()])
     return report.hasDifferences ? EXIT.failed : EXIT.ok

@@ -23,6 +23,7 @@ export interface OptionField {
 
 export interface ResolvedOptions {
   options: Options
+  fields: ReadonlyMap<string, OptionField>
   secrets: string[]
   notices: Notice[]
 }
@@ -114,7 +115,7 @@ export function resolveOptions(manifest: Manifest, layers: readonly unknown[], r
     field.sensitive && field.type !== 'boolean' ? [values.get(key)].flat().map(String) : [],
   )
   const options = structuredClone(Object.fromEntries(values)) as Options
-  return { options, secrets: secrets.filter((secret) => secret !== ''), notices }
+  return { options, fields, secrets: secrets.filter((secret) => secret !== ''), notices }
 }
 
 function misfitOf(field: OptionField, value: unknown): string | undefined {

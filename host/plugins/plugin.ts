@@ -6,7 +6,7 @@ import type { Notice } from '../base/reports.js'
 import { INLINE, type Installed } from './dependencies.js'
 import { optionsForHooks, type PluginHooks, readHooks } from './hooks-file.js'
 import { type PluginFormat, readManifest } from './manifest.js'
-import { type Options, resolveOptions } from './options.js'
+import { type OptionField, type Options, resolveOptions } from './options.js'
 import { PluginFolder } from './plugin-folder.js'
 import type { PluginDetails, PluginSpec, PluginTier } from './plugin-spec.js'
 import { isEnabledInSettings, managedPlugins, pluginConfigs, type SettingsInput } from './settings.js'
@@ -34,6 +34,7 @@ export interface Plugin {
   /** The module, from `root` with forward slashes. Absent when it has none or mods are switched off. */
   entry?: string
   options: Options
+  optionFields: ReadonlyMap<string, OptionField>
   /** The values of its sensitive options, for masking. */
   secrets: string[]
   grants: Grants
@@ -118,6 +119,7 @@ export function toPlugin(
     tier: profile.tiers ? tier : 'user',
     entry: isMod ? declared.entry : undefined,
     options: resolved?.options ?? {},
+    optionFields: resolved?.fields ?? new Map(),
     secrets: resolved?.secrets ?? forHooks.secrets,
     grants: granted.map((grants) => parseGrants(grants, name)).reduce(mergeGrants, {}),
     failClosed,

@@ -28,6 +28,8 @@ const LAST_DATE_MS = 8.64e15
 const texts = z.array(z.string())
 const number = z.int().positive()
 const time = z.int().min(0).max(LAST_DATE_MS)
+/** Set for an abort that did not wait for the step before it to end. */
+const isEarly = z.literal(true).optional()
 const anything = z.unknown().optional()
 
 const plugin = z.object({
@@ -86,8 +88,9 @@ export const LINE = z.discriminatedUnion('type', [
     /** The open question whose answerer made the call. */
     within: number.optional(),
     isAborted: z.boolean().optional(),
+    isEarly,
   }),
-  z.object({ type: z.literal('abort'), at: time, n: number }),
+  z.object({ type: z.literal('abort'), at: time, n: number, isEarly }),
   z.object({ type: z.literal('chunk'), at: time, n: number, value: anything }),
   z.object({ type: z.literal('answer'), at: time, n: number, value: anything, error: error.optional() }),
   z.object({

@@ -7,6 +7,9 @@ import { settlesWithin } from '../base/waiting.js'
 /** A mod can keep the session busy without the world, and must not hold up the next step for ever. */
 const MAX_ROUNDS = 1000
 
+/** How long an abort waits for the step that is under way. That step may be the very code that it is meant to stop. */
+export const ABORT_PATIENCE_MS = 1000
+
 /** The call, or the answer to a question, that the running code is a part of. */
 interface Cause {
   lockstep: Lockstep

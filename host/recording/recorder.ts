@@ -15,12 +15,9 @@ import {
   type RecordedSetup,
   type RecordingHeader,
 } from './format.js'
-import { Lockstep } from './lockstep.js'
+import { ABORT_PATIENCE_MS, Lockstep } from './lockstep.js'
 import { StandIns } from './stand-ins.js'
 import { pack, packError } from './values.js'
-
-/** How long an abort waits for the step that is under way. That step may be the very code that it is meant to stop. */
-const ABORT_PATIENCE_MS = 1000
 
 export interface RecordingStart {
   path: string
@@ -69,12 +66,13 @@ export class Recorder extends Lockstep implements Tape {
     const controller = signal && new AbortController()
     let hasBegun = false
 
-    const begin = async (at: number): Promise<Result> => {
+    const begin = async (at: number, isEarly?: true): Promise<Result> => {
       hasBegun = true
       if (signal?.aborted) controller?.abort(signal.reason)
       const within = this.#open.has(ask) ? ask : undefined
       const isAborted = signal?.aborted || undefined
-      this.#write(() => ({ type: 'call', at, n, ...call, input: this.#pack(call.input, true), within, isAborted }))
+      const marks = { within, isAborted, isEarly }
+      this.#write(() => ({ type: 'call', at, n, ...call, input: this.#pack(call.input, true), ...marks }))
       this.#open.add(n)
       try {
         const result = await this.runCall(n, call, () => run(controller?.signal, n))
@@ -88,8 +86,8 @@ export class Recorder extends Lockstep implements Tape {
       }
     }
 
-    const abort = (at: number): void => {
-      this.#write(() => ({ type: 'abort', at, n }))
+    const abort = (at: number, isEarly?: true): void => {
+      this.#write(() => ({ type: 'abort', at, n, isEarly }))
       controller?.abort(signal?.reason)
     }
 
@@ -144,16 +142,19 @@ export class Recorder extends Lockstep implements Tape {
   }
 
   /** Runs `work` as a step of its own, after those before it. `hurry` puts a limit on the wait. */
-  #step<Result>(work: (time: number) => Result | Promise<Result>): { done: Promise<Result>; hurry(): void } {
-    let start!: () => void
+  #step<Result>(work: (time: number, isEarly?: true) => Result | Promise<Result>): {
+    done: Promise<Result>
+    hurry(): void
+  } {
+    let start!: (isEarly?: true) => void
     let timer: NodeJS.Timeout | undefined
-    const done = new Promise<void>((resolve) => (start = resolve)).then(() => {
+    const done = new Promise<true | undefined>((resolve) => (start = resolve)).then((isEarly) => {
       clearTimeout(timer)
       this.beginStep(Date.now())
-      return work(this.steps.current.time)
+      return work(this.steps.current.time, isEarly)
     })
-    this.#lastTurn = this.#lastTurn.then(() => this.#file && this.settle()).then(start)
-    return { done, hurry: () => void (timer = setTimeout(start, ABORT_PATIENCE_MS)) }
+    this.#lastTurn = this.#lastTurn.then(() => this.#file && this.settle()).then(() => start())
+    return { done, hurry: () => void (timer = setTimeout(start, ABORT_PATIENCE_MS, true)) }
   }
 
   #pack(value: unknown, isExact: boolean): unknown {

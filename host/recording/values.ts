@@ -7,6 +7,8 @@ import { StandIns } from './stand-ins.js'
 /** Data with shared parts is written out in full, and could be endless. */
 const MAX_PARTS = 2_000_000
 const MAX_DEPTH = 1000
+/** What the line, the last object's entries and a last tag add. */
+const MAX_PACKED_DEPTH = MAX_DEPTH + 5
 const TAG = '$recorded'
 const NO_SECRETS = new StandIns([])
 
@@ -18,7 +20,7 @@ export function pack(value: unknown, isExact: boolean, standIns: StandIns = NO_S
   const above = new Set<object>()
   let parts = 0
 
-  function visit(item: unknown): unknown {
+  function visit(item: unknown, depth: number): unknown {
     if (++parts > MAX_PARTS) throw new RangeError(`a value has more than ${MAX_PARTS} parts`)
     if (typeof item === 'string') return standIns.inText(item)
     if (typeof item === 'boolean' || item === null) return item
@@ -26,30 +28,32 @@ export function pack(value: unknown, isExact: boolean, standIns: StandIns = NO_S
       return Number.isFinite(item) ? standIns.inNumber(item) + 0 : { [TAG]: 'number', value: String(item) }
     if (typeof item === 'bigint') return { [TAG]: 'bigint', value: String(item) }
     if (typeof item !== 'object') return { [TAG]: typeof item }
-    if (above.has(item) || above.size >= MAX_DEPTH) return { [TAG]: 'cycle' }
+    if (above.has(item) || depth >= MAX_DEPTH) return { [TAG]: 'cycle' }
     above.add(item)
-    const packed = visitObject(item)
+    const packed = visitObject(item, depth)
     above.delete(item)
     return packed
   }
 
-  function visitObject(item: object): unknown {
-    if (Array.isArray(item)) return Array.from(item, visit)
-    if (item instanceof Uint8Array) {
-      const text = standIns.inText(Buffer.from(item).toString('latin1'))
-      return {
-        [TAG]: Buffer.isBuffer(item) ? 'buffer' : 'bytes',
-        value: Buffer.from(text, 'latin1').toString('base64'),
-      }
-    }
-    if ('toJSON' in item && typeof item.toJSON === 'function') return visit(item.toJSON())
+  function visitObject(item: object, depth: number): unknown {
+    if (Array.isArray(item)) return Array.from(item, (part) => visit(part, depth + 1))
+    if (item instanceof Uint8Array)
+      return { [TAG]: Buffer.isBuffer(item) ? 'buffer' : 'bytes', value: standIns.inBytes(item).toString('base64') }
+    if ('toJSON' in item && typeof item.toJSON === 'function') return visit(item.toJSON(), depth + 1)
+    const hasTag = Object.hasOwn(item, TAG)
     const entries = Object.entries(item)
       .filter(([, field]) => isExact || field !== undefined)
-      .map(([key, field]) => [standIns.inKey(key), visit(field)])
-    return Object.hasOwn(item, TAG) ? { [TAG]: 'entries', value: entries } : Object.fromEntries(entries)
+      .map(([key, field]) => [standIns.inKey(key), visit(field, depth + (hasTag ? 3 : 1))])
+    return hasTag ? { [TAG]: 'entries', value: entries } : Object.fromEntries(entries)
   }
 
-  return value === undefined ? undefined : visit(value)
+  return value === undefined ? undefined : visit(value, 0)
+}
+
+/** Whether `pack` could not have written it. Comparing or printing it would overflow the stack. */
+export function isTooDeep(packed: unknown, depth: number = 1): boolean {
+  if (typeof packed !== 'object' || packed === null) return false
+  return depth > MAX_PACKED_DEPTH || Object.values(packed).some((part) => isTooDeep(part, depth + 1))
 }
 
 /** Throws for a tag that `pack` would not have written. */

@@ -9,12 +9,21 @@ const LOOKS = /\.(get|keys|read|list|exists|stat|ancestors|messages|usage|model|
 /**
  * - `refused`, `allowed`: the call is refused now and was not then, or the other way round.
  * - `asked`: the person would be asked, and was not then.
+ * - `rewritten`: something else would reach the tool, the host or the reader of a stream.
  * - `changed`: it ends in another way.
  * - `unrecorded`: something is asked to which the recording has no answer.
  * - `omitted`: it ends as it did, but something is no longer done.
  * - `failed`: a hook fails that did not.
  */
-export type DifferenceKind = 'refused' | 'allowed' | 'asked' | 'changed' | 'unrecorded' | 'omitted' | 'failed'
+export type DifferenceKind =
+  | 'refused'
+  | 'allowed'
+  | 'asked'
+  | 'rewritten'
+  | 'changed'
+  | 'unrecorded'
+  | 'omitted'
+  | 'failed'
 
 export interface Difference {
   kind: DifferenceKind
@@ -27,7 +36,8 @@ export interface Difference {
   replayed?: Ending
   unrecorded: Question[]
   omitted: Question[]
-  failure?: { plugin: string; event: string | undefined; message: string }
+  /** The last failure of its kind, and how many more there are than in the recording. */
+  failure?: { plugin: string; event: string | undefined; message: string; times: number }
 }
 
 export interface Comparison extends Omit<Difference, 'kind'> {
@@ -37,27 +47,31 @@ export interface Comparison extends Omit<Difference, 'kind'> {
 export function differenceOf({ endsAlike, ...compared }: Comparison): Difference | undefined {
   const { line, call, recorded, replayed, unrecorded } = compared
   const omitted = compared.omitted.filter(({ name, by }) => by === undefined || !LOOKS.test(name))
+  const replaced = compared.omitted.filter((then) => unrecorded.some((now) => isOfOneSort(then, now)))
+  const unanswered = replaced.some(({ by }) => by === undefined) ? 'rewritten' : 'unrecorded'
   if (unrecorded.some(needsAnswer)) {
-    // All else that was left out follows from that.
-    const replaced = compared.omitted.filter(({ name, by }) =>
-      unrecorded.some((now) => now.name === name && now.by === by),
-    )
     const ownQuestions = unrecorded.filter(({ by }) => by === undefined).map(({ name }) => name)
     const getsFurther = isRefusal(recorded) && ownQuestions.length > 0 && replaced.length === 0
-    const kind = ownQuestions.includes('approve') ? 'asked' : getsFurther ? 'allowed' : 'unrecorded'
+    const isAskedAnew = ownQuestions.includes('approve') && unanswered !== 'rewritten'
+    const kind = isAskedAnew ? 'asked' : getsFurther ? 'allowed' : unanswered
+    // All else that was left out follows from the missing answer.
     return { kind, line, call, recorded, unrecorded, omitted: replaced }
   }
   if (endsAlike) {
     if (unrecorded.length + omitted.length === 0) return undefined
-    return { kind: unrecorded.length > 0 ? 'unrecorded' : 'omitted', line, call, unrecorded, omitted }
+    return { kind: unrecorded.length > 0 ? unanswered : 'omitted', line, call, unrecorded, omitted }
   }
   const [was, is] = [isRefusal(recorded), isRefusal(replayed)]
   const kind = was === is || !replayed || replayed.error ? 'changed' : is ? 'refused' : 'allowed'
   return { kind, line, call, recorded, replayed, unrecorded, omitted: [] }
 }
 
+export function isOfOneSort(one: Question, other: Question): boolean {
+  return one.name === other.name && one.by === other.by
+}
+
 /** Whether anything waits for the answer. Nothing does for a toast, say. */
-function needsAnswer({ name, by }: Question): boolean {
+export function needsAnswer({ name, by }: Question): boolean {
   return name !== 'reader' && (by === undefined || methodRow(name)?.kind !== 'void')
 }
 

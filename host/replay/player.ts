@@ -3,11 +3,13 @@ import { isSameData } from '../../runtime/base/equal.js'
 import { mapText } from '../../runtime/base/text.js'
 import type { Failure } from '../../runtime/contract/reports.js'
 import type { Asker, CallHandling, HostCall, Question, Tape } from '../base/tape.js'
+import { settlesWithin } from '../base/waiting.js'
 import type { Ending, RecordingHeader } from '../recording/format.js'
-import { Lockstep } from '../recording/lockstep.js'
+import { ABORT_PATIENCE_MS, Lockstep } from '../recording/lockstep.js'
 import { pack, packError } from '../recording/values.js'
 import type { Limits } from '../session/limits.js'
-import { type Difference, differenceOf } from './differences.js'
+import { type Difference, differenceOf, needsAnswer } from './differences.js'
+import { Failures } from './failures.js'
 import { type LiveQuestion, Questions, UNANSWERED } from './questions.js'
 import type { NumberedLine } from './read.js'
 
@@ -47,9 +49,10 @@ export class Player extends Lockstep implements Tape {
   readonly #setup: PlayerSetup
   readonly #questions = new Questions((recorded, live) => this.#isSame(recorded, live))
   readonly #calls = new Map<number, PlayedCall>()
-  /** For each way in which a plugin fails: how much more often it has done so now than then. */
-  readonly #failures = new Map<string, { excess: number; latest?: Difference }>()
+  readonly #failures = new Failures()
   #starting: PlayedCall | undefined
+  /** The step that an early abort did not wait for. */
+  #overtaken: Promise<void> | undefined
   #stepLine = 1
   #isOver = false
 
@@ -86,25 +89,18 @@ export class Player extends Lockstep implements Tape {
 
   end(): void {}
 
-  noteFailure({ plugin, kind, event, message }: Failure): void {
-    if (message.includes(UNANSWERED) || this.#isOver) return
-    const tally = this.#tallyOf({ plugin, kind, event })
-    tally.excess += 1
-    tally.latest = {
-      kind: 'failed',
-      line: this.#stepLine,
-      unrecorded: [],
-      omitted: [],
-      failure: { plugin, event, message },
-    }
+  noteFailure(failure: Failure): void {
+    if (!failure.message.includes(UNANSWERED) && !this.#isOver) this.#failures.replayed(failure, this.#stepLine)
   }
 
   async play(entry: NumberedLine, make: CallMaker, limits: Limits): Promise<void> {
     if ('at' in entry) {
-      await this.#endStep(limits)
+      const isEarly = 'isEarly' in entry
+      if (isEarly) await settlesWithin((this.#overtaken ??= this.#settleWithGrants()), ABORT_PATIENCE_MS)
+      else await this.#endStep(limits)
       this.#stepLine = entry.line
       this.beginStep(entry.at)
-      if (this.#questions.endWaits(entry.at)) await this.settle()
+      if (!isEarly && this.#questions.endWaits(entry.at)) await this.settle()
     }
     switch (entry.type) {
       case 'call':
@@ -122,12 +118,11 @@ export class Player extends Lockstep implements Tape {
         if (played) played.recorded = { value: entry.value, error: entry.error }
         return
       }
-      case 'failure': {
-        const tally = this.#tallyOf(entry)
-        tally.excess -= 1
+      case 'failure':
+        this.#failures.recorded(entry)
         // A hook's budget runs out in real time.
-        if (entry.kind === 'timeout') await until(() => tally.excess >= 0 || this.#isIdle, limits.hookMs + PATIENCE_MS)
-      }
+        if (entry.kind === 'timeout')
+          await until(() => this.#failures.hasCaughtUp(entry) || this.#isIdle, limits.hookMs + PATIENCE_MS)
     }
   }
 
@@ -135,8 +130,7 @@ export class Player extends Lockstep implements Tape {
   async finish(isWhole: boolean, limits: Limits): Promise<void> {
     await this.#endStep(limits, isWhole)
     for (const played of this.#calls.values()) if (played.recorded) this.#compare(played)
-    for (const { excess, latest } of this.#failures.values())
-      if (excess > 0 && latest && isWhole) this.#setup.onDifference(latest)
+    for (const failed of this.#failures.differences(isWhole ? undefined : this.#stepLine)) this.#report(failed)
   }
 
   /** Lets go of all that the session still waits for, so that it can close. */
@@ -182,6 +176,8 @@ export class Player extends Lockstep implements Tape {
   }
 
   async #endStep(limits: Limits, isWhole = true): Promise<void> {
+    await this.#overtaken
+    this.#overtaken = undefined
     await this.#settleWithGrants()
     for (const played of this.#calls.values()) if (played.recorded) await this.#conclude(played, limits)
     const omitted = this.#questions.takeUnasked(undefined)
@@ -195,7 +191,8 @@ export class Player extends Lockstep implements Tape {
     const { n } = played.entry
     for (let round = 0; round < MAX_ROUNDS; round += 1) {
       const unrecorded = this.#questions.refuseUnrecorded(n)
-      played.unrecorded.push(...unrecorded)
+      // What a mod asks after a question that got no answer is not what it would have asked.
+      if (!played.unrecorded.some(needsAnswer)) played.unrecorded = played.unrecorded.concat(unrecorded)
       if (unrecorded.length === 0 && (played.replayed || !(await this.#helpAlong(played, limits)))) break
       await this.#settleWithGrants()
     }
@@ -237,13 +234,6 @@ export class Player extends Lockstep implements Tape {
     const asRecorded = (text: string): string =>
       [...moved].reduce((all, [now, then]) => all.replaceAll(now, () => then), text)
     return isSameData(recorded, live) || (moved.size > 0 && isSameData(recorded, mapText(live, asRecorded)))
-  }
-
-  #tallyOf({ plugin, kind, event }: { plugin: string; kind: string; event?: string | undefined }) {
-    const key = JSON.stringify([plugin, kind, event])
-    const tally = this.#failures.get(key) ?? { excess: 0 }
-    this.#failures.set(key, tally)
-    return tally
   }
 }
 

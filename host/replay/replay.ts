@@ -15,6 +15,8 @@ export interface ReplaySetup {
   plugins: readonly PluginDetails[]
   onDifference(difference: Difference): void
   onNotice(notice: Notice): void
+  /** Hears, before any difference, the values of the sensitive options that are no stand-ins. */
+  onSecrets(secrets: string[]): void
 }
 
 export interface ReplayCounts {
@@ -23,11 +25,11 @@ export interface ReplayCounts {
 }
 
 /** The faults of a session's options, which in a replay come from the header. */
-const OF_HEADER = /^(SESSION_OPTIONS|PROFILE|DIALECT|LIMIT|GRANT|PLUGIN_SPEC)_/
+const OF_HEADER = /^(SESSION_OPTIONS|PROFILE|DIALECT|LIMIT|GRANT|PLUGIN_SPEC|EVENT)_/
 
 /** Runs a recording through the plugins. Nothing leaves the sandbox, and only the plugins' own files are read. */
 export async function replay(host: Host, setup: ReplaySetup): Promise<ReplayCounts> {
-  const { file, recording, plugins, onDifference, onNotice } = setup
+  const { file, recording, plugins, onDifference, onNotice, onSecrets } = setup
   const { header, lines } = recording
   const moved = new Map<string, string>()
   const counts = { calls: 0, toolCalls: 0 }
@@ -53,6 +55,8 @@ export async function replay(host: Host, setup: ReplaySetup): Promise<ReplayCoun
     } satisfies Pick<SessionOptions, 'on' | 'tools'> & Record<string, unknown> as SessionOptions
     const parts = host.assemble(options, undefined, player)
     const { limits, discovery, worker } = parts
+    const recorded = header.plugins.flatMap(({ options }) => Object.values(options).flat().map(String))
+    onSecrets(discovery.plugins.flatMap(({ secrets }) => secrets).filter((secret) => !recorded.includes(secret)))
     for (const { name, root } of discovery.plugins) {
       const { dir = root } = header.plugins.find((recorded) => recorded.name === name) ?? {}
       if (dir !== root) moved.set(root, dir)

@@ -47,7 +47,9 @@ test('a mod that throws is a new failure, and with --fail-closed it refuses', as
   const file = await recordCommands()
   const flaky = mod('flaky', onBash(`if (e.command === 'pwd') throw new Error('oops'); return next(e)`))
 
-  expect((await replay(file, flaky)).differences).toMatchObject([{ kind: 'failed', failure: { plugin: 'flaky' } }])
+  expect((await replay(file, flaky)).differences).toMatchObject([
+    { kind: 'failed', failure: { plugin: 'flaky', times: 1 } },
+  ])
   expect(summary(await replay(file, flaky, '--fail-closed', 'flaky'))).toEqual(['refused pwd', 'failed undefined'])
 })
 
@@ -75,7 +77,7 @@ test('what was not recorded is named, and the outcome that depends on it is not 
 
   const replayed = await replay(file, changed)
 
-  expect(summary(replayed)).toEqual(['unrecorded ls', 'unrecorded pwd', 'asked rm b', 'unrecorded date'])
+  expect(summary(replayed)).toEqual(['unrecorded ls', 'rewritten pwd', 'asked rm b', 'unrecorded date'])
   expect(replayed.differences.map(({ unrecorded }) => unrecorded[0].name)).toEqual([
     'fs.exists',
     'permission',
@@ -83,6 +85,32 @@ test('what was not recorded is named, and the outcome that depends on it is not 
     'ui.toast',
   ])
   expect(replayed.differences.filter((one) => one.replayed)).toEqual([])
+})
+
+test('a rewrite is shown from where it differs, and what follows a missing answer is left out', async () => {
+  const version = (command) =>
+    mod('m', onBash(`const r = await next({ ...e, command: ${command} }); await $.store.set('r', r.result); return r`))
+  const file = await record({ plugins: [version('e.command')] }, (session) => bash(session, 'x'.repeat(500) + ' old'))
+
+  const { stdout } = await cli(['replay', file, version(`e.command.replace('old', 'new')`)])
+
+  expect(stdout.replace(/x+/g, 'x').split('\n').slice(1)).toEqual([
+    '  not recorded  run the tool: …x new"}',
+    '  in place of   run the tool: …x old"}',
+    '',
+    'm would have rewritten 1 of 1 tool call.',
+    '',
+  ])
+})
+
+test('a sensitive option that is given to the replay is not shown', async () => {
+  const userConfig = { token: { type: 'string', title: 't', description: 'd', sensitive: true } }
+  const leaky = mod('leaky', onBash('return { deny: options.token }'), { userConfig })
+
+  const { stdout } = await cli(['replay', await recordCommands(), leaky, '--option', 'leaky.token=swordfish'])
+
+  expect(stdout).toContain('denied "[hidden]"')
+  expect(stdout).not.toContain('swordfish')
 })
 
 test('a mod may reorder or drop what it reads, but a write that it drops is a difference', async () => {

@@ -4,7 +4,7 @@ import { createHost } from 'mod-run'
 import { openConversation } from 'mod-run/conversation'
 import { expect, onTestFinished, test } from 'vitest'
 import { bash as bashEvent, cli, spawnCli } from '../cli/support.js'
-import { deferred, rejection, until } from '../engine/support.js'
+import { rejection, until } from '../engine/support.js'
 import { folder, mod } from '../support/folders.js'
 import { bash, echo, linesOf, onBash, recordingHost, replay, SAME } from './support.js'
 
@@ -55,6 +55,26 @@ test('sensitive options are not in the file, however they are escaped, and the r
   })
 
   expect(readFileSync(file, 'utf8')).not.toMatch(/swordfish|48151623/)
+  expect(await replay(file)).toMatchObject(SAME)
+})
+
+test('a sensitive option is also masked in base64 and in bytes, and a number stays within its bounds', async () => {
+  const field = (type, more?) => ({ type, title: 't', description: 'd', sensitive: true, ...more })
+  const body = onBash(`
+    const headers = { authorization: 'Basic ' + btoa('me:' + options.token) }
+    await $.http.fetch('https://example.test/' + options.pin, { headers })
+    return next(e)`)
+  const userConfig = { token: field('string'), word: field('string'), pin: field('number', { max: 99_999_999 }) }
+  const options = { token: 'swordfish-123', word: 'sésame', pin: 48151623 }
+  const plugins = [{ dir: mod('keeper', body, { userConfig }), options, grants: { net: true } }]
+  const handlers = { 'http.fetch': () => ({ status: 200, ok: true, headers: {}, text: '' }) }
+  const execute = () => ({ result: 'done', media: Buffer.from(options.word) })
+  const file = await record({ plugins, handlers }, (session) => bash(session, 'ls', { execute }))
+  const text = readFileSync(file, 'utf8')
+
+  expect(atob(/Basic ([^"]+)/.exec(text)[1])).toMatch(/^me:hidden-option-\d-value$/)
+  expect(atob(/"buffer","value":"([^"]+)/.exec(text)[1])).toMatch(/^hidden-option-\d-value$/)
+  expect(text).not.toContain('48151623')
   expect(await replay(file)).toMatchObject(SAME)
 })
 
@@ -165,25 +185,38 @@ test('a hook that ran out of time does so again, and a loop that waits for the c
   expect(await replay(file)).toMatchObject(SAME)
 })
 
-test('an abort reaches a mod that spins, and what is no JSON reaches the mods in a replay', async () => {
-  const started = deferred()
-  const body = onBash(
-    `if (e.command === 'spin') { await next(e); for (;;); } return { result: String((await next(e)).result?.n) }`,
-  )
-  const plugins = [mod('odd', body)]
-  await record({ plugins }, async (session) => {
+test('an abort reaches a mod that spins, in a replay too', async () => {
+  const plugins = [mod('spinner', onBash(`if (e.command === 'spin') { await next(e); for (;;); } return next(e)`))]
+  const file = await record({ plugins }, async (session, file) => {
     const stop = new AbortController()
-    const calling = bash(session, 'spin', { execute: () => (started.resolve(), { result: '' }) }, stop)
-    await started.promise
+    const calling = bash(session, 'spin', echo, stop)
+    await until(() => expect(linesOf(file).at(-1).type).toBe('answer'))
     stop.abort()
     expect((await calling).status).toBe('aborted')
+    await bash(session, 'ls')
   })
+
+  expect(await replay(file)).toMatchObject({ ...SAME, totals: { toolCalls: 2 } })
+})
+
+test('what is no JSON reaches the mods in a replay', async () => {
+  const plugins = [mod('odd', onBash('return { result: String((await next(e)).result?.n) }'))]
   const file = await record({ plugins }, async (session) => {
     for (const result of [undefined, { n: NaN }, { n: 1n }, { $recorded: 'undefined', n: 2 }, { n: new Date(0) }])
       await bash(session, 'ls', { execute: () => ({ result }) })
   })
 
   expect(await replay(file)).toMatchObject(SAME)
+})
+
+test('the deepest value that is written can be read', async () => {
+  const nested = (wrap) => Array.from({ length: 1200 }).reduce(wrap, NaN)
+  const file = await record({}, async (session) => {
+    for (const media of [nested((inner) => ({ inner })), nested((inner) => ({ $recorded: inner }))])
+      await bash(session, 'ls', { execute: () => ({ result: 'ok', media }) })
+  })
+
+  expect(await replay(file)).toMatchObject({ ...SAME, totals: { toolCalls: 2 } })
 })
 
 test('the harness records, and the replay has the time zone of the recording', async () => {
