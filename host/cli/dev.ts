@@ -5,11 +5,12 @@ import { DevSession } from '../dev/dev-session.js'
 import { LINE_HELP } from '../dev/help.js'
 import { LiveDesk } from '../dev/live-desk.js'
 import { PipedDesk } from '../dev/piped-desk.js'
+import { isPluginFolder } from '../testing/find-tests.js'
 import { grantFlagHelp, strayListHint, takeGrantFlags } from './grant-flags.js'
 import { section } from './help.js'
 import type { Command, Io } from './io.js'
 import { isFolder, readRunningFlags, RUNNING_FLAGS, RUNNING_HELP, sessionSetup } from './session-flags.js'
-import { EXIT, parseFlags } from './usage.js'
+import { EXIT, parseFlags, usageError } from './usage.js'
 
 export const command: Command = {
   help: [
@@ -25,6 +26,9 @@ export const command: Command = {
 async function run(args: string[], io: Io): Promise<number> {
   const { grants, rest } = takeGrantFlags(args)
   const { values: flags, positionals } = parseFlags(rest, RUNNING_FLAGS)
+  // Started in a home folder by mistake, it would watch all of that.
+  if (positionals.length === 0 && !isPluginFolder('.'))
+    throw usageError('This folder holds no plugin. Name one, or write one with mod-run init NAME.')
   const dirs = positionals.length > 0 ? positionals : ['.']
   const missing = dirs.find((dir) => !isFolder(dir))
   if (missing !== undefined)

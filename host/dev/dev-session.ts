@@ -61,6 +61,7 @@ export class DevSession {
 
   readonly #actions: Record<ActionName, (operand: string, play: () => Play) => unknown> = {
     say: (text, play) => play().say(text),
+    open: (id, play) => play().open(id, this.#mods.firstName),
     press: (name, play) => play().press(name),
     system: (_, play) => play().showSystem(),
     trace: (level) => this.#reports.setTrace(level),

@@ -39,6 +39,11 @@ export class LiveMods<Setup extends DiscoveryInput> {
     })
   }
 
+  /** Of the outermost mod, which comes before those that it depends on. */
+  get firstName(): string {
+    return this.#plugins.find(({ entry }) => entry !== undefined)?.name ?? ''
+  }
+
   /** Resolves once every save so far has been loaded or refused. */
   async current(): Promise<void> {
     await this.#saves.settled

@@ -111,6 +111,14 @@ export class Play {
       if (!plain.includes(tool)) this.#row('green', 'tool', `${tool.name}: ${tool.description}`)
   }
 
+  async open(id: string, plugin: string): Promise<void> {
+    if (id === '') throw mistyped('Give the id of the pane, which is its requestId in ui.render.')
+    const { screen } = this.#conversation
+    const answer = await screen.onOpen({ id, focus: true }, plugin)
+    if (!answer.isPlaced) throw mistyped(`The pane was not opened: ${answer.reason}.`)
+    await screen.refresh()
+  }
+
   async press(name: string): Promise<void> {
     const { panes, band } = this.#conversation.screen
     const buttons = [...panes.toReversed().map(({ drawing }) => drawing), band].flatMap((drawing) =>

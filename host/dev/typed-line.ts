@@ -8,6 +8,7 @@ import { blankCall, type KnownTool } from './tools.js'
 /** What the session itself does, after a colon. */
 export const ACTIONS = {
   say: { operand: 'TEXT', about: 'The model answers, and the turn ends' },
+  open: { operand: 'PANE', about: 'Open a pane by its id, as $.ui.open would' },
   press: { operand: 'BUTTON', about: 'Press a Button, by its label, key or hotkey' },
   system: { operand: '', about: 'Show the system prompt and the tools, as mods leave them' },
   trace: { operand: 'off|on|all', about: 'Show the trace. "all" adds drawing and timers' },

@@ -13,6 +13,10 @@ export interface Target {
   file?: string
 }
 
+export function isPluginFolder(dir: string): boolean {
+  return MARKS_OF_A_PLUGIN.some((mark) => existsSync(join(dir, mark)))
+}
+
 /** `path` is a mod's folder, or a test file somewhere in one. */
 export function targetOf(path: string): Target {
   const named = resolve(path)
@@ -22,8 +26,7 @@ export function targetOf(path: string): Target {
 
   const file = realpathSync(named)
   for (let root = dirname(file); root !== dirname(root); root = dirname(root)) {
-    const isPlugin = MARKS_OF_A_PLUGIN.some((mark) => existsSync(join(root, mark)))
-    if (isPlugin) return { root, file: relative(root, file).replaceAll(sep, '/') }
+    if (isPluginFolder(root)) return { root, file: relative(root, file).replaceAll(sep, '/') }
   }
   throw new ModError('PLUGIN_NOT_FOUND', { message: `${named}: this file is in no plugin folder` })
 }

@@ -125,3 +125,28 @@ test('a plugin folder named dev still runs with an event file', async () => {
   expect((await cli(['dev', 'event.json'], { cwd })).lines).toMatchObject([{ result: { deny: 'no' } }])
   expect((await cli(['dev', 'dev'], { cwd, input: '!ls' })).stdout).toContain('Bash would not run')
 })
+
+test('with no folder named, the current one must be a plugin', async () => {
+  expect((await cli(['dev'], { cwd: mod('here') })).stdout).toBe('loaded here\n')
+  expect(await cli(['dev'], { cwd: folder() })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('no plugin'),
+  })
+})
+
+test('the profile qwen has its commands, prompts and calls', async () => {
+  const { stdout, status } = await piped(
+    ['fixtures/hello-mod', '--profile', 'qwen'],
+    '/hello',
+    'hi',
+    '!ls => a',
+    ':say ok',
+  )
+  expect(stdout).toMatch(/person sees: Hello[^]*model reads: hi[^]*model reads: a\n[^]*person sees: ok/)
+  expect(stdout).not.toMatch(/notice|error/)
+  expect(status).toBe(0)
+})
+
+test('a pane that no command opens can be opened by its id', async () => {
+  expect((await piped(mod('counter', counter()), ':open c', ':press Add')).stdout).toMatch(/╭─ c ─[^]*Count 1/)
+})
