@@ -1,8 +1,9 @@
 // Bundles the package into dist/. Bundles start several times faster than trees of modules, zod's above all.
 import { createHash } from 'node:crypto'
 import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { basename, dirname } from 'node:path'
-import { fileURLToPath } from 'node:url'
+import { createRequire } from 'node:module'
+import { basename, dirname, resolve } from 'node:path'
+import { fileURLToPath, pathToFileURL } from 'node:url'
 import { setFlagsFromString } from 'node:v8'
 import { Script } from 'node:vm'
 import { crc32 } from 'node:zlib'
@@ -14,7 +15,6 @@ const ENTRIES = {
   client: 'host/client/index.ts',
   conversation: 'host/conversation/index.ts',
   paint: 'host/paint/index.ts',
-  'compile-worker': 'compiler/worker.ts',
   'agent-daemon': 'host/adapters/daemon-main.ts',
   'agent-mcp': 'host/adapters/mcp-main.ts',
   'agent-pi': 'host/adapters/pi/index.ts',
@@ -75,30 +75,65 @@ function nodeOptions() {
   }
 }
 
+/** The exports of a part of the build that is written in TypeScript. It runs from dist/. */
+async function importStep(entry) {
+  const outfile = `dist/build-${basename(entry, '.ts')}.js`
+  await bundle({ ...nodeOptions(), entryPoints: [entry], outfile, packages: 'external' })
+  const step = await import(`./${outfile}`)
+  rmSync(outfile)
+  return step
+}
+
+/** The bytecode of all functions, or with `warmUp` of those that it runs. */
+function bytecodeOf(source, warmUp) {
+  if (!warmUp) setFlagsFromString('--no-lazy')
+  const script = new Script(source)
+  // Bytecode is valid only under the flags with which it is written.
+  setFlagsFromString('--lazy')
+  if (warmUp) {
+    const module = { exports: {} }
+    script.runInThisContext()(module, createRequire(import.meta.url), pathToFileURL('dist/').href)
+    warmUp(module.exports)
+  }
+  return script.createCachedData()
+}
+
 /** One script with its bytecode, and a CommonJS file that runs it through runtime/precompiled.ts. */
-async function buildPrecompiled(name, entry, { hashbang = '', call = '' } = {}) {
+async function buildPrecompiled(name, entry, { hashbang = '', call = '', define, warmUp, ...options } = {}) {
   const node = nodeOptions()
-  const common = { ...node, format: 'cjs', define: { ...node.define, 'import.meta.url': 'bundleUrl' } }
+  const common = { ...node, format: 'cjs', define: { ...node.define, ...define, 'import.meta.url': 'bundleUrl' } }
   const { outputFiles } = await bundle({
     ...common,
     entryPoints: [entry],
     supported: { 'dynamic-import': false },
     legalComments: 'none',
+    ...options,
     write: false,
   })
   const source = `(function (module, require, bundleUrl) { 'use strict'; ${outputFiles[0].text}})`
   writeFileSync(`dist/${name}.bundle`, source)
-  setFlagsFromString('--no-lazy')
-  const script = new Script(source)
-  // Bytecode is valid only under the flags with which it is written.
-  setFlagsFromString('--lazy')
   const header = Buffer.alloc(8)
   header.writeUInt32LE(crc32(source))
-  writeFileSync(`dist/${name}.bytecode`, Buffer.concat([header, script.createCachedData()]))
+  writeFileSync(`dist/${name}.bytecode`, Buffer.concat([header, bytecodeOf(source, warmUp)]))
 
   const contents = `import { runPrecompiled } from './runtime/precompiled.ts'; module.exports = runPrecompiled('${name}')${call}`
   const banner = { js: `${hashbang}const bundleUrl = require('node:url').pathToFileURL(__filename).href;` }
   await bundle({ ...common, stdin: { contents, resolveDir: '.' }, banner, outfile: `dist/${name}.cjs` })
+}
+
+async function buildCompileWorker() {
+  const { slimTypeScript } = await importStep('compiler/build/slim-typescript.ts')
+  const { warmUpCompiler } = await importStep('host/authoring/warm-up.ts')
+  const contents = slimTypeScript(sourcesIn('compiler', true).map((file) => readFileSync(file, 'utf8')))
+  const setup = ({ onLoad }) => onLoad({ filter: /modules[/\\]typescript\.ts$/ }, () => ({ contents }))
+  bundledInputs.add('node_modules/typescript')
+  await buildPrecompiled('compile-worker', 'compiler/worker.ts', {
+    plugins: [{ name: 'slim-typescript', setup }],
+    // As in a browser, TypeScript then neither loads Node's modules nor reads the environment.
+    define: { 'process.browser': 'true' },
+    minify: true,
+    warmUp: (worker) => warmUpCompiler(resolve('host/authoring/files/templates'), worker.default),
+  })
 }
 
 function licencesOfBundled() {
@@ -118,6 +153,7 @@ await Promise.all([
   bundle({ ...nodeOptions(), entryPoints: ENTRIES, outdir: 'dist', splitting: true }),
   buildPrecompiled('cli', 'host/cli/bin.ts', { hashbang: '#!/usr/bin/env node\n', call: '.start()' }),
   buildPrecompiled('session-worker', 'runtime/worker.ts'),
+  buildCompileWorker(),
   // It starts for every event of an attached agent, and CommonJS starts faster.
   bundle({
     ...nodeOptions(),
@@ -129,10 +165,7 @@ await Promise.all([
   ...['runtime/guest/main.ts', ...sourcesIn('runtime/guest/lazy', false)].map(buildGuestScript),
 ])
 
-const engineBuild = { entryPoints: ['runtime/realm/build/main.ts'], outfile: 'dist/build-engine.js' }
-await bundle({ ...nodeOptions(), ...engineBuild, packages: 'external' })
-await (await import('./dist/build-engine.js')).buildEngine()
-rmSync('dist/build-engine.js')
+await (await importStep('runtime/realm/build/main.ts')).buildEngine()
 cpSync('host/authoring/files', 'dist/files', { recursive: true })
 // `attach` copies these packages along with dist/.
 writeFileSync('dist/externals.json', JSON.stringify(nodeOptions().external))

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
+import type { OutputStore } from './compile.js'
 import { type CacheBounds, CacheFolder } from './modules/cache-folder.js'
 import { fingerprintOf, hashOf, linkFingerprint, PluginFiles } from './modules/files.js'
 import type { CompileErrors, CompileRequest, ModuleGraph } from '../runtime/base/module-graph.js'
@@ -8,6 +9,8 @@ import type { CompileErrors, CompileRequest, ModuleGraph } from '../runtime/base
 declare const BUILD_ID: string
 
 const BOUNDS = { entries: 1024, bytes: 256 * 1024 * 1024 }
+/** Only the mods that are being edited gain from these. */
+const OUTPUT_BOUNDS = { entries: 64, bytes: 64 * 1024 * 1024 }
 
 /** Errors are kept too, so that a mod which does not compile, or a test that expects so, loads TypeScript once. */
 export type Cached = ModuleGraph | (Required<CompileErrors> & { root: string })
@@ -43,6 +46,15 @@ export function isUnchanged({ root, inputs }: Pick<ModuleGraph, 'root' | 'inputs
     })
   } catch {
     return false
+  }
+}
+
+/** The transpiled files of the request with this key, on disk, as JSON. */
+export function outputStore(directory: string, key: string): OutputStore {
+  const folder = new CacheFolder(resolve(directory, 'outputs'), OUTPUT_BOUNDS)
+  return {
+    read: () => JSON.parse(folder.read(key)?.toString() ?? '{}'),
+    write: (outputs) => folder.write(key, Buffer.from(JSON.stringify(outputs))),
   }
 }
 

@@ -3,17 +3,17 @@ import { join } from 'node:path'
 import type TS from 'typescript'
 import type { ErrorCode } from '../../runtime/base/codes/table.js'
 import { withClientKeys } from './clients.js'
-import { messageOf } from '../../runtime/base/errors.js'
+import { messageOf, type SourceLocation } from '../../runtime/base/errors.js'
 import { type Exports, exportsOf } from './exports.js'
-import { fingerprintOf, linkFingerprint, PluginFiles } from './files.js'
+import { fingerprintOf, hashOf, linkFingerprint, PluginFiles } from './files.js'
 import type { CompiledModule, CompileRequest, GraphLimits } from '../../runtime/base/module-graph.js'
 import { withClaudeHabits } from './habits.js'
 import { inspect, type Inspection } from './inspect.js'
 import type { Problem } from './problem.js'
 import { isRelative, Resolver } from './resolve.js'
-import type { Scopes } from './scopes.js'
-import { placeAt } from './syntax.js'
-import { type EmittedImport, transpile, withImportMeta } from './transpile.js'
+import { Scopes } from './scopes.js'
+import { placeOf } from './syntax.js'
+import { type EmittedImport, parse, transpile, type Transpiled, withImportMeta } from './transpile.js'
 
 const LIMITS: Record<keyof GraphLimits, { code: ErrorCode; unit: string }> = {
   fileBytes: { code: 'FILE_TOO_LARGE', unit: 'bytes in this file' },
@@ -30,8 +30,12 @@ export interface BuiltModule {
   compiled: CompiledModule
 }
 
+/** Transpiled files, each by a hash of what it was made from. They are valid for one request, whatever its files hold. */
+export type Outputs = Record<string, Transpiled>
+
+type Translation = Transpiled & Pick<BuiltModule, 'source' | 'scopes'>
+
 interface Link extends EmittedImport {
-  file: string
   target: string
 }
 
@@ -40,6 +44,8 @@ export class GraphBuilder {
   readonly modules = new Map<string, BuiltModule>()
   readonly clients = new Set<string>()
   readonly problems: Problem[] = []
+  readonly outputs: Outputs = {}
+  readonly #earlier: Outputs
   readonly #request: CompileRequest
   readonly #files: PluginFiles
   readonly #resolver: Resolver
@@ -50,7 +56,8 @@ export class GraphBuilder {
   readonly #totals = { graphInputBytes: 0, graphOutputBytes: 0, graphFiles: 0 }
   #isPastLimit = false
 
-  constructor(request: CompileRequest) {
+  constructor(request: CompileRequest, earlier: Outputs) {
+    this.#earlier = earlier
     this.#request = request
     this.#files = new PluginFiles(request.root)
     this.#resolver = new Resolver(this.#files, request.rules)
@@ -132,10 +139,36 @@ export class GraphBuilder {
   }
 
   #compile(file: string, text: string, isEntry: boolean): void {
+    const hash = hashOf(JSON.stringify([file, isEntry, text]))
+    const translation = this.#reuse(file, text, hash) ?? this.#transpile(file, text, isEntry, hash)
+    if (!translation) return
+    const { code, mappings, imports, source, scopes } = translation
+    const targets: CompiledModule['imports'] = {}
+    for (const imported of imports) {
+      const target = this.#link(imported)
+      if (target === undefined) continue
+      targets[imported.specifier] = target
+      this.#links.push({ ...imported, target })
+    }
+    this.#within('graphOutputBytes', (this.#totals.graphOutputBytes += Buffer.byteLength(code)), file)
+    const compiled = { code, mappings, imports: targets }
+    this.modules.set(file, { key: file, source, scopes, exports: exportsOf(source, targets), compiled })
+  }
+
+  /** The static check follows names across files, so an unchanged file is still parsed. */
+  #reuse(file: string, text: string, hash: string): Translation | undefined {
+    const output = this.#earlier[hash]
+    if (!output) return undefined
+    this.outputs[hash] = output
+    const source = parse(text, file)
+    return { ...output, source, scopes: new Scopes(source, Infinity) }
+  }
+
+  #transpile(file: string, text: string, isEntry: boolean, hash: string): Translation | undefined {
     const { kind, root, rules } = this.#request
     const earlier = this.problems.length
     let inspection!: Inspection
-    const { code, mappings, imports, syntaxErrors } = transpile(text, {
+    const { syntaxErrors, ...output } = transpile(text, {
       file,
       carriesFrames: kind === 'mod',
       keepsUnusedImports: rules.staticCheck,
@@ -152,24 +185,17 @@ export class GraphBuilder {
     // Whatever else is found in a file that does not parse rests on the parser's guesses.
     if (syntaxErrors[0]) return void this.problems.splice(earlier, Infinity, syntaxErrors[0])
 
-    const { source, scopes, refusals } = inspection
-    for (const { node, ...problem } of refusals) this.#report(problem, file, node)
-    const targets: CompiledModule['imports'] = {}
-    for (const imported of imports) {
-      const target = this.#link(file, imported)
-      if (target === undefined) continue
-      targets[imported.specifier] = target
-      this.#links.push({ ...imported, file, target })
-    }
-    this.#within('graphOutputBytes', (this.#totals.graphOutputBytes += Buffer.byteLength(code)), file)
-    const compiled = { code, mappings, imports: targets }
-    this.modules.set(file, { key: file, source, scopes, exports: exportsOf(source, targets), compiled })
+    const { source, scopes, refusals, clients } = inspection
+    for (const { node, ...problem } of refusals) this.#report(problem, placeOf(file, node))
+    // The code of a file with a Client depends on where that module was found.
+    if (refusals.length === 0 && clients.length === 0) this.outputs[hash] = output
+    return { ...output, source, scopes }
   }
 
   #addClients(file: string, literals: TS.StringLiteralLike[]): Map<TS.Node, string> {
     const keys = new Map<TS.Node, string>()
     for (const literal of literals) {
-      const key = this.#add(file, literal.text, literal)
+      const key = this.#add(literal.text, placeOf(file, literal))
       if (key === undefined) continue
       keys.set(literal, key)
       this.clients.add(key)
@@ -177,15 +203,15 @@ export class GraphBuilder {
     return keys
   }
 
-  #link(file: string, { specifier, node }: EmittedImport): string | undefined {
-    if (isRelative(specifier)) return this.#add(file, specifier, node)
+  #link({ specifier, at }: EmittedImport): string | undefined {
+    if (isRelative(specifier)) return this.#add(specifier, at)
     if (Object.hasOwn(this.#request.rules.packages, specifier)) return specifier
     const message = `Cannot import values from "${specifier}". Copy the code into the plugin and use a relative path.`
-    return void this.#report({ code: 'IMPORT_NOT_RELATIVE', message }, file, node)
+    return void this.#report({ code: 'IMPORT_NOT_RELATIVE', message }, at)
   }
 
   /** A name that may come through `export *` is left to the engine's linker. */
-  #checkNames({ file, target, specifier, names, node }: Link): void {
+  #checkNames({ target, specifier, names, at }: Link): void {
     const exports = this.modules.get(target)?.exports
     const offered = this.#request.rules.packages[target]
     for (const name of names) {
@@ -194,22 +220,22 @@ export class GraphBuilder {
         : offered?.includes(name) === false
       if (!isMissing) continue
       const message = `"${specifier}" exports no value named "${name}". If that is a type, mark it with \`type\`.`
-      this.#report({ code: 'IMPORT_NOT_EXPORTED', message }, file, node)
+      this.#report({ code: 'IMPORT_NOT_EXPORTED', message }, at)
     }
   }
 
-  #add(file: string, specifier: string, node: TS.Node | undefined): string | undefined {
+  #add(specifier: string, at: SourceLocation): string | undefined {
     if (this.#request.source !== undefined) {
       const message = `Cannot find "${specifier}": an inline plugin has no files.`
-      return void this.#report({ code: 'IMPORT_NOT_FOUND', message }, file, node)
+      return void this.#report({ code: 'IMPORT_NOT_FOUND', message }, at)
     }
-    const key = this.#resolver.resolve(specifier, file)
-    if (typeof key !== 'string') return void this.#report(key, file, node)
+    const key = this.#resolver.resolve(specifier, at.file)
+    if (typeof key !== 'string') return void this.#report(key, at)
     this.#keys.add(key)
     return key
   }
 
-  #report(problem: Problem, file: string, node: TS.Node | undefined): void {
-    this.problems.push({ ...problem, at: node ? placeAt(file, node.getSourceFile(), node.getStart()) : { file } })
+  #report(problem: Problem, at: SourceLocation): void {
+    this.problems.push({ ...problem, at })
   }
 }

@@ -2,9 +2,6 @@ import { createHash, randomUUID } from 'node:crypto'
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 
-/** Names, in a compile thread's environment data, the cache's directory of the task for which it was started. */
-export const CACHE_OF_THREAD = 'mod-run:cache'
-
 export interface CacheBounds {
   entries: number
   bytes: number

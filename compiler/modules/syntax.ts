@@ -14,6 +14,11 @@ export function placeAt(file: string, source: TS.SourceFile, position: number): 
   return { file, line: line + 1, column: character + 1 }
 }
 
+/** Where a node starts, or for none just the file. */
+export function placeOf(file: string, node: TS.Node | undefined): Place | { file: string } {
+  return node ? placeAt(file, node.getSourceFile(), node.getStart()) : { file }
+}
+
 export function childrenOf(node: TS.Node): TS.Node[] {
   const children: TS.Node[] = []
   ts.forEachChild(node, (child) => void children.push(child))

@@ -1,15 +1,16 @@
 import { dirname } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type TS from 'typescript'
+import type { SourceLocation } from '../../runtime/base/errors.js'
 import { listPatternExports } from './exports.js'
 import { markForwardingHooks } from './forwards.js'
 import { carryFrames } from './frames.js'
 import type { Problem } from './problem.js'
 import { syntaxOf } from './resolve.js'
-import { isErased, placeAt } from './syntax.js'
+import { isErased, placeAt, placeOf } from './syntax.js'
 import { ts } from './typescript.js'
 
-const OPTIONS: TS.CompilerOptions = {
+const OPTIONS = {
   // The last target for which `using` and decorators are lowered.
   target: ts.ScriptTarget.ES2022,
   module: ts.ModuleKind.ESNext,
@@ -20,15 +21,15 @@ const OPTIONS: TS.CompilerOptions = {
   newLine: ts.NewLineKind.LineFeed,
   removeComments: true,
   sourceMap: true,
-}
+} satisfies TS.CompilerOptions
 
 /** An import or re-export that is left in the compiled code. */
 export interface EmittedImport {
   specifier: string
   /** The exports that it asks for by name. */
   names: string[]
-  /** The author's specifier. An import that a JSX pragma adds has none. */
-  node: TS.Node | undefined
+  /** The author's specifier. An import that a JSX pragma adds has only a file. */
+  at: SourceLocation
 }
 
 interface TranspileOptions {
@@ -44,14 +45,27 @@ export interface Transpiled {
   code: string
   mappings: string
   imports: EmittedImport[]
-  syntaxErrors: Problem[]
 }
 
-export function transpile(text: string, options: TranspileOptions): Transpiled {
+/** Under its own name a .cts file would become CommonJS, and a .d.ts file nothing at all. */
+const standInFor = (file: string): string => `module.${syntaxOf(file)}`
+
+/** The tree that `transpile` would hand to `prepare`. */
+export function parse(text: string, file: string): TS.SourceFile {
+  const options = {
+    languageVersion: OPTIONS.target,
+    jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
+    // What `moduleDetection: Force` does. Only in a module is `await` an operator at the top level.
+    setExternalModuleIndicator: (source: TS.SourceFile) => Object.assign(source, { externalModuleIndicator: true }),
+  }
+  return ts.createSourceFile(standInFor(file), text, options, true)
+}
+
+export function transpile(text: string, options: TranspileOptions): Transpiled & { syntaxErrors: Problem[] } {
   const { file, carriesFrames, keepsUnusedImports, prepare } = options
   let imports: EmittedImport[] = []
   const listImports: TS.TransformerFactory<TS.SourceFile> = () => (emitted) => {
-    imports = emitted.statements.flatMap(importsOf)
+    imports = emitted.statements.flatMap((statement) => importsOf(statement, file))
     return emitted
   }
   const {
@@ -59,8 +73,7 @@ export function transpile(text: string, options: TranspileOptions): Transpiled {
     sourceMapText,
     diagnostics = [],
   } = ts.transpileModule(text, {
-    // Under its own name a .cts file would become CommonJS, and a .d.ts file nothing at all.
-    fileName: `module.${syntaxOf(file)}`,
+    fileName: standInFor(file),
     compilerOptions: { ...OPTIONS, verbatimModuleSyntax: keepsUnusedImports },
     reportDiagnostics: true,
     jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
@@ -113,13 +126,13 @@ function listOf(statement: TS.Statement): readonly (TS.ImportSpecifier | TS.Expo
   return list && 'elements' in list ? list.elements : []
 }
 
-function importsOf(statement: TS.Statement): EmittedImport[] {
+function importsOf(statement: TS.Statement, file: string): EmittedImport[] {
   if (!ts.isImportDeclaration(statement) && !ts.isExportDeclaration(statement)) return []
   const node = statement.moduleSpecifier
   if (!node || !ts.isStringLiteral(node)) return []
   const names = listOf(statement).map(({ propertyName, name }) => (propertyName ?? name).text)
   if (ts.isImportDeclaration(statement) && statement.importClause?.name) names.push('default')
-  return [{ specifier: node.text, names, node: ts.getParseTreeNode(node) }]
+  return [{ specifier: node.text, names, at: placeOf(file, ts.getParseTreeNode(node)) }]
 }
 
 /** Code reaches the engine as a C string in UTF-8, which holds neither a NUL nor half a surrogate pair. */

@@ -90,8 +90,9 @@ export class CompilePool {
 
   async #run(key: string, request: CompileRequest, signal: AbortSignal): Promise<CompileResult> {
     try {
-      const result = await this.#threads.run({ request, cache: this.#cache }, signal)
-      if ('graph' in result && this.#cache !== false) this.#remembered.set(key, result.graph)
+      const cache = this.#cache === false ? undefined : { directory: this.#cache, key }
+      const result = await this.#threads.run({ request, cache }, signal)
+      if ('graph' in result && cache) this.#remembered.set(key, result.graph)
       return result
     } catch (error) {
       this.#throwIfClosed(request)

@@ -1,6 +1,4 @@
-import { setEnvironmentData } from 'node:worker_threads'
 import type { Piscina } from 'piscina'
-import { CACHE_OF_THREAD } from '../../compiler/modules/cache-folder.js'
 import type { CompileTask } from '../../compiler/worker.js'
 import type { CompileResult } from '../../runtime/base/module-graph.js'
 import { CompileLanes, MOST_AT_ONCE } from './compile-lanes.js'
@@ -42,7 +40,6 @@ export class CompileThreads {
     const threads = await (this.#threads ??= this.#start())
     return this.#lanes.run(signal, async (attempt) => {
       attempt.throwIfAborted()
-      setEnvironmentData(CACHE_OF_THREAD, task.cache)
       return threads.run(task, { signal: attempt })
     })
   }
@@ -50,7 +47,7 @@ export class CompileThreads {
   async #start(): Promise<Threads> {
     const { Piscina } = await import('piscina')
     const threads: Threads = new Piscina({
-      filename: new URL('./compile-worker.js', import.meta.url).href,
+      filename: new URL('./compile-worker.cjs', import.meta.url).href,
       minThreads: 0,
       // Never reached, since the lanes do the queueing: piscina strands a task that waits behind an aborted one.
       maxThreads: 2 * MOST_AT_ONCE,

@@ -21,7 +21,7 @@ import { compileOrThrow, sourcesOf } from './test-plugins.js'
 import type { TestResult } from './results.js'
 import { PROFILE, TEST_WORKER } from './setting.js'
 
-export { checkMod } from './test-plugins.js'
+export { modRequest } from './test-plugins.js'
 
 /** How long after a test's timeout its worker may take to say so, before the worker is ended. */
 const VERDICT_GRACE_MS = 1000

@@ -30,10 +30,12 @@ export class TestRunner {
   async run(target: Target, { selects, isStrict, onFile }: RunOptions): Promise<RunResult> {
     const startedAt = performance.now()
     const { root } = target
-    const { checkMod, runFile } = await import('./run-file.js')
-    checkMod(root)
+    const { modRequest, runFile } = await import('./run-file.js')
+    const mod = modRequest(root)
     const paths = testFilesOf(target)
     if (paths.length === 0) throw new ModError('NO_TESTS', { message: `no *.test.ts or *.test.tsx under ${root}` })
+    // After an edit, the compiler starts while the worker boots. The tests that load the mod report its errors.
+    this.#compiler.compile(mod).catch(() => {})
 
     const files: FileResult[] = []
     const common = { workers: this.#workers, compiler: this.#compiler, root, selects }

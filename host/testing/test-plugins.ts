@@ -29,11 +29,12 @@ function noModule(root: string, why: string = 'there is no hooks/hooks.json that
   return new ModError('NO_MODULE', { message: `${root}: no hooks module to load; ${why}` })
 }
 
-/** Throws if `root` holds no mod. Its options and its code are left to the tests that load it. */
-export function checkMod(root: string): void {
+/** How the mod in `root` is compiled. Throws if there is none. Its options and its code are left to the tests. */
+export function modRequest(root: string): CompileRequest {
   try {
-    const { entry, notices } = findPlugin({ dir: root }, discoveryOf({ dir: root })).declared
-    if (entry === undefined) throw noModule(root, notices[0]?.message)
+    const { manifest, folder, declared } = findPlugin({ dir: root }, discoveryOf({ dir: root }))
+    if (declared.entry === undefined) throw noModule(root, declared.notices[0]?.message)
+    return compileRequest({ name: manifest.name, root: folder.root, entry: declared.entry }, PROFILE, PROFILE.limits)
   } catch (error) {
     throw error instanceof ModError && error.code === 'PLUGIN_NOT_FOUND' ? noModule(root) : error
   }

@@ -44,7 +44,7 @@ test.each<[string, (at) => void]>([
 test('a link that is pointed elsewhere is a change, though both files hold the same', () => {
   const root = folder({ 'main.ts': `import './lib'\n${REGISTER}`, 'a.ts': '', 'b.ts': '' })
   symlinkSync('a.ts', join(root, 'lib.ts'))
-  const { graph } = compileTask({ request: request(root), cache: false }) as any
+  const { graph } = compileTask({ request: request(root) }) as any
   expect(isUnchanged(graph)).toBe(true)
   rmSync(join(root, 'lib.ts'))
   symlinkSync('b.ts', join(root, 'lib.ts'))
@@ -89,9 +89,9 @@ test.each([
 
 test('errors are kept while the files behind them stay the same, unless they rest on a link', () => {
   vi.stubGlobal('BUILD_ID', 'one')
-  const cache = folder()
   const root = folder({ 'main.ts': `import './lib'\n${REGISTER}` })
-  const kept = () => new GraphCache(cache).read(cacheKey(request(root)))
+  const cache = { directory: folder(), key: cacheKey(request(root)) }
+  const kept = () => new GraphCache(cache.directory).read(cache.key)
   const result = compileTask({ request: request(root), cache })
   expect(kept()).toMatchObject({ ...result, errors: [{ code: 'IMPORT_NOT_FOUND' }] })
 

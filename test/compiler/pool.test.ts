@@ -1,24 +1,28 @@
 import { execFile } from 'node:child_process'
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
+import { copyFileSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
 import { build } from 'esbuild'
 import { beforeAll, expect, onTestFinished, test, vi } from 'vitest'
+import { compile } from '../../compiler/compile.js'
 import { untilAborted } from '../../host/base/waiting.js'
 import { CompileLanes, MOST_AT_ONCE } from '../../host/pool/compile-lanes.js'
+import { PROFILES } from '../../runtime/contract/profiles.js'
 import { codesOf, folder, REGISTER, request } from './support.js'
 
 let bundle
 let CompilePool
 
-// The pool is not public and finds its worker beside itself, so the two are bundled here as the build does it.
+// The pool is not public and finds its worker beside itself, so it is bundled here, beside the build's worker.
 beforeAll(async () => {
   const outdir = mkdtempSync(join(tmpdir(), 'compile-pool-'))
   symlinkSync(resolve('node_modules'), join(outdir, 'node_modules'))
   writeFileSync(join(outdir, 'package.json'), '{ "type": "module" }')
-  const entryPoints = { pool: 'host/pool/compile-pool.ts', 'compile-worker': 'compiler/worker.ts' }
+  const entryPoints = { pool: 'host/pool/compile-pool.ts' }
+  for (const file of ['cjs', 'bundle', 'bytecode'].map((ending) => `compile-worker.${ending}`))
+    copyFileSync(join('dist', file), join(outdir, file))
   const define = { BUILD_ID: '"test"' }
   await build({ entryPoints, outdir, define, bundle: true, format: 'esm', platform: 'node', packages: 'external' })
   bundle = pathToFileURL(join(outdir, 'pool.js')).href
@@ -103,25 +107,35 @@ test('any number of slow compiles let a quick one pass, and each of them ends', 
   expect(running.most).toBeLessThanOrEqual(MOST_AT_ONCE + 1)
 })
 
-test("TypeScript's bytecode is kept once, gives the same graph, and is replaced when damaged", async () => {
-  const cache = folder()
-  const asked = plugin('enum Mode { On }')
-  const compileAfresh = async () => {
-    rmSync(join(cache, 'graphs'), { recursive: true, force: true })
-    const pool = open({ cache, heapMb: 512 })
-    const { graph } = await pool.compile(asked)
-    await pool.close()
-    const files = readdirSync(join(cache, 'typescript')).map((name) => join(cache, 'typescript', name))
-    return { graph, files, stamps: files.map((file) => statSync(file).ino) }
-  }
-  const first = await compileAfresh()
-  expect(first.files).toHaveLength(1)
-  expect(await compileAfresh()).toEqual(first)
+const UNUSUAL = {
+  'enums.ts':
+    'enum A { B = 1 << 2, C = `c` }\nconst enum D { E = A.B }\nexport namespace N.M { export let x = D.E }\nimport y = N.M.x',
+  'classes.ts': `@sealed export abstract class A<T> extends B<T> implements C {
+    static #n = 1; @bound accessor a = 1; declare b: T; static { this.#n++ }
+    constructor(private readonly c: T) { super() }
+    @bound async *d(): AsyncGenerator<T> { for await (const e of this.c) yield* e }
+  }`,
+  'using.ts': 'export async function f() { using a = b(); await using c = d(); return e.stack ?? import.meta.url }',
+  'view.tsx': '/** @jsx make */\nexport const v = <><A {...b} c="&amp;">\n é {d satisfies E}</A></>',
+  'typed.js': '/** @param {string} a */\nexport function f(a: string) {}',
+  'broken.ts': 'const a = /(?<b/v; let c = (1',
+  'names.ts': 'export const \\u{61}𠮷 = 0x1n, { b: [c] } = process.env.NODE_ENV; label: for (;;) break label',
+}
 
-  writeFileSync(first.files[0], readFileSync(first.files[0]).fill(7, 5000, 9000))
-  const mended = await compileAfresh()
-  expect(mended.graph).toEqual(first.graph)
-  expect(mended.stamps).not.toEqual(first.stamps)
+test("the worker's part of TypeScript gives the graphs and errors of the whole", async () => {
+  const pool = open({ cache: false })
+  const unusual = folder(UNUSUAL)
+  const fixtures = readdirSync('fixtures', { recursive: true, encoding: 'utf8' })
+    .filter((path) => /register\.[jt]sx?$/.test(path))
+    .filter((_, at) => at % 8 === 0)
+  const requests = [
+    ...fixtures.map((entry) => request(resolve('fixtures'), { entry })),
+    ...Object.keys(PROFILES).flatMap((profile) =>
+      Object.keys(UNUSUAL).map((entry) => request(unusual, { entry, profile, kind: 'test' })),
+    ),
+  ]
+  expect(fixtures.length).toBeGreaterThan(5)
+  for (const asked of requests) expect(await pool.compile(asked), asked.entry).toEqual(compile(asked))
 })
 
 test('processes share one cache, start no worker on a hit, and end without closing the pool', async () => {
