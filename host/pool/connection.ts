@@ -48,9 +48,8 @@ export class WorkerConnection<Remote extends Protocol<Remote>, Local extends Pro
     this.isShared = isShared
     this.#options = options
     this.#lease = pool.lease({ job, profile, limits, isShared, usesSnapshot })
-    this.#peer = new PortPeer(this.#lease.port, { services: options.services, limitsOf, isHost: true })
-    this.#lease.port.unref()
-    this.#lease.port.once('close', () => {
+    this.#peer = new PortPeer(this.#lease.branch, { services: options.services, limitsOf, isHost: true })
+    this.#lease.branch.onClose(() => {
       const { cause } = this.#lease
       this.#lose(cause === undefined ? 'the worker ended' : `the worker ended: ${messageOf(cause)}`)
     })
@@ -66,10 +65,10 @@ export class WorkerConnection<Remote extends Protocol<Remote>, Local extends Pro
     payload: Remote[Name]['payload'],
     emit?: Emit,
   ): Outgoing<Remote[Name]['result']> {
-    const { port } = this.#lease
+    const { branch } = this.#lease
     const outgoing = this.#peer.request(name, payload, emit)
-    const onEnd = (): unknown => this.#peer.openRequests === 0 && port.unref()
-    port.ref()
+    const onEnd = (): void => branch.hold(this.#peer.openRequests > 0)
+    branch.hold(true)
     outgoing.result.then(onEnd, onEnd)
     return outgoing
   }

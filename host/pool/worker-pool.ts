@@ -6,6 +6,7 @@ import { ModError } from '../../runtime/base/errors.js'
 import { IS_SHORT_LIVED } from '../../runtime/realm/tiering.js'
 import { Heartbeat } from '../../runtime/wire/heartbeat.js'
 import type { WorkerTask } from '../../runtime/wire/session-messages.js'
+import { type Branch, Trunk } from '../../runtime/wire/trunk.js'
 
 /** Deeply nested source and JSON need this much before QuickJS notices its own, smaller limit. */
 const STACK_MB = 64
@@ -13,9 +14,9 @@ const STACK_MB = 64
 const SPARE_MS = 30_000
 const MOST_SPARES = 2
 
-/** A session's place on a worker. The port closes if the worker dies. */
+/** A session's place on a worker. The branch closes if the worker dies. */
 export interface WorkerLease {
-  port: MessagePort
+  branch: Branch
   heartbeat: Heartbeat
   /** What the worker threw, if that is how it ended. */
   readonly cause: unknown
@@ -38,11 +39,10 @@ class Thread {
   sessions = 0
   error: unknown
   spareTimer: NodeJS.Timeout | undefined
-  readonly piscina = new Piscina<WorkerTask, void>({
+  readonly piscina = new Piscina<MessagePort, void>({
     filename: workerFile(),
     minThreads: 1,
     maxThreads: 1,
-    concurrentTasksPerWorker: 1024,
     // Otherwise an idle worker blocks, and neither its ports nor its timers are served.
     atomics: 'disabled',
     recordTiming: false,
@@ -50,6 +50,18 @@ class Thread {
     execArgv: [],
     resourceLimits: { stackSizeMb: STACK_MB },
   })
+  #trunk: Trunk | undefined
+
+  /** Made for the first session, since a task keeps the process alive until the worker has started. */
+  get trunk(): Trunk {
+    if (this.#trunk) return this.#trunk
+    const { port1: port, port2: far } = new MessageChannel()
+    this.piscina.run(far, { transferList: [far] }).catch((error: unknown) => {
+      this.error ??= error
+      port.close()
+    })
+    return (this.#trunk = new Trunk(port))
+  }
 }
 
 let earlyThread: Thread | undefined
@@ -77,30 +89,24 @@ export class WorkerPool {
     return this.#all.size
   }
 
-  lease(task: Omit<WorkerTask, 'port' | 'heartbeat'>): WorkerLease {
+  lease(task: Omit<WorkerTask, 'heartbeat'>): WorkerLease {
     if (this.#isClosed) throw new ModError('HOST_CLOSED', { message: 'The host is closed.' })
     const thread = task.isShared ? this.#leastLoaded() : this.#alone()
-    const { port1: port, port2: far } = new MessageChannel()
     const heartbeat = new Heartbeat()
+    const branch = thread.trunk.open({ ...task, heartbeat: heartbeat.buffer })
     let isLeased = true
     const leave = (then: (thread: Thread) => void) => (): void => {
       if (!isLeased) return
       isLeased = false
       thread.sessions -= 1
-      port.close()
+      branch.close()
       then(thread)
     }
     const terminate = leave(() => this.#end(thread))
     thread.sessions += 1
-    port.once('close', terminate)
-    thread.piscina
-      .run({ ...task, port: far, heartbeat: heartbeat.buffer }, { transferList: [far] })
-      .catch((error: unknown) => {
-        thread.error ??= error
-        terminate()
-      })
+    branch.onClose(terminate)
     return {
-      port,
+      branch,
       heartbeat,
       get cause(): unknown {
         return thread.error
@@ -119,7 +125,7 @@ export class WorkerPool {
   #start(): Thread {
     const thread = earlyThread ?? new Thread()
     earlyThread = undefined
-    // Its sessions hear of it when their ports close.
+    // Its sessions hear of it when their branches close.
     thread.piscina.on('error', (error: unknown) => {
       thread.error ??= error
       this.#end(thread)

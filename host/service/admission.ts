@@ -47,17 +47,16 @@ export class Admission {
 
   /** Takes all of it or none. Releasing twice is harmless. */
   take(amounts: Partial<Capacity>): Release {
-    let held = Object.entries(amounts) as [Resource, number][]
+    const names = Object.keys(amounts) as Resource[]
     const capacity = this.#capacity()
-    const [full] = held.find(([name, amount]) => amount > 0 && this.used(name) + amount > capacity[name]) ?? []
+    const full = names.find((name) => amounts[name]! > 0 && this.used(name) + amounts[name]! > capacity[name])
     if (full) {
       this.#onRefusal(full)
       throw overloaded(full, capacity[full], this.#isOfTenant)
     }
-    for (const [resource, amount] of held) this.#used.set(resource, this.used(resource) + amount)
+    for (const name of names) this.#used.set(name, this.used(name) + amounts[name]!)
     return () => {
-      for (const [resource, amount] of held) this.#used.set(resource, this.used(resource) - amount)
-      held = []
+      for (const name of names.splice(0)) this.#used.set(name, this.used(name) - amounts[name]!)
     }
   }
 }
@@ -71,12 +70,12 @@ export class AdmittingPool extends WorkerPool {
     this.#admission = admission
   }
 
-  override lease(task: Omit<WorkerTask, 'port' | 'heartbeat'>): WorkerLease {
+  override lease(task: Omit<WorkerTask, 'heartbeat'>): WorkerLease {
     if (task.isShared) return super.lease(task)
     const release = this.#admission.take({ 'own-workers': 1 })
     try {
       const lease = super.lease(task)
-      lease.port.once('close', release)
+      lease.branch.onClose(release)
       return lease
     } catch (error) {
       release()

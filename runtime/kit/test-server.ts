@@ -1,4 +1,3 @@
-import type { MessagePort } from 'node:worker_threads'
 import { messageOf, ModError } from '../base/errors.js'
 import type { ModuleGraph } from '../base/module-graph.js'
 import { Frame } from '../chain/frame.js'
@@ -8,6 +7,7 @@ import { Sandbox, type SandboxSetting } from '../engine/sandbox.js'
 import type { ApiShape } from '../wire/guest-messages.js'
 import type { Peer } from '../wire/peer.js'
 import { PortPeer } from '../wire/port-peer.js'
+import type { Branch } from '../wire/trunk.js'
 import {
   type DeclaredTest,
   type RunnerToWorker,
@@ -36,9 +36,9 @@ export class TestServer {
   /** Rejections from before the first test. */
   #carried: TestOutcome['rejections'] = []
 
-  constructor(setting: SandboxSetting, port: MessagePort) {
+  constructor(setting: SandboxSetting, branch: Branch) {
     this.#setting = setting
-    this.peer = new PortPeer<WorkerToRunner, RunnerToWorker>(port, {
+    this.peer = new PortPeer<WorkerToRunner, RunnerToWorker>(branch, {
       services: { loadFile: (request) => this.#loadFile(request), runTest: (index) => this.#runTest(index) },
     })
   }

@@ -1,5 +1,5 @@
-import type { MessagePort } from 'node:worker_threads'
 import type { Cancel } from '../base/cancel.js'
+import { merged } from '../base/data.js'
 import { messageOf, ModError } from '../base/errors.js'
 import { Steps } from '../base/steps.js'
 import type { ChainRun } from '../chain/chain-run.js'
@@ -15,6 +15,7 @@ import type { Incoming } from '../wire/peer.js'
 import { loadPlugins } from '../engine/loading.js'
 import type { SandboxSetting } from '../engine/sandbox.js'
 import { PortPeer } from '../wire/port-peer.js'
+import type { Branch } from '../wire/trunk.js'
 import type {
   ChangeRequest,
   CoreRequest,
@@ -48,10 +49,10 @@ export class SessionServer {
   #drawings: Promise<DrawingServer> | undefined
   #lastCoreId = 0
 
-  constructor(setting: SandboxSetting, port: MessagePort) {
+  constructor(setting: SandboxSetting, branch: Branch) {
     this.#setting = setting
     this.#values = new ValueLimit(setting.limits.payloadValues)
-    this.peer = new PortPeer<WorkerToHost, HostToWorker>(port, {
+    this.peer = new PortPeer<WorkerToHost, HostToWorker>(branch, {
       limitsOf: (op, name, value) => this.#values.limitsOf(op, name, value),
       topicOf: (name, payload) => (name === 'state' ? (payload as SavedState)[0] : name === 'hooks' ? name : undefined),
       digested: () => Promise.all(this.#engine?.plugins.map(({ sandbox }) => sandbox?.delivered()) ?? []),
@@ -160,12 +161,12 @@ export class SessionServer {
     const options = { emit, core, aliases, authorship, gate }
 
     let result: Promise<unknown>
-    if (parent) result = this.#raiseStage(parent, event, input, { ...options, cancel })
+    if (parent) result = this.#raiseStage(parent, event, input, { cancel, ...options })
     else {
       const root = new RootCall(engine.limits, request)
       const links = only && engine.plugins.filter(({ name }) => only.includes(name))
       cancel.listen(() => root.cancel.cancel(new ModError('ABORTED', { message: 'the call was aborted' })))
-      result = engine.raiseAsRoot(event, input, { ...options, root, links })
+      result = engine.raiseAsRoot(event, input, { root, links, ...options })
     }
     const reply = { result: resultForHost(event, await result), author: authorship?.plugin, guards: gate?.report }
     return event === 'ui.render' ? { ...reply, isTree: true } : reply
@@ -183,7 +184,7 @@ export class SessionServer {
     const abort = (reason: Error): void => options.cancel.cancel(reason)
     root.cancel.listen(abort)
     return this.#engine
-      .raise(event, input, { ...options, root, origin, cause, needsGrantToHear, stageOf, traces: trace?.stages })
+      .raise(event, input, merged(options, { root, origin, cause, needsGrantToHear, stageOf, traces: trace?.stages }))
       .finally(() => root.cancel.unlisten(abort))
   }
 

@@ -1,7 +1,7 @@
-import type { MessagePort } from 'node:worker_threads'
 import { decode } from './decode.js'
 import { encode } from './encode.js'
 import { type CodecOptions, type Size, UNLIMITED, weightOf } from './format.js'
+import type { Branch } from './trunk.js'
 
 /** The weight of the messages that may be on their way in one direction. A single message may be heavier. */
 export const WINDOW_BYTES = 4 * 1024 * 1024
@@ -24,23 +24,22 @@ export interface LineOptions {
   onRoom?(): void
 }
 
-/** One end of a port between threads. A port queues without bound, so each end counts what the other has yet to take. */
+/** One end of a session's messages between threads. A port queues without bound, so each end counts what the other has yet to take. */
 export class Line {
   readonly lastSent: Size = { bytes: 0, values: 0 }
   readonly lastReceived: Size = { bytes: 0, values: 0 }
-  readonly #port: MessagePort
+  readonly #branch: Branch
   readonly #options: LineOptions
   /** In order. A key that is a string names a topic, of which only the latest message is worth sending. */
   readonly #held = new Map<string | symbol, [text: string, weight: number]>()
   #unreceipted = 0
   #unasked = 0
 
-  constructor(port: MessagePort, options: LineOptions) {
-    this.#port = port
+  constructor(branch: Branch, options: LineOptions) {
+    this.#branch = branch
     this.#options = options
-    port.on('message', (parcel: Parcel) =>
-      typeof parcel === 'number' && parcel < 0 ? this.#onReceipt(-parcel) : options.onParcel(parcel),
-    )
+    branch.onParcel = (parcel): void =>
+      typeof parcel === 'number' && parcel < 0 ? this.#onReceipt(-parcel) : options.onParcel(parcel)
   }
 
   get isFull(): boolean {
@@ -58,15 +57,15 @@ export class Line {
 
   open(parcel: Parcel): void {
     if (typeof parcel === 'number')
-      return void Promise.resolve(this.#options.digested?.()).then(() => this.#port.postMessage(-parcel))
+      return void Promise.resolve(this.#options.digested?.()).then(() => this.#branch.post(-parcel))
     this.#options.onMessage(decode(Buffer.from(parcel, 'latin1'), UNLIMITED, { size: this.lastReceived }) as Envelope)
   }
 
   #post(text: string, weight: number): void {
-    this.#port.postMessage(text)
+    this.#branch.post(text)
     this.#unreceipted += weight
     if ((this.#unasked += weight) < WINDOW_BYTES / 2) return
-    this.#port.postMessage(this.#unasked)
+    this.#branch.post(this.#unasked)
     this.#unasked = 0
   }
 

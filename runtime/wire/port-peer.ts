@@ -1,4 +1,3 @@
-import type { MessagePort } from 'node:worker_threads'
 import { OP } from '../base/ops.js'
 import { Semaphore } from '../base/semaphore.js'
 import { isTurnSpent, takeTurn } from '../base/turns.js'
@@ -7,6 +6,7 @@ import { type CodecOptions, UNLIMITED, weightOf } from './format.js'
 import { Line, type LineOptions, type Parcel } from './line.js'
 import { type Incoming, Peer } from './peer.js'
 import type { Protocol, Services } from './protocol.js'
+import type { Branch } from './trunk.js'
 
 export interface PortOptions<Local extends Protocol<Local>> extends Pick<LineOptions, 'digested'> {
   services: Services<Local, Incoming>
@@ -27,7 +27,7 @@ export class PortPeer<Remote extends Protocol<Remote>, Local extends Protocol<Lo
   #isClosed = false
   #lastTurn: Promise<void> | undefined
 
-  constructor(port: MessagePort, { services, limitsOf, topicOf, digested, isHost = false }: PortOptions<Local>) {
+  constructor(branch: Branch, { services, limitsOf, topicOf, digested, isHost = false }: PortOptions<Local>) {
     super({
       serve: (name, payload, request) => {
         request.bytes = weightOf(this.line.lastReceived)
@@ -35,22 +35,22 @@ export class PortPeer<Remote extends Protocol<Remote>, Local extends Protocol<Lo
       },
       revive: fromThread,
       post: (op, id, value) => {
-        const [name, payload] = op === OP.request ? (value as [string, unknown]) : []
+        const { 0: name, 1: payload } = op === OP.request ? (value as [string, unknown]) : []
         this.line.send([op, id, value], limitsOf?.(op, name, value) ?? UNLIMITED, name && topicOf?.(name, payload))
       },
       beforeAnswer: () => (isHost && this.#mustWait ? this.#turn() : undefined),
     })
-    this.line = new Line(port, {
+    this.line = new Line(branch, {
       holdsBack: !isHost,
       digested,
-      onMessage: ([op, id, value]) => this.receive(op, id, value),
+      onMessage: ({ 0: op, 1: id, 2: value }) => this.receive(op, id, value),
       onRoom: () => this.#onRoom?.(),
       onParcel: (parcel) => {
         if (!isHost || (this.#unread.length === 0 && !this.#mustWait)) this.line.open(parcel)
         else if (this.#unread.push(parcel) === 1) void this.#catchUp()
       },
     })
-    port.once('close', () => {
+    branch.onClose(() => {
       this.#isClosed = true
       this.#onRoom?.()
       // A worker's last messages, such as its writes of state, still count.

@@ -1,4 +1,3 @@
-import type { MessagePort } from 'node:worker_threads'
 import type { ModuleGraph } from '../base/module-graph.js'
 import type { Step } from '../base/steps.js'
 import type { Failure, Log, Trace } from '../contract/reports.js'
@@ -70,10 +69,9 @@ export interface WorkerSetting {
   usesSnapshot: boolean
 }
 
-/** A piscina task: it hands a worker the port on which a session lives until the host closes it. */
+/** Starts a session on a worker, where it lives until the host closes its branch. */
 export interface WorkerTask extends WorkerSetting {
   job: 'session' | 'tests'
-  port: MessagePort
   heartbeat: SharedArrayBuffer
 }
 

@@ -5,6 +5,7 @@ import { Share } from '../../host/effects/shared/share.js'
 import { decodeTable, encodeTable } from '../../host/effects/store/format.js'
 import { UNLIMITED } from '../../runtime/wire/format.js'
 import { Line, WINDOW_BYTES } from '../../runtime/wire/line.js'
+import { Trunk } from '../../runtime/wire/trunk.js'
 import { folder } from '../support/folders.js'
 import { deferred, fileHost, onCall, onEvent, rejection, until } from './support.js'
 
@@ -143,13 +144,13 @@ test('a line holds back what its reader has no room for, and sends only the late
   const { port1, port2 } = new MessageChannel()
   onTestFinished(() => port1.close())
   const [ids, digestion]: [number[], any] = [[], deferred()]
-  const end = (port, more = {}) => {
+  const end = (branch, more = {}) => {
     const onMessage = ([, id]) => ids.push(id)
-    const line = new Line(port, { holdsBack: true, onParcel: (parcel) => line.open(parcel), onMessage, ...more })
+    const line = new Line(branch, { holdsBack: true, onParcel: (parcel) => line.open(parcel), onMessage, ...more })
     return line
   }
-  const sender = end(port1)
-  end(port2, { digested: () => digestion.promise })
+  const sender = end(new Trunk(port1).open({ isShared: true } as any))
+  void new Trunk(port2, (branch) => end(branch, { digested: () => digestion.promise }))
 
   for (let id = 0; id < 6; id++) sender.send([0, id, 'x'.repeat(WINDOW_BYTES / 2)], UNLIMITED, id < 5 ? 'a' : undefined)
   await until(() => expect(ids).toEqual([0, 1]))
