@@ -1,7 +1,7 @@
 import { isRecord } from '../../runtime/base/equal.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { CALL_IDENTITY } from '../../runtime/contract/nouns/tool.js'
-import { defined } from '../../runtime/base/data.js'
+import { defined, fieldsWhere } from '../../runtime/base/data.js'
 
 export interface ToolCall {
   tool: string
@@ -19,23 +19,16 @@ export interface ToolCall {
 }
 
 const RESERVED = new Set([...CALL_IDENTITY, 'requestMeta'])
+const isReserved = (name: string): boolean => RESERVED.has(name)
+const isArgument = (name: string): boolean => !RESERVED.has(name)
 
 /** A call as mods see it, with its arguments at the top level. Those whose names are taken go in `$shadowed`. */
 export function toolEventOf({ tool, input, id, agentId, requestMeta }: ToolCall): Fields {
-  const shadowed = entriesOf(input, true)
-  const $shadowed = shadowed.length > 0 ? Object.fromEntries(shadowed) : undefined
-  return {
-    tool,
-    ...Object.fromEntries(entriesOf(input, false)),
-    ...defined({ tool_use_id: id, agentId, requestMeta, $shadowed }),
-  }
+  const $shadowed = Object.keys(input).some(isReserved) ? fieldsWhere(input, isReserved) : undefined
+  return { tool, ...fieldsWhere(input, isArgument), ...defined({ tool_use_id: id, agentId, requestMeta, $shadowed }) }
 }
 
 export function argumentsOf(event: Fields): Fields {
-  const shadowed = isRecord(event.$shadowed) ? entriesOf(event.$shadowed, true) : []
-  return Object.fromEntries([...entriesOf(event, false), ...shadowed])
-}
-
-function entriesOf(fields: Fields, isReserved: boolean): [string, unknown][] {
-  return Object.entries(fields).filter(([name]) => RESERVED.has(name) === isReserved)
+  const args = fieldsWhere(event, isArgument)
+  return isRecord(event.$shadowed) ? { ...args, ...fieldsWhere(event.$shadowed, isReserved) } : args
 }

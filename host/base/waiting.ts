@@ -2,17 +2,14 @@ import { addAbortListener } from 'node:events'
 import { timerMs } from '../../runtime/base/timers.js'
 
 /** Settles as `work` does, or rejects as soon as the signal aborts. */
-export async function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal | undefined): Promise<Value> {
+export function untilAborted<Value>(work: Promise<Value>, signal: AbortSignal | undefined): Promise<Value> {
   if (!signal) return work
-  let listener: Disposable | undefined
-  const aborted = new Promise<never>((_, reject) => {
-    listener = addAbortListener(signal, () => reject(signal.reason))
+  return new Promise((resolve, reject) => {
+    const listener = addAbortListener(signal, () => reject(signal.reason))
+    const stopListening = (): void => listener[Symbol.dispose]()
+    work.then(resolve, reject)
+    work.then(stopListening, stopListening)
   })
-  try {
-    return await Promise.race([work, aborted])
-  } finally {
-    listener?.[Symbol.dispose]()
-  }
 }
 
 export interface Deadline {

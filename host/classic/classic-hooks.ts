@@ -103,6 +103,12 @@ export class ClassicHooks {
     return outcomeOf(event, input, { ...results, outputs: [...late, ...results.outputs] }, dialect)
   }
 
+  /** Whether any hook is configured for the event, whatever it matches. */
+  isHooked(event: HookEventName): boolean {
+    const { hookedStages } = this.#setup.tape ?? this.outline
+    return hookedStages.some((stage) => stage.endsWith(` ${event}`))
+  }
+
   /** Asks the system-scope hooks alone, which come before the `tool.call` chain. */
   async screen(given: HookInput<'PreToolUse'>, signal?: AbortSignal): Promise<[HookOutcome, StageResults]> {
     const event = 'PreToolUse'

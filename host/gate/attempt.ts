@@ -5,11 +5,11 @@ import type { GuardReport } from '../../runtime/wire/session-messages.js'
 import type { Tape } from '../base/tape.js'
 import type { ClassicHooks, StageOptions } from '../classic/classic-hooks.js'
 import type { StageResults } from '../classic/stages.js'
-import { defined } from '../../runtime/base/data.js'
+import { defined, merged } from '../../runtime/base/data.js'
 import type { HookEventName, HookInput, HookOutcome } from '../classic/format/types.js'
 import type { CallOptions, Dispatch } from '../base/calls.js'
 import type { ToolNames } from '../base/aliases.js'
-import { type ToolResult, type ResultRules, unsuccessful } from './results.js'
+import { jsonOf, type ToolResult, type ResultRules, unsuccessful } from './results.js'
 import type { ToolAttempt, ToolHost, ToolOutcome, ToolStage, ToolStatus } from './types.js'
 import type { ToolCall } from '../base/tool-event.js'
 
@@ -18,6 +18,7 @@ export interface GateRules extends ResultRules {
   classic: ClassicHooks
   names: ToolNames
   withoutMods: Dispatch
+  mayBeHeard(event: string): boolean
   hasGuards(): boolean
   canApprove(plugin: string): boolean
   tape?: Tape | undefined
@@ -94,17 +95,14 @@ export class Attempt {
 
   async raise(event: string, input: Fields, options: Omit<CallOptions, 'signal' | 'aliases'>): Promise<Fields> {
     const { names } = this.rules
-    const shown = { ...input, tool: names.shown(this.call.tool) }
-    return (await this.#dispatch(event, shown, {
-      ...options,
-      signal: this.signal,
-      aliases: names.all(this.call.tool),
-    })) as Fields
+    const shown = merged(input, { tool: names.shown(this.call.tool) })
+    const routing = { signal: this.signal, aliases: names.all(this.call.tool) }
+    return (await this.#dispatch(event, shown, merged(options, routing))) as Fields
   }
 
   async fire(event: HookEventName, fields: Fields, options: StageOptions = {}): Promise<HookOutcome> {
     const { classic, names, canApprove } = this.rules
-    const input = { ...hookInputOf(this.call), ...fields }
+    const input = merged(hookInputOf(this.call), fields)
     const outcome = await classic.fire(event, input, {
       signal: this.signal,
       dispatch: this.#dispatch,
@@ -152,11 +150,21 @@ export class Attempt {
   }
 }
 
+/** Whether there is nobody to fire a classic event at. Most stages of most calls are so, and are passed over. */
+export function isSilent(event: HookEventName, { classic, mayBeHeard }: GateRules): boolean {
+  return !classic.isHooked(event) && !mayBeHeard(`classic.${event}`)
+}
+
+/** `PreToolUse` also refuses a call that JSON cannot hold, with or without hooks. */
+export function needsPreToolUse({ input, hookFields }: ToolCall, rules: GateRules): boolean {
+  return !isSilent('PreToolUse', rules) || jsonOf([input, hookFields]) === undefined
+}
+
 export function contextOf(outcome: HookOutcome, event: HookEventName, { claudeTool }: ResultRules): string | undefined {
   if (claudeTool === undefined || !outcome.context) return outcome.context
   return labelContext(`${event}:${claudeTool}`, [unescapeContext(outcome.context)])
 }
 
 export function hookInputOf({ tool, input, id, agentId, hookFields }: ToolCall): HookInput<'PreToolUse'> {
-  return { ...hookFields, ...defined({ tool_name: tool, tool_input: input, tool_use_id: id, agent_id: agentId }) }
+  return merged(hookFields ?? {}, defined({ tool_name: tool, tool_input: input, tool_use_id: id, agent_id: agentId }))
 }

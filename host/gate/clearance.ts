@@ -5,8 +5,8 @@ import { type ToolCall, toolEventOf } from '../base/tool-event.js'
 import { approvalIgnored } from '../classic/stages.js'
 import { defined } from '../../runtime/base/data.js'
 import { stricter } from '../classic/format/output.js'
-import type { Decision } from '../classic/format/types.js'
-import { type Attempt, Stopped } from './attempt.js'
+import type { Decision, HookOutcome } from '../classic/format/types.js'
+import { type Attempt, needsPreToolUse, Stopped } from './attempt.js'
 import { tagged } from './results.js'
 import type { Approval, Permission, ToolStage } from './types.js'
 
@@ -16,6 +16,7 @@ interface Verdict extends Permission {
 }
 
 const DECISIONS: readonly unknown[] = ['allow', 'ask', 'deny']
+const NO_OPINION: HookOutcome = { event: 'PreToolUse', isBlocked: false, output: {}, runs: [] }
 
 /** Every stage before the tool. It returns only if the attempt's call, as it then stands, may run. */
 export async function clear(attempt: Attempt): Promise<void> {
@@ -34,12 +35,15 @@ export async function clear(attempt: Attempt): Promise<void> {
 
 /** Validation, PreToolUse, the host's permission and `tool.check`. A deny ends the attempt. */
 async function examine(attempt: Attempt): Promise<Verdict> {
+  const { rules } = attempt
   await validate(attempt)
   attempt.enter('PreToolUse')
-  const hooks = await attempt.fire('PreToolUse', {}, { system: attempt.system })
+  const hooks = needsPreToolUse(attempt.call, rules)
+    ? await attempt.fire('PreToolUse', {}, { system: attempt.system })
+    : NO_OPINION
   if (hooks.isBlocked) throw new Stopped('denied', hooks.reason || 'A PreToolUse hook denied the call.')
   const isRewritten = rewrite(attempt, hooks.updatedInput)
-  const guardAsks = await askGuardsAgain(attempt, isRewritten)
+  const guardAsks = rules.hasGuards() ? await askGuardsAgain(attempt, isRewritten) : undefined
   if (isRewritten) await validate(attempt)
   let verdict = await permissionOf(attempt, attempt.call)
   if (attempt.call.wrapper) verdict = firmer(verdict, await permissionOf(attempt, attempt.call.wrapper))
@@ -57,6 +61,8 @@ async function examine(attempt: Attempt): Promise<Verdict> {
   } else if (hooks.decision === 'allow' && verdict.decision === 'ask' && !verdict.needsPerson) {
     verdict = { decision: 'allow', stage: 'PreToolUse' }
   }
+  attempt.enter('tool.check')
+  if (!rules.mayBeHeard('tool.check')) return undenied(attempt, verdict)
   return undenied(attempt, await askMods(attempt, 'tool.check', verdict, async () => verdict))
 }
 
@@ -65,7 +71,6 @@ async function examine(attempt: Attempt): Promise<Verdict> {
  * since. Gives their question to the person, if they have one.
  */
 async function askGuardsAgain(attempt: Attempt, isRewritten: boolean): Promise<{ reason?: string } | undefined> {
-  if (!attempt.rules.hasGuards()) return undefined
   const { guards, author, call } = attempt
   const ask = async (event: string, except?: string): Promise<Fields> => {
     const rewrite = { by: author ?? 'A hook or the person', args: call.input, except }
@@ -100,6 +105,7 @@ function rewrite(attempt: Attempt, input: Fields | undefined): boolean {
 }
 
 async function validate(attempt: Attempt): Promise<void> {
+  if (!attempt.host.validate) return
   const problem = await attempt.askHost('validation', (context) => attempt.host.validate?.(attempt.call, context))
   if (problem === undefined || problem === null) return
   throw new Stopped(
@@ -112,10 +118,8 @@ async function validate(attempt: Attempt): Promise<void> {
 
 async function permissionOf(attempt: Attempt, call: ToolCall): Promise<Verdict> {
   const { host } = attempt
-  const given = await attempt.askHost('permission', (context) =>
-    host.permission ? host.permission(call, context) : 'allow',
-  )
-  return verdictOf(given, 'permission')
+  if (!host.permission) return { decision: 'allow', stage: 'permission' }
+  return verdictOf(await attempt.askHost('permission', (context) => host.permission!(call, context)), 'permission')
 }
 
 function verdictOf(given: Decision | Permission, stage: ToolStage): Verdict {

@@ -2,7 +2,7 @@ import { messageOf } from '../../runtime/base/errors.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import { escapeContext } from '../../runtime/base/data.js'
 import { labelContext } from '../../runtime/contract/tool-results/render.js'
-import { type Attempt, Stopped } from './attempt.js'
+import { type Attempt, isSilent, Stopped } from './attempt.js'
 import { clear } from './clearance.js'
 import {
   alreadyRan,
@@ -18,6 +18,7 @@ import {
   unsuccessful,
 } from './results.js'
 import { toolEventOf } from '../base/tool-event.js'
+import { untilAborted } from '../base/waiting.js'
 import { ShownResults } from './shown-results.js'
 import type { ToolOutput } from './types.js'
 
@@ -25,7 +26,8 @@ import type { ToolOutput } from './types.js'
 export async function runAttempt(attempt: Attempt): Promise<void> {
   const { host, rules, signal } = attempt
   try {
-    if ((await attempt.askHost('budget', () => host.takeCall?.(attempt.call))) === false) {
+    attempt.enter('budget')
+    if (host.takeCall && (await attempt.askHost('budget', () => host.takeCall!(attempt.call))) === false) {
       throw new Stopped('denied', "The host's budget of tool calls is used up.")
     }
     await clear(attempt)
@@ -45,41 +47,49 @@ export function refusalText(reason: string, attempts: readonly Attempt[], rules:
 
 async function runTool(attempt: Attempt): Promise<ToolResult> {
   attempt.enter('tool.run')
-  const { call, rules } = attempt
-  const shownResults = new ShownResults('tool.run', rules, rules.hasGuards())
+  const { call, rules, signal } = attempt
   const now = (): number => rules.tape?.steps.current.time ?? performance.now()
   const started = now()
-  let running: Promise<ToolResult> | undefined
-  const answer = await attempt
-    .raise('tool.run', toolEventOf(call), {
-      ...shownResults.forGuards,
-      core: async (_, { signal }) => {
-        const toolResult = await (running ??= execute(attempt, signal))
-        return signal.aborted
-          ? { deny: toolResult.text }
-          : shownResults.show({ toolResult, context: [], ran: attempt.ran })
-      },
-    })
-    .catch(async (error: unknown) => {
-      if (attempt.signal.aborted && attempt.ran) await reportInterrupt(attempt)
-      throw error
-    })
-  if (attempt.signal.aborted && attempt.ran) await reportInterrupt(attempt)
-  attempt.signal.throwIfAborted()
-  if (typeof answer.deny === 'string') {
-    attempt.stage = 'tool.run'
-    throw new Stopped('denied', refusalText(answer.deny, [attempt], rules))
+  let toolResult: ToolResult
+  try {
+    toolResult = await (rules.mayBeHeard('tool.run')
+      ? runThroughMods(attempt)
+      : untilAborted(execute(attempt, signal), signal))
+  } finally {
+    if (signal.aborted && attempt.ran) await reportInterrupt(attempt)
   }
-  if (answer.isEnd === true) attempt.halt ??= {}
-  const { toolResult } = shownResults.settle(answer)
+  signal.throwIfAborted()
   const timing = { duration_ms: Math.round(now() - started) }
-  if (toolResult.status === 'ok') return review(attempt, toolResult, timing)
+  if (toolResult.status === 'ok')
+    return isSilent('PostToolUse', rules) ? toolResult : review(attempt, toolResult, timing)
   if (toolResult.status === 'failed') {
     const abridged = { error: forMods(toolResult, rules, call.input).text }
     await attempt.fire('PostToolUseFailure', { error: toolResult.text, is_interrupt: false, ...timing }, { abridged })
     if (attempt.guards.refusal) withhold(attempt, attempt.guards.refusal.reason)
   }
   return toolResult
+}
+
+async function runThroughMods(attempt: Attempt): Promise<ToolResult> {
+  const { call, rules } = attempt
+  const shownResults = new ShownResults('tool.run', rules, rules.hasGuards())
+  let running: Promise<ToolResult> | undefined
+  const answer = await attempt.raise('tool.run', toolEventOf(call), {
+    ...shownResults.forGuards,
+    core: async (_, { signal }) => {
+      const toolResult = await (running ??= execute(attempt, signal))
+      return signal.aborted
+        ? { deny: toolResult.text }
+        : shownResults.show({ toolResult, context: [], ran: attempt.ran })
+    },
+  })
+  attempt.signal.throwIfAborted()
+  if (typeof answer.deny === 'string') {
+    attempt.stage = 'tool.run'
+    throw new Stopped('denied', refusalText(answer.deny, [attempt], rules))
+  }
+  if (answer.isEnd === true) attempt.halt ??= {}
+  return shownResults.settle(answer).toolResult
 }
 
 async function execute(attempt: Attempt, signal: AbortSignal): Promise<ToolResult> {

@@ -1,4 +1,4 @@
-import { defined } from '../../runtime/base/data.js'
+import { defined, merged } from '../../runtime/base/data.js'
 import { isRecord, isSameData } from '../../runtime/base/equal.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { ReviewRequest } from '../../runtime/wire/session-messages.js'
@@ -70,7 +70,7 @@ export class ShownResults {
     const keepsOriginal = named !== undefined && isUnchanged(named)
     if (keepsOriginal && answer.text !== undefined && answer.text !== named.shown.text) this.#rules.notify(TEXT_IGNORED)
     if (entry && (status === 'denied' || status === 'aborted' || keepsOriginal))
-      return { entry, toolResult: { ...entry.toolResult, ...(status === 'ok' ? added : defined({ context })) } }
+      return { entry, toolResult: merged(entry.toolResult, status === 'ok' ? added : defined({ context })) }
     const isError = status !== 'ok' || answer.isError === true
     return { entry, toolResult: { ...replaced(answer.result, isError, this.#rules), ...added } }
   }

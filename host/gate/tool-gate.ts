@@ -6,13 +6,13 @@ import { newToolUseId } from '../../runtime/contract/rows/shapes.js'
 import { labelContext, withoutErrorTags } from '../../runtime/contract/tool-results/render.js'
 import type { Tape } from '../base/tape.js'
 import type { ClassicHooks } from '../classic/classic-hooks.js'
-import { defined, escapeContext } from '../../runtime/base/data.js'
+import { defined, escapeContext, merged } from '../../runtime/base/data.js'
 import { DIALECTS } from '../classic/format/dialects.js'
 import type { HookOutcome } from '../classic/format/types.js'
 import type { Core, Dispatch } from '../base/calls.js'
 import type { Notice } from '../base/reports.js'
 import { ToolNames } from '../base/aliases.js'
-import { Attempt, contextOf, type GateRules, hookInputOf } from './attempt.js'
+import { Attempt, contextOf, type GateRules, hookInputOf, needsPreToolUse } from './attempt.js'
 import { CallQueue } from './call-queue.js'
 import { refusalText, runAttempt } from './execution.js'
 import { type ToolResult, forMods, unsuccessful, withOutputNoted } from './results.js'
@@ -33,6 +33,8 @@ export interface GateSetup {
   toolAliases: ToolAliases | undefined
   /** Whether any mod has a hook on the event. */
   isHooked(event: string): boolean
+  /** False if raising the event would only run its core. */
+  mayBeHeard(event: string): boolean
   hasGuards(): boolean
   /** Whether the plugin may turn an ask into an allow. */
   canApprove(plugin: string): boolean
@@ -45,7 +47,7 @@ interface GateCall {
   rules: GateRules
   attempts: Attempt[]
   /** What the system-scope hooks said before the chain. */
-  screening?: HookOutcome
+  screening?: HookOutcome | undefined
   /** The result that the answer stands for. */
   chosen?: ShownResult | undefined
 }
@@ -81,7 +83,7 @@ export class ToolGate {
     checkToolHost(host)
     const gateCall: GateCall = { rules: this.#rulesFor(call, host), attempts: [] }
     const pass = (): Promise<ToolResult> =>
-      this.#pass({ ...call, id: call.id ?? newToolUseId() }, host, gateCall, signal)
+      this.#pass(merged(call, { id: call.id ?? newToolUseId() }), host, gateCall, signal)
     let toolResult: ToolResult | undefined
     try {
       toolResult = await (this.#takesTurns(call) ? this.#queue.run(pass, signal) : pass())
@@ -126,7 +128,7 @@ export class ToolGate {
   }
 
   #rulesFor({ tool }: ToolCall, { results }: ToolHost): GateRules {
-    return results === 'claude' ? { ...this.#rules, claudeTool: this.#rules.names.shown(tool) } : this.#rules
+    return results === 'claude' ? merged(this.#rules, { claudeTool: this.#rules.names.shown(tool) }) : this.#rules
   }
 
   async #pass(
@@ -137,16 +139,19 @@ export class ToolGate {
   ): Promise<ToolResult> {
     const target = await unwrapped(given, host)
     const rules = (gateCall.rules = this.#rulesFor(target, host))
-    const [screening, system] = await rules.classic.screen(hookInputOf(target), signal)
+    const [screening, system] = needsPreToolUse(target, rules)
+      ? await rules.classic.screen(hookInputOf(target), signal)
+      : []
     gateCall.screening = screening
-    if (screening.isBlocked) return unsuccessful('denied', screening.reason || 'A system hook denied the call.', rules)
-    const call = { ...target, input: screening.updatedInput ?? target.input }
+    if (screening?.isBlocked) return unsuccessful('denied', screening.reason || 'A system hook denied the call.', rules)
+    const call = { ...target, input: screening?.updatedInput ?? target.input }
     const shownResults = new ShownResults('tool.call', rules, rules.hasGuards())
     const event = toolEventOf({ ...call, tool: rules.names.shown(call.tool) })
     const dispatch = isUnheard(call, this.#profile) || (await isExempt(call, host)) ? rules.withoutMods : this.#dispatch
+    const names = rules.names.all(call.tool)
     const answer = (await dispatch('tool.call', event, {
       signal,
-      aliases: rules.names.all(call.tool),
+      aliases: names.length > 1 ? names : undefined,
       ...shownResults.forGuards,
       core: async (e, { signal, dispatch }) => {
         const attempt = new Attempt({ call: reached(call, e), host, rules, signal, dispatch, system })
@@ -192,7 +197,7 @@ async function isExempt(call: ToolCall, { exempt = [] }: ToolHost): Promise<bool
 
 /** Only the arguments come from the chain. Who is called, and under which id, is the host's own knowledge. */
 function reached(call: ToolCall, event: Fields): ToolCall {
-  return defined({ ...call, input: argumentsOf(event), requestMeta: event.requestMeta as Fields | undefined })
+  return defined(merged(call, { input: argumentsOf(event), requestMeta: event.requestMeta as Fields | undefined }))
 }
 
 /** A mod's own tool call has no outcome in which the host could read these. */

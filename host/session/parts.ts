@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { resolve } from 'node:path'
 import { messageOf, ModError } from '../../runtime/base/errors.js'
 import { checkInput } from '../../runtime/contract/check.js'
+import { merged } from '../../runtime/base/data.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import type { Profile } from '../../runtime/contract/profiles.js'
 import type { Fields, SessionFacts } from '../../runtime/contract/rows/row.js'
@@ -133,7 +134,7 @@ export class SessionParts {
     if (event === 'command.run' && !options.only)
       this.#roster.demandFresh(this.worker.hooks.on(event).map(({ plugin }) => plugin))
     const core = checkedCore(event, options.core ?? this.#answers.coreForHost(event))
-    return await this.worker.dispatch(event, input, { ...options, core })
+    return await this.worker.dispatch(event, input, merged(options, { core }))
   }
 
   classic(): Promise<ClassicHooks> {
@@ -162,6 +163,7 @@ export class SessionParts {
       toolAliases: options.toolAliases,
       withoutMods: worker.withoutMods,
       isHooked: (event: string): boolean => worker.hooks.on(event).length > 0,
+      mayBeHeard: (event: string): boolean => worker.mayBeHeard(event),
       hasGuards: (): boolean => worker.hooks.hasGuards,
     }
     return (this.#gate = Promise.all([import('../gate/tool-gate.js'), this.classic()]).then(

@@ -1,4 +1,5 @@
 import { Cancel } from '../../runtime/base/cancel.js'
+import { merged } from '../../runtime/base/data.js'
 import { ModError, withCoreRan } from '../../runtime/base/errors.js'
 import type { Step } from '../../runtime/base/steps.js'
 import { ENGINE_ORIGIN, type Fields, type SessionFacts } from '../../runtime/contract/rows/row.js'
@@ -168,10 +169,16 @@ export class WorkerSession implements SteppedWorker {
       return this.#runCore(event, input, options)
 
     const isWalled = profile.rootCountsHostTime && !options.wall
-    const routed = isWalled ? { ...options, wall: { ms: limits.rootMs, limit: 'rootMs' } } : options
+    const routed = isWalled ? merged(options, { wall: { ms: limits.rootMs, limit: 'rootMs' } }) : options
     const answering = this.#calls.dispatch(connection, event, input, routed, isTraced)
     if (!this.hooks.hasGuards || parent !== undefined) return answering
     return answering.catch((error: unknown) => this.#refusalAfterLoss(error, event, input))
+  }
+
+  /** False if raising the event would only run its core. */
+  mayBeHeard(event: string): boolean {
+    const { state, reporter } = this.#setup
+    return state.phase !== 'open' || reporter.has('trace') || this.hooks.hasGuards || this.hooks.on(event).length > 0
   }
 
   /** An empty chain, for the calls that mods must not see. */
@@ -182,7 +189,7 @@ export class WorkerSession implements SteppedWorker {
   }
 
   #stagesOf(parent: number): Dispatch {
-    return (event, input, options) => this.dispatch(event, input, { ...options, parent })
+    return (event, input, options) => this.dispatch(event, input, merged(options, { parent }))
   }
 
   /** A worker that is lost under an event takes its guards' answers with it. */
