@@ -1,4 +1,5 @@
 import { isRecord } from '../../runtime/base/equal.js'
+import { OpenTable } from '../../runtime/base/open-table.js'
 import type { Fields, Origin } from '../../runtime/contract/rows/row.js'
 import type { CallContext, CoreContext } from '../base/calls.js'
 import type { FunctionHook, HookCallback, HookPayload } from '../classic/format/types.js'
@@ -54,7 +55,7 @@ export class ClientAnswers {
   /** The options as data. */
   readonly params: Omit<Params<'session.open'>, 'session'>
   /** By the id of the request. */
-  readonly calls = new Map<RpcId | undefined, CallAnswers>()
+  readonly calls = new OpenTable<RpcId | undefined, CallAnswers>()
   readonly #options: RemoteSessionOptions
   readonly #hooks = new Map<string, NamedHook>()
 
@@ -144,7 +145,14 @@ function withResultKept(output: ToolOutput | { deny: string }): ToolOutput | { d
 function runCore(
   core: HostFunction,
   { input, origin }: { input: Fields; origin: Origin },
-  { signal, emit }: RpcIncoming,
+  incoming: RpcIncoming,
 ): unknown {
-  return asCore(core)(input, { signal, origin, emit } as CallContext)
+  const context = {
+    origin,
+    emit: incoming.emit,
+    get signal(): AbortSignal {
+      return incoming.signal
+    },
+  }
+  return asCore(core)(input, context as CallContext)
 }

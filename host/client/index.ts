@@ -43,7 +43,7 @@ function dial(url: string, token: string): Promise<Channel> {
       reject(refusal(code, `Cannot connect to ${url}: ${why}`))
     if (!URL.canParse(url)) return fail('that is not a URL, such as ws://127.0.0.1:7400')
     const socket = new WebSocket(url, { headers: { authorization: `Bearer ${token}` }, handshakeTimeout: HANDSHAKE_MS })
-    socket.on('open', () => resolve(socketChannel(socket)))
+    socket.on('upgrade', ({ socket: wire }) => socket.on('open', () => resolve(socketChannel(socket, wire))))
     socket.on('error', (error) => fail(error.message))
     socket.on('unexpected-response', async (_request, response) => {
       const status = response.statusCode!

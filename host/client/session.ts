@@ -1,4 +1,5 @@
 import { ModError, withCoreRan } from '../../runtime/base/errors.js'
+import { merged } from '../../runtime/base/data.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { Stream } from '../../runtime/base/pull-stream.js'
 import type { EventChunk, EventInput, EventName, EventResult } from '../../runtime/contract/types.js'
@@ -107,7 +108,7 @@ export class RemoteSession implements ModSession {
   ): Promise<ToolOutcome<Output>> {
     if (typeof tools?.execute !== 'function' || !Array.isArray(tools.exempt ?? []))
       throw refusal('TOOL_CALL_INVALID', 'Calling a tool needs an execute function, and exempt is a list of names.')
-    const answers = { ...options, tools, hasExecuted: false }
+    const answers = merged(options ?? {}, { tools, hasExecuted: false })
     try {
       const params = { toolCall, ...describeTools(tools) }
       return (await this.#call('session.callTool', params, answers)) as ToolOutcome<Output>
@@ -188,9 +189,9 @@ export class RemoteSession implements ModSession {
     params: Omit<Params<Name>, 'session'>,
     options: RequestOptions & CallAnswers = {},
   ): Promise<Result<Name>> {
-    const { id, result } = this.#peer.start(method, { ...params, session: this.#name } as Params<Name>, {
-      ...options,
+    const { id, result } = this.#peer.start(method, merged(params, { session: this.#name }) as Params<Name>, {
       signal: signalOf(options),
+      onChunk: options.onChunk,
     })
     this.answers.calls.set(id, options)
     try {

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import type { Readable, Writable } from 'node:stream'
+import { setImmediate } from 'node:timers'
 import type { WebSocket } from 'ws'
 import { refusal, tooLarge } from './errors.js'
 
@@ -31,7 +32,8 @@ export function connectionClosed(why: string = 'The connection is closed.'): Err
   return refusal('CONNECTION_CLOSED', why)
 }
 
-export function socketChannel(socket: WebSocket): Channel {
+/** `wire` is the stream beneath the socket. */
+export function socketChannel(socket: WebSocket, wire: Writable): Channel {
   return {
     get unsent() {
       return socket.bufferedAmount
@@ -41,7 +43,16 @@ export function socketChannel(socket: WebSocket): Channel {
       socket.on('error', (error) => onClose(connectionClosed(`The connection failed: ${error.message}`)))
       socket.on('close', (status) => onClose(connectionClosed(`The connection was closed with status ${status}.`)))
     },
-    send: (text) => void (socket.readyState === socket.OPEN && socket.send(text)),
+    send(text) {
+      if (socket.readyState !== socket.OPEN) return
+      // The small messages of one turn of the event loop share a system call.
+      if (wire.writableCorked === 0) {
+        wire.cork()
+        setImmediate(() => wire.uncork())
+      }
+      socket.send(text)
+      if (wire.writableNeedDrain) wire.uncork()
+    },
     end: () => socket.close(GOING_AWAY),
     destroy: () => socket.terminate(),
   }

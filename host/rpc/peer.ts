@@ -1,3 +1,5 @@
+import { Abandoned, Cancel } from '../../runtime/base/cancel.js'
+import { OpenTable } from '../../runtime/base/open-table.js'
 import { messageOf } from '../../runtime/base/errors.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import type { Emit } from '../../runtime/base/ops.js'
@@ -28,14 +30,24 @@ type Returned<Result> = null extends Result ? Later<Result | void> : Later<Resul
 type Later<Value> = Value | Promise<Value>
 
 /** A request of the other side. */
-export interface RpcIncoming {
+export class RpcIncoming {
   /** Absent for a notification. */
-  id: RpcId | undefined
-  signal: AbortSignal
+  readonly id: RpcId | undefined
   /** The length of the message that brought it. */
-  size: number
+  readonly size: number
   /** Sends a chunk, and resolves when the other side wants the next. */
-  emit: Emit
+  readonly emit: Emit
+  readonly cancel = new Cancel()
+
+  constructor(id: RpcId | undefined, size: number, emit: Emit) {
+    this.id = id
+    this.size = size
+    this.emit = emit
+  }
+
+  get signal(): AbortSignal {
+    return this.cancel.signal
+  }
 }
 
 export interface RequestOptions {
@@ -63,8 +75,8 @@ interface RpcOutgoing {
  */
 export class RpcPeer<Asked extends Signatures<Asked>, Told = object> {
   readonly #options: RpcPeerOptions
-  readonly #incoming = new Map<unknown, AbortController>()
-  readonly #outgoing = new Map<unknown, RpcOutgoing>()
+  readonly #incoming = new OpenTable<unknown, Cancel>()
+  readonly #outgoing = new OpenTable<unknown, RpcOutgoing>()
   #lastId = 0
   #failure: Error | undefined
 
@@ -114,12 +126,12 @@ export class RpcPeer<Asked extends Signatures<Asked>, Told = object> {
   /** No answer can come any longer, so our own requests fail, now and from now on. */
   stopAsking(reason: Error): void {
     this.#failure ??= reason
-    for (const [id, { settle }] of this.#outgoing) settle(errorResponse(id, reason))
+    for (const id of this.#outgoing.keys()) this.#outgoing.get(id)?.settle(errorResponse(id, reason))
   }
 
   /** Aborts what the other side has asked for. */
   abortAll(reason: Error): void {
-    for (const controller of this.#incoming.values()) controller.abort(reason)
+    for (const cancel of this.#incoming.values()) cancel.cancel(reason)
   }
 
   #start(
@@ -199,17 +211,17 @@ export class RpcPeer<Asked extends Signatures<Asked>, Told = object> {
 
   async #serve({ id, method, params }: RpcRequest, size: number): Promise<unknown> {
     const about = isRecord(params) ? params : {}
-    if (method === '$/cancel') return this.#incoming.get(about.id)?.abort()
+    if (method === '$/cancel') return this.#incoming.get(about.id)?.cancel(new Abandoned())
     if (method === '$/chunk') return this.#takeChunk(about.id, about.chunk)
     if (this.#incoming.has(id))
       throw refusal('MESSAGE_INVALID', `The request ${id} is still open. Give each its own id.`)
-    const controller = new AbortController()
-    const { signal } = controller
-    const key = id === undefined ? controller : id
-    const emit: Emit = async (chunk) => void (await this.#start('$/chunk', { id, chunk }, { signal }).result)
-    this.#incoming.set(key, controller)
+    const incoming: RpcIncoming = new RpcIncoming(id, size, async (chunk) => {
+      await this.#start('$/chunk', { id, chunk }, { signal: incoming.signal }).result
+    })
+    const key = id === undefined ? incoming : id
+    this.#incoming.set(key, incoming.cancel)
     try {
-      return await this.#options.serve(method, params, { id, signal, size, emit })
+      return await this.#options.serve(method, params, incoming)
     } finally {
       this.#incoming.delete(key)
     }

@@ -65,10 +65,10 @@ export class ClientConnection {
   }
 
   /** Counts against this connection's share, and against the whole server. */
-  hold({ calls = 0, bytes, ...rest }: Holding): Release {
+  hold({ calls = 0, bytes, sessions = 0, realms = 0, drawings = 0 }: Holding): Release {
     const releaseOwn = this.#share.take({ 'connection-calls': calls, 'connection-bytes': bytes })
     try {
-      const releaseShared = this.service.admission.take({ ...rest, calls, 'held-bytes': bytes })
+      const releaseShared = this.service.admission.take({ sessions, realms, drawings, calls, 'held-bytes': bytes })
       return () => {
         releaseOwn()
         releaseShared()

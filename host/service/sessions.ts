@@ -66,7 +66,7 @@ export class Sessions {
 
   async get(name: string): Promise<ServedSession> {
     const { opening, callbacks, drawings } = this.#entry(name)
-    return { ...(await opening), callbacks, drawings }
+    return { callbacks, drawings, ...(await opening) }
   }
 
   async close(name: string, reason: EndReason | undefined): Promise<void> {

@@ -15,7 +15,7 @@ export function serveWebSocket(service: Service, { request, socket, head }: Hand
     // The library answers pings by itself, past the connection's own count of what is unread.
     client.on('ping', () => client.bufferedAmount > capacity['connection-bytes'] && client.terminate())
     void service
-      .accept(socketChannel(client), socket.remoteAddress, revoked)
+      .accept(socketChannel(client, socket), socket.remoteAddress, revoked)
       .then(() => setTimeout(() => client.terminate(), CLOSE_MS).unref())
   })
 }

@@ -1,3 +1,5 @@
+import { OpenTable } from './open-table.js'
+
 /** Nobody waits for the answer any longer, though the call as a whole goes on. */
 export class Abandoned extends Error {
   override readonly name = 'AbortError'
@@ -12,7 +14,7 @@ type Listener = (reason: Error) => void
 /** A one-shot cancellation. Each hop of each event needs one, and an `AbortController` costs more than the hop. */
 export class Cancel {
   reason: Error | undefined
-  #listeners: Set<Listener> | undefined
+  #listeners: OpenTable<Listener, true> | undefined
   #controller: AbortController | undefined
 
   /** Made on demand, for the host's own functions. */
@@ -28,13 +30,13 @@ export class Cancel {
     this.#controller?.abort(reason)
     const listeners = this.#listeners
     this.#listeners = undefined
-    for (const listener of listeners ?? []) listener(reason)
+    if (listeners) for (const listener of listeners.keys()) listener(reason)
   }
 
   /** Calls `listener` at once if the cancellation has happened. */
   listen(listener: Listener): void {
     if (this.reason) listener(this.reason)
-    else (this.#listeners ??= new Set()).add(listener)
+    else (this.#listeners ??= new OpenTable()).set(listener, true)
   }
 
   unlisten(listener: Listener): void {

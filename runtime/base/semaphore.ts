@@ -16,7 +16,7 @@ export class Semaphore {
       cancel?.throwIfCancelled()
       return await job()
     } finally {
-      const [wake] = this.#waiting ?? []
+      const wake = this.#waiting?.values().next().value
       if (wake) wake()
       else this.#free += 1
     }

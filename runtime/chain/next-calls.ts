@@ -2,6 +2,7 @@ import { checkRewrite } from '../contract/check.js'
 import { type Fields, Refusal, type Tier, TIERS } from '../contract/rows/row.js'
 import type { Emit } from '../base/ops.js'
 import { Cancel } from '../base/cancel.js'
+import { OpenTable } from '../base/open-table.js'
 import type { NextRequest } from '../wire/guest-messages.js'
 import { type Bypass, ChainRun, type Lineage } from './chain-run.js'
 import type { RaisedEvent, Link } from './link.js'
@@ -41,7 +42,7 @@ export class NextCalls {
   last: NextCall | undefined
   readonly #arrival: Arrival
   readonly #recent: NextCall[] = []
-  readonly #open = new Set<NextCall>()
+  readonly #open = new OpenTable<NextCall, true>()
 
   constructor(arrival: Arrival) {
     this.#arrival = arrival
@@ -49,7 +50,7 @@ export class NextCalls {
 
   get results(): unknown[] {
     const results: unknown[] = []
-    for (const { ending } of this.#recent) if (ending && 'value' in ending) results.push(ending.value)
+    this.#recent.forEach(({ ending }) => ending && 'value' in ending && results.push(ending.value))
     return results
   }
 
@@ -74,17 +75,17 @@ export class NextCalls {
       (value) => end({ value }),
       (error: unknown) => end({ error }),
     )
-    this.#open.add(call)
+    this.#open.set(call, true)
     if (this.#recent.push(call) > RESULTS_KEPT) this.#recent.shift()
     return (this.last = call)
   }
 
   cancel(reason: Error): void {
-    for (const call of this.#open) call.chainRun.cancel.cancel(reason)
+    for (const call of this.#open.keys()) call.chainRun.cancel.cancel(reason)
   }
 
   async allEnded(): Promise<void> {
-    await Promise.allSettled([...this.#open].map((call) => call.result))
+    await Promise.allSettled(this.#open.keys().map((call) => call.result))
   }
 
   #lineage(to: string | undefined): Lineage {

@@ -2,6 +2,7 @@ import type { RootOptions } from '../wire/session-messages.js'
 import { ModError } from '../base/errors.js'
 import type { RuntimeLimits } from '../contract/rows/limits.js'
 import { Cancel } from '../base/cancel.js'
+import { OpenTable } from '../base/open-table.js'
 import { Semaphore } from '../base/semaphore.js'
 
 /** One call of the host with everything that it causes, and the limits that they share. */
@@ -24,7 +25,7 @@ export class RootCall {
   readonly #deadline: number = Infinity
   readonly #wall: RootOptions['wall']
   readonly #timer: NodeJS.Timeout | undefined
-  readonly #unawaited = new Set<Promise<void>>()
+  readonly #unawaited = new OpenTable<Promise<void>, true>()
   #chains = 0
 
   constructor(limits: RuntimeLimits, { callId, wall, isTraced = false }: RootOptions) {
@@ -67,7 +68,7 @@ export class RootCall {
 
   /** Keeps the host waiting for a call that its caller does not wait for, such as a log line. */
   track(work: Promise<void>): void {
-    this.#unawaited.add(work)
+    this.#unawaited.set(work, true)
     void work.then(() => this.#unawaited.delete(work))
   }
 
@@ -76,12 +77,12 @@ export class RootCall {
   }
 
   async drain(): Promise<void> {
-    while (this.hasUnawaited) await Promise.all(this.#unawaited)
+    while (this.hasUnawaited) await Promise.all(this.#unawaited.keys())
   }
 
   end(): void {
     this.isOver = true
     clearTimeout(this.#timer)
-    for (const action of this.onEnd.splice(0)) action()
+    if (this.onEnd.length > 0) for (const action of this.onEnd.splice(0)) action()
   }
 }

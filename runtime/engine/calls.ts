@@ -94,7 +94,6 @@ class MethodCall {
       if (above.stageOf) within.push(above.stageOf.event)
     }
     return {
-      ...engine.facts,
       plugin: name,
       pluginId: source.id,
       tier: source.tier,
@@ -102,6 +101,7 @@ class MethodCall {
       within,
       timeAndChance,
       calls: source.graph.footprint.uses.calls,
+      ...engine.facts,
     }
   }
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { merged } from '../base/data.js'
 import { ModError } from '../base/errors.js'
 import type { Cancel } from '../base/cancel.js'
 import { runChain } from '../chain/run-chain.js'
@@ -178,7 +179,7 @@ export class Engine implements ChainSetting {
       core: options.core ?? this.#coreOf(event),
     }
     const previous = event === 'state.set' && method ? this.state.latest(input).value : undefined
-    const whole = previous === undefined ? input : { ...input, previous }
+    const whole = previous === undefined ? input : merged(input, { previous })
     const chainRun = new ChainRun(options.cancel ?? root.cancel, TOP, options.emit)
     const result = this.#guards?.run(dispatch, whole, chainRun, options.gate) ?? runChain(dispatch, 0, whole, chainRun)
     return trace ? this.#traced(result, trace, options) : result

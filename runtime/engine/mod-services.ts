@@ -24,8 +24,8 @@ export function modServices(mod: LoadedMod): Services<ModToWorker & DrawingToWor
     forward(request) {
       const frame = sandbox().frame(request.frame)
       frame?.scope?.next(request, frame, undefined).then(
-        (answer) => sandbox().receive([OP.resolve, frame.id, { answer }]),
-        (error: unknown) => sandbox().receive([OP.reject, frame.id, toWireError(error)]),
+        (answer) => sandbox().receive({ op: OP.resolve, id: frame.id, value: { answer }, bytes: 0 }),
+        (error: unknown) => sandbox().receive({ op: OP.reject, id: frame.id, value: toWireError(error), bytes: 0 }),
       )
     },
 

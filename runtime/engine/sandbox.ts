@@ -6,7 +6,6 @@ import { OpenTable } from '../base/open-table.js'
 import { Refusal } from '../contract/rows/row.js'
 import { callBridge } from '../realm/bridges/bridges.js'
 import { type Message, Realm, type RealmOwner } from '../realm/realm.js'
-import { isScheduled } from '../realm/scheduler.js'
 import type { Construction } from '../wire/drawing-messages.js'
 import type { GuestQueries, GuestToWorker, WorkerQueries, WorkerToGuest } from '../wire/guest-messages.js'
 import type { Services } from '../wire/protocol.js'
@@ -88,7 +87,7 @@ export class Sandbox implements RealmOwner {
 
   /** Whether its realm has code to run. */
   get isBusy(): boolean {
-    return isScheduled(this.#realm)
+    return this.#realm.isScheduled
   }
 
   /** The open frame that the guest means by `id`. */
@@ -137,7 +136,8 @@ export class Sandbox implements RealmOwner {
   /** Counts the request that is being served while `work` lasts. What it holds lies outside the realm's cap. */
   async counted<Result>(work: () => Promise<Result>): Promise<Result> {
     const { openRequests, memoryBytes } = this.#setting.limits
-    const [open, bytes] = [this.#open, this.#messageBytes]
+    const open = this.#open
+    const bytes = this.#messageBytes
     if (open.requests >= openRequests)
       throw new Refusal(`more requests are open than limits.openRequests (${openRequests})`)
     if (open.bytes > memoryBytes)
@@ -163,7 +163,7 @@ export class Sandbox implements RealmOwner {
     if (this.#frames.size === 0) this.#onIdle()
   }
 
-  receive([op, id, value, bytes = 0]: Message): void {
+  receive({ op, id, value, bytes }: Message): void {
     this.#messageBytes = bytes
     try {
       this.#peer.receive(op, id, value)

@@ -1,4 +1,5 @@
 import type { RaisedEvent } from '../chain/link.js'
+import { OpenTable } from '../base/open-table.js'
 import { type Fields, Refusal } from '../contract/rows/row.js'
 import { eventRow } from '../contract/table.js'
 import type { SavedState, StateEntry } from '../wire/session-messages.js'
@@ -30,7 +31,7 @@ export class StateTable {
   readonly #entries = new Map<string, Reading & { bytes: number }>()
   readonly #bytesByPlugin = new Map<string, number>()
   /** For each event of an open call that has read: what others have overwritten since, so that it keeps seeing one moment. */
-  readonly #moments = new Map<RaisedEvent | undefined, Map<string, Reading>>()
+  readonly #moments = new OpenTable<RaisedEvent, Map<string, Reading>>()
 
   constructor(limitBytes: number, saved: readonly SavedState[]) {
     this.#limitBytes = limitBytes
@@ -52,8 +53,8 @@ export class StateTable {
       call.root.onEnd.push(() => this.#moments.delete(reader))
     }
     const key = stateKey(reference as Reference)
-    const latest = this.latest(reference)
-    const { value, version } = this.#moments.get(reader)?.get(key) ?? latest
+    const latest = this.#entries.get(key) ?? UNWRITTEN
+    const { value, version } = (reader && this.#moments.get(reader)?.get(key)) ?? latest
     for (const observer of this.observers) observer.onRead?.(key, version === latest.version, call)
     return { value, version }
   }
@@ -61,14 +62,17 @@ export class StateTable {
   set(input: Fields, call: RaisedEvent): { isSet: boolean; version: number } {
     const { plugin, key, id, value, ifVersion } = input as Reference & { value?: unknown; ifVersion?: number }
     const name = stateKey({ plugin, key, id })
-    const held = this.latest(input)
+    const held = this.#entries.get(name) ?? UNWRITTEN
     // A writer sees the present from here on, or a retry after a missed version could never succeed.
     const writer = callingEvent(call)
-    this.#moments.get(writer)?.clear()
+    if (writer) this.#moments.get(writer)?.clear()
     if (ifVersion !== undefined && ifVersion !== held.version) return { isSet: false, version: held.version }
     const entry = { plugin, key, id, value, version: held.version + 1 }
-    const saved = this.#store(entry)
-    for (const [reader, moment] of this.#moments) if (reader !== writer && !moment.has(name)) moment.set(name, held)
+    const saved = this.#store(entry, name)
+    for (const reader of this.#moments.keys()) {
+      const moment = this.#moments.get(reader)!
+      if (reader !== writer && !moment.has(name)) moment.set(name, held)
+    }
     for (const observer of this.observers) observer.onWrite(entry, saved)
     return { isSet: true, version: entry.version }
   }
@@ -78,8 +82,7 @@ export class StateTable {
     this.#bytesByPlugin.clear()
   }
 
-  #store(entry: StateEntry): SavedState {
-    const name = stateKey(entry)
+  #store(entry: StateEntry, name = stateKey(entry)): SavedState {
     const json = JSON.stringify(entry.value)
     const bytes = name.length + json.length
     const total = (this.#bytesByPlugin.get(entry.plugin) ?? 0) - (this.#entries.get(name)?.bytes ?? 0) + bytes

@@ -18,6 +18,7 @@ function split(call: Fields): [identity: Fields, args: Fields] {
 /** A real tool's answer has a flag only when it is true, and an error is never read-only. */
 function asFromTool(answer: unknown): unknown {
   if (!isRecord(answer)) return answer
+  if (!('isError' in answer) && !('isReadOnly' in answer)) return answer
   const { isError, isReadOnly, ...rest } = answer
   return isError ? { ...rest, isError } : { ...rest, ...(isReadOnly === true && { isReadOnly }) }
 }
@@ -71,9 +72,9 @@ export function toolStages(engine: Engine): InternalLink {
   return {
     tier: 'builtin',
     event: 'tool.call',
-    run(input, proceed, ...rest) {
-      const tool = async (call: Fields): Promise<unknown> => asFromTool(await proceed(call))
-      return STAGES.some(isHeard) ? run(input, tool, ...rest) : tool(input)
+    run(input, proceed, dispatch, chainRun) {
+      const tool = (call: Fields): Promise<unknown> => proceed(call).then(asFromTool)
+      return STAGES.some(isHeard) ? run(input, tool, dispatch, chainRun) : tool(input)
     },
   }
 }

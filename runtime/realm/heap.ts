@@ -6,7 +6,10 @@ import type { GuestEntries } from '../wire/host-functions.js'
 import { CONTEXT_FIELD, RUNTIME_FIELD } from './pinned.js'
 import type { QuickJs, WasmInstance } from './wasm.js'
 
-/** The upper half of a `JSValue` that stands for a thrown exception. */
+/** The size of a `JSValue`. */
+export const VALUE_BYTES = 8
+/** The upper half of a `JSValue` that is a 32-bit integer, and of one that stands for a thrown exception. */
+const INTEGER_TAG = 0
 const EXCEPTION_TAG = 6
 const COLLECT_EVERY_BYTES = 4 * MIB
 const MOST_ARGUMENTS = 4
@@ -34,6 +37,7 @@ export class Heap {
   /** The size of the value that `read` decoded last. */
   readonly lastRead: Size = { bytes: 0, values: 0 }
   readonly #memory: WebAssembly.Memory
+  readonly #undefined: number
   #view: Buffer
   #uncollectedBytes = 0
   #collectionDueAt = 0
@@ -42,6 +46,7 @@ export class Heap {
     const { engine, memory } = (this.instance = instance)
     this.engine = engine
     this.#memory = memory
+    this.#undefined = engine._QTS_GetUndefined()
     this.#view = Buffer.from(memory.buffer)
     if (layout) this.layout = layout
     else {
@@ -53,6 +58,10 @@ export class Heap {
   /** Growing the memory empties every older view of it. */
   get bytes(): Buffer {
     return this.#view.length > 0 ? this.#view : (this.#view = Buffer.from(this.#memory.buffer))
+  }
+
+  get hasJobs(): boolean {
+    return this.engine._QTS_IsJobPending(this.layout.runtime) !== 0
   }
 
   /** The library ignores a failed `malloc` and writes over the engine's static data, so nothing goes through it. */
@@ -78,6 +87,12 @@ export class Heap {
   isException(pointer: number): boolean {
     if (pointer === 0) throw new HeapFull()
     return this.bytes.readInt32LE(pointer + 4) === EXCEPTION_TAG
+  }
+
+  integer(pointer: number): number {
+    const { bytes, engine, layout } = this
+    const isInteger = bytes.readInt32LE(pointer + 4) === INTEGER_TAG
+    return isInteger ? bytes.readInt32LE(pointer) : engine._QTS_GetFloat64(layout.context, pointer) | 0
   }
 
   /** Frees a result, and the exception that it may stand for. */
@@ -147,7 +162,7 @@ export class Heap {
   call(callee: number, ...args: number[]): number {
     const { engine, layout, bytes } = this
     for (let i = 0; i < args.length; i++) bytes.writeUInt32LE(args[i]!, layout.scratch + i * 4)
-    return engine._QTS_Call(layout.context, callee, engine._QTS_GetUndefined(), args.length, layout.scratch)
+    return engine._QTS_Call(layout.context, callee, this.#undefined, args.length, layout.scratch)
   }
 
   /** Runs a script of our own, and returns its value. */

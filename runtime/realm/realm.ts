@@ -4,8 +4,9 @@ import { MIB, type RuntimeLimits } from '../contract/rows/limits.js'
 import { toWireError } from '../wire/errors.js'
 import { type CodecOptions, UNLIMITED, weightOf } from '../wire/format.js'
 import { OP } from '../base/ops.js'
-import { Heap, HeapFull, NOT_NATIVE } from './heap.js'
+import { Heap, HeapFull, NOT_NATIVE, VALUE_BYTES } from './heap.js'
 import { HOST_FUNCTIONS } from '../wire/host-functions.js'
+import type { Envelope } from '../wire/line.js'
 import { recycle, takeSpare } from './recycling.js'
 import { RegexFilter } from './regex/filter.js'
 import { rejectionTracker } from './rejections.js'
@@ -24,7 +25,14 @@ const WITH_BYTES: CodecOptions = { ...UNLIMITED, keepsBytes: true }
 
 const regexFilter = new RegexFilter()
 
-export type Message = [op: number, id: number, value: unknown, bytes?: number]
+/** From the guest. */
+export interface Message {
+  op: number
+  id: number
+  value: unknown
+  /** About the memory that `value` takes. */
+  bytes: number
+}
 
 export interface RealmOwner extends Supervision {
   receive(message: Message): void
@@ -47,6 +55,7 @@ export interface RealmOptions {
 
 /** One QuickJS engine with a capped memory. Messages go in and out; nothing else does. */
 export class Realm implements Runnable {
+  isScheduled = false
   readonly #owner: RealmOwner
   readonly #limits: RuntimeLimits
   readonly #layout: BootedLayout
@@ -57,13 +66,14 @@ export class Realm implements Runnable {
   readonly #inboundRequest: CodecOptions
   /** Dropped, never disposed: freeing a runtime aborts once its memory has grown inside a job. */
   #heap: Heap | undefined
-  readonly #inbox: Message[] = []
+  readonly #inbox: Envelope[] = []
   /** Who waits for a message of the inbox to be delivered. */
-  readonly #onDelivered = new Map<Message, (() => void)[]>()
+  readonly #onDelivered = new Map<Envelope, (() => void)[]>()
   #outbox: Message[] = []
   #outboxBytes = 0
   #isExhausted = false
   #isEntered = false
+  #hasJobs = false
   #hasRejections = false
   #loss: [LossCause, string] | undefined
 
@@ -159,22 +169,23 @@ export class Realm implements Runnable {
   }
 
   flush(): void {
-    const heap = this.#heap
-    if (!heap) return
+    if (!this.#heap) return
     if (this.#loss) return this.#owner.lost(...this.#loss)
     // A stopped frame must fail before its own late messages are heard, and its jobs must not run on.
-    for (const frame of this.#supervisor.report()) this.#inbox.unshift([OP.request, 0, ['kill', frame]])
+    if (this.#supervisor.hasStopped)
+      for (const frame of this.#supervisor.report()) this.#inbox.unshift([OP.request, 0, ['kill', frame]])
     const outbox = this.#outbox
     this.#outbox = []
     this.#outboxBytes = 0
-    for (const message of outbox) if (this.#heap) this.#owner.receive(message)
+    for (let at = 0; at < outbox.length && this.#heap; at++) this.#owner.receive(outbox[at]!)
     if (!this.#heap) return
-    const hasJobs = (): boolean => heap.engine._QTS_IsJobPending(this.#layout.runtime) !== 0
-    if (this.#inbox.length > 0 || (hasJobs() && this.#owner.mayRunJobs())) schedule(this)
+    if (this.#inbox.length > 0 || (this.#hasJobs && this.#owner.mayRunJobs())) schedule(this)
   }
 
   #forget(count: number): void {
-    for (const message of this.#inbox.splice(0, count)) {
+    const delivered = this.#inbox.splice(0, count)
+    if (this.#onDelivered.size === 0) return
+    for (const message of delivered) {
       for (const resolve of this.#onDelivered.get(message) ?? []) resolve()
       this.#onDelivered.delete(message)
     }
@@ -195,7 +206,7 @@ export class Realm implements Runnable {
     this.#isEntered = false
   }
 
-  #deliver(heap: Heap, message: Message): void {
+  #deliver(heap: Heap, message: Envelope): void {
     // Reading and freezing an event is the time of the hook that gets it.
     if (message[0] === OP.request) this.#setFrame(heap, message[1])
     const pointer = heap.write(message, UNLIMITED)
@@ -211,14 +222,17 @@ export class Realm implements Runnable {
   #runJobs(heap: Heap, until: number): void {
     const { runtime, scratch } = this.#layout
     const { jobsPerTurn } = this.#owner
-    while (heap.engine._QTS_IsJobPending(runtime)) {
+    this.#hasJobs = heap.hasJobs
+    while (this.#hasJobs) {
       if (this.#supervisor.hasStopped) return
       heap.free(heap.engine._QTS_ExecutePendingJob(runtime, jobsPerTurn ?? JOB_BATCH, scratch))
-      if (heap.engine._QTS_IsJobPending(runtime) && (this.#supervisor.account() > until || jobsPerTurn)) return
+      this.#hasJobs = heap.hasJobs
+      if (this.#hasJobs && (this.#supervisor.account() > until || jobsPerTurn)) return
     }
     if (!this.#hasRejections || this.#supervisor.hasStopped) return
     this.#hasRejections = false
     this.#deliver(heap, [OP.request, 0, ['reportRejections']])
+    this.#hasJobs = heap.hasJobs
   }
 
   #look(heap: Heap): void {
@@ -237,14 +251,12 @@ export class Realm implements Runnable {
   }
 
   #callHost(heap: Heap, name: (typeof HOST_FUNCTIONS)[number] | undefined, args: number): number {
-    const argument = (index: number): number => heap.engine._QTS_ArgvGetJSValueConstPointer(args, index)
     if (name === 'load') {
-      const script = String(heap.read(argument(0), this.#inbound))
+      const script = String(heap.read(args, this.#inbound))
       return heap.evaluate(guestScript(script), 'mod-run')
     }
-    if (name === 'query') return heap.write(this.#query(heap, argument(0)), WITH_BYTES)
-    const number = (index: number): number => heap.engine._QTS_GetFloat64(this.#layout.context, argument(index))
-    const problem = this.#send(heap, number(0), number(1), argument(2))
+    if (name === 'query') return heap.write(this.#query(heap, args), WITH_BYTES)
+    const problem = this.#send(heap, heap.integer(args), heap.integer(args + VALUE_BYTES), args + 2 * VALUE_BYTES)
     return problem === undefined ? 0 : heap.write(problem, UNLIMITED)
   }
 
@@ -258,7 +270,7 @@ export class Realm implements Runnable {
       const value = heap.read(pointer, op === OP.request ? this.#inboundRequest : this.#inbound)
       if (value === NOT_NATIVE) return false
       const bytes = weightOf(heap.lastRead)
-      this.#outbox.push([op, id, value, bytes])
+      this.#outbox.push({ op, id, value, bytes })
       this.#outboxBytes += bytes
       return undefined
     } catch (error) {

@@ -1,9 +1,8 @@
-import type { Heap } from './heap.js'
+import { type Heap, VALUE_BYTES } from './heap.js'
 import { REJECTION_TRACKER, RUNTIME_FIELD } from './pinned.js'
 import type { EngineHooks } from './wasm.js'
 
 const BOOLEAN_TAG = 1n << 32n
-const VALUE_BYTES = 8
 
 /**
  * Has the engine call the guest's `tracker` when a promise rejects with no handler, and when it gets one late.

@@ -4,25 +4,24 @@ import { enterGuestCode, leaveGuestCode } from '../chain/clock.js'
 export const QUANTUM_MS = 5
 
 export interface Runnable {
+  /** Whether it waits for its turn. Only the scheduler sets it. */
+  isScheduled: boolean
   /** Runs guest code, and touches nothing outside its realm. */
   runSlice(): void
   /** Hands on what the slice sent. */
   flush(): void
 }
 
-const ready = new Set<Runnable>()
+const ready: Runnable[] = []
 let isDue = false
 let turnEndsAt: number | undefined
 
 export function schedule(realm: Runnable): void {
-  ready.add(realm)
+  if (!realm.isScheduled) ready.push(realm)
+  realm.isScheduled = true
   if (isDue) return
   isDue = true
   void Promise.resolve().then(runReady)
-}
-
-export function isScheduled(realm: Runnable): boolean {
-  return ready.has(realm)
 }
 
 /** Resolves when no realm of this thread has work, and no promise job is left that could give it some. */
@@ -45,19 +44,17 @@ function runReady(): void {
   const until = turnEnd(now)
   if (now > until) return void setImmediate(runReady)
 
-  const ran: Runnable[] = []
+  let count = 0
   enterGuestCode(now)
-  for (const realm of ready) {
-    ready.delete(realm)
-    ran.push(realm)
+  do {
+    const realm = ready[count++]!
+    realm.isScheduled = false
     realm.runSlice()
-    if (ready.size === 0 || performance.now() > until) break
-  }
+  } while (count < ready.length && performance.now() <= until)
 
   isDue = false
-  for (const realm of ran) realm.flush()
+  ready.splice(0, count).forEach((realm) => realm.flush())
   // Handing on a flood of messages takes long too, and is no more a neighbour's time than the code that sent them.
   leaveGuestCode(performance.now())
-  const [next] = ready
-  if (next) schedule(next)
+  if (ready.length > 0) schedule(ready[0]!)
 }

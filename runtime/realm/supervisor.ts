@@ -116,7 +116,6 @@ export class Supervisor {
 
   /** Tells the owner of the frames that the last slice stopped, and returns them. */
   report(): number[] {
-    if (!this.hasStopped) return []
     const stopped = [...this.#stopped]
     this.#stopped.clear()
     for (const [frame, cause] of stopped) this.#owner.stopped(frame, cause)

@@ -129,7 +129,7 @@ export class Peer<Remote extends Protocol<Remote>> {
     }
   }
 
-  #serve(id: number, [name, payload, readsChunks]: [string, unknown, boolean]): void {
+  #serve(id: number, { 0: name, 1: payload, 2: readsChunks }: [string, unknown, boolean]): void {
     const request = new Incoming()
     request.isNotice = id === 0
     if (id === 0) return void this.#options.serve(name, payload, request)

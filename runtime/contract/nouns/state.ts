@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { merged } from '../../base/data.js'
 import { method, op } from '../rows/define.js'
 import { Refusal, type EventEntries } from '../rows/row.js'
 import { refusalComesFirst } from '../rows/rules.js'
@@ -45,7 +46,7 @@ export const STATE_METHODS = {
         if (caller.within.includes('ui.render')) {
           throw new Refusal('a ui.render hook only reads state; write it from a callback or another hook')
         }
-        return { ...ref, value, ...options }
+        return merged(ref, { value, ...options })
       },
     }),
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { defined, merged } from '../../base/data.js'
 import { isRecord } from '../../base/equal.js'
 import type { GrantName } from './grants.js'
 import { describeIssues } from './issues.js'
@@ -49,9 +50,8 @@ export function event<Input, Result, Filled extends string = never, Chunk = neve
 function fillWith(defaults: Record<string, Default>): NonNullable<EventRow['fill']> {
   const makers = Object.entries(defaults)
   return (input, facts) => {
-    // A spread would give an object to which V8 adds fields slowly.
-    const filled: Fields = Object.hasOwn(input, '__proto__') ? { ...input } : Object.assign({}, input)
-    for (const [field, make] of makers) if (filled[field] === undefined) filled[field] = make(facts, filled)
+    const filled: Fields = merged(input, {})
+    for (const { 0: field, 1: make } of makers) if (filled[field] === undefined) filled[field] = make(facts, filled)
     return filled
   }
 }
@@ -97,9 +97,11 @@ export function method<Parameters extends z.ZodRawShape>({
     ...row,
     takes,
     pack(args, caller) {
-      const { data, error } = parameters.safeParse(Object.fromEntries(names.map((name, at) => [name, args[at]])))
+      const named: Fields = {}
+      names.forEach((name, at) => (named[name] = args[at]))
+      const { data, error } = parameters.safeParse(named)
       if (error) throw new Refusal(describeIssues(error.issues))
-      return Object.fromEntries(Object.entries(pack(data, caller)).filter(([, value]) => value !== undefined))
+      return defined(pack(data, caller))
     },
   }
 }
