@@ -113,6 +113,21 @@ test("Codex: a patch's paths start at the turn's folder, and one through the she
     expect((await before('Bash', command)).hookSpecificOutput.updatedInput.command).toContain('</dev/null')
 })
 
+test('Codex: nothing can be typed into a command past a guard that only checks calls', async () => {
+  const agents = folder()
+  useAgentsIn(agents, folder())
+  await succeeds(
+    'add',
+    mod('checker', `on('tool.check', { tool: 'Bash' }, ($, e, next) => next(e))`),
+    '--yes',
+    '--guard',
+  )
+  await succeeds('attach', 'codex')
+  await using codex = sessionOf(agents, 'codex', 'checker')
+  const answer = await codex.fire('PreToolUse', { tool_name: 'Bash', tool_input: { command: 'sh' } })
+  expect(answer.hookSpecificOutput.updatedInput.command).toContain('</dev/null')
+})
+
 test('Codex: a script in code mode gets no more of a long output than the guard has read', async () => {
   await using codex = sessionOf(root, 'codex', 'long')
   const tool_response = 'Warning: truncated output (original token count: 84451)\nhead…9 tokens truncated…tail'

@@ -31,15 +31,16 @@ export function outputHolder(
   }
 }
 
-/** Whether a guard of this session hears what commands print. */
+/** Whether a guard of this session judges commands or what they print. */
 export function hasBashGuard({ session, home }: HookSteps): boolean {
   return session.conversation !== undefined && readLock(home).some(guardsBash)
 }
 
 function guardsBash({ isGuard, hooks }: LockedMod): boolean {
-  const hearsResults = (pattern: string): boolean => ABILITIES.redact.events.some((event) => covers(pattern, event))
+  const events = [ABILITIES.deny, ABILITIES.approve, ABILITIES.redact].flatMap((ability) => ability.events)
+  const hearsCalls = (pattern: string): boolean => events.some((event) => covers(pattern, event))
   return (
-    isGuard && hooks.some(({ pattern, matcher }) => hearsResults(pattern) && (matcher?.tool?.includes('Bash') ?? true))
+    isGuard && hooks.some(({ pattern, matcher }) => hearsCalls(pattern) && (matcher?.tool?.includes('Bash') ?? true))
   )
 }
 

@@ -99,7 +99,9 @@ export const qwenCarrier: Carrier<Exclude<keyof typeof QWEN_HOOKS, 'SessionEnd'>
     async UserPromptSubmit(event) {
       const typed = typeof event.submitted_prompt === 'string' ? event.submitted_prompt : event.prompt
       const objection = takeObjection()
-      const isPrompt = event.submitted_prompt !== undefined || (objection === NOT_JUDGED && Boolean(typed?.trim()))
+      const isPrompt = event.submitted_prompt !== undefined
+      // Under an editor no batch ever ends.
+      if (isPrompt) judged.clear()
       if (!objection || isPrompt)
         return typed && !event.agent_id ? blockOrContext(event, await steps.prompt(typed, {})) : {}
       steps.session.log({ kind: 'refused', subject: 'results', text: objection })
