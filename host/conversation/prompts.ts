@@ -1,4 +1,5 @@
 import { defined } from '../../runtime/base/data.js'
+import { isSameData } from '../../runtime/base/equal.js'
 import { messageOf } from '../../runtime/base/errors.js'
 import { labelContext } from '../../runtime/contract/tool-results/render.js'
 import { textOfBlocks } from '../../runtime/contract/tool-results/rules.js'
@@ -60,19 +61,35 @@ export class Prompts {
       entries.push(entry)
       return { text: entry.text, origin: prompt.origin }
     }
+    let kept = attachments ?? []
     const queued = outbox.claimPrompt(text)
     const answering = queued
       ? enter(queued)
       : session.dispatch('prompt.submit', defined({ text, origin, attachments, turnId: running?.id }), {
           signal,
-          core: (e) =>
-            enter({ text: e.text, context: labelled('prompt.submit', e.context), origin: e.origin, isScreened: false }),
+          core(e) {
+            kept = e.attachments ?? []
+            return enter({
+              text: e.text,
+              context: labelled('prompt.submit', e.context),
+              origin: e.origin,
+              isScreened: false,
+            })
+          },
         })
     const { drop } = await answering.catch((error: unknown): Dropped => ({ drop: messageOf(error) }))
     if (drop === undefined && entries.length > 0) {
       const sent = entries.map((entry) => entry.text).join('\n')
       const context = [...outbox.takeContext(), ...entries.flatMap(({ rows }) => textsOf(rows.slice(1)))]
-      return { action: 'send', text: sent, isChanged: sent !== text, context, remarks: outbox.takeRemarks() }
+      const changed = !isSameData(kept, attachments ?? []) && { attachments: kept }
+      return {
+        action: 'send',
+        text: sent,
+        isChanged: sent !== text,
+        context,
+        ...changed,
+        remarks: outbox.takeRemarks(),
+      }
     }
     // A guard that fails after `next` refuses a prompt that has already entered.
     transcript.retract(entries.flatMap(({ rows }) => rows))

@@ -1,4 +1,5 @@
 import { defined } from '../../runtime/base/data.js'
+import { withErrorTags, withoutErrorTags } from '../../runtime/contract/tool-results/render.js'
 import type { ContentBlock } from '../../runtime/contract/tool-results/rules.js'
 import type { ToolCall } from '../base/tool-event.js'
 import type { Ledger, ReadResult } from './ledger.js'
@@ -46,11 +47,17 @@ export function joinReplies(parts: readonly PartReply[]): Omit<ToolReply, 'remar
   const hasBlocks = told.some(({ blocks }) => blocks)
   return defined({
     status: (told.find(({ isError }) => isError) ?? told[0]!).status,
-    text: [...new Set(told.map(({ text }) => text))].join('\n'),
+    text: joinTexts([...new Set(told.map(({ text }) => text))]),
     blocks: hasBlocks ? told.flatMap(({ text, blocks }) => blocks ?? textBlock(text)) : undefined,
     isError: told.some(({ isError }) => isError),
     isChanged: changed.length > 0,
     context: [...new Set(parts.flatMap(({ context }) => context))],
     halt: parts.find(({ halt }) => halt)?.halt,
   })
+}
+
+/** Several errors get one pair of tags, which an adapter can take off again. */
+function joinTexts(texts: readonly string[]): string {
+  const bare = texts.map(withoutErrorTags).join('\n')
+  return texts.some((text) => text !== withoutErrorTags(text)) ? withErrorTags(bare) : bare
 }

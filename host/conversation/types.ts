@@ -135,8 +135,15 @@ export interface PromptOptions extends Abortable {
 }
 
 export type PromptAnswer = WithRemarks &
+  /** `attachments` is present if mods changed them. Send only those that it still lists. */
   (
-    | { action: 'send'; text: string; isChanged: boolean; context: string[] }
+    | {
+        action: 'send'
+        text: string
+        isChanged: boolean
+        context: string[]
+        attachments?: PromptOptions['attachments']
+      }
     /** A mod's command has run. Show `text`, and send nothing. */
     | { action: 'answered'; text: string; exitCode?: number | undefined }
     | { action: 'dropped'; reason: string }

@@ -52,6 +52,8 @@ export interface AgentTable {
   abilities: Readonly<Record<AbilityName, Support>>
   /** Events that its carrier raises and that no ability names. */
   alsoRaises?: readonly string[]
+  /** Methods of `$` that its carrier answers and that no ability names. */
+  alsoServes?: readonly string[]
   /** On demand, so that a running session never loads the editors of settings. */
   settings(): Promise<AgentSettings>
 }

@@ -19,6 +19,8 @@ export interface SessionFacts {
   cwd: string
   sessionId: string
   transcriptPath?: string | undefined
+  /** Answers to the calls on `$` that the table's `alsoServes` names. */
+  handlers?: ConversationOptions['handlers']
 }
 
 /**
@@ -80,12 +82,13 @@ export class AttachedSession {
 
   /** The one place where the options of an attached session are made. */
   #options(installed: ConversationOptions): ConversationOptions {
-    const { table, home, sessionId, transcriptPath } = this.#facts
+    const { table, home, sessionId, transcriptPath, handlers } = this.#facts
     return {
       ...installed,
       builtinCommands: table.commands,
       sessionId,
       transcriptPath,
+      handlers,
       record: this.#isRecorded ? newRecordingIn(recordingsPath(home), `${table.name}-${sessionId}`) : undefined,
       on: {
         log: ({ plugin, text, to }) =>

@@ -18,8 +18,8 @@ export interface AgentFit {
 
 /** What every session raises, whatever the agent. */
 const ALWAYS_RAISED = ['session.start', 'session.end', 'classic.SessionEnd', 'plugin.register', 'engine.create']
-/** The calls that need an agent's help and that none gives. They get the answer of Claude Code without a screen. */
-const NEVER_SERVED = `
+/** The calls that need an agent's help and that no ability names. They get the answer of Claude Code without a screen. */
+const UNSERVED = `
   agent.* audio.* config.* mcp.* vcs.* prompt.fill prompt.suggest prompt.read prompt.paint prompt.media
   session.compact session.load session.send session.identity session.authorize ui.copy ui.selection
   ui.place ui.view ui.notice`
@@ -60,7 +60,7 @@ function fitOfCall(table: AgentTable, method: string): AgentFit {
   const name = `$.${method}`
   const fit = fitOfAbilities(table, name, ({ calls = [] }) => calls.includes(method))
   if (fit) return fit
-  const isServed = !NEVER_SERVED.some((pattern) => covers(pattern, method))
+  const isServed = table.alsoServes?.includes(method) || !UNSERVED.some((pattern) => covers(pattern, method))
   return isServed ? { name, works: 'yes', notes: [] } : { name, works: 'no', notes: ['The agent has no part in it.'] }
 }
 

@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path'
+import { pathToFileURL } from 'node:url'
 import { lockPath } from '../../installed/home.js'
 import type { AgentSettings, AttachPlace } from './agent-table.js'
 import { cannotEdit } from './drafts.js'
@@ -6,8 +7,8 @@ import { cannotEdit } from './drafts.js'
 const MARK = '// Written by mod-run attach.'
 
 /**
- * The attachment of an agent that loads code: one file of ours in its folder. `body` can use `launcher()`, and for the
- * case that this fails, `complaint(error)` and `refusal(error, kind)`. These need nothing but the lock file.
+ * The attachment of an agent that loads code: one file of ours in its folder. `body` can import `launcherUrl` with
+ * `launcher()`, and if this fails, use `complaint(error)` and `refusal(error, kind)`. These need only the lock file.
  */
 export function loaderFile(relativePath: string, body: string): AgentSettings {
   const pathIn = ({ folder }: AttachPlace): string => join(folder, relativePath)
@@ -27,7 +28,8 @@ function preamble(launcher: string): string {
   return `${MARK} mod-run detach removes it.
 import { readFileSync } from 'node:fs'
 
-const launcher = () => import(${JSON.stringify(launcher)})
+const launcherUrl = ${JSON.stringify(pathToFileURL(launcher).href)}
+const launcher = () => import(launcherUrl)
 const complaint = (error) => \`mod-run did not load. Run mod-run attach again. \${error?.message ?? error}\`
 
 /** Why a "call" or a "prompt" is refused, if a guard is installed for it. A lock file that cannot be read may name one. */

@@ -62,6 +62,9 @@ export interface PiUi {
   notify(message: string, type?: 'info' | 'warning'): void
   setStatus(key: string, text: string | undefined): void
   setWidget(key: string, content: string[] | ((tui: PiTerminal) => PiComponent) | undefined): void
+  getEditorText(): string
+  setEditorText(text: string): void
+  pasteToEditor(text: string): void
   onTerminalInput(handler: (data: string) => { consume: boolean } | undefined): () => void
 }
 
@@ -82,10 +85,11 @@ export interface PiContext extends Cancellable {
     streamSimple(model: PiModel, context: object, options?: object): { result(): Promise<PiMessage> }
   }
   isIdle(): boolean
+  hasPendingMessages(): boolean
   abort(): void
 }
 
-export type PiCall = { toolName: string; toolCallId: string; input: Fields }
+export type PiCall = { toolName: string; toolCallId: string; parentToolCallId?: string; input: Fields }
 export type PiNote = { customType: string; content: string; display: boolean }
 export type PiBoundary = { entries: object[]; outcome: 'completed' | 'aborted' | 'error' }
 export type PiSummary = { summary: string; firstKeptEntryId: string; tokensBefore: number; usage?: PiUsage }
@@ -108,7 +112,7 @@ export interface PiEvents {
     signal: AbortSignal
   }
   model_select: { model: PiModel }
-  input: { text: string; streamingBehavior?: string }
+  input: { text: string; images?: { mimeType: string }[]; streamingBehavior?: string }
   before_agent_start: { systemPrompt: string }
   message_end: { message: PiMessage }
   tool_call: PiCall
@@ -141,6 +145,7 @@ export interface PiApi {
 /** pi's own modules, which only a file that pi loads can import. */
 export interface PiModules {
   agent: {
+    copyToClipboard(text: string): Promise<void>
     createLocalBashOperations(options: { shellPath?: string | undefined }): PiShell
     compact(
       preparation: object,

@@ -1,5 +1,6 @@
 import { isRecord } from '../../../runtime/base/equal.js'
 import type { ContentBlock } from '../../../runtime/contract/tool-results/rules.js'
+import type { ToolMap } from '../../conversation/tool-map.js'
 import type * as Types from '../../conversation/types.js'
 import { replyText } from '../base/plain-text.js'
 import type { PiBlock, PiMessage, PiResult, PiUsage } from './api.js'
@@ -24,6 +25,14 @@ function claudeBlocks(blocks: PiBlock[]): ContentBlock[] {
   })
 }
 
+/** pi's images have no names. A number tells them apart, should a mod take some out. */
+export function attachmentOf(
+  { mimeType }: { mimeType: string },
+  index: number,
+): { type: 'image'; mediaType: string; filename: string } {
+  return { type: 'image', mediaType: mimeType, filename: `image-${index + 1}` }
+}
+
 export function usageOf(usage: PiUsage | undefined, model?: string): Types.RequestUsage | undefined {
   return (
     usage && {
@@ -37,10 +46,21 @@ export function usageOf(usage: PiUsage | undefined, model?: string): Types.Reque
   )
 }
 
-export function historyOf(messages: readonly PiMessage[]): Types.ApiMessage[] {
+/** A past call as mods see it. An edit in several places has one result, so its first part stands for it. */
+function pastCall(block: PiBlock, tools: ToolMap): PiBlock {
+  if (block.type !== 'toolCall') return block
+  try {
+    const { tool, input } = tools.toClaude({ tool: block.name, input: block.arguments })[0]!
+    return { ...block, name: tool, arguments: input }
+  } catch {
+    return block
+  }
+}
+
+export function historyOf(messages: readonly PiMessage[], tools: ToolMap): Types.ApiMessage[] {
   return messages.flatMap((message): Types.ApiMessage[] => {
     const { role, summary, toolCallId, isError } = message
-    const content = claudeBlocks(blocksOf(message))
+    const content = claudeBlocks(blocksOf(message).map((block) => pastCall(block, tools)))
     if (role === 'user' || role === 'assistant') return [{ role, content }]
     if (role === 'toolResult')
       return [{ role: 'user', content: [{ type: 'tool_result', tool_use_id: toolCallId, content, is_error: isError }] }]
@@ -90,5 +110,7 @@ export function withAnswer(message: PiMessage, { text, toolCalls }: Types.StepAn
   })
   const said: PiBlock[] = text ? [{ type: 'text', text }] : []
   const content = [...blocks.filter(({ type }) => type === 'thinking'), ...said, ...calls]
+  // pi runs no call of an answer that was cut off.
+  if (message.stopReason === 'length') return { ...message, content }
   return { ...message, content, stopReason: calls.length > 0 ? 'toolUse' : 'stop' }
 }

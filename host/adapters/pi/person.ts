@@ -1,4 +1,4 @@
-import { writeSync } from 'node:fs'
+import { Writable } from 'node:stream'
 import { safeText } from '../../../runtime/base/text.js'
 import type { Remark } from '../../conversation/types.js'
 import { remarkText } from '../base/plain-text.js'
@@ -26,6 +26,7 @@ export class Person {
     if (remark.kind === 'status') {
       ui.setStatus(`mod-run ${remark.plugin}`, remark.text ? text.replace(/\s+/g, ' ') : undefined)
     } else if (!hasUI) process.stderr.write(`${text}\n`)
+    else if (remark.kind === 'notice' && remark.plugin === undefined) this.warn(remark.text)
     else {
       const at = performance.now()
       this.#toasts = [...this.#toasts.filter((toast) => at - toast.at < TOAST_MS), { text, at }].slice(-MAX_TOASTS)
@@ -33,13 +34,20 @@ export class Person {
     }
   }
 
+  warn(text: string): void {
+    const { ui, hasUI } = this.#context
+    this.#toasts = []
+    if (hasUI) ui.notify(remarkText({ text }), 'warning')
+    else process.stderr.write(`${remarkText({ text })}\n`)
+  }
+
   /** A command's answer. It stays in the session, and pi never sends it to the model. */
   answer(text: string): void {
     const { mode, ui } = this.#context
     if (!text) return
     this.#toasts = []
-    // Under `-p`, pi turns `process.stdout` to stderr.
-    if (mode === 'print') writeSync(1, `${safeText(text)}\n`)
+    // Under `-p`, pi turns `process.stdout.write` to stderr.
+    if (mode === 'print') Writable.prototype.write.call(process.stdout, `${safeText(text)}\n`, 'utf8')
     else if (mode === 'rpc') ui.notify(safeText(text))
     else this.#pi.appendEntry(ENTRY_TYPE, safeText(text))
   }

@@ -77,13 +77,17 @@ export class PiServices {
             )
           }
           const whole = withPrefix.slice(0, -typed.length) + String(command)
-          const { exitCode } = await local.exec(whole, cwd, { signal, onData: keep })
+          // What it had printed when the person stopped it passes the mods too.
+          const { exitCode } = await local.exec(whole, cwd, { signal, onData: keep }).catch((error: unknown) => {
+            if (!signal?.aborted) throw error
+            return { exitCode: null }
+          })
           return (ran = { text: String(printed), exitCode: exitCode ?? 1 })
         }
-        const reply = await session.callForPerson({ tool: 'bash', input: { command: typed } }, run, { signal })
+        const reply = await session.callForPerson({ tool: 'bash', input: { command: typed } }, run)
         ui.setWidget('mod-run shell', undefined)
-        signal?.throwIfAborted()
         onData(Buffer.from([ran && !reply.isChanged ? ran.text : replyText(reply), ...reply.context].join('\n')))
+        signal?.throwIfAborted()
         return { exitCode: ran?.exitCode || Number(reply.isError) }
       },
     }

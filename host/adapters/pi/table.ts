@@ -6,21 +6,6 @@ import type { Fields } from '../../../runtime/contract/rows/row.js'
 import type { TranslatedTool } from '../../conversation/types.js'
 import type { AgentTable } from '../base/agent-table.js'
 
-const LOADER = `export default async function (pi) {
-  try {
-    const modules = { agent: await import('@earendil-works/pi-coding-agent'), tui: await import('@earendil-works/pi-tui') }
-    const { home, load } = await launcher()
-    const { attachToPi } = await load('agent-pi')
-    attachToPi(pi, modules, home)
-  } catch (error) {
-    const warn = (context, text) => (context.hasUI ? context.ui.notify(text, 'warning') : console.error(text))
-    pi.on('session_start', (_, context) => warn(context, complaint(error)))
-    pi.on('tool_call', () => refusal(error, 'call') && { block: true, reason: refusal(error, 'call') })
-    pi.on('input', (_, context) => refusal(error, 'prompt') && (warn(context, refusal(error, 'prompt')), { action: 'handled' }))
-  }
-}
-`
-
 /** The file that pi will open: it drops a leading `@`, takes a file URL, and reads other spaces as plain ones. */
 function pathOf(written: unknown): unknown {
   if (typeof written !== 'string') return written
@@ -105,11 +90,11 @@ export const PI: AgentTable = {
   abilities: {
     deny: 'yes',
     rewrite: 'yes',
-    answer: 'yes',
+    answer: { partly: 'The terminal shows the answer as a failure. The model reads a success.' },
     redact: 'yes',
     failure: 'yes',
     toolContext: 'yes',
-    approve: 'yes',
+    approve: { partly: 'With `-p` there is nobody to ask, and the call is refused.' },
     promptContext: 'yes',
     promptRewrite: 'yes',
     submit: 'yes',
@@ -123,10 +108,11 @@ export const PI: AgentTable = {
     steps: { partly: 'A hook hears an answer once it is whole. It can change the answer, but not the request.' },
     usage: 'yes',
     model: 'yes',
-    ask: 'yes',
+    ask: { partly: 'With `-p` there is nobody to ask, and the call is refused.' },
     toasts: 'yes',
     drawing: { partly: 'The band above the prompt and panes are painted. Other sites are not.' },
   },
   alsoRaises: ['session.compact', 'classic.PreCompact', 'classic.PostCompact', 'classic.StopFailure'],
-  settings: async () => (await import('../base/loader-file.js')).loaderFile('extensions/mod-run.js', LOADER),
+  alsoServes: ['prompt.fill', 'prompt.read', 'ui.copy'],
+  settings: async () => (await import('./settings.js')).settings,
 }

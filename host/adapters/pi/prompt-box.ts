@@ -1,0 +1,26 @@
+import { safeText } from '../../../runtime/base/text.js'
+import type { Handlers } from '../../session/options.js'
+import type { PiModules, PiUi } from './api.js'
+import type { Widget } from './widget.js'
+
+/** The calls on `$` that reach pi's editor and the clipboard. pi does not tell where the cursor is. */
+export function promptBoxHandlers(ui: PiUi, agent: PiModules['agent'], widget: Widget): Handlers {
+  return {
+    'prompt.read'() {
+      const text = ui.getEditorText()
+      return { text, cursor: text.length }
+    },
+    'prompt.fill'({ text, mode }) {
+      if (!widget.isEditorInFront) return { isFilled: false, refusal: 'dialog' }
+      if (mode === 'insert') ui.pasteToEditor(safeText(text))
+      else ui.setEditorText((mode === 'append' ? ui.getEditorText() : '') + safeText(text))
+      widget.repaint()
+      return { isFilled: true }
+    },
+    'ui.copy': ({ text }) =>
+      agent.copyToClipboard(text).then(
+        () => ({ isCopied: true }),
+        () => ({ isCopied: false, reason: 'no-clipboard' }),
+      ),
+  }
+}
