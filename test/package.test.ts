@@ -1,9 +1,11 @@
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
+import { sessionOf, useAgentsIn } from './adapters/support.js'
 import { PROJECT } from './cli/support.js'
+import { folder, mod } from './support/folders.js'
 import { install, INSTALL_MS, run } from './support/npm.js'
 
 const manifest = JSON.parse(readFileSync(`${PROJECT}package.json`, 'utf8'))
@@ -76,11 +78,24 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
     expect(await bin('mod-run', 'test', 'shell-guard')).toMatch(/^ [1-9]\d* pass\n 0 fail$/m)
   })
 
+  test('an agent that it attaches runs an added mod', async () => {
+    const root = folder({})
+    useAgentsIn(root, join(root, 'home'))
+    vi.stubEnv('PATH', `${dirname(process.execPath)}:${process.env.PATH}`)
+    await bin('mod-run', 'add', mod('refuses', `on('tool.call', () => ({ deny: 'not today' }))`), '--yes', '--guard')
+    await bin('mod-run', 'attach', 'qwen')
+    await using session = sessionOf(root, 'qwen', 'one')
+
+    const answer = await session.fire('PreToolUse', { tool_name: 'run_shell_command', tool_input: { command: 'ls' } })
+    expect(JSON.stringify(answer)).toContain('not today')
+  })
+
   test(
     'a program that imports it compiles strictly, with its declarations checked, and runs',
     async () => {
+      // The optional peer `ai` is not installed, and no other entry may need it.
       const imports = Object.keys(manifest.exports)
-        .filter((path) => !path.endsWith('.json'))
+        .filter((path) => !path.endsWith('.json') && path !== './ai-sdk')
         .map((path) => `import 'mod-run${path.slice(1)}'\n`)
       writeFileSync(join(app, 'main.ts'), imports.join('') + CONSUMER)
       await run(

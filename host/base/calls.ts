@@ -1,6 +1,6 @@
 import { ModError } from '../../runtime/base/errors.js'
 import type { Fields, Origin } from '../../runtime/contract/rows/row.js'
-import type { GuardReport, ReviewRequest, Rewrite } from '../../runtime/wire/session-messages.js'
+import type { GuardReport, Hearers, ReviewRequest } from '../../runtime/wire/session-messages.js'
 
 /** What a `core` function or a handler is told besides the event. */
 export interface CoreContext {
@@ -37,7 +37,7 @@ export interface CallOptions {
   onGuards?(report: GuardReport): void
   /** For a chain around a tool's result: says what an answer comes to, for a guard. */
   review?(request: ReviewRequest): Fields
-  rewrite?: Rewrite
+  hearers?: Hearers | undefined
 }
 
 /** Runs an event through the mods as it is given. An event that the profile lacks is an empty chain. */

@@ -4,7 +4,7 @@ import { ToolNames } from '../base/aliases.js'
 import type { Dispatch } from '../base/calls.js'
 import type { Tape } from '../base/tape.js'
 import type { HookEventName, HookInput, HookOutcome, HookOutput } from './format/types.js'
-import { runStages, type StageResults } from './stages.js'
+import { runStages, shownToMods, type StageResults } from './stages.js'
 import { cut } from '../../runtime/base/data.js'
 import { type Dialect, DIALECTS, ruleOf } from './format/dialects.js'
 import { envelopeOf } from './envelope.js'
@@ -107,6 +107,10 @@ export class ClassicHooks {
   isHooked(event: HookEventName): boolean {
     const { hookedStages } = this.#setup.tape ?? this.outline
     return hookedStages.some((stage) => stage.endsWith(` ${event}`))
+  }
+
+  inputForMods<Name extends HookEventName>(event: Name, given: HookInput<Name>, names: ToolNames): Fields {
+    return shownToMods(event, envelopeOf(event, given, this.#setup), names)
   }
 
   /** Asks the system-scope hooks alone, which come before the `tool.call` chain. */

@@ -86,13 +86,19 @@ async function screenToolUse(setup: StagesSetup, first: StageResults): Promise<H
   }
 }
 
+export function shownToMods(event: HookEventName, input: Fields, names: ToolNames): Fields {
+  if (typeof input.tool_name !== 'string') return input
+  const tool = names.shown(input.tool_name)
+  return event === 'PreToolUse'
+    ? toolEventOf({ tool, input: input.tool_input as Fields, id: input.tool_use_id as string })
+    : { ...input, tool_name: tool }
+}
+
 async function askMods(setup: StagesSetup, input: Fields): Promise<ChainAnswer> {
   const { event, names, abridged, signal } = setup
   const tool = typeof input.tool_name === 'string' ? input.tool_name : undefined
   const isFlat = event === 'PreToolUse'
-  const shown = isFlat
-    ? toolEventOf({ tool: names.shown(tool!), input: input.tool_input as Fields, id: input.tool_use_id as string })
-    : { ...input, ...abridged, ...(tool !== undefined && { tool_name: names.shown(tool) }) }
+  const shown = shownToMods(event, { ...input, ...abridged }, names)
   const hidden = Object.fromEntries(['tool_name', ...Object.keys(abridged ?? {})].map((field) => [field, input[field]]))
   const stages: StageResults[] = []
   let plugin: string | undefined

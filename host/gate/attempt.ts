@@ -9,7 +9,7 @@ import { defined, merged } from '../../runtime/base/data.js'
 import type { HookEventName, HookInput, HookOutcome } from '../classic/format/types.js'
 import type { CallOptions, Dispatch } from '../base/calls.js'
 import type { ToolNames } from '../base/aliases.js'
-import { jsonOf, type ToolResult, type ResultRules, unsuccessful } from './results.js'
+import { jsonOf, tagged, type ToolResult, type ResultRules, unsuccessful } from './results.js'
 import type { ToolAttempt, ToolHost, ToolOutcome, ToolStage, ToolStatus } from './types.js'
 import type { ToolCall } from '../base/tool-event.js'
 
@@ -54,8 +54,11 @@ export class Attempt {
   call: ToolCall
   /** The arguments that the guards on `tool.call` have judged. */
   judgedInput: Fields | undefined
-  /** What guards said on the last stage, and the plugin that changed its answer. */
+  /** What guards said on the last stage. */
   guards: GuardReport = {}
+  /** The plugin that last changed the arguments, unless a hook or the person did. */
+  rewriter: string | undefined
+  /** The plugin that changed the answer of the last stage. */
   author: string | undefined
   stage: ToolStage = 'budget'
   ran = false
@@ -116,6 +119,22 @@ export class Attempt {
     if (outcome.systemMessage) this.systemMessages.push(outcome.systemMessage)
     this.halt ??= outcome.halt
     return outcome
+  }
+
+  /** Asks the guards alone about a classic event, with no hook beneath them. */
+  async fireAtGuards(event: HookEventName, fields: Fields, except?: string): Promise<Fields> {
+    const input = this.rules.classic.inputForMods(event, { ...hookInputOf(this.call), ...fields }, this.rules.names)
+    const aliases = this.rules.names.all(this.call.tool)
+    const options: CallOptions = { core: () => ({}), signal: this.signal, aliases, hearers: { only: 'guards', except } }
+    return (await this.#dispatch(`classic.${event}`, input, options)) as Fields
+  }
+
+  /** A guard wants other arguments than those that somebody has put in since it judged the call. */
+  conflict(guard: string): Stopped {
+    const by = this.rewriter ?? 'A hook or the person'
+    const reason = `${by} changed the arguments, and the guard ${guard} does not let them run as they are`
+    this.rules.notify({ code: 'GUARD_CONFLICT', plugin: guard, message: `${reason}.` })
+    return new Stopped('denied', tagged(reason, this.rules))
   }
 
   #notingGuards(dispatch: Dispatch): Dispatch {

@@ -1,7 +1,9 @@
 import { isSameData } from '../../runtime/base/equal.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { isReadOnlyCall } from '../../runtime/contract/tool-results/read-only.js'
-import { type ToolCall, toolEventOf } from '../base/tool-event.js'
+import { GUARD_RULES } from '../../runtime/guards/rules.js'
+import type { Hearers } from '../../runtime/wire/session-messages.js'
+import type { ToolCall } from '../base/tool-event.js'
 import { approvalIgnored } from '../classic/stages.js'
 import { defined } from '../../runtime/base/data.js'
 import { stricter } from '../classic/format/output.js'
@@ -27,10 +29,16 @@ export async function clear(attempt: Attempt): Promise<void> {
   const answered = await requestPermission(attempt, verdict)
   if (answered && !verdict.needsPerson) {
     if (!rewrite(attempt, answered.updatedInput)) return
-    verdict = await examine(attempt)
+    verdict = await examineAgain(attempt)
     if (!verdict.needsPerson || verdict.decision === 'allow') return
   }
-  if (rewrite(attempt, await askPerson(attempt, verdict))) await examine(attempt)
+  const edited = await askPerson(attempt, verdict)
+  if (!rewrite(attempt, edited)) return
+  verdict = await examineAgain(attempt)
+  // The person has approved what they wrote, and not what a hook or a mod has made of it since.
+  const isUnseen = verdict.decision === 'ask' && verdict.needsPerson && !isSameData(attempt.call.input, edited)
+  if (isUnseen && attempt.rules.hasGuards() && rewrite(attempt, await askPerson(attempt, verdict)))
+    throw new Stopped('denied', 'The call was edited again after the guards had judged it.')
 }
 
 /** Validation, PreToolUse, the host's permission and `tool.check`. A deny ends the attempt. */
@@ -66,24 +74,32 @@ async function examine(attempt: Attempt): Promise<Verdict> {
   return undenied(attempt, await askMods(attempt, 'tool.check', verdict, async () => verdict))
 }
 
-/**
- * Guards judge the arguments that really run, so they are asked about any that a hook, a mod or the person has put in
- * since. Gives their question to the person, if they have one.
- */
+/** Has the guards on PreToolUse judge arguments that somebody else has put in. Gives their question, if they have one. */
 async function askGuardsAgain(attempt: Attempt, isRewritten: boolean): Promise<{ reason?: string } | undefined> {
-  const { guards, author, call } = attempt
-  const ask = async (event: string, except?: string): Promise<Fields> => {
-    const rewrite = { by: author ?? 'A hook or the person', args: call.input, except }
-    const answer = await attempt.raise(event, toolEventOf(call), { core: () => ({}), rewrite })
-    if (typeof answer.deny === 'string') throw new Stopped('denied', tagged(answer.deny, attempt.rules))
-    return answer
-  }
-  if (!isSameData(call.input, attempt.judgedInput)) await ask('tool.call')
-  attempt.judgedInput = call.input
-  const own = isSameData(guards.rewrite?.input, call.input) ? guards.rewrite?.guard : undefined
-  const { ask: reason } = isRewritten ? await ask('classic.PreToolUse', own) : {}
-  if (typeof reason === 'string') return { reason }
-  return guards.askedBy === undefined ? undefined : {}
+  const { guards, call, rules } = attempt
+  const isOwn = isSameData(guards.rewrite?.input, call.input)
+  const asked = guards.askedBy === undefined ? undefined : {}
+  // An answer that repeats the old arguments undoes a guard's rewrite, although it changes nothing.
+  if (!isRewritten && (isOwn || !guards.rewrite)) return asked
+  attempt.rewriter = attempt.author
+  const { deny, ask } = await attempt.fireAtGuards('PreToolUse', {}, isOwn ? guards.rewrite?.guard : undefined)
+  if (typeof deny === 'string') throw new Stopped('denied', tagged(deny, rules))
+  const wanted = attempt.guards.rewrite
+  if (wanted && !isSameData(wanted.input, call.input)) throw attempt.conflict(wanted.guard)
+  return typeof ask === 'string' ? { reason: ask } : asked
+}
+
+/** For arguments that were put in while a question was open. Guards on the stages of a question judge them too. */
+async function examineAgain(attempt: Attempt): Promise<Verdict> {
+  const verdict = await examine(attempt)
+  if (verdict.decision !== 'ask' || !attempt.rules.hasGuards()) return verdict
+  const judged = await askMods(attempt, 'tool.judge', verdict, async () => verdict, { only: 'guards' })
+  undenied(attempt, judged)
+  attempt.enter('PermissionRequest')
+  const answer = await attempt.fireAtGuards('PermissionRequest', { permission_suggestions: verdict.suggestions })
+  if (GUARD_RULES.get('classic.PermissionRequest')!.isRefusal(answer))
+    throw new Stopped('denied', 'A guard denied the call with its changed arguments.')
+  return firmer(verdict, judged)
 }
 
 function firmer(held: Verdict, offered: Verdict): Verdict {
@@ -101,6 +117,7 @@ function undenied(attempt: Attempt, verdict: Verdict): Verdict {
 function rewrite(attempt: Attempt, input: Fields | undefined): boolean {
   if (!input || isSameData(input, attempt.call.input)) return false
   attempt.call = { ...attempt.call, input }
+  attempt.rewriter = undefined
   return true
 }
 
@@ -134,6 +151,7 @@ async function askMods(
   event: 'tool.check' | 'tool.judge',
   before: Verdict,
   decide: () => Promise<Verdict>,
+  hearers?: Hearers,
 ): Promise<Verdict> {
   attempt.enter(event)
   const { call, rules } = attempt
@@ -144,6 +162,7 @@ async function askMods(
     event,
     defined({ input: call.input, tool_use_id: call.id, agentId: call.agentId, isReadOnly }),
     {
+      hearers,
       onAnswer: (name) => (plugin = name),
       core: async () => {
         const { decision, reason, rule } = await (deciding ??= decide())

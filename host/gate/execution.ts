@@ -1,5 +1,5 @@
 import { messageOf } from '../../runtime/base/errors.js'
-import { isRecord } from '../../runtime/base/equal.js'
+import { isRecord, isSameData } from '../../runtime/base/equal.js'
 import { escapeContext } from '../../runtime/base/data.js'
 import { labelContext } from '../../runtime/contract/tool-results/render.js'
 import { type Attempt, isSilent, Stopped } from './attempt.js'
@@ -17,7 +17,7 @@ import {
   replaced,
   unsuccessful,
 } from './results.js'
-import { toolEventOf } from '../base/tool-event.js'
+import { argumentsOf, toolEventOf } from '../base/tool-event.js'
 import { untilAborted } from '../base/waiting.js'
 import { ShownResults } from './shown-results.js'
 import type { ToolOutput } from './types.js'
@@ -31,7 +31,8 @@ export async function runAttempt(attempt: Attempt): Promise<void> {
       throw new Stopped('denied', "The host's budget of tool calls is used up.")
     }
     await clear(attempt)
-    attempt.toolResult = withOutputNoted(await runTool(attempt), rules)
+    const isJudged = !rules.hasGuards() || isSameData(attempt.call.input, attempt.judgedInput)
+    attempt.toolResult = withOutputNoted(await (isJudged ? runTool(attempt) : runThroughGuards(attempt)), rules)
   } catch (error) {
     if (signal.aborted) return
     attempt.toolResult = unsuccessful(error instanceof Stopped ? error.status : 'failed', messageOf(error), rules)
@@ -43,6 +44,38 @@ export async function runAttempt(attempt: Attempt): Promise<void> {
 export function refusalText(reason: string, attempts: readonly Attempt[], rules: ResultRules): string {
   const run = attempts.find(({ ran, output }) => ran && (rules.claudeTool === undefined || (output && !output.isError)))
   return tagged(run ? alreadyRan(run.call.tool, 'plugin', reason) : reason, rules)
+}
+
+/**
+ * For arguments that were changed after `tool.call`. Its guards hear it once more, around the tool itself, since a
+ * guard may choose by the arguments what to do with the output.
+ */
+async function runThroughGuards(attempt: Attempt): Promise<ToolResult> {
+  const { call, rules, context } = attempt
+  const shownResults = new ShownResults('tool.call', rules, true)
+  const stopped = (error: unknown): ToolResult => {
+    if (error instanceof Stopped) return unsuccessful(error.status, error.message, rules)
+    throw error
+  }
+  let running: Promise<ToolResult> | undefined
+  let isChanged = false
+  const answer = await attempt.raise('tool.call', toolEventOf(call), {
+    ...shownResults.forGuards,
+    hearers: { only: 'guards' },
+    core: async (e) => {
+      isChanged ||= !isSameData(argumentsOf(e), argumentsOf(toolEventOf(call)))
+      if (isChanged) return { deny: 'The arguments of this call cannot be changed again.' }
+      const toolResult = await (running ??= runTool(attempt).catch(stopped))
+      return shownResults.show({ toolResult, context: [...context], ran: attempt.ran })
+    },
+  })
+  await running
+  const guard = shownResults.guards.rewrite?.guard
+  const settled = isChanged || typeof answer.deny === 'string' ? undefined : shownResults.settle(answer)
+  context.splice(0, Infinity, ...(settled?.entry?.context ?? []))
+  if (settled) return settled.toolResult
+  if (isChanged && guard !== undefined) throw attempt.conflict(guard)
+  throw new Stopped('denied', refusalText(String(answer.deny), [attempt], rules))
 }
 
 async function runTool(attempt: Attempt): Promise<ToolResult> {

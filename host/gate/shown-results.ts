@@ -1,7 +1,7 @@
 import { defined, merged } from '../../runtime/base/data.js'
 import { isRecord, isSameData } from '../../runtime/base/equal.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
-import type { ReviewRequest } from '../../runtime/wire/session-messages.js'
+import type { GuardReport, ReviewRequest } from '../../runtime/wire/session-messages.js'
 import type { CallOptions } from '../base/calls.js'
 import type { Notice } from '../base/reports.js'
 import { forMods, replaced, type ResultRules, textOf, type ToolResult, unsuccessful } from './results.js'
@@ -29,11 +29,12 @@ const TEXT_IGNORED: Notice = Object.freeze({
 export class ShownResults {
   /** What the chain's dispatch needs for its guards. */
   readonly forGuards: Pick<CallOptions, 'review' | 'onGuards'>
+  /** What they have said, once the chain has answered. */
+  guards: GuardReport = {}
   readonly #showings: Showing[] = []
   readonly #rules: ResultRules
   readonly #takesBlocks: boolean
   readonly #hasGuards: boolean
-  #refs: readonly number[] | undefined
 
   constructor(event: 'tool.call' | 'tool.run', rules: ResultRules, hasGuards: boolean) {
     this.#rules = rules
@@ -42,7 +43,7 @@ export class ShownResults {
     this.forGuards = hasGuards
       ? {
           review: (request) => (request.step === 'reveal' ? this.#reveal(request) : this.#seal(request)),
-          onGuards: ({ refs }) => (this.#refs = refs),
+          onGuards: (report) => (this.guards = report),
         }
       : {}
   }
@@ -56,7 +57,7 @@ export class ShownResults {
   }
 
   /** What a `{ result }` comes to, and the entry that it stands for. A failure stays one, unless Claude Code's rules hold. */
-  settle(answer: Fields, refs = this.#refs): { toolResult: ToolResult; entry?: ShownResult } {
+  settle(answer: Fields, refs = this.guards.refs): { toolResult: ToolResult; entry?: ShownResult } {
     const open = refs ? this.#showings.filter(({ ref }) => refs.includes(ref)) : this.#showings
     const named = open.find(({ ref }) => ref === answer.ref)
     const isUnchanged = ({ shown }: Showing): boolean => isSameData(shown.result, answer.result)

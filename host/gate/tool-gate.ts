@@ -50,6 +50,7 @@ interface GateCall {
   screening?: HookOutcome | undefined
   /** The result that the answer stands for. */
   chosen?: ShownResult | undefined
+  guardedBy?: string | undefined
 }
 
 /** Puts mods, classic hooks and the host's permission in front of a tool, in the right order. */
@@ -114,8 +115,8 @@ export class ToolGate {
       const rules = this.#rulesFor(call, host)
       const stages = (await isExempt(call, host)) ? rules.withoutMods : dispatch
       const attempt = new Attempt({ call, host, rules, signal, dispatch: stages, system: undefined })
-      // The guards were asked about the wrapper.
-      if (call.wrapper) attempt.judgedInput = undefined
+      // The guards were asked about the wrapper, or about a name that they may not know.
+      if (call.wrapper || event.tool !== rules.names.shown(call.tool)) attempt.judgedInput = undefined
       await runAttempt(attempt)
       for (const notice of noticesOf(attempt)) rules.notify({ ...notice, plugin: origin.plugin })
       return forMods(attempt.toolResult, rules)
@@ -168,6 +169,7 @@ export class ToolGate {
         return shownResults.show(attempt)
       },
     })) as Fields
+    gateCall.guardedBy = shownResults.guards.guardedBy
     if (typeof answer.deny === 'string') {
       return unsuccessful('denied', refusalText(answer.deny, gateCall.attempts, rules), rules)
     }
@@ -214,7 +216,7 @@ function hasRun({ attempts }: GateCall): boolean {
 }
 
 function outcomeOf(toolResult: ToolResult, gateCall: GateCall): ToolOutcome {
-  const { rules, attempts, screening, chosen } = gateCall
+  const { rules, attempts, screening, chosen, guardedBy } = gateCall
   const isClaude = rules.claudeTool !== undefined
   const { status, text, result, output, content } = toolResult
   const fromHooks = chosen ? chosen.context : [(screening && contextOf(screening, 'PreToolUse', rules)) ?? []].flat()
@@ -239,6 +241,7 @@ function outcomeOf(toolResult: ToolResult, gateCall: GateCall): ToolOutcome {
     systemMessages: [...new Set(messages)],
     halt: screening?.halt ?? attempts.find((attempt) => attempt.halt)?.halt,
     updatedPermissions: updatedPermissions.length > 0 ? updatedPermissions : undefined,
+    guardedBy,
     attempts: attempts.map((attempt) => attempt.report()),
   })
 }

@@ -109,5 +109,7 @@ export interface ToolOutcome<Output extends ToolOutput = ToolOutput> {
   halt?: { reason?: string }
   /** Rules that a PermissionRequest hook wants the host to keep. */
   updatedPermissions?: unknown[]
+  /** A guard that has kept from the model what other plugins may have heard. They must not add to this outcome. */
+  guardedBy?: string
   attempts: ToolAttempt<Output>[]
 }

@@ -56,14 +56,14 @@ export class OpenCalls {
     options: RouteOptions,
     isTraced: boolean,
   ): Promise<unknown> {
-    const { core, signal, emit, aliases, onAnswer, onGuards, review, rewrite, wall, only, parent } = options
+    const { core, signal, emit, aliases, onAnswer, onGuards, review, hearers, wall, only, parent } = options
     const callId = (this.#lastId = (this.#lastId % 0x7fffffff) + 1)
     const call: OpenCall = { input, core, review, scope: new AsyncResource('mod-run'), runs: [] }
     const request: DispatchRequest = { callId, event, input }
     if (isTraced || aliases || onAnswer || wall || only || parent) {
       Object.assign(request, { isTraced, aliases, wantsAuthor: onAnswer !== undefined, wall, only, parent })
     }
-    if (review || rewrite) Object.assign(request, { isReviewed: review !== undefined, rewrite })
+    if (review || hearers) Object.assign(request, { isReviewed: review !== undefined, hearers })
     this.#calls.set(callId, call)
     const outgoing = connection.request('dispatch', request, emit)
 

@@ -40,6 +40,8 @@ export class ChainRun {
   readonly emit: Emit | undefined
   /** The links that it passed, each with the last run of the chain that it started. */
   readonly steps: { step: Step; beneath?: ChainRun | undefined }[] = []
+  /** From this step on, `next.trace` does not show what was returned: a guard stands there. */
+  concealedFrom = Infinity
   #sink: Emit | undefined
   #held: { chunk: unknown; isSent: boolean; resolve(): void; reject(error: unknown): void } | undefined
 
@@ -73,9 +75,13 @@ export class ChainRun {
   }
 
   /** `next.trace`: the links from here to the one that answered. */
-  trace(event: string): unknown[] {
-    const steps = this.steps.map(({ step }, i) => ({ index: this.lineage.depth + i, event, ...step }))
-    return [...steps, ...(this.steps.at(-1)?.beneath?.trace(event) ?? [])]
+  trace(event: string, concealedFrom = this.concealedFrom): unknown[] {
+    const steps = this.steps.map(({ step }, i) => {
+      const { returned: _, ...concealed } = step
+      return { index: this.lineage.depth + i, event, ...(i < concealedFrom ? step : concealed) }
+    })
+    const beneath = this.steps.at(-1)?.beneath?.trace(event, concealedFrom < this.steps.length ? 0 : undefined)
+    return [...steps, ...(beneath ?? [])]
   }
 
   #emit(chunk: unknown): Promise<void> {

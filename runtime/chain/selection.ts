@@ -32,7 +32,7 @@ export function select(
 }
 
 function leftOut(
-  { cause, stageOf, setting, audience }: RaisedEvent,
+  { event, cause, stageOf, setting, audience }: RaisedEvent,
   link: Link,
   hooks: readonly IndexedRegistration[],
 ): Selection {
@@ -47,7 +47,8 @@ function leftOut(
     if (above !== cause && hook.hasCatch) reentered.push(index)
     else skipped.push(index)
   }
-  if (stageOf && !setting.profile.hearsOwnStages) {
+  // An event is its own stage where guards are asked about it again.
+  if (stageOf && stageOf.event !== event && !setting.profile.hearsOwnStages) {
     const isHandling = ({ pattern, matcher }: IndexedRegistration): boolean =>
       selects(pattern, stageOf.event, link.tier) &&
       missedField(matcher, stageOf.event, stageOf.input, link.name, setting.profile) === undefined

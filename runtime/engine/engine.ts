@@ -19,11 +19,11 @@ import {
 } from '../contract/rows/row.js'
 import { eventRow, methodRow, NOUN_EVENT } from '../contract/table.js'
 import type { Emit } from '../base/ops.js'
-import { type GateLine, Guards } from '../guards/guards.js'
+import { type GateLine, Guards, isHearer } from '../guards/guards.js'
 import type { Construction, NumberedCall } from '../wire/drawing-messages.js'
 import type { Unregistration } from '../wire/guest-messages.js'
 import { Secrets } from '../base/mask.js'
-import type { GuardNotice, LossReport, OpenRequest, SavedState } from '../wire/session-messages.js'
+import type { GuardNotice, Hearers, LossReport, OpenRequest, SavedState } from '../wire/session-messages.js'
 import { Nouns } from './nouns.js'
 import type { LoadedMod } from './loaded-mod.js'
 import type { SandboxSetting } from './sandbox.js'
@@ -71,6 +71,7 @@ export interface RaiseOptions {
   method?: string
   emit?: Emit | undefined
   stageOf?: RaisedEvent['stageOf']
+  hearers?: Hearers | undefined
   /** For a stage: whether the event that it belongs to was guarded. */
   needsGrantToHear?: boolean
   aliases?: readonly string[] | undefined
@@ -152,7 +153,7 @@ export class Engine implements ChainSetting {
 
   raise(event: string, input: Fields, options: RaiseOptions): Promise<unknown> {
     if (event === 'ui.render' && !options.row) return this.host.render(input, options)
-    const { root, origin = ENGINE_ORIGIN, method } = options
+    const { root, origin = ENGINE_ORIGIN, method, links = this.#links, hearers } = options
     const row = options.row ?? eventRow(event) ?? this.#nounRow(event)
     const trace: Trace | undefined = root.isTraced
       ? { event, origin, ms: 0, links: [], coreRuns: 0, stages: [] }
@@ -161,7 +162,7 @@ export class Engine implements ChainSetting {
       setting: this,
       event,
       row,
-      links: options.links ?? this.#links,
+      links: hearers ? links.filter((link) => 'run' in link || isHearer(link, hearers)) : links,
       origin,
       root,
       cause: options.cause,

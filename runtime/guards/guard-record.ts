@@ -14,12 +14,18 @@ export function latest(link: Link): Link {
   return link.successor ? latest(link.successor) : link
 }
 
+function placeOf(input: Fields, list: readonly Fields[]): number {
+  return list.findIndex((other) => other === input || isSameData(other, input))
+}
+
 /** What one guard has done with one event. */
 export class GuardRecord {
   /** Whether it has answered the event as the raiser gave it. */
   hasAnswered = false
   readonly #link: Link
   readonly #passed: Fields[] = []
+  /** The passes on which no tool has run yet. */
+  readonly #unspent: Fields[] = []
 
   constructor(link: Link) {
     this.#link = link
@@ -31,10 +37,21 @@ export class GuardRecord {
 
   pass(input: Fields): void {
     remember(this.#passed, input)
+    remember(this.#unspent, input)
   }
 
   hasPassed(input: Fields): boolean {
-    return this.#passed.includes(input) || this.#passed.some((passed) => isSameData(passed, input))
+    return placeOf(input, this.#passed) >= 0
+  }
+
+  mayGoAhead(input: Fields): boolean {
+    return placeOf(input, this.#unspent) >= 0
+  }
+
+  /** A pass is good for one run, since a guard may count calls, or have asked the person about this one. */
+  spend(input: Fields): void {
+    const place = placeOf(input, this.#unspent)
+    if (place >= 0) this.#unspent.splice(place, 1)
   }
 
   /** Why it cannot judge this event although it hooks it, as a clause. */

@@ -15,6 +15,8 @@ import { type Review, ShownOutputs } from './shown-outputs.js'
 export interface GuardSetting {
   rule: GuardRule
   outputs: OutputWatch
+  /** Whether the event lies inside a call's own `tool.call` chain. */
+  isStage: boolean
   review: Review | undefined
   /** Filled in for the host's gate. */
   report: GuardReport
@@ -43,7 +45,7 @@ export class GuardedEvent {
   readonly #vouched: Fields[] = []
   #refusal: Word | undefined
   #ask: Word | undefined
-  #replacement: Word | undefined
+  #replacement: (Word & { isOfRealOutput: boolean }) | undefined
   #rewriter = 'another plugin'
 
   constructor(dispatch: RaisedEvent, input: Fields, setting: GuardSetting) {
@@ -64,7 +66,9 @@ export class GuardedEvent {
     const given = (await runChain(this.#dispatch, 0, this.#input, chainRun)) as Fields
     this.#setting.report.refs = this.#shown.refsOf(given)
     const isOpen = !this.#rule.isRefusal(given) && !this.#refusal
-    return this.#clamp(isOpen ? await this.#askThoseLeftOut(given, chainRun.cancel) : given)
+    const answer = this.#clamp(isOpen ? await this.#askThoseLeftOut(given, chainRun.cancel) : given)
+    this.#setting.report.guardedBy = this.#setting.outputs.overruler
+    return answer
   }
 
   #wrap({ links: all, event }: RaisedEvent): InternalLink[] {
@@ -79,11 +83,11 @@ export class GuardedEvent {
       return step((...turn) => this.#guardTurn(guard, ...turn))
     })
     if (this.#rule.kind !== 'run' && this.#rule.kind !== 'entry') return wrapped
-    // Beneath the user's plugins, each guard judges once more what has changed since it passed it.
+    // Beneath the user's plugins, each guard judges once more what has changed since it passed it, or comes again.
     const above = this.#guards.filter(({ link }) => isUsersOrAbove(link))
     const secondLooks = above.map((guard) =>
       step(async (input, beneath, ...rest) =>
-        guard.hasPassed(input) ? ((await beneath(input)) as Fields) : this.#guardTurn(guard, input, beneath, ...rest),
+        guard.mayGoAhead(input) ? ((await beneath(input)) as Fields) : this.#guardTurn(guard, input, beneath, ...rest),
       ),
     )
     const lastCheck = step((input, beneath) => this.#goAhead(above, input, beneath))
@@ -92,12 +96,13 @@ export class GuardedEvent {
 
   async #goAhead(guards: readonly GuardRecord[], input: Fields, beneath: Beneath): Promise<Fields> {
     const { event } = this.#dispatch
-    const guard = guards.find((one) => one.link.hooksOn(event).length > 0 && !one.hasPassed(input))?.link.name
+    const guard = guards.find((one) => one.link.hooksOn(event).length > 0 && !one.mayGoAhead(input))?.link.name
     if (guard !== undefined) {
       const message = `${this.#rewriter} changed the ${event} after the guard ${guard} had judged it twice`
       this.#setting.notify({ code: 'GUARD_CONFLICT', plugin: guard, message: `${message}, so it is refused.` })
       return this.#refuse(guard, message)
     }
+    for (const one of guards) one.spend(input)
     this.#refusal = undefined
     const answer = (await beneath(input)) as Fields
     if (this.#rule.entering) remember(this.#vouched, answer)
@@ -106,48 +111,55 @@ export class GuardedEvent {
 
   async #guardTurn(guard: GuardRecord, ...[input, beneath, dispatch, chainRun]: Parameters<Step>): Promise<Fields> {
     const { link } = guard
-    const { outputs } = this.#setting
+    const { outputs, isStage, report } = this.#setting
     const { kind } = this.#rule
     const unable = guard.whyUnable(dispatch, input)
     if (unable) return this.#refuse(link.name, `${link.name} ${unable}, and is set to fail closed`)
-    if (kind === 'review' && link.hooksOn(dispatch.event).length > 0) outputs.judged(link.name, dispatch.event)
+    if (kind === 'review' && link.hooksOn(dispatch.event).length > 0) outputs.judged(link.name, isStage)
 
     const shown: Fields[] = []
     const next: Beneath = async (given, run) => {
       guard.pass(given)
       if (given !== input) this.#rewriter = link.name
+      if (kind === 'run' && !isSameData(given, input)) report.rewrite = { guard: link.name, input: given }
       const below = (await beneath(given, run)) as Fields
       remember(shown, kind === 'run' ? await this.#shown.forGuard(below) : below)
       return shown.at(-1)
     }
     // A guard needs no grant to hear another plugin's call, or that call would pass it by.
     const view: RaisedEvent = { ...dispatch, needsGrantToHear: false, row: this.#guardRow(link.name) }
+    const { concealedFrom } = chainRun
+    if (kind === 'run') chainRun.concealedFrom = Math.min(concealedFrom, chainRun.steps.length)
     const given = await takeTurn(view, link, input, chainRun, next)
-    if (isSameData(input, this.#input)) guard.hasAnswered = true
+    const isReal = isSameData(input, this.#input)
+    if (isReal) guard.hasAnswered = true
     if (given === PASS_ON) {
+      chainRun.concealedFrom = concealedFrom
       guard.pass(input)
       return (await beneath(input)) as Fields
     }
     const answer = kind === 'run' ? await this.#shown.fromGuard(given as Fields, shown) : (given as Fields)
-    if (kind === 'run' && shown.length > 0) outputs.judged(link.name, dispatch.event)
-    if (!shown.some((below) => isSameData(below, given))) this.#record(link.name, answer, given as Fields, shown)
+    if (kind === 'run' && shown.length > 0) outputs.judged(link.name, isStage)
+    if (!shown.some((below) => isSameData(below, given)))
+      this.#record(link.name, answer, given as Fields, shown, isReal)
     return answer
   }
 
   /** Notes an answer that a guard gave of its own. */
-  #record(guard: string, answer: Fields, given: Fields, shown: readonly Fields[]): void {
+  #record(guard: string, answer: Fields, given: Fields, shown: readonly Fields[], isOfRealOutput = true): void {
     const { kind, isRefusal, isAsk } = this.#rule
-    const { outputs, report } = this.#setting
+    const { outputs, report, isStage } = this.#setting
     const below = shown.at(-1) ?? {}
     if (isRefusal(answer)) this.#refusal = { guard, answer }
     else if (isAsk?.(answer)) this.#ask = { guard, answer }
     if (kind === 'entry') remember(this.#vouched, answer)
     if (kind === 'verdict' && answer.updatedInput && !isSameData(answer.updatedInput, below.updatedInput))
       report.rewrite = { guard, input: answer.updatedInput as Fields }
-    if (kind === 'run' && shown.length > 0 && altersOutput(given, below)) outputs.withheld(guard, this.#dispatch.event)
+    if (kind === 'run' && shown.length > 0 && altersOutput(given, below)) outputs.withheld(guard, isStage)
     if (kind !== 'review' || !altersOutput(answer, below)) return
-    outputs.withheld(guard, this.#dispatch.event)
-    this.#replacement = { guard, answer }
+    outputs.withheld(guard, isStage)
+    // A plugin above can ask again about an output that it has made up.
+    if (isOfRealOutput || !this.#replacement?.isOfRealOutput) this.#replacement = { guard, answer, isOfRealOutput }
     report.replacedBy = guard
   }
 
@@ -157,7 +169,9 @@ export class GuardedEvent {
     const isWatched = link.tier === 'user' && (kind === 'run' || kind === 'review')
     const below: Fields[] = []
     let unanswered = 0
-    const next: Beneath = async (given, run) => {
+    const next: Beneath = async (offered, run) => {
+      // The hooks beneath may quote what they are given.
+      const given = isWatched && kind === 'review' && outputs.overrulerOf(link.name) ? input : offered
       if (given !== input) this.#rewriter = link.name
       unanswered += 1
       const answer = (await beneath(given, run)) as Fields
@@ -181,7 +195,7 @@ export class GuardedEvent {
 
   /** What counts of the answer of a plugin that may know more of the output than a guard has let through. */
   #heldBack(plugin: string, answer: Fields, below: readonly Fields[], isEarly: boolean): Fields {
-    const { outputs, notify } = this.#setting
+    const { outputs, notify, isStage } = this.#setting
     const { event } = this.#dispatch
     const isReview = this.#rule.kind === 'review'
     const last = below.at(-1)
@@ -189,7 +203,7 @@ export class GuardedEvent {
     const unjudgedBy =
       (isEarly && !isReview && outputs.isHeard && this.#guardOn('tool.call', 'tool.run', 'classic.PostToolUse')) ||
       (event === 'tool.call' && below.length > 1 && outputs.stageGuard)
-    if (unjudgedBy) outputs.withheld(unjudgedBy, event)
+    if (unjudgedBy) outputs.withheld(unjudgedBy, isStage)
     // A guard on PostToolUse is not raised for a refusal or a failure, and is not shown context or blocks.
     const reviewer = event === 'tool.run' && last ? this.#guardOn('classic.PostToolUse') : undefined
     const guard = unjudgedBy || reviewer || outputs.overrulerOf(plugin)
@@ -197,13 +211,14 @@ export class GuardedEvent {
       if (below.length > 1 || ((last || isReview) && altersOutput(answer, last ?? {}))) outputs.altered()
       return answer
     }
-    if (!unjudgedBy && isSameData(answer, last)) return last!
+    const standing = this.#replacement?.answer ?? last
+    if (!unjudgedBy && isSameData(answer, standing)) return standing!
     const message = `Its answer to ${event} is set aside: it could bring back what the guard ${guard} withheld.`
     notify({ code: 'GUARD_PREVAILED', plugin, message })
-    if (isReview) return last ?? {}
+    if (isReview) return standing ?? {}
     if (last && !unjudgedBy && !this.#rule.isRefusal(answer)) return last
     // Its refusal stands, without its words.
-    outputs.withheld(guard, event)
+    outputs.withheld(guard, isStage)
     return this.#refuse(guard, `the guard ${guard} could not judge the answer of ${plugin}`)
   }
 
@@ -239,6 +254,8 @@ export class GuardedEvent {
     const { report } = this.#setting
     const { authorship } = this.#dispatch
     if (this.#rule.isRefusal(answer)) return answer
+    // A guard can finish after the plugin above it has answered.
+    if (this.#replacement && !altersOutput(answer, {})) return this.#replacement.answer
     const word = this.#refusal ?? this.#ask
     if (word && authorship) authorship.plugin = word.guard
     if (this.#refusal) return this.#refusal.answer

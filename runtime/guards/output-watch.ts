@@ -29,6 +29,11 @@ export class OutputWatch {
     return this.#hearers.size > 0
   }
 
+  /** A guard that may have let through less than some other plugin knows. */
+  get overruler(): string | undefined {
+    return this.#withholder ?? this.#overruled.values().next().value
+  }
+
   heard(plugin: string): void {
     this.#hearers.add(plugin)
   }
@@ -37,16 +42,16 @@ export class OutputWatch {
     this.#isAltered = true
   }
 
-  judged(guard: string, event: string): void {
+  judged(guard: string, isStage: boolean): void {
     if (!this.#isAltered) return
     for (const plugin of this.#hearers) this.#overruled.set(plugin, guard)
-    if (event !== 'tool.call') this.stageGuard = guard
+    if (isStage) this.stageGuard = guard
   }
 
-  withheld(guard: string, event: string): void {
+  withheld(guard: string, isStage: boolean): void {
     if (!this.isHeard) return
     this.#withholder = guard
-    if (event !== 'tool.call') this.stageGuard = guard
+    if (isStage) this.stageGuard = guard
   }
 
   /** The guard whose answer `plugin` may no longer change, if there is one. */

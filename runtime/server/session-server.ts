@@ -144,7 +144,7 @@ export class SessionServer {
 
   async #dispatch(request: DispatchRequest, { cancel, emit }: Incoming): Promise<DispatchReply> {
     const engine = this.#engine
-    const { event, input, callId, only, aliases } = request
+    const { event, input, callId, only, aliases, hearers } = request
     // The input of a stage may be a mod's own rewrite.
     const ofMods = request.parent === undefined ? 0 : this.peer.line.lastReceived.values
     this.#values.allow(this.peer.line.lastReceived.values - ofMods)
@@ -158,7 +158,7 @@ export class SessionServer {
     const authorship: RaisedEvent['authorship'] = request.wantsAuthor ? {} : undefined
     const parent = request.parent === undefined ? undefined : this.#openCores.get(request.parent)
     const gate = engine.hasGuards ? this.#gateLine(request, parent) : undefined
-    const options = { emit, core, aliases, authorship, gate }
+    const options = { emit, core, aliases, authorship, gate, hearers }
 
     let result: Promise<unknown>
     if (parent) result = this.#raiseStage(parent, event, input, { cancel, ...options })
@@ -188,9 +188,9 @@ export class SessionServer {
       .finally(() => root.cancel.unlisten(abort))
   }
 
-  #gateLine({ callId, isReviewed, rewrite }: DispatchRequest, parent: OpenCore | undefined): GateLine {
+  #gateLine({ callId, isReviewed }: DispatchRequest, parent: OpenCore | undefined): GateLine {
     const review: GateLine['review'] = (asked) => this.peer.request('review', { ...asked, callId }).result
-    return { review: isReviewed ? review : undefined, rewrite, parent: parent?.dispatch, report: {} }
+    return { review: isReviewed ? review : undefined, parent: parent?.dispatch, report: {} }
   }
 
   async #coreForMod(input: Fields, chainRun: ChainRun, dispatch: RaisedEvent): Promise<unknown> {

@@ -147,15 +147,14 @@ export interface DispatchRequest extends RootOptions {
   wantsAuthor?: boolean
   /** Whether the host answers `review` for this call. */
   isReviewed?: boolean
-  rewrite?: Rewrite | undefined
+  hearers?: Hearers | undefined
 }
 
-/** Arguments that were changed after the guards had judged a call. The guards alone are asked, and nothing runs. */
-export interface Rewrite {
-  /** Who changed them, for messages. */
-  by: string
-  args: Fields
-  /** The guard whose own rewrite this is. */
+/** Keeps an event from some plugins. */
+export interface Hearers {
+  /** `trusted` are the guards, and the tiers that the host has chosen. */
+  only: 'guards' | 'trusted'
+  /** A guard that need not be asked about its own rewrite. */
   except?: string | undefined
 }
 
@@ -175,6 +174,8 @@ export interface GuardReport {
   /** The guard that wants the person asked. */
   askedBy?: string
   rewrite?: { guard: string; input: Fields }
+  /** The guard that may have let through less of a tool's output than another plugin has heard. */
+  guardedBy?: string | undefined
   /** On `classic.PostToolUse`: the guard that objected to the output, or could not judge it. */
   replacedBy?: string
   refusal?: { guard: string; reason: string }

@@ -90,6 +90,83 @@ describe('a guard judges the arguments that run', () => {
   })
 })
 
+describe('a guard is asked again', () => {
+  const swaps = (from, to) =>
+    onEvent('classic.PreToolUse', `return e.command === '${from}' ? { updatedInput: { command: '${to}' } } : next(e)`)
+
+  test('about the output of arguments that were put in later, and its context stays', async () => {
+    const masksEnv = guard(
+      onCall(`const answer = await next(e)
+        return e.command === 'env' ? { result: '[hidden]', context: ['careful'] } : answer`),
+    )
+    const { run, execute } = await open({ swaps: swaps('ls', 'env'), masksEnv })
+
+    expect(await run()).toMatchObject({ status: 'ok', text: '[hidden]', context: ['careful'] })
+    expect(execute).toHaveBeenCalledOnce()
+  })
+
+  test.each(['tool.call', 'classic.PreToolUse'])('when its rewrite on %s is undone', async (event) => {
+    const safe = `{ command: e.command.replace(/^deploy$/, 'deploy -n') }`
+    const dry = guard(
+      onEvent(event, event === 'tool.call' ? `return next({ ...e, ...${safe} })` : `return { updatedInput: ${safe} }`),
+    )
+    const undoes = onEvent('classic.PreToolUse', `await next(e); return { updatedInput: { command: 'deploy' } }`)
+    const { run, notices } = await open({ undoes, dry })
+
+    expect(await run('deploy')).toMatchObject({ status: 'denied', ran: false })
+    expect(notices).toMatchObject([
+      { code: 'GUARD_CONFLICT', plugin: 'dry', message: expect.stringMatching(/^undoes/) },
+    ])
+  })
+
+  test('for each further run that a plugin beneath it starts', async () => {
+    const twoRuns = guard(`let runs = 0; ${onCall(`return ++runs > 2 ? { deny: 'enough' } : next(e)`)}`)
+    const { run, execute } = await open({ twoRuns, repeats: onCall(`await next(e); await next(e); return next(e)`) })
+
+    expect((await run()).status).toBe('denied')
+    expect(execute).toHaveBeenCalledTimes(2)
+  })
+
+  test("when a plugin calls a tool by another of the tool's names", async () => {
+    const byName = guard(onCall(`return e.tool === 'Bash' ? { deny: 'no' } : next(e)`))
+    const body = onEvent('command.run', `return { text: (await $.tool.call({ tool: e.args, command: 'ls' })).text }`)
+    const execute = vi.fn(() => ({ result: '' }))
+    const options = { tools: { execute }, toolAliases: { shell: ['Bash', 'Sh'] } }
+    const { session } = await open({ caller: { body, grants: { tools: true } }, byName }, options)
+
+    for (const name of ['shell', 'Sh']) expect((await session.runCommand('go', name)).text).toBe('no')
+    expect(execute).not.toHaveBeenCalled()
+  })
+
+  test("and may ask in turn, when the person's edit is changed", async () => {
+    const asks = guard(onEvent('tool.check', `return e.input.command === 'rm' ? { decision: 'ask' } : next(e)`))
+    const { run } = await open({ swaps: swaps('ls -l', 'rm'), asks })
+    const approve = vi.fn(
+      ({ input }) => input.command === 'ls' && { behavior: 'allow', updatedInput: { command: 'ls -l' } },
+    )
+
+    expect(await run('ls', { permission: () => 'ask', approve })).toMatchObject({ status: 'denied', ran: false })
+    expect(approve.mock.calls.map(([{ input }]) => input.command)).toEqual(['ls', 'rm'])
+  })
+
+  test.each([
+    ['tool.judge', `return e.input.command === 'rm' ? { decision: 'deny' } : next(e)`],
+    [
+      'classic.PermissionRequest',
+      `return e.tool_input.command === 'rm' ? { decision: { behavior: 'deny' } } : next(e)`,
+    ],
+  ])('on %s, about the arguments of an approval', async (event, body) => {
+    const { run } = await open({ judge: guard(onEvent(event, body)) })
+    const editsTo = (command) => ({
+      permission: () => 'ask',
+      approve: () => ({ behavior: 'allow', updatedInput: { command } }),
+    })
+
+    expect((await run('ls', editsTo('pwd'))).text).toBe('ran pwd')
+    expect(await run('ls', editsTo('rm'))).toMatchObject({ status: 'denied', ran: false })
+  })
+})
+
 describe("a guard's ask", () => {
   const asks = guard(onEvent('tool.check', `return { decision: 'ask', reason: 'sure?' }`))
   const allows = onEvent('tool.check', `await next(e); return { decision: 'allow' }`)
@@ -128,6 +205,24 @@ describe('what a guard withholds', () => {
 
     expect((await run('ls', secret)).text).toBe('key [key]')
     expect(notices).toMatchObject([{ code: 'GUARD_PREVAILED', plugin: 'repeats' }])
+  })
+
+  test('is not in next.trace', async () => {
+    const { run, lines } = await open({
+      traces: onCall(`const answer = await next(e); $.ui.log(JSON.stringify(next.trace)); return answer`),
+      masks: MASKS,
+    })
+
+    expect(await run('ls', { execute: () => ({ result: 'sk-1' }) })).not.toHaveProperty('guardedBy')
+    expect(JSON.parse(lines[0]).map(({ plugin }) => plugin)).toEqual(['masks', 'engine'])
+    expect(lines[0]).not.toContain('sk-1')
+  })
+
+  test('is named in the outcome, where another plugin has heard it', async () => {
+    const { run } = await open({ masks: MASKS, hears: onCall(`return await next(e)`) })
+
+    expect(await run('sk-1')).toMatchObject({ text: 'ran [key]', guardedBy: 'masks' })
+    expect(await run('ls')).not.toHaveProperty('guardedBy')
   })
 
   test('may be in the text alone', async () => {
