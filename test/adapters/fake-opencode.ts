@@ -68,8 +68,11 @@ export async function startOpencode(root, config: any = {}) {
         if (hooks.event) answerWith({ type: 'tool', tool, callID: call.callID, state })
         return state
       },
-      finish(text) {
+      answer(text) {
         answerWith({ type: 'text', text }, { type: 'step-finish', reason: 'stop', cost: 0.25, tokens: TOKENS })
+      },
+      finish(text) {
+        this.answer(text)
         emit('session.status', { status: { type: 'idle' } })
       },
     }

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { beforeAll, beforeEach, expect, test, vi } from 'vitest'
+import { beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest'
 import { cli } from '../cli/support.js'
 import { folder, lastingFolders, modFiles, write } from '../support/folders.js'
 import { startOpencode } from './fake-opencode.js'
@@ -229,4 +229,24 @@ test.each([
   await succeeds('detach', 'opencode')
   expect(existsSync(path) ? readFileSync(path, 'utf8') : undefined).toBe(text)
   expect(existsSync(join(config, 'opencode/plugins'))).toBe(false)
+})
+
+test('under opencode run, a pause after the last text lets a Stop hook have its say before the exit', async () => {
+  const { argv } = process
+  process.argv = ['bun', 'opencode', 'run']
+  onTestFinished(() => void (process.argv = argv))
+  const { opencode, session } = await working()
+  expect((await session.prompt('"Use \\"key-1\\"."'))[0].text).toBe('Use "[masked]".')
+  async function answer(text) {
+    await opencode.hooks['experimental.text.complete']({ sessionID: session.id }, { text })
+    session.answer(text)
+    const { body } = opencode.sent(/^POST .*message$/).at(-1)
+    expect(body).toMatchObject({ noReply: true, agent: 'build' })
+    await session.prompt('', ...body.parts)
+    return (await session.request()).at(-1).parts.at(-1).text
+  }
+  expect(await answer('Half done.')).toContain('Go on.')
+  expect(opencode.sent(/abort/)).toEqual([])
+  expect(await answer('Done.')).toBe('')
+  expect(opencode.sent(/abort/)).toHaveLength(1)
 })

@@ -51,7 +51,8 @@ export async function attachToOpencode(input: PluginInput, home: string): Promis
     event: ({ event }) => project.hear(event),
     dispose: () => project.close(),
     'command.execute.before'({ command, arguments: args }, { parts }) {
-      if (commands.has(command)) parts.splice(0, parts.length, { type: 'text', text: `/${command} ${args}`.trim() })
+      if (commands.has(command))
+        parts.splice(0, parts.length, { type: 'text', text: `/${command} ${project.person.asTyped(args)}`.trim() })
     },
     'chat.message': ({ sessionID }, { message, parts }) =>
       inLoop(sessionID, (loop) => loop.prompt(message, parts), message),

@@ -84,10 +84,10 @@ export class MainLoop extends Loop {
 
   /** Whether the prompt goes to the model. */
   async #submitTyped(typed: TextPart[], parts: Part[]): Promise<boolean> {
-    const { isAway } = this.project.person
+    const { person } = this.project
+    const { isAway } = person
     this.#isTaken = true
-    const given = typed.map(({ text }) => text).join('\n')
-    const text = isAway ? unquoted(given) : given
+    const text = person.asTyped(typed.map((part) => part.text).join('\n'))
     const answer = await this.mods.prompt(text, { joinsTurn: this.#isInTurn && this.isBusy })
     if (answer.action === 'send') {
       if (answer.isChanged) for (const part of typed) part.text = part === typed[0] ? answer.text : ''
@@ -203,9 +203,4 @@ export class MainLoop extends Loop {
 
 function hasUnansweredPrompt(messages: readonly Message[]): boolean {
   return messages.findLast(({ parts }) => !parts.some(isPause))?.info.role === 'user'
-}
-
-/** `opencode run` puts an argument that has a space in quotes. */
-function unquoted(text: string): string {
-  return /^"(?:[^"]|(?<=\\)")*"$/.test(text) ? text.slice(1, -1).replaceAll('\\"', '"') : text
 }

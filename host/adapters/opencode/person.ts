@@ -27,6 +27,12 @@ export class Person {
     this.isAway = argv.includes('run') && !argv.some((word) => ['--mini', '--interactive', '-i'].includes(word))
   }
 
+  /** `opencode run` puts an argument that has a space in quotes. */
+  asTyped(text: string): string {
+    const isQuoted = this.isAway && /^".*"$/s.test(text) && !/(?<!\\)"/.test(text.slice(1, -1))
+    return isQuoted ? text.slice(1, -1).replaceAll('\\"', '"') : text
+  }
+
   show(remark: Remark): void {
     const text = remarkText(remark)
     if (this.isAway) return void process.stderr.write(`${text}\n`)
