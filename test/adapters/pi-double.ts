@@ -47,6 +47,7 @@ export async function piSession(root, { mode = 'tui', messages = [], choose = ()
     setStatus: (key, text) => (seen.statuses[key] = text),
     setWidget: (key, make) => key === 'mod-run' && (widget = make?.(terminal)),
     onTerminalInput: (given) => ((listener = given), () => (listener = undefined)),
+    addAutocompleteProvider() {},
     getEditorText: editor.getText,
     setEditorText: (text) => (seen.editor = text),
   }

@@ -62,6 +62,7 @@ export interface PiUi {
   notify(message: string, type?: 'info' | 'warning'): void
   setStatus(key: string, text: string | undefined): void
   setWidget(key: string, content: string[] | ((tui: PiTerminal) => PiComponent) | undefined): void
+  addAutocompleteProvider(wrap: (current: object) => object): void
   getEditorText(): string
   setEditorText(text: string): void
   pasteToEditor(text: string): void

@@ -27,6 +27,7 @@ export class Person {
       ui.setStatus(`mod-run ${remark.plugin}`, remark.text ? text.replace(/\s+/g, ' ') : undefined)
     } else if (!hasUI) process.stderr.write(`${text}\n`)
     else if (remark.kind === 'notice' && remark.plugin === undefined) this.warn(remark.text)
+    else if (remark.kind === 'notice') this.answer(text)
     else {
       const at = performance.now()
       this.#toasts = [...this.#toasts.filter((toast) => at - toast.at < TOAST_MS), { text, at }].slice(-MAX_TOASTS)
@@ -41,7 +42,7 @@ export class Person {
     else process.stderr.write(`${remarkText({ text })}\n`)
   }
 
-  /** A command's answer. It stays in the session, and pi never sends it to the model. */
+  /** A command's answer, or a line of a mod's log. It stays in the session, and pi never sends it to the model. */
   answer(text: string): void {
     const { mode, ui } = this.#context
     if (!text) return

@@ -149,8 +149,8 @@ export class PiSession {
   /** For pi's menu. A command that pi does not know yet reaches `input` all the same. */
   async #listCommands(): Promise<void> {
     const commands = await this.#mods.attempt((conversation) => conversation.commands())
-    for (const { name, description = '' } of commands ?? []) {
-      if (this.#commands.has(name)) continue
+    const added = commands?.filter(({ name }) => !this.#commands.has(name)) ?? []
+    for (const { name, description = '' } of added) {
       this.#commands.add(name)
       this.#pi.registerCommand(name, {
         description: safeText(description).replace(/\s+/g, ' '),
@@ -158,6 +158,8 @@ export class PiSession {
           void (await this.input({ text: `/${name} ${args}`.trim(), streamingBehavior: 'steer' })),
       })
     }
+    // Only this makes pi build its menu again.
+    if (added.length > 0 && this.#widget) this.#context.ui.addAutocompleteProvider((current) => current)
   }
 
   async beforeAgentStart(
