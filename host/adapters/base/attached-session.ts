@@ -65,6 +65,11 @@ export class AttachedSession {
     const { options, notices } = installedSet({ home, cwd, failed })
     try {
       const conversation = await openConversation(this.#host, this.#options(options), agent)
+      if (this.#isRecorded)
+        this.show({
+          kind: 'notice',
+          text: 'This session is recorded. "mod-run record off" ends that for new sessions.',
+        })
       for (const { plugin, message } of notices) this.show({ kind: 'notice', plugin, text: message })
       for (const { name, reason } of options.unavailableGuards)
         this.show({ kind: 'notice', plugin: name, text: `This guard refuses all that it hooks: ${reason}.` })
