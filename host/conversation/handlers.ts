@@ -142,11 +142,17 @@ export function toolHostOf(ledger: Ledger): GateHost {
   const permissions = permissionsOf(ledger)
   return {
     ...permissions,
+    // The gate asks the guards again about what this gives.
+    unwrap: (call) => tools.resolved(call),
+    validate: (call, context) => tools.whyUncallable(call) ?? permissions.validate?.(call, context),
     permission: (call, context) =>
       call.tool === 'AskUserQuestion' ? 'allow' : (permissions.permission?.(call, context) ?? 'allow'),
     async execute(call, context) {
       if (call.tool === 'AskUserQuestion') return askPerson(ledger, call.input, context.signal)
-      const output = await agent.runTool?.({ ...tools.toAgent(call), id: call.id }, context)
+      const own = tools.toAgent(call)
+      if (ledger.hasGuards && !tools.means(own, [call]))
+        return { deny: `This agent would run another call of ${call.tool} than the guards have judged.` }
+      const output = await agent.runTool?.({ ...own, id: call.id }, context)
       return output ? claudeOutputOf(call, output) : { deny: `No such tool available: ${call.tool}` }
     },
   }

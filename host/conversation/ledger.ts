@@ -36,6 +36,8 @@ export class Ledger {
   readonly results: 'claude' | undefined
   /** Mods call the conversation's handlers before there is a session, from `session.start`. */
   opened: ModSession | undefined
+  /** The names of the session's guards, once it has opened. */
+  guards: readonly string[] | undefined
   /** What answers the calls on `$`. */
   handlers: Handlers = {}
   /** The calls of mods that wait for the person or for a model. */
@@ -54,6 +56,11 @@ export class Ledger {
 
   get session(): ModSession {
     return this.opened!
+  }
+
+  /** While the session opens, it may have one. */
+  get hasGuards(): boolean {
+    return this.guards?.length !== 0
   }
 
   async waitOutside<Value>(work: () => Value): Promise<Awaited<Value>> {

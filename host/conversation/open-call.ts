@@ -6,6 +6,7 @@ import type { ToolCall } from '../base/tool-event.js'
 import { LinkedController } from '../base/waiting.js'
 import type { Ledger } from './ledger.js'
 import { type GateHost, Passage, passGate, type Verdict, verdictOf } from './passage.js'
+import { reconcileParts } from './part-verdicts.js'
 import { claudeOutputOf } from './tool-output.js'
 import type { Turn } from './turns.js'
 import type { AgentCall, AgentOutput, BeforeToolOptions, ClaudeCall } from './types.js'
@@ -26,6 +27,7 @@ export interface OpenCallSetup {
 }
 
 const CANNOT_REWRITE = 'A plugin changed this call in a way that this agent cannot apply, so it was not run.'
+const OTHER_ARGUMENTS = 'The call ran with other arguments than the guards have judged, so its result is withheld.'
 const PART_REFUSED = 'Another part of the same call was stopped, so this one was not run.'
 
 /** One call of the agent, between the model's wish and what the model reads. Its verdicts match its parts. */
@@ -34,6 +36,8 @@ export class OpenCall {
   readonly #controller: LinkedController
   /** By part. A chain that had to make way is missing, and is run again when the output is there. */
   readonly #passages = new Map<number, Passage>()
+  /** The parts as they may run, once the mods have cleared them. */
+  #cleared: ClaudeCall[] | undefined
   /** The agent's arguments as they may run. */
   input: Fields
   ask: string | undefined
@@ -91,6 +95,7 @@ export class OpenCall {
     const input = this.#ownInput(cleared)
     if (!input || (!canRewrite && !isSameData(input, this.input))) return this.refuse(CANNOT_REWRITE)
     this.input = input
+    this.#cleared = cleared
     return undefined
   }
 
@@ -98,14 +103,22 @@ export class OpenCall {
   async finish(output: AgentOutput): Promise<Verdict[]> {
     const { ledger, call, parts, host } = this.#setup
     const verdicts: Verdict[] = []
-    for (const [index, part] of parts.entries()) {
+    const shares: AgentOutput[] = []
+    for (const [index, { tool, input }] of (this.#cleared ?? parts).entries()) {
+      const ran = { tool, input }
+      const share = ledger.tools.shareOf(call.tool, output, ran, index)
+      const given = claudeOutputOf(ran, share)
+      shares.push(share)
       // The tool has run, so there is nothing left to ask the person.
       const passage = this.#passages.get(index) ?? this.#enter(index, { ...host, approve: () => true })
       this.#passages.delete(index)
-      const ran = { tool: part.tool, input: (await this.#setup.clearance(passage)) ?? part.input }
-      verdicts.push(await passage.finish(claudeOutputOf(ran, ledger.tools.shareOf(call.tool, output, ran, index))))
+      const judged = (await this.#setup.clearance(passage)) ?? input
+      // A chain that is run anew may come to other arguments, under which a guard would let this output pass.
+      const isMisjudged = ledger.hasGuards && !isSameData(judged, input)
+      verdicts.push(await passage.finish(isMisjudged ? { deny: OTHER_ARGUMENTS } : given))
     }
-    return verdicts
+    const [guard] = ledger.guards ?? []
+    return guard === undefined ? verdicts : reconcileParts(verdicts, shares, guard)
   }
 
   /** Ends the chains that are parked, since a mod may hold other calls back for them. */
@@ -137,8 +150,11 @@ export class OpenCall {
   }
 
   #ownInput(calls: ClaudeCall[]): Fields | undefined {
+    const { tools, hasGuards } = this.#setup.ledger
     try {
-      return this.#setup.ledger.tools.fromClaude(this.call, calls)
+      const input = tools.fromClaude(this.call, calls)
+      const isDoubtful = hasGuards && input !== undefined && input !== this.call.input
+      return isDoubtful && !tools.means({ ...this.call, input }, calls) ? undefined : input
     } catch {
       return undefined
     }

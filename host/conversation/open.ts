@@ -67,6 +67,7 @@ export async function openQuietly(
     ...defined(options),
     handlers: ledger.handlers,
   })
+  ledger.guards = (await ledger.session.registrations()).guards ?? []
   return new Conversation(parts)
 }
 

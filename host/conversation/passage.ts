@@ -65,7 +65,7 @@ export class Passage {
     })
   }
 
-  finish(output: ClaudeOutput): Promise<Verdict> {
+  finish(output: ClaudeOutput | { deny: string }): Promise<Verdict> {
     this.#deliver(output)
     void this.cleared.then(() => (this.isParked = false))
     return this.verdict

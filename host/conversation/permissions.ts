@@ -19,9 +19,14 @@ export function permissionsOf(ledger: Ledger): Omit<GateHost, 'execute'> {
       const options = ['Yes', 'No']
       return (await agent.ask?.({ question, header: 'Permission', options, multiSelect: false }, context)) === 'Yes'
     })
+  // A guard compares resolved paths, and nothing can resolve one in the middle of a chain.
+  const validate: GateHost['validate'] = (call, context) =>
+    ledger.hasGuards && ledger.tools.resolved(call)
+      ? `A plugin or hook gave ${call.tool} a path that a guard cannot judge. It must be absolute, with no "." or "..".`
+      : agent.validate?.(call, context)
   return defined({
     results,
-    validate: agent.validate?.bind(agent),
+    validate: ledger.hasGuards || agent.validate ? validate : undefined,
     permission: agent.permission?.bind(agent),
     judge: agent.judge?.bind(agent),
     approve: agent.approve || agent.ask ? approve : undefined,

@@ -60,6 +60,34 @@ export class ToolMap {
     return { tool, input }
   }
 
+  /** Why a mod cannot make this call: the agent would take its arguments for its own, which no guard can read. */
+  whyUncallable(call: ClaudeCall): string | undefined {
+    const { tool, input } = this.toAgent(call)
+    if (input !== call.input || !this.#descriptions.has(tool)) return undefined
+    const name = this.nameOf(tool)
+    return name === tool
+      ? `Plugins cannot call ${tool}. Call the tools of Claude Code that it stands for.`
+      : `Plugins know ${tool} as ${name}. Call it by that name, with the arguments of ${name}.`
+  }
+
+  /** Whether the agent would read `own` as these calls. Numbers and flags may be rounded or left out on the way. */
+  means(own: AgentCall, calls: readonly ClaudeCall[]): boolean {
+    const read = this.toClaude(own)
+    const agrees = ({ tool, input }: ClaudeCall, index: number): boolean =>
+      tool === calls[index]!.tool &&
+      Object.entries(input).every(([name, value]) => typeof value !== 'string' || isSameText(name, value, calls[index]!))
+    return read.length === calls.length && read.every(agrees)
+  }
+
+  /** The call with its path resolved, unless it is so already. */
+  resolved({ tool, input }: ClaudeCall): ClaudeCall | undefined {
+    const name = PATH_ARGUMENTS.get(tool)
+    const path = name && input[name]
+    if (!name || typeof path !== 'string') return undefined
+    const absolute = resolve(this.#cwd, path.replace(/^~(?=$|\/)/, homedir))
+    return absolute === path ? undefined : { tool, input: { ...input, [name]: absolute } }
+  }
+
   shareOf(tool: string, output: AgentOutput, call: ClaudeCall, index: number): AgentOutput {
     return this.#translator(tool).output?.(output, call, index) ?? output
   }
@@ -73,16 +101,16 @@ export class ToolMap {
     }
   }
 
-  #completed({ tool, input }: ClaudeCall): ClaudeCall {
-    const name = PATH_ARGUMENTS.get(tool)
-    const path = name && input[name]
-    if (!name || typeof path !== 'string') return { tool, input }
-    const absolute = resolve(this.#cwd, path.replace(/^~(?=$|\/)/, homedir))
-    return {
-      tool,
-      input: { ...input, [name]: absolute, ...(tool === 'Edit' && { replace_all: input.replace_all ?? false }) },
-    }
+  #completed(call: ClaudeCall): ClaudeCall {
+    const { tool, input } = this.resolved(call) ?? call
+    return { tool, input: tool === 'Edit' ? { ...input, replace_all: input.replace_all ?? false } : input }
   }
+}
+
+/** A patch ends each text with a line break, whatever it was given. */
+function isSameText(name: string, text: string, { tool, input }: ClaudeCall): boolean {
+  const given = input[name]
+  return given === text || (name !== PATH_ARGUMENTS.get(tool) && typeof given === 'string' && `${given}\n` === text)
 }
 
 function reversed({ args = {} }: RenamedTool): [string, string][] {

@@ -1,4 +1,5 @@
-import { defined } from '../../runtime/base/data.js'
+import { defined, toJson } from '../../runtime/base/data.js'
+import { isRecord } from '../../runtime/base/equal.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { ContentBlock } from '../../runtime/contract/tool-results/rules.js'
 import type { ToolOutput } from '../gate/types.js'
@@ -80,9 +81,22 @@ const RESULTS = new Map<string, (text: string, input: Fields) => unknown>([
   ],
 ])
 
+/** The model reads the blocks, so mods are shown every word in them too. */
+function wholeTextOf({ text, blocks }: AgentOutput): string {
+  if (!blocks) return text
+  const further = blocks.map(wordsOf).filter((words) => !text.includes(words))
+  return [text, ...further].filter(Boolean).join('\n')
+}
+
+function wordsOf(block: ContentBlock): string {
+  if (block.type === 'text') return String(block.text)
+  return block.type === 'image' || (isRecord(block.source) && block.source.type === 'base64') ? '' : toJson(block)
+}
+
 /** What a tool of the agent gave, as Claude Code's tool would have given it. */
 export function claudeOutputOf({ tool, input }: ClaudeCall, output: AgentOutput): ClaudeOutput {
-  const { text, exitCode = 0, blocks } = output
+  const { exitCode = 0, blocks } = output
+  const text = wholeTextOf(output)
   if (output.isError || exitCode !== 0) {
     const message = exitCode === 0 ? text : `Exit code ${exitCode}\n${text}`.trimEnd()
     return { result: message, text: message, isError: true }

@@ -26,7 +26,7 @@ const origin = z.object({ plugin: text, tier: z.enum(TIERS), pluginId: text.opti
 const place = z.object({ file: text, line: z.number().optional(), column: z.number().optional() })
 const decision = z.enum(['allow', 'ask', 'deny'])
 const registered = z.array(z.looseObject({ name: text, registeredName: text, plugin: text, description: text }))
-const registrations = z.object({ commands: registered, tools: registered, agents: registered })
+const registrations = z.object({ commands: registered, tools: registered, agents: registered, guards: z.array(text).optional() })
 
 const toolCall = z.object({
   tool: text,

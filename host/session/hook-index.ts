@@ -13,13 +13,15 @@ interface Listener {
 
 /** The session's hooks as the host knows them. An event that none can match never leaves the host's thread. */
 export class HookIndex {
+  readonly guards: readonly string[]
   readonly hasGuards: boolean
   readonly #summary: HookSummary
   readonly #byEvent = new Map<string, Listener[]>()
 
   constructor(summary: HookSummary = []) {
     this.#summary = summary
-    this.hasGuards = summary.some(({ isGuard }) => isGuard)
+    this.guards = summary.filter(({ isGuard }) => isGuard).map(({ plugin }) => plugin)
+    this.hasGuards = this.guards.length > 0
   }
 
   registrationsOf(plugin: string): Registration[] {

@@ -14,6 +14,8 @@ export interface Registered {
   commands: readonly Command[]
   tools: readonly RegisteredTool[]
   agents: readonly RegisteredAgent[]
+  /** The plugins that are set to fail closed, if there are any. */
+  guards?: readonly string[] | undefined
 }
 
 /** The part of `ToolHost` that works both in process and over the service. */

@@ -42,7 +42,8 @@ export class Session implements ModSession {
   }
 
   async registrations(): Promise<Registered> {
-    return { commands: this.commands, tools: this.tools, agents: this.agents }
+    const { hasGuards, guards } = this.#parts.worker.hooks
+    return { commands: this.commands, tools: this.tools, agents: this.agents, ...(hasGuards && { guards }) }
   }
 
   on<Name extends keyof SessionEvents>(name: Name, listener: (report: SessionEvents[Name]) => void): () => void {

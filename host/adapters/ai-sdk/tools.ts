@@ -1,4 +1,5 @@
 import { asSchema, type Tool, type ToolExecutionOptions } from 'ai'
+import * as z from 'zod'
 import { toJson } from '../../../runtime/base/data.js'
 import { isRecord } from '../../../runtime/base/equal.js'
 import type { Fields } from '../../../runtime/contract/rows/row.js'
@@ -15,7 +16,8 @@ export type SdkToolDescription = ToolDescription & {
   read?(output: unknown): AgentOutput
 }
 
-const SHELL_FIELDS = ['stdout', 'stderr', 'exitCode']
+/** Strict, since the model would read any other field, and mods would not. */
+const SHELL_OUTPUT = z.strictObject({ stdout: z.string(), stderr: z.string().nullish(), exitCode: z.number().nullish() })
 
 /** Runs a tool of the SDK. Of a tool that streams, only the last output counts: mods have not seen the others. */
 export async function execute(tool: Tool, input: unknown, options: ToolExecutionOptions): Promise<unknown> {
@@ -49,17 +51,20 @@ export async function readOutput(
     )
     return { text: given.value.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n'), blocks }
   }
-  const value = given && 'value' in given ? given.value : output
-  if (
-    isRecord(value) &&
-    typeof value.stdout === 'string' &&
-    Object.keys(value).every((key) => SHELL_FIELDS.includes(key))
-  ) {
-    const text = [value.stdout.replace(/\n$/, ''), value.stderr].filter(Boolean).join('\n')
-    return { text, exitCode: Number(value.exitCode ?? 0) }
+  const value = given ? ('value' in given ? given.value : given) : output
+  const shell = SHELL_OUTPUT.safeParse(value).data
+  if (shell) {
+    const text = [shell.stdout.replace(/\n$/, ''), shell.stderr].filter(Boolean).join('\n')
+    return { text, exitCode: shell.exitCode ?? 0 }
   }
   const isError = given?.type.startsWith('error')
   return typeof value === 'string' ? { text: value, isError } : { text: toJson(value), isError }
+}
+
+/** What the SDK would tell the model of a throw: an Error's message, and all of anything else. */
+export function failureOf(error: unknown): AgentOutput {
+  const text = error instanceof Error ? error.message : typeof error === 'string' ? error : toJson(error)
+  return { text, isError: true }
 }
 
 /** A tool whose calls pass the mods. Where they change its result, its output is the text that the model reads. */
@@ -81,7 +86,7 @@ export function wrapTool(name: string, tool: Tool, description: SdkToolDescripti
           return read
         } catch (error) {
           runs.push({ error })
-          throw error
+          return failureOf(error)
         }
       }
       const call = { tool: name, input: shown, id: toolCallId }
