@@ -1,5 +1,6 @@
 import type { Emit } from '../../runtime/base/ops.js'
 import type { Step, Steps } from '../../runtime/base/steps.js'
+import type { Hearers } from '../../runtime/wire/session-messages.js'
 import type { Dispatch } from './calls.js'
 
 export const CALL_METHODS = [
@@ -27,6 +28,7 @@ export interface HostCall {
   input?: unknown
   /** The functions that the caller brought: `core`, or those of a tool host. */
   has?: string[]
+  heardBy?: Hearers['only'] | undefined
   /** For an act: the number of the call that mounted the drawing. */
   drawing?: number
 }

@@ -8,10 +8,10 @@ import type { HookEventName, HookInput, HookOutcome } from '../classic/format/ty
 import { refusal } from '../rpc/errors.js'
 import type { ToolOutcome, ToolOutput } from '../gate/types.js'
 import type { ToolCall } from '../base/tool-event.js'
-import { coreOf, signalOf } from '../session/call-context.js'
+import { coreOf, hearersOf, signalOf } from '../session/call-context.js'
 import { Drawing, type Mounted, type MountOptions, type MountSite } from '../session/drawing.js'
 import type { SessionEvents } from '../base/reports.js'
-import type { DispatchOptions } from '../session/options.js'
+import type { DispatchOptions, EventOptions } from '../session/options.js'
 import { Reporter } from '../session/reporter.js'
 import type { EndReason, ModSession, Registered } from '../session/mod-session.js'
 import { abortableStream } from '../session/stream.js'
@@ -72,9 +72,14 @@ export class RemoteSession implements ModSession {
   async dispatch<Name extends EventName>(
     event: Name,
     input: EventInput<Name>,
-    options: DispatchOptions<Name> = {},
+    options: DispatchOptions<Name> & EventOptions = {},
   ): Promise<EventResult<Name>> {
-    const params = { event, input: input as Fields, core: coreOf(event, options) !== undefined }
+    const params = {
+      event,
+      input: input as Fields,
+      core: coreOf(event, options) !== undefined,
+      heardBy: hearersOf(options)?.only,
+    }
     return (await this.#call('session.dispatch', params, options)) as EventResult<Name>
   }
 
@@ -122,9 +127,13 @@ export class RemoteSession implements ModSession {
   async fireHook<Name extends HookEventName>(
     event: Name,
     input: HookInput<Name>,
-    options?: Cancellable,
+    options?: EventOptions,
   ): Promise<HookOutcome<Name>> {
-    return (await this.#call('session.fireHook', { event, input }, options)) as HookOutcome<Name>
+    return (await this.#call(
+      'session.fireHook',
+      { event, input, heardBy: hearersOf(options)?.only },
+      options,
+    )) as HookOutcome<Name>
   }
 
   async mount(site: MountSite, { onChange }: MountOptions = {}): Promise<Drawing> {

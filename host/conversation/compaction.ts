@@ -13,7 +13,11 @@ export async function compact(ledger: Ledger, summarise: Summarise, options: Com
     .dispatch('session.compact', defined({ trigger, instructions, messages: transcript.list() }), {
       signal,
       async core({ instructions, messages = [] }, { signal }) {
-        const hooks = await ledger.fire('PreCompact', { trigger, custom_instructions: instructions ?? null }, signal)
+        const hooks = await ledger.fire(
+          'PreCompact',
+          { trigger, custom_instructions: instructions ?? null },
+          { signal },
+        )
         if (hooks.isBlocked) return { skip: hooks.reason ?? 'A PreCompact hook blocked the compaction.' }
         const given = await summarise({ instructions, messages }, { signal })
         const { text, usage } = typeof given === 'string' ? { text: given, usage: undefined } : given

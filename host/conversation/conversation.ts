@@ -9,6 +9,7 @@ import type { ConversationParts } from './handlers.js'
 import { contextOf } from './ledger.js'
 import type { RunTool } from './open-call.js'
 import type { Screen } from './screen.js'
+import { type Judged, judgeOldMessage } from './second-look.js'
 import { runStep, type SendRequest } from './steps.js'
 import { ToolCalls } from './tool-calls.js'
 import type * as Types from './types.js'
@@ -82,7 +83,7 @@ export class Conversation implements AsyncDisposable {
         action: 'send',
         text,
         isChanged: false,
-        context: ledger.outbox.takeContext(),
+        context: await ledger.takeContext(),
         remarks: ledger.outbox.takeRemarks(),
       }
     }
@@ -139,7 +140,7 @@ export class Conversation implements AsyncDisposable {
     const turn = turns.find(agentId)
     if (turn) await turns.endCalls(turn)
     const halt = turn && (await turns.endBatch(turn))
-    return this.#remarked(defined({ context: ledger.outbox.takeContext(agentId), halt }))
+    return this.#remarked(defined({ context: await ledger.takeContext(agentId), halt }))
   }
 
   /** A subagent is about to start. Give its `agentId` to its steps, its calls and `endTurn`. */
@@ -197,6 +198,11 @@ export class Conversation implements AsyncDisposable {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close()
+  }
+
+  /** @internal What the model may read of a message of the user that this conversation has not heard as a prompt. */
+  judgeOldMessage(text: string, { signal }: Types.Abortable = {}): Promise<Judged> {
+    return judgeOldMessage(this.parts.ledger, text, signal)
   }
 
   /** @internal */

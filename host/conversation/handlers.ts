@@ -6,7 +6,7 @@ import { eventRow } from '../../runtime/contract/table.js'
 import { textOfBlocks } from '../../runtime/contract/tool-results/rules.js'
 import type { EventName } from '../../runtime/contract/types.js'
 import type { Handlers } from '../session/options.js'
-import { type Ledger, reminder } from './ledger.js'
+import type { Ledger } from './ledger.js'
 import { modelHandlers } from './model-handlers.js'
 import type { ModelSetups } from './model-setup.js'
 import type { GateHost } from './passage.js'
@@ -120,11 +120,12 @@ export function handlersOf(
       if (door !== 'note' || origin.kind !== 'plugin') return { message, uuid }
       const text = textOfBlocks(message.content)
       if (agentId !== undefined && !turns.find(agentId)) return { deny: `There is no agent ${agentId}.` }
+      const row = defined({ message, uuid, agentId })
       if (message.type === 'user') {
         outbox.demandRoom(text)
-        outbox.addContext([reminder(text)], agentId)
+        outbox.addContext([{ row, door, origin }], agentId)
       } else outbox.remark({ kind: 'notice', text, plugin: origin.name })
-      transcript.add(defined({ message, uuid, agentId }))
+      transcript.add(row)
       return { message, uuid }
     },
     'prompt.submit': (prompt, { signal }) => prompts.queue(prompt, signal),

@@ -8,15 +8,17 @@ import { type ContentBlock, textOfBlocks } from '../../runtime/contract/tool-res
 import type { EventInput, EventName, EventPayload, EventResult } from '../../runtime/contract/types.js'
 import type { HookEventName, HookInput, HookOutcome } from '../classic/format/types.js'
 import type { ModSession } from '../session/mod-session.js'
-import type { Handlers, SessionOptions } from '../session/options.js'
+import type { DispatchOptions, EventOptions, Handlers, SessionOptions } from '../session/options.js'
 import { Meter } from './meter.js'
-import { Outbox } from './outbox.js'
+import { type Note, Outbox } from './outbox.js'
 import { ToolMap } from './tool-map.js'
 import { type Row, type StoredMessage, textBlock, textOfContent, Transcript } from './transcript.js'
 import type { Abortable, Agent, ClaudeCall, InLoop } from './types.js'
 
 type Origin = EventPayload<'session.append'>['origin']
-type RowOptions = Abortable & InLoop & { door: string; origin: Origin; result?: unknown }
+/** The loop that a row belongs to, and who may hear of it. */
+export type Audience = InLoop & Pick<EventOptions, 'heardBy'>
+export type RowOptions = Abortable & Audience & { door: string; origin: Origin; result?: unknown }
 export type Attachment = { text: string; origin: Origin }
 export type ReadResult = { text: string; blocks?: ContentBlock[] | undefined; isError: boolean }
 
@@ -73,24 +75,32 @@ export class Ledger {
   }
 
   /** Raises an event that the conversation can do without. If it fails, the person is told. */
-  observe<Name extends EventName>(event: Name, input: EventInput<Name>): Promise<EventResult<Name> | undefined> {
-    return this.session.dispatch(event, input).catch((error: unknown) => this.report(event, error))
+  observe<Name extends EventName>(
+    event: Name,
+    input: EventInput<Name>,
+    options?: EventOptions,
+  ): Promise<EventResult<Name> | undefined> {
+    return this.session.dispatch(event, input, options).catch((error: unknown) => this.report(event, error))
   }
 
   /** Fires a classic event, and passes on its message for the person. */
   async fire<Name extends HookEventName>(
     event: Name,
     input: HookInput<Name>,
-    signal?: AbortSignal,
+    options?: EventOptions,
   ): Promise<HookOutcome<Name>> {
-    const outcome = await this.session.fireHook(event, { ...this.hookFields(), ...input }, { signal })
+    const outcome = await this.session.fireHook(event, { ...this.hookFields(), ...input }, options)
     this.outbox.notice(outcome.systemMessage)
     return outcome
   }
 
   /** `fire` for an event that the conversation can do without. */
-  tell<Name extends HookEventName>(event: Name, input: HookInput<Name>): Promise<HookOutcome<Name> | undefined> {
-    return this.fire(event, input).catch((error: unknown) => this.report(event, error))
+  tell<Name extends HookEventName>(
+    event: Name,
+    input: HookInput<Name>,
+    options?: EventOptions,
+  ): Promise<HookOutcome<Name> | undefined> {
+    return this.fire(event, input, options).catch((error: unknown) => this.report(event, error))
   }
 
   hookFields(): { model: string; context_window: { context_window_size: number } } {
@@ -98,28 +108,43 @@ export class Ledger {
   }
 
   /** Stores a row as `session.append` leaves it. A row that is refused, or that no mod could judge, is withheld. */
-  async append(message: StoredMessage, { result, signal, ...place }: RowOptions): Promise<Row | { withheld: string }> {
+  async append(message: StoredMessage, options: RowOptions): Promise<Row | { withheld: string }> {
+    const { result, agentId } = options
     const uuid = crypto.randomUUID()
-    const answer = await this.session
-      .dispatch('session.append', defined({ message, uuid, ...place }), { signal })
-      .catch((error: unknown) => ({ deny: messageOf(error), message: undefined }))
-    if (answer.message === undefined) return { withheld: answer.deny }
+    const stored = await this.#raiseRow(message, uuid, options)
+    if ('withheld' in stored) return stored
     // The result would bring back what a mod has taken out of the text.
-    const keepsResult = result !== undefined && isSameData(answer.message, message) && isSmall(result)
-    const row = defined({
-      uuid,
-      message: answer.message,
-      agentId: place.agentId,
-      result: keepsResult ? result : undefined,
-    })
+    const keepsResult = result !== undefined && isSameData(stored, message) && isSmall(result)
+    const row = defined({ uuid, message: stored, agentId, result: keepsResult ? result : undefined })
     this.transcript.add(row)
     return row
+  }
+
+  /** What `session.append` would make of a row. Nothing is stored. */
+  review(message: StoredMessage, options: RowOptions): Promise<StoredMessage | { withheld: string }> {
+    return this.#raiseRow(message, crypto.randomUUID(), options, ({ message, uuid }) => ({ message, uuid }))
+  }
+
+  async #raiseRow(
+    message: StoredMessage,
+    uuid: string,
+    { door, origin, agentId, signal, heardBy }: RowOptions,
+    core?: DispatchOptions<'session.append'>['core'],
+  ): Promise<StoredMessage | { withheld: string }> {
+    const answer = await this.session
+      .dispatch('session.append', defined({ message, uuid, door, origin, agentId }), { signal, heardBy, core })
+      .catch((error: unknown) => ({ deny: messageOf(error), message: undefined }))
+    return answer.message ?? { withheld: answer.deny }
   }
 
   /** Stores a row of one text, and gives that text as the model is to read it. */
   async appendText(message: Omit<StoredMessage, 'content'>, text: string, options: RowOptions): Promise<string> {
     const row = await this.append({ ...message, content: [textBlock(text)] }, options)
-    return 'withheld' in row ? `[Withheld: ${row.withheld}]` : textOfBlocks(row.message.content)
+    if (!('withheld' in row)) return textOfBlocks(row.message.content)
+    if (!this.hasGuards || options.door !== 'note') return `[Withheld: ${row.withheld}]`
+    // Any plugin may refuse a note, in words that no guard has read.
+    this.outbox.notice(row.withheld)
+    return '[Withheld by a plugin.]'
   }
 
   async appendToolUse(id: string, { tool, input }: ClaudeCall, { agentId }: InLoop): Promise<void> {
@@ -133,7 +158,7 @@ export class Ledger {
     id: string,
     tool: string,
     given: ReadResult & { result?: unknown },
-    { agentId }: InLoop,
+    { agentId, heardBy }: Audience,
   ): Promise<ReadResult> {
     const rowOf = ({ text, blocks, isError }: ReadResult): StoredMessage => ({
       type: 'user',
@@ -145,6 +170,7 @@ export class Ledger {
       door: 'tool-result',
       origin: { kind: 'tool', tool },
       agentId,
+      heardBy,
       result: given.result,
     })
     if ('withheld' in row) {
@@ -167,7 +193,7 @@ export class Ledger {
   }
 
   /** Passes labelled context through `prompt.attachment`. */
-  async attach(labelled: readonly string[], { agentId }: InLoop = {}): Promise<Attachment[]> {
+  async attach(labelled: readonly string[], { agentId, heardBy }: Audience = {}): Promise<Attachment[]> {
     const attachments: Attachment[] = []
     for (const text of labelled) {
       const event = splitContext(text).source.split(':')[0]!
@@ -175,26 +201,45 @@ export class Ledger {
       const answer = await this.observe(
         'prompt.attachment',
         defined({ type: 'hook_additional_context', text, origin, agentId }),
+        { heardBy },
       )
       if (answer?.text) attachments.push({ text: answer.text, origin })
     }
     return attachments
   }
 
-  async appendAttachments(attachments: readonly Attachment[], { agentId }: InLoop = {}): Promise<Row[]> {
+  async appendAttachments(attachments: readonly Attachment[], { agentId, heardBy }: Audience = {}): Promise<Row[]> {
     const rows: Row[] = []
     for (const { text, origin } of attachments) {
       const content = [textBlock(reminder(text))]
       const message = { type: 'attachment', name: 'hook_additional_context', role: 'user', content } as const
-      const row = await this.append(message, { door: 'hook-context', origin, agentId })
+      const row = await this.append(message, { door: 'hook-context', origin, agentId, heardBy })
       if (!('withheld' in row)) rows.push(row)
     }
     return rows
   }
 
   /** Stores labelled context, and gives it as the model is to read it. */
-  async appendContext(labelled: readonly string[], loop: InLoop = {}): Promise<string[]> {
+  async appendContext(labelled: readonly string[], loop: Audience = {}): Promise<string[]> {
     return textsOf(await this.appendAttachments(await this.attach(labelled, loop), loop))
+  }
+
+  /** What waits for the model. Guards first judge what has not passed them as a row of the conversation's own. */
+  async takeContext(agentId?: string): Promise<string[]> {
+    const texts: string[] = []
+    for (const waiting of this.outbox.takeContext(agentId)) {
+      const text = typeof waiting === 'string' ? waiting : await this.#noteText(waiting)
+      if (text !== undefined) texts.push(text)
+    }
+    return texts
+  }
+
+  async #noteText({ row, door, origin }: Note): Promise<string | undefined> {
+    const place = { door, origin, agentId: row.agentId, heardBy: 'guards' as const }
+    const judged = this.hasGuards ? await this.review(row.message, place) : row.message
+    if ('withheld' in judged) return void this.transcript.retract([row])
+    if (judged !== row.message) this.transcript.revise(row, judged)
+    return reminder(textOfBlocks(judged.content))
   }
 
   report(event: string, error: unknown): undefined {

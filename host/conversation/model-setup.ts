@@ -1,6 +1,7 @@
 import { cut, defined } from '../../runtime/base/data.js'
 import type { EventResult, OpValue } from '../../runtime/contract/types.js'
-import { type Ledger, reminder } from './ledger.js'
+import type { Ledger } from './ledger.js'
+import { textBlock } from './transcript.js'
 import type { ListedTool, ModelSetup, OwnSetup } from './types.js'
 
 type Sections = EventResult<'prompt.compose'>['sections']
@@ -88,7 +89,13 @@ export class ModelSetups {
     if (this.#hasOpened) return
     this.#hasOpened = true
     const { blocks = [] } = (await this.#ledger.observe('prompt.context', { blocks: [] })) ?? {}
-    this.#ledger.outbox.addContext(blocks.map(({ name, text }) => reminder(`# ${name}\n${text}`)))
+    for (const { name, text } of blocks) {
+      const content = [textBlock(`# ${name}\n${text}`)]
+      const row = { uuid: crypto.randomUUID(), message: { type: 'user', role: 'user', isMeta: true, content } as const }
+      this.#ledger.outbox.addContext([
+        { row, door: 'hook-context', origin: { kind: 'plugin', event: 'prompt.context' } },
+      ])
+    }
   }
 
   /** `$.tool.list`. */

@@ -1,25 +1,37 @@
 import { ModError } from '../../runtime/base/errors.js'
+import { textOfBlocks } from '../../runtime/contract/tool-results/rules.js'
+import type { EventPayload } from '../../runtime/contract/types.js'
+import type { Row } from './transcript.js'
 import type { Agent, Remark } from './types.js'
 
 const MAX_REMARKS = 100
 const MAX_PROMPTS = 100
 const MAX_CONTEXT_CHARS = 1_000_000
+/** The tags around a note count too, or empty notes could wait without end. */
+const NOTE_FRAME_CHARS = 37
 
 /** A prompt that a mod submitted, which has passed `prompt.submit` and waits for its turn. */
 export interface QueuedPrompt {
   text: string
   context: string[]
   origin: { kind: string }
+  /** What the guards on `prompt.submit` were shown. */
+  submitted: Pick<EventPayload<'prompt.submit'>, 'text' | 'context'>
   /** Whether UserPromptSubmit has heard it. It cannot while the session opens. */
   isScreened: boolean
   isHandedOut?: boolean
+}
+
+/** Context that the guards on `session.append` have not seen, or may have refused after their `next`. */
+export interface Note extends Pick<EventPayload<'session.append'>, 'door' | 'origin'> {
+  row: Row
 }
 
 /** What waits for the agent to come by: remarks for the person, context for the model, and prompts. */
 export class Outbox {
   readonly #agent: Agent
   #remarks: Remark[] = []
-  readonly #context = new Map<string | undefined, string[]>()
+  readonly #context = new Map<string | undefined, (string | Note)[]>()
   #contextChars = 0
   #prompts: QueuedPrompt[] = []
 
@@ -42,7 +54,7 @@ export class Outbox {
     return this.#remarks.splice(0)
   }
 
-  addContext(texts: readonly string[], agentId?: string): void {
+  addContext(texts: readonly (string | Note)[], agentId?: string): void {
     if (texts.length === 0) return
     this.#context.set(agentId, [...(this.#context.get(agentId) ?? []), ...texts])
     this.#contextChars += charsOf(texts)
@@ -54,7 +66,7 @@ export class Outbox {
     throw full(`${MAX_CONTEXT_CHARS} characters of notes`)
   }
 
-  takeContext(agentId?: string): string[] {
+  takeContext(agentId?: string): (string | Note)[] {
     const texts = this.#context.get(agentId) ?? []
     this.#context.delete(agentId)
     this.#contextChars -= charsOf(texts)
@@ -90,8 +102,10 @@ export class Outbox {
   }
 }
 
-function charsOf(texts: readonly string[]): number {
-  return texts.reduce((sum, text) => sum + text.length, 0)
+function charsOf(texts: readonly (string | Note)[]): number {
+  const lengthOf = (text: string | Note): number =>
+    typeof text === 'string' ? text.length : NOTE_FRAME_CHARS + textOfBlocks(text.row.message.content).length
+  return texts.reduce((sum, text) => sum + lengthOf(text), 0)
 }
 
 function full(limit: string): ModError {

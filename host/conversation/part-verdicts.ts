@@ -17,15 +17,25 @@ export function reconcileParts(verdicts: readonly Verdict[], shares: readonly Ag
   const withheld = verdictOf('denied', withErrorTags(DISAGREEMENT))
   const firstGuarded = verdicts.findIndex(({ guardedBy }) => guardedBy !== undefined)
   return verdicts.map((own, index) => {
-    const sharers = verdicts.filter((_, other) => shares[other] === shares[index] || isSameData(shares[other], shares[index]))
+    const sharers = verdicts.filter(
+      (_, other) => shares[other] === shares[index] || isSameData(shares[other], shares[index]),
+    )
     const altered = sharers.filter(isAltered)
     const { systemMessages, halt } = own
-    const held = (verdict: Verdict): Verdict => ({ ...verdict, systemMessages, halt, guardedBy: own.guardedBy ?? guard })
+    const held = (verdict: Verdict): Verdict => ({
+      ...verdict,
+      systemMessages,
+      halt,
+      guardedBy: own.guardedBy ?? guard,
+    })
     if (sharers.length > 1 && altered[0]) {
       // Nothing tells whose change each is, so only what they have in common is known to have passed the guard.
       const first = altered[0]
       if (!altered.every((other) => isSameData(readOf(other), readOf(first)))) return held(withheld)
-      return held({ ...first, context: first.context.filter((text) => altered.every(({ context }) => context.includes(text))) })
+      return held({
+        ...first,
+        context: first.context.filter((text) => altered.every(({ context }) => context.includes(text))),
+      })
     }
     if (firstGuarded < 0 || own.guardedBy !== undefined) return own
     // Parts end in turn, so the plugins on a later one knew what the guard had withheld.

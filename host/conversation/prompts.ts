@@ -4,13 +4,15 @@ import { messageOf } from '../../runtime/base/errors.js'
 import { labelContext } from '../../runtime/contract/tool-results/render.js'
 import { textOfBlocks } from '../../runtime/contract/tool-results/rules.js'
 import type { EventPayload, EventResult } from '../../runtime/contract/types.js'
-import { contextOf, type Ledger, textsOf } from './ledger.js'
+import { contextOf, type Ledger, type RowOptions, textsOf } from './ledger.js'
 import type { QueuedPrompt } from './outbox.js'
+import { askPromptGuards, type Judged, judgeChangedRow } from './second-look.js'
 import { type Row, textBlock } from './transcript.js'
 import type { Turns } from './turns.js'
 import type { PromptAnswer, PromptOptions } from './types.js'
 
-type Entry = { text: string; rows: Row[] }
+/** A prompt that has entered, with the text that `session.append` left. Its own row comes first. */
+type Entry = { prompt: QueuedPrompt; text: string; rows: [Row, ...Row[]]; place: RowOptions }
 type Dropped = { drop: string }
 
 const COMMAND = /^\/([\w.:-]+)(?:\s+([^]*))?$/
@@ -54,11 +56,13 @@ export class Prompts {
   async submit(text: string, { origin, attachments, signal }: PromptOptions): Promise<PromptAnswer> {
     const { session, outbox, transcript } = this.#ledger
     const running = this.#turns.main
-    const entries: Entry[] = []
+    const entered: Entry[] = []
+    let attempts = 0
     const enter = async (prompt: QueuedPrompt): Promise<EventResult<'prompt.submit'>> => {
+      attempts += 1
       const entry = await this.#enter(prompt, signal)
       if ('drop' in entry) return entry
-      entries.push(entry)
+      entered.push(entry)
       return { text: entry.text, origin: prompt.origin }
     }
     let kept = attachments ?? []
@@ -73,14 +77,27 @@ export class Prompts {
               text: e.text,
               context: labelled('prompt.submit', e.context),
               origin: e.origin,
+              submitted: { text: e.text, context: e.context },
               isScreened: false,
             })
           },
         })
-    const { drop } = await answering.catch((error: unknown): Dropped => ({ drop: messageOf(error) }))
-    if (drop === undefined && entries.length > 0) {
+    const answer = await answering.catch((error: unknown): EventResult<'prompt.submit'> => ({ drop: messageOf(error) }))
+    let { drop } = answer
+    // A guard that fails after `next` refuses a prompt that has already entered, and only the last answer shows it.
+    const isInDoubt = queued !== undefined || attempts > 1 || answer.text !== entered[0]?.text
+    const entries: Entry[] = []
+    for (const entry of entered.slice()) {
+      const judged = answer.drop === undefined ? await this.#lookAgain(entry, isInDoubt) : { drop: answer.drop }
+      if ('text' in judged) entries.push({ ...entry, text: judged.text })
+      else {
+        drop = judged.drop
+        transcript.retract(entry.rows)
+      }
+    }
+    if (entries.length > 0) {
       const sent = entries.map((entry) => entry.text).join('\n')
-      const context = [...outbox.takeContext(), ...entries.flatMap(({ rows }) => textsOf(rows.slice(1)))]
+      const context = [...(await this.#ledger.takeContext()), ...entries.flatMap(({ rows }) => textsOf(rows.slice(1)))]
       const changed = !isSameData(kept, attachments ?? []) && { attachments: kept }
       return {
         action: 'send',
@@ -91,8 +108,6 @@ export class Prompts {
         remarks: outbox.takeRemarks(),
       }
     }
-    // A guard that fails after `next` refuses a prompt that has already entered.
-    transcript.retract(entries.flatMap(({ rows }) => rows))
     if (!running && this.#turns.main) await this.#turns.end({ reason: 'error', error: drop }, { keepsPrompts: true })
     const reason = drop ?? 'A plugin answered the prompt itself.'
     await this.#ledger.appendText({ type: 'system' }, reason, { door: 'notice', origin: { kind: 'engine' } })
@@ -107,7 +122,8 @@ export class Prompts {
     const { agent, outbox, opened } = this.#ledger
     const isFramed = origin.kind === 'plugin' && !origin.asUser
     const framed = isFramed ? `The ${origin.name} plugin sent this, not the user:\n${text}` : text
-    const given = { text: framed, context: labelled('prompt.submit', context), origin, isScreened: false }
+    const submitted = { text, context }
+    const given = { text: framed, context: labelled('prompt.submit', context), origin, submitted, isScreened: false }
     const prompt = opened ? await this.#screen(given, signal) : given
     if ('drop' in prompt) return prompt
     outbox.queuePrompt(prompt)
@@ -124,7 +140,7 @@ export class Prompts {
 
   async #screen(prompt: QueuedPrompt, signal: AbortSignal | undefined): Promise<QueuedPrompt | Dropped> {
     if (prompt.isScreened) return prompt
-    const hooks = await this.#ledger.fire('UserPromptSubmit', { prompt: prompt.text }, signal)
+    const hooks = await this.#ledger.fire('UserPromptSubmit', { prompt: prompt.text }, { signal })
     if (hooks.isBlocked) return { drop: hooks.reason ?? 'A UserPromptSubmit hook blocked the prompt.' }
     return { ...prompt, context: [...contextOf(hooks), ...prompt.context], isScreened: true }
   }
@@ -136,17 +152,32 @@ export class Prompts {
     const attachments = await ledger.attach(prompt.context)
     const joins = this.#turns.main !== undefined
     const content = [textBlock(prompt.text)]
+    const place = { door: joins ? 'delivery' : 'prompt', origin: prompt.origin, signal }
     const row = await ledger.append(
       joins
         ? { type: 'attachment', name: 'queued_command', role: 'user', content }
         : { type: 'user', role: 'user', content },
-      { door: joins ? 'delivery' : 'prompt', origin: prompt.origin, signal },
+      place,
     )
     if ('withheld' in row) return { drop: row.withheld }
-    const rows = [row, ...(await ledger.appendAttachments(attachments))]
+    const rows: Entry['rows'] = [row, ...(await ledger.appendAttachments(attachments))]
     const text = textOfBlocks(row.message.content)
     if (!joins) await this.#turns.start(text)
-    return { text, rows }
+    return { prompt, text, rows, place }
+  }
+
+  /** Has the guards judge a prompt once more, unless it is sure that they let in this very text. */
+  async #lookAgain({ prompt, text, rows: [row], place }: Entry, isInDoubt: boolean): Promise<Judged> {
+    const ledger = this.#ledger
+    if (!ledger.hasGuards) return { text }
+    if (isInDoubt) {
+      const judged = await askPromptGuards(ledger, { ...prompt.submitted, origin: prompt.origin }, place.signal)
+      if ('drop' in judged) return judged
+    }
+    if (text === prompt.text) return { text }
+    const judged = await judgeChangedRow(ledger, row.message, place)
+    if ('text' in judged) ledger.transcript.revise(row, { ...row.message, content: [textBlock(judged.text)] })
+    return judged
   }
 }
 

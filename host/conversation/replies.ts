@@ -2,7 +2,7 @@ import { defined } from '../../runtime/base/data.js'
 import { withErrorTags, withoutErrorTags } from '../../runtime/contract/tool-results/render.js'
 import type { ContentBlock } from '../../runtime/contract/tool-results/rules.js'
 import type { ToolCall } from '../base/tool-event.js'
-import type { Ledger, ReadResult } from './ledger.js'
+import type { Audience, Ledger, ReadResult } from './ledger.js'
 import type { Verdict } from './passage.js'
 import { textBlock } from './transcript.js'
 import type { ToolReply } from './types.js'
@@ -24,14 +24,16 @@ export async function storeVerdict(
     isError: status !== 'ok',
     result: 'result' in answer ? answer.result : `Error: ${answer.deny}`,
   }
-  const read = await ledger.appendToolResult(call.id, call.tool, given, call)
+  // Other plugins could put back here what the guard has withheld.
+  const audience: Audience = { agentId: call.agentId, heardBy: verdict.guardedBy === undefined ? undefined : 'trusted' }
+  const read = await ledger.appendToolResult(call.id, call.tool, given, audience)
   return {
     status: read.isError === given.isError ? status : read.isError ? 'failed' : 'ok',
     text: read.text,
     blocks: read.blocks,
     isError: read.isError,
     isChanged: output === undefined || content !== undefined || read !== given,
-    context: await ledger.appendContext(verdict.context, call),
+    context: await ledger.appendContext(verdict.context, audience),
     halt,
   }
 }

@@ -40,7 +40,7 @@ export async function runStep(
   const stream = ledger.session.stream('turn.step', input, {
     signal: controller.signal,
     async *core({ turnId, index, model, effort }, { signal }) {
-      context ??= setup.isPast ? [] : ledger.outbox.takeContext(agentId)
+      context ??= setup.isPast ? [] : await ledger.takeContext(agentId)
       const parts = counted(await send(defined({ model, effort, context }), { signal }), (usage) => {
         turn.usage = sumOf(turn.usage, usage)
         if (agentId === undefined) ledger.meter.countMain(usage)

@@ -47,7 +47,13 @@ export class ToolCalls {
   async call(call: AgentCall, run: RunTool | undefined, signal: AbortSignal | undefined): Promise<ToolReply> {
     const entry = await this.#begin(call, signal)
     const unanswered: RunTool = () => ({ text: `No tool.call hook answered ${call.tool}.`, isError: true })
-    const reply = this.#guarded(entry, () => entry.open.run(run ?? unanswered))
+    let start!: (input: Fields | undefined) => void
+    const cleared = new Promise<Fields | undefined>((resolve) => (start = resolve))
+    const reply = this.#guarded(entry, () =>
+      entry.open.run((input, context) => (start(input), (run ?? unanswered)(input, context))),
+    ).finally(() => start(undefined))
+    // A call between its steps can hold up this one as well.
+    if (this.#waiting.size > 0) void this.#clearance({ cleared })
     const settle = async (): Promise<void> => void (await reply)
     entry.turn.runningCalls.add(settle)
     return reply.finally(() => entry.turn.runningCalls.delete(settle))
@@ -143,7 +149,7 @@ export class ToolCalls {
    * A mod that runs calls one at a time holds this one back until a parked one ends, and some agents start no tool
    * until all are cleared. Time spent on the person or a model is no sign of that.
    */
-  async #clearance({ cleared }: Passage): Promise<Fields | undefined> {
+  async #clearance({ cleared }: Pick<Passage, 'cleared'>): Promise<Fields | undefined> {
     const ledger = this.#ledger
     while (!(await settlesWithin(cleared, ledger.agent.stallMs ?? STALL_MS))) {
       if (ledger.waitsOutside === 0) await Promise.all([...this.#open].map(({ open }) => open.makeWay()))
@@ -168,13 +174,14 @@ export class ToolCalls {
     const endsBatch =
       !turn.hasOwnSteps && reply.status !== 'aborted' && ![...this.#open].some((other) => other.turn === turn)
     const halt = endsBatch ? await this.#turns.endBatch(turn) : undefined
-    const context = [...reply.context, ...outbox.takeContext(turn.agentId)]
+    const context = [...reply.context, ...(await this.#ledger.takeContext(turn.agentId))]
     return defined({ ...reply, halt: reply.halt ?? halt, context, remarks: outbox.takeRemarks() })
   }
 
   async #store(entry: Entry, verdicts: Verdict[]): Promise<PartReply[]> {
     const { open, batch } = entry
     const replies: PartReply[] = []
+    if (verdicts.some(({ guardedBy }) => guardedBy !== undefined)) entry.turn.isBatchGuarded = true
     for (const [index, verdict] of verdicts.entries()) {
       const reply = await storeVerdict(this.#ledger, open.parts[index]!, verdict)
       batch[index]!.tool_response = reply.blocks ?? reply.text

@@ -52,18 +52,14 @@ export class ToolMap {
   }
 
   /** A call that a mod made up, for the agent's tool of that name. */
-  toAgent({ tool, input }: ClaudeCall): AgentCall {
-    for (const name of this.#descriptions.keys()) {
-      const own = this.nameOf(name) === tool && this.#translator(name).fromClaude?.([{ tool, input }], {})
-      if (own) return { tool: name, input: own }
-    }
-    return { tool, input }
+  toAgent(call: ClaudeCall): AgentCall {
+    return this.#translatedBack(call) ?? { tool: call.tool, input: call.input }
   }
 
-  /** Why a mod cannot make this call: the agent would take its arguments for its own, which no guard can read. */
+  /** Why a mod cannot make this call: the agent would take the arguments for its own, which no guard can read. */
   whyUncallable(call: ClaudeCall): string | undefined {
-    const { tool, input } = this.toAgent(call)
-    if (input !== call.input || !this.#descriptions.has(tool)) return undefined
+    const { tool } = call
+    if (!this.#descriptions.has(tool) || this.#translatedBack(call)) return undefined
     const name = this.nameOf(tool)
     return name === tool
       ? `Plugins cannot call ${tool}. Call the tools of Claude Code that it stands for.`
@@ -75,7 +71,9 @@ export class ToolMap {
     const read = this.toClaude(own)
     const agrees = ({ tool, input }: ClaudeCall, index: number): boolean =>
       tool === calls[index]!.tool &&
-      Object.entries(input).every(([name, value]) => typeof value !== 'string' || isSameText(name, value, calls[index]!))
+      Object.entries(input).every(
+        ([name, value]) => typeof value !== 'string' || isSameText(name, value, calls[index]!),
+      )
     return read.length === calls.length && read.every(agrees)
   }
 
@@ -90,6 +88,15 @@ export class ToolMap {
 
   shareOf(tool: string, output: AgentOutput, call: ClaudeCall, index: number): AgentOutput {
     return this.#translator(tool).output?.(output, call, index) ?? output
+  }
+
+  #translatedBack({ tool, input }: ClaudeCall): AgentCall | undefined {
+    for (const [name, description] of this.#descriptions) {
+      const isMeant = ('as' in description ? description.as : description.name) === tool
+      const own = isMeant && this.#translator(name).fromClaude?.([{ tool, input }], {})
+      if (own) return { tool: name, input: own }
+    }
+    return undefined
   }
 
   #translator(tool: string): TranslatedTool {

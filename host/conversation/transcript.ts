@@ -60,7 +60,17 @@ export class Transcript {
     }
   }
 
-  /** Takes back a prompt's rows, which a guard refused after they were stored. */
+  /** Puts in a row's place what a guard made of it after it was stored. */
+  revise(row: Row, message: StoredMessage): void {
+    row.message = message
+    const before = this.#rows.get(row)
+    if (before === undefined) return
+    const chars = toJson(row).length
+    this.#rows.set(row, chars)
+    this.#chars += chars - before
+  }
+
+  /** Takes back rows that a guard refused after they were stored. */
   retract(rows: readonly Row[]): void {
     for (const row of rows) {
       if (this.#remove(row) && row.message.type === 'user' && !row.message.isMeta) this.turns -= 1

@@ -27,6 +27,8 @@ export class Turn {
   readonly announced = new Set<string>()
   /** The calls since the last step, in the model's order. Each gets its response when it ends. */
   batch: HookInput<'PostToolBatch'>['tool_calls'] = []
+  /** Whether plugins may have heard more of a call in the batch than a guard let through. */
+  isBatchGuarded = false
   /** How to end each call that waits for its second step. */
   readonly openCalls = new Set<() => Promise<void>>()
   /** Waits for each call that the conversation runs in one step. */
@@ -151,8 +153,13 @@ export class Turns {
     const calls = turn.batch.splice(0)
     if (calls.length === 0) return undefined
     const ledger = this.#ledger
-    const hooks = await ledger.tell('PostToolBatch', { ...turn.hookFields, tool_calls: calls })
-    ledger.outbox.addContext(await ledger.appendContext(contextOf(hooks), turn), turn.agentId)
+    const heardBy = turn.isBatchGuarded ? 'trusted' : undefined
+    turn.isBatchGuarded = false
+    const hooks = await ledger.tell('PostToolBatch', { ...turn.hookFields, tool_calls: calls }, { heardBy })
+    ledger.outbox.addContext(
+      await ledger.appendContext(contextOf(hooks), { agentId: turn.agentId, heardBy }),
+      turn.agentId,
+    )
     return hooks?.halt ?? (hooks?.isBlocked ? defined({ reason: hooks.reason }) : undefined)
   }
 

@@ -84,6 +84,7 @@ export const LINE = z.discriminatedUnion('type', [
     name: z.string().optional(),
     input: anything,
     has: texts.optional(),
+    heardBy: z.enum(['guards', 'trusted']).optional(),
     drawing: number.optional(),
     /** The open question whose answerer made the call. */
     within: number.optional(),

@@ -45,12 +45,12 @@ export function callsOn(session: Session): CallMaker {
     while (!(await stream.next()).done);
   }
 
-  return ({ n, method, name = '', input, has, drawing: mountedBy }, signal, within) => {
+  return ({ n, method, name = '', input, has, heardBy, drawing: mountedBy }, signal, within) => {
     const options = { signal, core: has?.includes('core') ? absent : undefined }
     const drawing = drawings.get(mountedBy)
     switch (method) {
       case 'dispatch':
-        return session.dispatch(name as EventName, input as Fields, options)
+        return session.dispatch(name as EventName, input as Fields, { ...options, heardBy })
       case 'stream':
         return drain(session.stream(name as EventName, input as Fields, options))
       case 'runCommand':
@@ -60,7 +60,7 @@ export function callsOn(session: Session): CallMaker {
         return session.callTool(call, absentToolHost({ ...host, has }), { signal })
       }
       case 'fireHook':
-        return session.fireHook(name as HookEventName, input as Fields, { signal })
+        return session.fireHook(name as HookEventName, input as Fields, { signal, heardBy })
       case 'mount':
         return session.mount(input as MountSite).then((mounted) => drawings.set(n, mounted))
       case 'act':

@@ -26,7 +26,12 @@ const origin = z.object({ plugin: text, tier: z.enum(TIERS), pluginId: text.opti
 const place = z.object({ file: text, line: z.number().optional(), column: z.number().optional() })
 const decision = z.enum(['allow', 'ask', 'deny'])
 const registered = z.array(z.looseObject({ name: text, registeredName: text, plugin: text, description: text }))
-const registrations = z.object({ commands: registered, tools: registered, agents: registered, guards: z.array(text).optional() })
+const registrations = z.object({
+  commands: registered,
+  tools: registered,
+  agents: registered,
+  guards: z.array(text).optional(),
+})
 
 const toolCall = z.object({
   tool: text,
@@ -100,6 +105,8 @@ const clientView = z.object({ plugin: text, key: text, module: text, tree: field
 
 const core = flag.optional().describe('Whether the client is the end of the chain')
 
+const heardBy = z.enum(['guards', 'trusted']).optional().describe('Keeps the event from other plugins')
+
 /** What a client asks of the server. */
 export const METHODS = {
   initialize: method(
@@ -112,7 +119,7 @@ export const METHODS = {
   ),
   'session.registrations': method(onSession({}), taking<Registered>(registrations)),
   'session.dispatch': method(
-    onSession({ event: taking<EventName>(text), input: fields, core, stream: flag.optional() }),
+    onSession({ event: taking<EventName>(text), input: fields, core, stream: flag.optional(), heardBy }),
     z.unknown(),
   ),
   'session.runCommand': method(
@@ -124,7 +131,7 @@ export const METHODS = {
     taking<ToolOutcome>(fields),
   ),
   'session.fireHook': method(
-    onSession({ event: taking<HookEventName>(text), input: fields }),
+    onSession({ event: taking<HookEventName>(text), input: fields, heardBy }),
     taking<HookOutcome>(fields),
   ),
   'session.reset': method(onSession({ reason: z.enum(END_REASONS).optional() }), nothing),

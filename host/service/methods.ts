@@ -1,4 +1,5 @@
 import type { EventInput, EventName } from '../../runtime/contract/types.js'
+import { refusal } from '../rpc/errors.js'
 import type { Implementation, RpcIncoming } from '../rpc/peer.js'
 import type { ServerMethods } from '../rpc/protocol.js'
 import type { ClientConnection } from './connection.js'
@@ -20,11 +21,12 @@ export const ACTIONS: Implementation<ServerMethods, [RpcIncoming, ClientConnecti
   'session.reload': onSession(({ session }, { plugin }) => session.reload(plugin)),
 
   'session.dispatch': onSession(async ({ session, callbacks }, params, { id, signal, emit }) => {
-    const { event, core, stream } = params
+    const { event, core, stream, heardBy } = params
     // The library checks it against the event's row.
     const input = params.input as EventInput<EventName>
     const options = { core: core ? callbacks.core(id, event) : undefined, signal }
-    if (!stream) return session.dispatch(event, input, options)
+    if (!stream) return session.dispatch(event, input, { ...options, heardBy })
+    if (heardBy) throw refusal('EVENT_INVALID', 'A stream cannot have heardBy.')
     const chunks = session.stream(event, input, options)
     for await (const chunk of chunks) await emit(chunk)
     return chunks.result
@@ -38,8 +40,8 @@ export const ACTIONS: Implementation<ServerMethods, [RpcIncoming, ClientConnecti
     session.callTool(params.toolCall, callbacks.toolHost(id, params), { signal }),
   ),
 
-  'session.fireHook': onSession(({ session }, { event, input }, { signal }) =>
-    session.fireHook(event, input, { signal }),
+  'session.fireHook': onSession(({ session }, { event, input, heardBy }, { signal }) =>
+    session.fireHook(event, input, { signal, heardBy }),
   ),
 
   'drawing.mount': onSession(({ session, drawings }, params, { size }) => drawings.mount(session, params, size)),

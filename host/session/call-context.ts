@@ -2,7 +2,8 @@ import { ModError } from '../../runtime/base/errors.js'
 import type { Cancel } from '../../runtime/base/cancel.js'
 import type { Fields, Origin } from '../../runtime/contract/rows/row.js'
 import type { Emit } from '../../runtime/base/ops.js'
-import type { CallContext, Core, CoreContext, Dispatch } from '../base/calls.js'
+import type { CallContext, CallOptions, Core, CoreContext, Dispatch } from '../base/calls.js'
+import type { EventOptions } from './options.js'
 
 /** A class, so that the signal is made only for a core that reads it. */
 export class LazyContext implements CallContext {
@@ -73,6 +74,13 @@ export function signalOf(options: { signal?: AbortSignal } | undefined): AbortSi
   const signal = options?.signal ?? undefined
   if (signal === undefined || signal instanceof AbortSignal) return signal
   throw new ModError('SIGNAL_INVALID', { message: "signal must be an AbortSignal, such as a controller's signal." })
+}
+
+/** A misspelt `heardBy` must not let every plugin hear the event. */
+export function hearersOf(options: EventOptions | undefined): CallOptions['hearers'] {
+  const only = options?.heardBy
+  if (only === undefined || only === 'guards' || only === 'trusted') return only && { only }
+  throw new ModError('EVENT_INVALID', { message: 'heardBy is "guards" or "trusted".' })
 }
 
 async function pump(generator: AsyncGenerator, emit: Emit | undefined): Promise<unknown> {

@@ -6,7 +6,7 @@ import type { HookEventName, HookInput, HookOutcome } from '../classic/format/ty
 import type { ToolHost, ToolOutcome, ToolOutput } from '../gate/types.js'
 import type { Command, RegisteredAgent, RegisteredTool } from '../plugins/registry.js'
 import type { Drawing, MountOptions, MountSite } from './drawing.js'
-import type { DispatchOptions } from './options.js'
+import type { DispatchOptions, EventOptions } from './options.js'
 
 export type EndReason = EventPayload<'session.end'>['reason']
 
@@ -40,7 +40,7 @@ export interface ModSession extends AsyncDisposable {
   dispatch<Name extends EventName>(
     event: Name,
     input: EventInput<Name>,
-    options?: DispatchOptions<Name>,
+    options?: DispatchOptions<Name> & EventOptions,
   ): Promise<EventResult<Name>>
 
   /** `dispatch` for a streaming event. Nothing runs before the first pull, and nothing runs ahead of the reader. */
@@ -67,7 +67,7 @@ export interface ModSession extends AsyncDisposable {
   fireHook<Name extends HookEventName>(
     event: Name,
     input: HookInput<Name>,
-    options?: { signal?: AbortSignal },
+    options?: EventOptions,
   ): Promise<HookOutcome<Name>>
 
   /** Has the mods draw a site, and keeps its tree up to date until it is unmounted. */

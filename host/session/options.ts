@@ -31,6 +31,12 @@ export type Handlers = {
   [Name in EventName]?: (e: EventPayload<Name>, context: CoreContext) => Answer<Name, HandlerValue<Name>>
 }
 
+export interface EventOptions {
+  signal?: AbortSignal
+  /** Keeps the event from other plugins. `trusted` are the guards, and the plugins of every tier but `user`. */
+  heardBy?: 'guards' | 'trusted' | undefined
+}
+
 export interface DispatchOptions<Name extends EventName> {
   /** Without it, the event's handler answers, or else its neutral answer stands. */
   core?: CoreFunction<Name>

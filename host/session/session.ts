@@ -7,11 +7,12 @@ import type { HookEventName, HookInput, HookOutcome } from '../classic/format/ty
 import type { ToolHost, ToolOutcome, ToolOutput } from '../gate/types.js'
 import type { ToolCall } from '../base/tool-event.js'
 import type { Command, RegisteredAgent, RegisteredTool } from '../plugins/registry.js'
-import { coreOf, signalOf } from './call-context.js'
+import type { Dispatch } from '../base/calls.js'
+import { coreOf, hearersOf, signalOf } from './call-context.js'
 import type { Drawing, MountOptions, MountSite } from './drawing.js'
 import type { SessionEvents } from '../base/reports.js'
 import type { EndReason, ModSession, Registered } from './mod-session.js'
-import type { DispatchOptions } from './options.js'
+import type { DispatchOptions, EventOptions } from './options.js'
 import type { SessionParts } from './parts.js'
 import { abortableStream } from './stream.js'
 
@@ -59,11 +60,12 @@ export class Session implements ModSession {
   async dispatch<Name extends EventName>(
     event: Name,
     input: EventInput<Name>,
-    options: DispatchOptions<Name> = {},
+    options: DispatchOptions<Name> & EventOptions = {},
   ): Promise<EventResult<Name>> {
     return (await this.#parts.raise(event, input as Fields, {
       core: coreOf(event, options),
       signal: signalOf(options),
+      hearers: hearersOf(options),
     })) as EventResult<Name>
   }
 
@@ -120,10 +122,13 @@ export class Session implements ModSession {
   async fireHook<Name extends HookEventName>(
     event: Name,
     input: HookInput<Name>,
-    options?: { signal?: AbortSignal },
+    options?: EventOptions,
   ): Promise<HookOutcome<Name>> {
     this.#parts.state.demandOpen()
-    return wellFormed(await (await this.#parts.classic()).fire(event, input, { signal: signalOf(options) }))
+    const hearers = hearersOf(options)
+    const dispatch: Dispatch | undefined =
+      hearers && ((name, e, call) => this.#parts.worker.dispatch(name, e, { ...call, hearers }))
+    return wellFormed(await (await this.#parts.classic()).fire(event, input, { signal: signalOf(options), dispatch }))
   }
 
   async mount(site: MountSite, options?: MountOptions): Promise<Drawing> {

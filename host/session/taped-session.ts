@@ -10,10 +10,10 @@ import type { ToolCall } from '../base/tool-event.js'
 import type { HookEventName, HookInput, HookOutcome } from '../classic/format/types.js'
 import type { ToolHost, ToolOutcome, ToolOutput } from '../gate/types.js'
 import { checkToolCall, checkToolHost } from '../gate/usage.js'
-import { coreOf, signalOf } from './call-context.js'
+import { coreOf, hearersOf, signalOf } from './call-context.js'
 import { Drawing, type MountOptions, type MountSite } from './drawing.js'
 import type { EndReason } from './mod-session.js'
-import type { DispatchOptions } from './options.js'
+import type { DispatchOptions, EventOptions } from './options.js'
 import type { SessionParts } from './parts.js'
 import { Session } from './session.js'
 import { abortableStream } from './stream.js'
@@ -44,11 +44,15 @@ export class TapedSession extends Session {
   override async dispatch<Name extends EventName>(
     event: Name,
     given: EventInput<Name>,
-    options: DispatchOptions<Name> = {},
+    options: DispatchOptions<Name> & EventOptions = {},
   ): Promise<EventResult<Name>> {
     const { call, input, core } = this.#event('dispatch', event, given, options)
-    const run = (signal?: AbortSignal): Promise<unknown> => this.#parts.raise(event, input, { core, signal })
-    return (await this.#tape.call(call, { signal: signalOf(options), run })) as EventResult<Name>
+    const hearers = hearersOf(options)
+    const run = (signal?: AbortSignal): Promise<unknown> => this.#parts.raise(event, input, { core, signal, hearers })
+    return (await this.#tape.call(
+      { ...call, heardBy: hearers?.only },
+      { signal: signalOf(options), run },
+    )) as EventResult<Name>
   }
 
   override stream<Name extends EventName>(
@@ -103,16 +107,17 @@ export class TapedSession extends Session {
   override async fireHook<Name extends HookEventName>(
     event: Name,
     given: HookInput<Name>,
-    options?: Abortable,
+    options?: EventOptions,
   ): Promise<HookOutcome<Name>> {
     const fields: unknown = given
     const lacksId = isRecord(fields) && fields.tool_name !== undefined && fields.tool_use_id === undefined
     const input = lacksId ? Object.assign({}, given, { tool_use_id: newToolUseId() }) : given
+    const heardBy = hearersOf(options)?.only
     return this.#tape.call(
-      { method: 'fireHook', name: String(event), input },
+      { method: 'fireHook', name: String(event), input, heardBy },
       {
         signal: signalOf(options),
-        run: (signal) => super.fireHook(event, input, { signal }),
+        run: (signal) => super.fireHook(event, input, { signal, heardBy }),
         decision: ({ runs: _runs, ...rest }) => rest,
       },
     )

@@ -17,7 +17,11 @@ export type SdkToolDescription = ToolDescription & {
 }
 
 /** Strict, since the model would read any other field, and mods would not. */
-const SHELL_OUTPUT = z.strictObject({ stdout: z.string(), stderr: z.string().nullish(), exitCode: z.number().nullish() })
+const SHELL_OUTPUT = z.strictObject({
+  stdout: z.string(),
+  stderr: z.string().nullish(),
+  exitCode: z.number().nullish(),
+})
 
 /** Runs a tool of the SDK. Of a tool that streams, only the last output counts: mods have not seen the others. */
 export async function execute(tool: Tool, input: unknown, options: ToolExecutionOptions): Promise<unknown> {
