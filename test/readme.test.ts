@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path'
 import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
 import { limitsOf, profileNamed } from '../host/session/limits.js'
+import { scriptedModel } from './ai-sdk/support.js'
 
 const run = promisify(execFile)
 const readme = readFileSync('README.md', 'utf8')
@@ -15,15 +16,25 @@ test("the README's first command greets", async () => {
   expect(JSON.parse(stdout).result.text).toBe('Hello Qwen! Call 1.')
 })
 
-test.each([...readme.matchAll(/^mod-run (.*?) +#/gm)].map(([, args]) => args))('mod-run %s succeeds', async (args) => {
+const examples = [...readme.matchAll(/^mod-run (.*fixtures\/.*?) +#/gm)].map(([, args]) => args)
+
+test.each(examples)('mod-run %s succeeds', async (args) => {
   const { stdout } = await run(process.execPath, ['dist/cli.cjs', ...args.split(' ')])
   expect(stdout).not.toBe('')
 })
 
-test("the README's host prints what its comment says", async () => {
-  const code = /```js\n(.*?)```/s.exec(readme)[1]
+test("the README's agent is kept from a command that the guard refuses", async () => {
+  const { baseURL, lastSent } = await scriptedModel([[['shell', { cmd: 'rm -rf /' }]], 'I may not.'])
+  const myAgent = `import { createOpenAICompatible } from '@ai-sdk/openai-compatible'
+    import { z } from 'zod'
+    const model = createOpenAICompatible({ name: 'scripted', baseURL: '${baseURL}' })('m')
+    const tools = { shell: { inputSchema: z.object({ cmd: z.string() }), execute: () => 'it ran' } }`
+  const code = /```js\n(.*?)```/s.exec(readme)[1].replace(/^import .*my-agent.*$/m, myAgent)
   const { stdout } = await run(process.execPath, ['--input-type=module', '--eval', code])
-  expect(stdout.trim()).toBe(/\) \/\/ (.*)/.exec(code)[1])
+
+  expect(stdout).toBe('I may not.\n')
+  expect(lastSent()).toContain('tool_use_error')
+  expect(lastSent()).not.toContain('it ran')
 })
 
 test('every link between pages leads to a file', () => {

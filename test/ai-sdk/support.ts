@@ -35,8 +35,9 @@ export async function scriptedModel(script) {
   }).listen(0, '127.0.0.1')
   await once(server, 'listening')
   onTestFinished(() => void server.close().closeAllConnections())
-  const provider = createOpenAICompatible({ name: 'scripted', baseURL: `http://127.0.0.1:${server.address().port}` })
-  return { model: provider('m'), requests, lastSent: () => JSON.stringify(requests.at(-1)) }
+  const baseURL = `http://127.0.0.1:${server.address().port}`
+  const provider = createOpenAICompatible({ name: 'scripted', baseURL })
+  return { model: provider('m'), baseURL, requests, lastSent: () => JSON.stringify(requests.at(-1)) }
 }
 
 /** Real tools, named and shaped unlike Claude Code's. */
