@@ -1,5 +1,5 @@
 import { type Channel, connectionClosed } from '../rpc/channel.js'
-import { refusal, tooLarge } from '../rpc/errors.js'
+import { sessionClosed, tooLarge } from '../rpc/errors.js'
 import { type RpcIncoming, RpcPeer } from '../rpc/peer.js'
 import type { ClientCallbacks, Notifications, Result, ServerMethods } from '../rpc/protocol.js'
 import { PROTOCOL_VERSION } from '../rpc/version.js'
@@ -88,7 +88,7 @@ export class Client implements AsyncDisposable {
   #serve({ method, params }: FromServer, incoming: RpcIncoming): unknown {
     if (method === 'draining') return this.#onDraining()
     const session = this.#sessions.get(params.session)
-    if (!session) throw refusal('SESSION_CLOSED', 'The session is closed.')
+    if (!session) throw sessionClosed()
     switch (method) {
       case 'view':
         return session.show(withoutSession(params))

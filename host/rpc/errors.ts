@@ -8,3 +8,7 @@ export function refusal(code: ErrorCode, message: string): ModError {
 export function tooLarge(maxBytes: number): ModError {
   return refusal('MESSAGE_TOO_LARGE', `A message is larger than --max-message-bytes (${maxBytes}).`)
 }
+
+export function sessionClosed(): ModError {
+  return refusal('SESSION_CLOSED', 'The session is closed.')
+}

@@ -123,6 +123,12 @@ export class RpcPeer<Asked extends Signatures<Asked>, Told = object> {
     if (response) this.#options.send(this.#encodeResponse(response))
   }
 
+  /** Fails an open request of ours, and tells the other side to stop working on it. */
+  cancel(id: number, reason: Error): void {
+    this.#options.send(encode({ jsonrpc: '2.0', method: '$/cancel', params: { id } }))
+    this.#outgoing.get(id)?.settle(errorResponse(id, reason))
+  }
+
   /** No answer can come any longer, so our own requests fail, now and from now on. */
   stopAsking(reason: Error): void {
     this.#failure ??= reason
@@ -146,10 +152,7 @@ export class RpcPeer<Asked extends Signatures<Asked>, Told = object> {
     const text = encode({ jsonrpc: '2.0', id, method, params })
     this.#options.vet?.(text)
     const release = this.#options.admit?.(text)
-    const cancel = (): void => {
-      this.#options.send(encode({ jsonrpc: '2.0', method: '$/cancel', params: { id } }))
-      this.#outgoing.get(id)?.settle(errorResponse(id, aborted()))
-    }
+    const cancel = (): void => this.cancel(id, aborted())
     const result = new Promise((resolve, reject) => {
       const settle = (response: RpcResponse): void => {
         this.#outgoing.delete(id)

@@ -7,7 +7,7 @@ import { didYouMean } from '../base/suggest.js'
 import type { ToolCall } from '../base/tool-event.js'
 import type { FunctionHook, HookCallback, HookModel, HookPayload, HooksConfig } from '../classic/format/types.js'
 import type { ToolHost } from '../gate/types.js'
-import { refusal } from '../rpc/errors.js'
+import { refusal, sessionClosed } from '../rpc/errors.js'
 import { firstIssue } from '../rpc/first-issue.js'
 import { mapHookEntries } from '../rpc/hook-entries.js'
 import type { RpcId } from '../rpc/json-rpc.js'
@@ -23,13 +23,16 @@ export type PeerOfServer = RpcPeer<ClientCallbacks, Notifications>
 export class Callbacks {
   readonly #peer: PeerOfServer
   readonly #session: string
-  /** Aborts when the session is over, for the requests that the library gives no signal. */
   readonly #ended: AbortSignal
+  /** The ids of the requests that the client has yet to answer. */
+  readonly #open = new Set<number>()
 
   constructor(peer: PeerOfServer, session: string, ended: AbortSignal) {
     this.#peer = peer
     this.#session = session
     this.#ended = ended
+    // The library aborts only the cores that a worker waits for. The others would hold their room on the server.
+    ended.addEventListener('abort', () => this.#open.forEach((id) => peer.cancel(id, sessionClosed())))
   }
 
   core<Name extends EventName>(
@@ -63,8 +66,7 @@ export class Callbacks {
     const all = {
       validate: async (toolCall, { signal }) =>
         (await this.ask('tool.validate', about(toolCall), { signal })) ?? undefined,
-      unwrap: async (toolCall) =>
-        (await this.ask('tool.unwrap', about(toolCall), { signal: this.#ended })) ?? undefined,
+      unwrap: async (toolCall) => (await this.ask('tool.unwrap', about(toolCall), {})) ?? undefined,
       permission: (toolCall, { signal }) => this.ask('tool.permission', about(toolCall), { signal }),
       judge: (toolCall, { signal }) => this.ask('tool.judge', about(toolCall), { signal }),
       approve: (toolCall, { signal, reason }) => this.ask('tool.approve', about(toolCall, reason), { signal }),
@@ -98,7 +100,10 @@ export class Callbacks {
     params: ClientCallbacks[Name]['params'],
     options: RequestOptions,
   ): Promise<ClientCallbacks[Name]['result']> {
-    const answer = await this.#peer.request(name, params, options)
+    if (this.#ended.aborted) throw sessionClosed()
+    const { id, result } = this.#peer.start(name, params, options)
+    this.#open.add(id)
+    const answer = await result.finally(() => this.#open.delete(id))
     const problem = firstIssue(CALLBACKS[name].result, answer)
     if (problem) throw refusal('ANSWER_INVALID', `The client's answer to ${name} does not fit: ${problem}`)
     return answer

@@ -7,7 +7,7 @@ import { agentOf } from './conversations.js'
 import { Callbacks } from './callbacks.js'
 import type { ClientConnection } from './connection.js'
 import { ServedDrawings } from './drawings.js'
-import { refusal } from '../rpc/errors.js'
+import { refusal, sessionClosed } from '../rpc/errors.js'
 import type { RpcIncoming } from '../rpc/peer.js'
 import { Overseer } from './overseer.js'
 import { applyPolicy } from './policy.js'
@@ -82,7 +82,7 @@ export class Sessions {
   #entry(name: string): Entry {
     const entry = this.#entries.get(name)
     if (!entry) throw refusal('SESSION_UNKNOWN', `This connection has no session "${name}".`)
-    if (entry.isClosing) throw refusal('SESSION_CLOSED', 'The session is closed.')
+    if (entry.isClosing) throw sessionClosed()
     return entry
   }
 

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
 import { connect } from 'mod-run/client'
 import { beforeAll, expect, test, vi } from 'vitest'
-import { CLI, codeOf, PROJECT, serve, startServer, writeMod } from './support'
+import { CLI, codeOf, heldCore, PROJECT, serve, startServer, writeMod } from './support'
 
 let client
 beforeAll(async () => {
@@ -34,6 +34,20 @@ test('a session over stdio keeps its mods between calls, and the server ends wit
 
   expect(log).toHaveBeenCalledWith({ plugin: 'hello-mod', text: 'Greetings in this session: 2', to: 'debug' })
   expect(await child.exited).toBe(0)
+})
+
+test.each([
+  ['no mods', []],
+  ['a mod that does not hear the event', ['sampler']],
+  ['a mod that hears it', ['shell-guard']],
+])('closing a session with %s fails its open calls, and aborts their cores', async (_, plugins) => {
+  const session = await open({ plugins })
+  const held = heldCore()
+  const code = codeOf(session.dispatch('tool.call', { tool: 'Bash', command: 'ls' }, { core: held.core }))
+  await held.entered
+  await session.close()
+  expect(await code).toBe('SESSION_CLOSED')
+  await held.aborted
 })
 
 test('a BigInt arrives as its digits, and a cycle fails only its call', async () => {
