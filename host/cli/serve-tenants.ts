@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import { parseTree, stripComments } from 'jsonc-parser'
+import { parseTree } from 'jsonc-parser'
 import * as z from 'zod'
 import { messageOf, ModError } from '../../runtime/base/errors.js'
 import { didYouMean } from '../base/suggest.js'
@@ -58,9 +58,8 @@ export function readTenants(
   server: Policy,
   operator: TokenDigest | undefined,
 ): { tenants: TenantEntry[]; warnings: string[] } {
-  const source = { file: path, code } as const
-  // Blanks in place of the comments keep every position.
-  const file = new JsonFile(stripComments(readText(source), ' '), source)
+  const source = { file: path, code, allowsComments: true } as const
+  const file = new JsonFile(readText(source), source)
   const byName = file.check(
     z.record(z.string(), z.record(z.string(), z.unknown(), ENTRY), 'expected an object with an entry for each tenant'),
     file.value,

@@ -1,4 +1,4 @@
-import { findNodeAtLocation, type ParseError, type ParseOptions, parseTree, printParseErrorCode } from 'jsonc-parser'
+import { findNodeAtLocation, type ParseError, parseTree, printParseErrorCode, stripComments } from 'jsonc-parser'
 import type * as z from 'zod'
 import type { ErrorCode } from '../../runtime/base/codes/table.js'
 import { ModError, messageOf, type SourceLocation } from '../../runtime/base/errors.js'
@@ -12,9 +12,18 @@ export interface JsonSource {
   plugin?: string
   /** The line of the file on which the text starts. */
   firstLine?: number
+  allowsComments?: boolean
 }
 
-const STRICT_JSON: ParseOptions = { disallowComments: true }
+/** Runs `read`, and reports what the file system throws as a fault of the file. */
+export function reading<Value>({ file, code }: JsonSource, read: () => Value): Value {
+  try {
+    return read()
+  } catch (cause) {
+    if (cause instanceof ModError) throw cause
+    throw new ModError(code, { at: { file }, message: `Cannot read the file: ${messageOf(cause)}`, cause })
+  }
+}
 
 export function decodeText(bytes: Uint8Array, { file, code, plugin }: JsonSource): string {
   try {
@@ -33,7 +42,8 @@ export class JsonFile {
     readonly source: JsonSource,
   ) {
     try {
-      this.value = JSON.parse(text)
+      // Places are looked up in the text with its comments, since `stripComments` moves lines.
+      this.value = JSON.parse(source.allowsComments ? stripComments(text, ' ') : text)
     } catch (error) {
       throw this.#syntaxError(error)
     }
@@ -71,7 +81,7 @@ export class JsonFile {
 
   #syntaxError(cause: unknown): ModError {
     const errors: ParseError[] = []
-    unlessTooDeep(() => parseTree(this.text, errors, STRICT_JSON))
+    unlessTooDeep(() => parseTree(this.text, errors, { disallowComments: !this.source.allowsComments }))
     const [first] = errors
     // JSON.parse quotes the text, which may hold a secret, and on Node 20 often gives no position.
     const problem = first ? describe(first, this.text) : messageOf(cause)

@@ -48,6 +48,15 @@ test.each([
   expect(await cli(args)).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining(reason) })
 })
 
+test.each([
+  ['{\n// one\n// two\n"a": 1 /* three */ "b": 2 }', 's.json:4:20: Not valid JSON: comma expected'],
+  ['\uFEFF\r\n// one\r\n/* two */ []', 's.json:3:11: Settings are an object'],
+])('a fault after the comments of %j is shown at its own line and column', async (text, reason) => {
+  const settings = join(folder({ 's.json': text }), 's.json')
+  const { stderr } = await cli(['check', mod('plain', ''), '--settings', settings])
+  expect(stderr).toContain(reason)
+})
+
 test('--option is read as the type that the manifest declares, and wins over a settings file with comments', async () => {
   const userConfig = {
     n: field('number'),
