@@ -1,5 +1,5 @@
 import { basename, dirname, join, resolve } from 'node:path'
-import { ModError } from '../../runtime/base/errors.js'
+import { unlessFaulty } from '../../runtime/base/errors.js'
 import { CLAUDE_LIMITS } from '../../runtime/contract/rows/limits.js'
 import { installedSet } from '../installed/installed-set.js'
 import { readManifest } from '../plugins/manifest.js'
@@ -9,15 +9,6 @@ import type { TypedPlugin } from './contract-file.js'
 export function openPlugin(dir: string): TypedPlugin {
   const folder = new PluginFolder(resolve(dir), CLAUDE_LIMITS.fileBytes, true)
   return { root: folder.root, manifest: readManifest(folder, basename(resolve(dir))) }
-}
-
-function unlessFaulty<Value>(read: () => Value): Value | undefined {
-  try {
-    return read()
-  } catch (error) {
-    if (error instanceof ModError) return undefined
-    throw error
-  }
 }
 
 function installedDirs(): string[] {

@@ -41,7 +41,7 @@ export function after(head: string, type: string): string {
   return type.startsWith('\n') ? head + type : `${head} ${type}`
 }
 
-export function isOptional(schema: Schema, role: Role): boolean {
+function isOptional(schema: Schema, role: Role): boolean {
   const { description, isUsual } = notesOf(schema)
   const definition = definitionOf(schema)
   if (description) return isOptional(description(), role)

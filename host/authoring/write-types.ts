@@ -10,7 +10,7 @@ import { declarations, OWN_MARK } from './declarations.js'
 import { pluginFinder } from './find-plugins.js'
 
 /** Where Claude Code puts its declarations too, so that a mod's `tsconfig.json` works with either. */
-export const TYPES_FOLDER = '.claude-plugin/types'
+const TYPES_FOLDER = '.claude-plugin/types'
 const DECLARATIONS = `${TYPES_FOLDER}/claude-code/index.d.ts`
 const BASE_CONFIG = `${TYPES_FOLDER}/tsconfig.json`
 

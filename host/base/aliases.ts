@@ -52,3 +52,7 @@ export class ToolNames {
 function aliasesIn(table: ToolAliases, tool: string): string[] {
   return Object.hasOwn(table, tool) ? [table[tool] ?? []].flat() : []
 }
+
+/** The names of Claude Code's own tools, to tell a misspelt matcher from one that may fit. */
+export const CLAUDE_TOOL_NAMES: readonly string[] = `Agent AskUserQuestion Bash Edit EnterPlanMode ExitPlanMode Glob Grep
+  LSP Monitor MultiEdit NotebookEdit PowerShell Read Skill Task TodoWrite ToolSearch WebFetch WebSearch Write`.split(/\s+/)

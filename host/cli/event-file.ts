@@ -1,5 +1,6 @@
 import { buffer } from 'node:stream/consumers'
 import * as z from 'zod'
+import { parseJson } from '../../runtime/base/data.js'
 import { ModError, messageOf } from '../../runtime/base/errors.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import { describeIssues } from '../../runtime/contract/rows/issues.js'
@@ -61,21 +62,12 @@ function documentsOf(text: string, source: JsonSource): JsonFile[] {
     .split(/\r\n?|\n/)
     .flatMap((line, index) => (line.trim() === '' ? [] : [{ line, firstLine: index + 1 }]))
   try {
-    if (lines.length === 1 || !isJson(lines[0]?.line ?? '')) return [new JsonFile(text, source)]
+    if (lines.length === 1 || parseJson(lines[0]?.line ?? '') === undefined) return [new JsonFile(text, source)]
     return lines.map(({ line, firstLine }) => new JsonFile(line, { ...source, firstLine }))
   } catch (error) {
     if (!(error instanceof ModError)) throw error
     const message = `${error.reason} The file holds one event, an array of events, or one event on each line. ${SHAPE}`
     throw new ModError(CODE, { at: error.at, message })
-  }
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text)
-    return true
-  } catch {
-    return false
   }
 }
 

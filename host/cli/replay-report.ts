@@ -1,4 +1,4 @@
-import { cut } from '../../runtime/base/data.js'
+import { counted, shortened } from '../../runtime/base/data.js'
 import { isRecord, isSameData } from '../../runtime/base/equal.js'
 import type { Question } from '../base/tape.js'
 import type { Ending } from '../recording/format.js'
@@ -101,16 +101,8 @@ export class ReplayReport {
   }
 }
 
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`
-}
-
 function short(value: unknown): string {
-  return shortened(JSON.stringify(value) ?? '')
-}
-
-function shortened(text: string): string {
-  return text.length > VALUE_CHARS ? `${cut(text, VALUE_CHARS)}…` : text
+  return shortened(JSON.stringify(value) ?? '', VALUE_CHARS)
 }
 
 function subjectOf(call: Difference['call']): string {
@@ -144,7 +136,7 @@ function contrast(one: string, other: string): [string, string] {
   let shared = 0
   while (shared < one.length && one[shared] === other[shared]) shared += 1
   const from = (text: string): string =>
-    shortened(shared > 2 * CONTEXT_CHARS ? `…${text.slice(shared - CONTEXT_CHARS)}` : text)
+    shortened(shared > 2 * CONTEXT_CHARS ? `…${text.slice(shared - CONTEXT_CHARS)}` : text, VALUE_CHARS)
   return [from(one), from(other)]
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { ModError } from '../../runtime/base/errors.js'
+import { unlessFaulty } from '../../runtime/base/errors.js'
 import { PROFILES, type ProfileName } from '../../runtime/contract/profiles.js'
 import { DIALECTS } from '../classic/format/dialects.js'
 import type { DialectName } from '../classic/format/types.js'
@@ -125,15 +125,6 @@ export function applyPluginFlags(setup: SessionSetup, flags: SessionFlags): void
     for (const { details } of meant) details.failClosed = true
   }
   for (const option of options) setOption(option, named)
-}
-
-function unlessFaulty<Value>(read: () => Value): Value | undefined {
-  try {
-    return read()
-  } catch (error) {
-    if (error instanceof ModError) return undefined
-    throw error
-  }
 }
 
 function refuseName(flag: string, name: string, named: readonly Named[]): void {

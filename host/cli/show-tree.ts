@@ -1,3 +1,4 @@
+import { shortened } from '../../runtime/base/data.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { UiElement } from '../../runtime/contract/ui/tree.js'
@@ -34,10 +35,7 @@ export async function showTree(
 /** One element on each line. */
 function showOutline(terminal: Terminal, node: unknown, indent: string): void {
   if (!isRecord(node)) return terminal.line(indent, terminal.stringify(node))
-  const props = Object.entries(isRecord(node.props) ? node.props : {}).map(([name, value]) => {
-    const text = terminal.stringify(value)
-    return ` ${name}=${text.length > PROP_CHARS ? `${text.slice(0, PROP_CHARS)}…` : text}`
-  })
+  const props = Object.entries(isRecord(node.props) ? node.props : {}).map(([name, value]) => ` ${name}=${shortened(terminal.stringify(value), PROP_CHARS)}`)
   const children: unknown[] = Array.isArray(node.children) ? node.children : []
   const isText = children.length > 0 && children.every((child) => typeof child === 'string')
   const text = isText ? ` ${terminal.stringify(children.join(''))}` : ''

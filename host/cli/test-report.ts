@@ -1,3 +1,4 @@
+import { counted } from '../../runtime/base/data.js'
 import { explain } from '../testing/explain.js'
 import type { FileResult, RunResult, TestResult } from '../testing/results.js'
 import type { Io } from './io.js'
@@ -29,7 +30,6 @@ function printTest({ stdout, stderr }: Io, test: TestResult): void {
 }
 
 export function printCounts({ stdout }: Io, { files, passed, failed, ms }: RunResult): void {
-  const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`
   stdout.line()
   stdout.line([passed > 0 ? 'green' : 'dim', ` ${passed} pass`])
   stdout.line([failed > 0 ? 'red' : 'dim', ` ${failed} fail`])

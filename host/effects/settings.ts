@@ -1,3 +1,4 @@
+import { isRecord } from '../../runtime/base/equal.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { Call, Noun, World } from './shared/world.js'
 
@@ -27,8 +28,4 @@ function merge(lower: unknown, higher: unknown): unknown {
   const merged = new Map(Object.entries(lower))
   for (const [key, value] of Object.entries(higher)) merged.set(key, merge(merged.get(key), value))
   return Object.fromEntries(merged)
-}
-
-function isRecord(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
 }

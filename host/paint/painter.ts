@@ -42,7 +42,7 @@ export interface Sheet {
   lines(scroll: number): string[]
 }
 
-export const PAINT_LIMITS = {
+const PAINT_LIMITS = {
   /** Yoga takes exponential time in the depth of some trees. Past this, a notice shows in place of the tree. */
   layoutMs: 2000,
   /** For filling in the cells. What is left stays blank. */

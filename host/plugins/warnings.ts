@@ -3,7 +3,7 @@ import { covers } from '../../runtime/contract/patterns.js'
 import { type ProfileName, PROFILES } from '../../runtime/contract/profiles.js'
 import { EVENT_NAMES, isOpEvent } from '../../runtime/contract/table.js'
 import { isPluginSite, SITES } from '../../runtime/contract/ui/sites.js'
-import { QWEN_TOOL_ALIASES, type ToolAliases, ToolNames } from '../base/aliases.js'
+import { CLAUDE_TOOL_NAMES, QWEN_TOOL_ALIASES, type ToolAliases, ToolNames } from '../base/aliases.js'
 import type { Notice } from '../base/reports.js'
 import { didYouMean } from '../base/suggest.js'
 import type { Plugin } from './discover.js'
@@ -17,13 +17,9 @@ export interface HostFacts {
   raises?: readonly string[]
 }
 
-const BUILTIN_TOOLS = `
-  Agent AskUserQuestion Bash Edit EnterPlanMode ExitPlanMode Glob Grep LSP Monitor MultiEdit NotebookEdit PowerShell
-  Read Skill Task TodoWrite ToolSearch WebFetch WebSearch Write
-  agent ask_user_question edit exit_plan_mode glob grep_search list_directory lsp read_file read_many_files
-  run_shell_command save_memory skill task todo_write tool_search web_fetch web_search write_file`
-  .trim()
-  .split(/\s+/)
+const QWEN_TOOL_NAMES = `agent ask_user_question edit exit_plan_mode glob grep_search list_directory lsp read_file
+  read_many_files run_shell_command save_memory skill task todo_write tool_search web_fetch web_search write_file`
+const BUILTIN_TOOLS = [...CLAUDE_TOOL_NAMES, ...QWEN_TOOL_NAMES.split(/\s+/)]
 
 /** The matcher fields that hold a tool's name. */
 const TOOL_FIELDS = ['tool', 'tool_name']

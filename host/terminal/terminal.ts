@@ -1,5 +1,6 @@
 import type { Writable } from 'node:stream'
 import { styleText } from 'node:util'
+import { toJson } from '../../runtime/base/data.js'
 import { formatLocation, ModError, messageOf } from '../../runtime/base/errors.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import { masker } from '../../runtime/base/mask.js'
@@ -57,8 +58,7 @@ export class Terminal {
   }
 
   stringify(value: unknown, indent?: number): string {
-    const text =
-      JSON.stringify(value, (_key, item) => (typeof item === 'bigint' ? String(item) : item), indent) ?? 'null'
+    const text = toJson(value, indent)
     if (this.#secrets.size === 0) return text
     // Masking the data, not its text, keeps the JSON valid whatever a secret looks like.
     return JSON.stringify(

@@ -58,3 +58,13 @@ export function escapeContext(text: string): string {
 export function cut(text: string, chars: number): string {
   return text.length <= chars ? text : text.slice(0, chars).replace(/[\uD800-\uDBFF]$/, '')
 }
+
+/** Cut, with an ellipsis where something is left out. */
+export function shortened(text: string, chars: number): string {
+  return text.length > chars ? `${cut(text, chars)}…` : text
+}
+
+/** "1 file", "2 files". */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`
+}

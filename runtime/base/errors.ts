@@ -63,3 +63,13 @@ export function formatLocation({ file, line, column }: SourceLocation): string {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error)
 }
+
+/** What `read` gives, or nothing if it throws a `ModError`. Any other error is a bug, and goes on. */
+export function unlessFaulty<Value>(read: () => Value): Value | undefined {
+  try {
+    return read()
+  } catch (error) {
+    if (error instanceof ModError) return undefined
+    throw error
+  }
+}

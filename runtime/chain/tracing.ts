@@ -1,4 +1,5 @@
 import { inspect, isDeepStrictEqual } from 'node:util'
+import { shortened } from '../base/data.js'
 import { mapText } from '../base/text.js'
 import type { LinkTrace, Trace } from '../contract/reports.js'
 import type { Fields } from '../contract/rows/row.js'
@@ -23,8 +24,7 @@ export function rewritesOf(before: Fields, after: Fields, mask: (text: string) =
   // numbers.
   const preview = (value: unknown): string => {
     const whole = inspect(mapText(value, mask), { depth: 4, breakLength: Infinity, maxStringLength: Infinity })
-    const text = mask(whole)
-    return text.length > PREVIEW_CHARS ? `${text.slice(0, PREVIEW_CHARS)}…` : text
+    return shortened(mask(whole), PREVIEW_CHARS)
   }
   return [...new Set([...Object.keys(before), ...Object.keys(after)])]
     .filter((field) => !isDeepStrictEqual(before[field], after[field]))

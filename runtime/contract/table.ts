@@ -87,7 +87,6 @@ const METHODS = {
 }
 
 export type EventTable = typeof EVENTS
-export type MethodTable = typeof METHODS
 
 const ENTRIES: EventEntries = EVENTS
 

@@ -1,5 +1,4 @@
-import type * as z from 'zod'
-import type { EventTable, MethodTable } from './table.js'
+import type { EventTable } from './table.js'
 
 export type EventName = keyof EventTable
 
@@ -25,10 +24,3 @@ export type OpValue<Name extends EventName> = Extract<EventResult<Name>, { value
 
 /** A piece of a streaming event. */
 export type EventChunk<Name extends EventName> = TypesOf<Name>['chunk']
-
-export type MethodName = keyof MethodTable
-
-/** The arguments of a method of `$`, by the names of its parameters. */
-export type MethodArguments<Name extends MethodName> = z.input<
-  z.ZodObject<NonNullable<ReturnType<MethodTable[Name]>['takes']>>
->

@@ -1,5 +1,7 @@
 // No `await` here: in runtime code only `then` carries the frame of the calling hook.
 
+import { deepFreeze } from './plain.js'
+
 interface Reference {
   readonly plugin: string
   readonly key: string
@@ -36,12 +38,6 @@ const computed = new WeakMap<Derived, Reading>()
 const isAtom = (source: Source): source is Atom => 'ref' in source
 const isDerived = (source: Source): source is Derived => 'compute' in source
 const refOf = (source: Atom | Reference): Reference => (isAtom(source) ? source.ref : source)
-
-function deepFreeze<Value>(value: Value): Value {
-  if (typeof value !== 'object' || value === null || Object.isFrozen(value) || ArrayBuffer.isView(value)) return value
-  Object.values(Object.freeze(value)).forEach(deepFreeze)
-  return value
-}
 
 function unwrap(source: Atom | Reference, stored: unknown): unknown {
   if (!isAtom(source)) return stored

@@ -1,7 +1,7 @@
 import { ModError } from '../base/errors.js'
 import { type Fields, Refusal } from '../contract/rows/row.js'
 import { checkAct } from '../contract/ui/acts.js'
-import { isRecord } from '../contract/ui/checks.js'
+import { isRecord } from '../base/equal.js'
 import { addressOf, isPluginSite, SITES } from '../contract/ui/sites.js'
 import { SURFACES } from '../contract/ui/surfaces.js'
 import type { RenderInput, UiElement } from '../contract/ui/tree.js'

@@ -1,9 +1,7 @@
+import { CLAUDE_TOOL_NAMES } from '../../base/aliases.js'
 import { didYouMean } from '../../base/suggest.js'
 import type { Dialect } from './dialects.js'
 import type { EventRule } from './events.js'
-
-const CLAUDE_TOOLS = `Agent AskUserQuestion Bash Edit EnterPlanMode ExitPlanMode Glob Grep LSP Monitor MultiEdit
-  NotebookEdit PowerShell Read Skill Task TodoWrite ToolSearch WebFetch WebSearch Write`.split(/\s+/)
 
 const PERMISSION_RULE = /(?:^|\|)(\w+)\((?!\?|\.\*\))[^()|]+\)(?=\||$)/g
 
@@ -17,7 +15,7 @@ export function whyMatcherMisses(
   if (matchesBaseName && /(?<!\^)\//.test(matcher))
     return 'it is tested against the name of a file, without its folder.'
   const isTool = target === 'tool_name'
-  const builtIn = [...CLAUDE_TOOLS, ...Object.entries(dialect.toolAliases).flat(2)]
+  const builtIn = [...CLAUDE_TOOL_NAMES, ...Object.entries(dialect.toolAliases).flat(2)]
   const known = isTool ? [...hostTools, ...builtIn] : values
   if (isTool && [...matcher.matchAll(PERMISSION_RULE)].some(([, tool]) => known.includes(tool!))) {
     return `it is tested against the tool's name alone. Put a permission rule in the hook's "if".`

@@ -26,7 +26,7 @@ import { toolResult } from './tool.js'
 
 const DEFAULT_TYPE = 'general-purpose'
 
-export const listedAgent = () =>
+const listedAgent = () =>
   named(
     'AgentInfo',
     z.looseObject({

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import * as z from 'zod'
+import { shortened } from '../../base/data.js'
 import { isRecord } from '../../base/equal.js'
 import { described, named, noted } from './describe.js'
 import { TIERS, type Caller, type Fields, type Surface } from './row.js'
@@ -50,9 +51,9 @@ export function answerOr<Key extends string, Answer>(
     const reason = offered[key]
     if (reason !== undefined) {
       if (typeof reason !== 'string') return reject('expected a string', [key])
-      if (offered[lead] === undefined) return { ...offered, [key]: shorten(reason) }
+      if (offered[lead] === undefined) return { ...offered, [key]: shortened(reason, REASON_CHARS) }
       // Beside an answer, a deny is a mistake, and any other refusal wins.
-      return key === 'deny' ? reject(`a deny beside { ${lead} }`) : { [key]: shorten(reason) }
+      return key === 'deny' ? reject(`a deny beside { ${lead} }`) : { [key]: shortened(reason, REASON_CHARS) }
     }
     if (!Object.hasOwn(offered, lead)) return reject(`neither { ${lead} } nor { ${key} }`)
     const { data, error } = answer.safeParse(offered)
@@ -61,10 +62,6 @@ export function answerOr<Key extends string, Answer>(
   })
   const arms = (): z.ZodType => noted(z.union([answer, z.object({ [key]: z.string() })]), { isExclusive: true })
   return described(either, arms) as z.ZodType<AnswerOr<Key, Answer>>
-}
-
-function shorten(reason: string): string {
-  return reason.length > REASON_CHARS ? `${reason.slice(0, REASON_CHARS)}…` : reason
 }
 
 export const nonEmpty = (): z.ZodString => z.string().min(1, 'must not be empty')

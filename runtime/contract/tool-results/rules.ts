@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { cut } from '../../base/data.js'
+import { counted, cut } from '../../base/data.js'
 
 export type ContentBlock = { type: string; [field: string]: unknown }
 
@@ -31,7 +31,6 @@ function rule<Result>(shape: () => z.ZodType<Result>, render: (result: Result) =
 const texts = () => z.array(z.string())
 const blocks = () => z.array(z.looseObject({ type: z.string() }))
 const lines = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n')
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`
 const taskIds = (ids: string[]): string => ids.map((id) => `#${id}`).join(', ')
 const byUser = (isModified: boolean | undefined): string =>
   isModified ? ' The user changed it before accepting it.' : ''

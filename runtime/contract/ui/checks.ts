@@ -1,5 +1,4 @@
 import { Refusal } from '../rows/row.js'
-import type { UiProps } from './tree.js'
 
 export const TREE_LIMITS = { depth: 32, nodes: 20_000, textChars: 100_000 } as const
 
@@ -13,10 +12,6 @@ export function refuse(reason: string): never {
 /** A mod's text for use in a message: short, and with nothing that a terminal would obey. */
 export function quote(text: string): string {
   return JSON.stringify(text.slice(0, 80)).replace(/\p{Cc}/gu, '\ufffd')
-}
-
-export function isRecord(value: unknown): value is UiProps {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
 export function must(expected: string, holds: (value: unknown) => boolean): Check {

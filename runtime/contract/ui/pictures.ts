@@ -1,6 +1,7 @@
 import { isAbsolute } from 'node:path'
 import { eastAsianWidth } from 'get-east-asian-width'
-import { type Check, isRecord, matching, must, oneOf, quote, text, wholeNumber } from './checks.js'
+import { isRecord } from '../../base/equal.js'
+import { type Check, matching, must, oneOf, quote, text, wholeNumber } from './checks.js'
 import type { UiProps } from './tree.js'
 
 /** A code point, a foreground and a background, each a little-endian u32. */

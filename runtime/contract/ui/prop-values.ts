@@ -1,7 +1,8 @@
 import * as z from 'zod'
+import { isRecord } from '../../base/equal.js'
 import { named } from '../rows/describe.js'
 import * as checks from './checks.js'
-import { type Check, isRecord, isWithin, must, quote } from './checks.js'
+import { type Check, isWithin, must, quote } from './checks.js'
 import * as pictures from './pictures.js'
 
 /** The check of a prop, with the type that authors and hosts are shown. Trees are too large to go through zod. */

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
-import { isRecord, refuse } from './checks.js'
+import { isRecord } from '../../base/equal.js'
+import { refuse } from './checks.js'
 import { textOf, walk } from './find.js'
 import { siteOf } from './sites.js'
 import type { Place, UiElement, UiNode, UiProps } from './tree.js'

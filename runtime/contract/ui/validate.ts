@@ -1,4 +1,5 @@
-import { anyText, isRecord, quote, refuse, TREE_LIMITS } from './checks.js'
+import { isRecord } from '../../base/equal.js'
+import { anyText, quote, refuse, TREE_LIMITS } from './checks.js'
 import { type ElementRow, ELEMENTS, OFFSETS, type PropChecks } from './elements.js'
 import { cellsProblem, IMAGE_BYTES_PER_TREE, imageBytes } from './pictures.js'
 import { checkSiteTree } from './site-rules.js'
