@@ -54,5 +54,8 @@ function aliasesIn(table: ToolAliases, tool: string): string[] {
 }
 
 /** The names of Claude Code's own tools, to tell a misspelt matcher from one that may fit. */
-export const CLAUDE_TOOL_NAMES: readonly string[] = `Agent AskUserQuestion Bash Edit EnterPlanMode ExitPlanMode Glob Grep
-  LSP Monitor MultiEdit NotebookEdit PowerShell Read Skill Task TodoWrite ToolSearch WebFetch WebSearch Write`.split(/\s+/)
+export const CLAUDE_TOOL_NAMES: readonly string[] =
+  `Agent AskUserQuestion Bash Edit EnterPlanMode ExitPlanMode Glob Grep
+  LSP Monitor MultiEdit NotebookEdit PowerShell Read Skill Task TodoWrite ToolSearch WebFetch WebSearch Write`.split(
+    /\s+/,
+  )

@@ -2,13 +2,14 @@ import { ModError, messageOf } from '../../runtime/base/errors.js'
 import type { Failure } from '../../runtime/contract/reports.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { eventRow } from '../../runtime/contract/table.js'
-import type { EventName } from '../../runtime/contract/types.js'
+import type { EventInput, EventName } from '../../runtime/contract/types.js'
 import type { HookEventName, HookInput, HookRun } from '../classic/format/types.js'
 import { argumentsOf, toolEventOf } from '../base/tool-event.js'
 import type { ToolOutput } from '../gate/types.js'
 import type { ToolCall } from '../base/tool-event.js'
 import { newToolUseId } from '../../runtime/contract/rows/shapes.js'
 import type { ModSession } from '../session/mod-session.js'
+import type { CoreFunction } from '../session/options.js'
 import type { DrawnSites } from './drawn-sites.js'
 import { readResultOf } from './model-text.js'
 import { unansweredCommand } from '../plugins/registry.js'
@@ -89,8 +90,10 @@ async function callTool(
 }
 
 async function dispatch(session: ModSession, given: FileEvent, report: EventReport, memory: MemoryHost): Promise<void> {
-  const { input, chunks = [] } = given
+  const { chunks = [] } = given
+  // The event file has checked the input and the core against the event's row, which the types cannot know.
   const event = given.event as EventName
+  const input = given.input as EventInput<EventName>
   const answer = (arrived: Fields, context: CoreContext): unknown => {
     report.reached.push(arrived)
     return given.core === undefined ? neutralAnswer(session, event, arrived, context, memory) : given.core
@@ -100,16 +103,16 @@ async function dispatch(session: ModSession, given: FileEvent, report: EventRepo
     yield* chunks
     return result
   }
-  // The event file has checked the input and the core against the event's row, which the types cannot know.
   if (eventRow(event)?.chunk) {
-    const stream = session.stream(event, input as never, { core: streamed as never })
+    const stream = session.stream(event, input, { core: streamed as CoreFunction<EventName> })
     report.chunks = []
     for await (const chunk of stream) report.chunks.push(chunk)
     report.result = await stream.result
   } else if (event === 'command.run' && Object.keys(input).every((field) => TYPED_FIELDS.includes(field))) {
-    report.result = await session.runCommand(input.command as string, input.args as string, { core: answer as never })
+    const { command, args } = input as EventInput<'command.run'>
+    report.result = await session.runCommand(command, args, { core: answer as CoreFunction<'command.run'> })
   } else {
-    report.result = await session.dispatch(event, input as never, { core: answer as never })
+    report.result = await session.dispatch(event, input, { core: answer as CoreFunction<EventName> })
   }
 }
 

@@ -35,7 +35,9 @@ export async function showTree(
 /** One element on each line. */
 function showOutline(terminal: Terminal, node: unknown, indent: string): void {
   if (!isRecord(node)) return terminal.line(indent, terminal.stringify(node))
-  const props = Object.entries(isRecord(node.props) ? node.props : {}).map(([name, value]) => ` ${name}=${shortened(terminal.stringify(value), PROP_CHARS)}`)
+  const props = Object.entries(isRecord(node.props) ? node.props : {}).map(
+    ([name, value]) => ` ${name}=${shortened(terminal.stringify(value), PROP_CHARS)}`,
+  )
   const children: unknown[] = Array.isArray(node.children) ? node.children : []
   const isText = children.length > 0 && children.every((child) => typeof child === 'string')
   const text = isText ? ` ${terminal.stringify(children.join(''))}` : ''

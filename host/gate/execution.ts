@@ -135,12 +135,16 @@ async function execute(attempt: Attempt, signal: AbortSignal): Promise<ToolResul
       attempt.ran = false
       return unsuccessful('denied', output.deny, attempt.rules)
     }
-    if (!isRecord(output) || !('result' in output)) throw new Error("The host's execute must return { result }.")
-    attempt.output = output as unknown as ToolOutput
+    if (!isToolOutput(output)) throw new Error("The host's execute must return { result }.")
+    attempt.output = output
     return toolResultOf(attempt.output, attempt.rules)
   } catch (error) {
     return unsuccessful('failed', messageOf(error), attempt.rules)
   }
+}
+
+function isToolOutput(value: unknown): value is ToolOutput {
+  return isRecord(value) && 'result' in value
 }
 
 /** The chain is gone by now, so only the hooks hear of it. */

@@ -2,10 +2,10 @@ import { format } from '../testing/format.js'
 
 const plain = (value: unknown): string => (typeof value === 'string' ? value : format(value))
 
-function numeric(convert: (value: never) => number): (value: unknown) => string {
+function numeric(convert: (value: string) => number): (value: unknown) => string {
   return (value) => {
     if (typeof value === 'bigint') return format(value)
-    return format(typeof value === 'symbol' || Object(value) === value ? NaN : convert(value as never))
+    return format(typeof value === 'symbol' || Object(value) === value ? NaN : convert(value as string))
   }
 }
 

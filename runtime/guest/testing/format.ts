@@ -66,10 +66,7 @@ export function format(root: unknown): string {
         listed(value, value.size, ([key, member]) => `${show(key)} => ${show(member)}`),
       )
     }
-    if (Array.isArray(value) || (ArrayBuffer.isView(value) && Symbol.iterator in value)) {
-      const items = value as unknown as unknown[]
-      return enclose(prefix, '[]', listed(items, items.length, show))
-    }
+    if (isList(value)) return enclose(prefix, '[]', listed(value, value.length, show))
     const keys = Object.keys(value)
     return enclose(
       prefix,
@@ -94,4 +91,8 @@ export function format(root: unknown): string {
   }
 
   return show(root)
+}
+
+function isList(value: unknown): value is Iterable<unknown> & { length: number } {
+  return Array.isArray(value) || (ArrayBuffer.isView(value) && Symbol.iterator in value)
 }
