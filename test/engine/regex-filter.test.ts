@@ -8,7 +8,8 @@ import { UNLIMITED } from '../../runtime/wire/format.js'
 import { fileHost, onCall } from './support.js'
 
 const RUNS = Number(process.env.REGEX_RUNS ?? 600)
-const filter = new RegexFilter()
+// So that short texts are searched both before and after a pattern has its prefix.
+const filter = new RegexFilter(300)
 const seen = { searches: 0, skipped: 0, ruledOut: 0, looks: 0 }
 let heap: Heap
 
@@ -102,6 +103,39 @@ test('every use of a pattern gives what it gives without the filter', () => {
   expect(Math.min(seen.skipped, seen.ruledOut)).toBeGreaterThan(RUNS)
 })
 
+test('skipping to the first units of a pattern passes over no match', () => {
+  const few = fc.constantFrom(...'aakks -\n\u017f\u212aé😀', '\ude00')
+  const narrow = fc.oneof({ weight: 3, arbitrary: few }, fc.constantFrom('[a-k]', '[ks]', '\\s', '[é-ÿ]', '(?:a|ks)'))
+  const term = fc.oneof(
+    { weight: 8, arbitrary: narrow },
+    { weight: 2, arbitrary: joined(narrow, fc.constantFrom('?', '+', '{2}', '{1,3}?')) },
+    assertion,
+    group(narrow, BOUNDED),
+  )
+  const sequence = fc.array(term, { minLength: 3, maxLength: 5 }).map((terms) => terms.join(''))
+  const word = fc.array(few, { minLength: 3, maxLength: 12 }).map((units) => units.join(''))
+  const words = textOf(fc.oneof(word, fc.constantFrom('#', '#'.repeat(20))))
+  const input = fc.record({
+    source: fc.oneof(sequence, joined(sequence, fc.constant('|'), sequence)),
+    flags,
+    text: words,
+  })
+  const places = `({ source, flags, text }) => {
+    try { new RegExp(source, flags) } catch { return [] }
+    return [...text.matchAll(new RegExp(source, flags.replace(/[gy]/g, '') + 'g'))].map(({ index }) => index)
+  }`
+  let matches = 0
+  fc.assert(
+    fc.property(input, (given) => {
+      const found = run(false, places, given) as number[]
+      matches += found.length
+      expect(run(true, places, given)).toEqual(found)
+    }),
+    { seed: Number(process.env.REGEX_SEED ?? 1), numRuns: RUNS },
+  )
+  expect(matches).toBeGreaterThan(RUNS)
+})
+
 test('no character that folds to ASCII is missed', () => {
   const folding = `() => {
     let all = ''
@@ -115,6 +149,10 @@ test('a long text is read with looks at the clock, and each search reads no furt
   const before = seen.looks
   expect(run(true, `() => 'x'.repeat(2 ** 22).search(/y/)`)).toBe(-1)
   expect(seen.looks - before).toBeGreaterThanOrEqual(64)
+
+  const afterReading = seen.looks
+  expect(run(true, `() => 'x'.repeat(2 ** 22).search(/yyyy/)`)).toBe(-1)
+  expect(seen.looks - afterReading).toBeGreaterThanOrEqual(63)
 
   const afterOne = seen.looks
   expect(run(true, `() => ('y' + 'x'.repeat(999)).repeat(1000).match(/y/g).length`)).toBe(1000)

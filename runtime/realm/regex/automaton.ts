@@ -1,4 +1,5 @@
-import { EDGE, isUnicode, NOT_ASCII, PATTERN_START, sortOf, SORTS, step, type Thread } from './bytecode.js'
+import { EDGE, isUnicode, nameOf, NOT_ASCII, PATTERN_START, sortOf, SORTS, step, type Thread } from './bytecode.js'
+import { type Prefix, prefixOf, skip } from './prefix.js'
 
 export const NO_MATCH = -1
 
@@ -18,6 +19,8 @@ const MOST_STEPS = 2000
 const STEPS_PER_UNIT = 4
 /** Code units between two looks at the clock. */
 const UNITS_PER_LOOK = 65_536
+/** The units that are read one by one behind a skip. They double for as long as skips are shorter than that. */
+const SHORTEST_STRIDE = 16
 /** What a thread of a state is taken to cost, besides its name. */
 const THREAD_BYTES = 128
 
@@ -33,11 +36,9 @@ interface Scan {
   candidate: number
 }
 
-const nameOf = ({ pc, counters }: Thread): string => `${pc}:${counters.join()}`
-
 /**
  * A deterministic automaton that accepts at least what a pattern matches, built as far as texts lead into it. It reads
- * each code unit once, and never past the end of the first match.
+ * each code unit at most once, and never past the end of the first match. While no match has begun, it skips ahead.
  */
 export class Automaton {
   /** Roughly what it holds. */
@@ -48,8 +49,11 @@ export class Automaton {
   readonly #byName = new Map<string, number>()
   #table = new Uint16Array(0)
   #stepsLeft = 0
+  #unitsUntilPrefix: number
+  #prefix: Prefix | undefined
 
-  constructor(code: Buffer) {
+  constructor(code: Buffer, unitsForPrefix: number) {
+    this.#unitsUntilPrefix = unitsForPrefix
     this.#code = code
     this.bytes = 2 * code.length
     this.#isUnicode = isUnicode(code)
@@ -61,15 +65,28 @@ export class Automaton {
     // QuickJS steps back from the middle of a surrogate pair.
     if (this.#isUnicode && isPairAt(text, start - 1)) return start
     this.#stepsLeft += STEPS_PER_UNIT * (text.length - start)
-    const before = start === 0 ? EDGE : sortOf(Math.min(text[start - 1]!, NOT_ASCII))
-    const scan: Scan = { state: (1 + SORTS.indexOf(before)) * ROW, at: start, candidate: start }
-    for (;;) {
-      advance(scan, this.#table, text, Math.min(text.length, scan.at + UNITS_PER_LOOK), this.#isUnicode)
+    if (this.#unitsUntilPrefix > 0 && (this.#unitsUntilPrefix -= text.length - start) <= 0) {
+      this.#prefix = prefixOf(this.#code)
+      this.bytes += this.#prefix?.positions.byteLength ?? 0
+    }
+    const prefix = this.#prefix
+    let scan = idleAt(text, start)
+    let stride = prefix ? SHORTEST_STRIDE : UNITS_PER_LOOK
+    for (let lookAt = start + UNITS_PER_LOOK; ;) {
+      if (prefix && scan.state < FIRST_BUSY) {
+        const to = skip(prefix, text, scan.at, Math.min(text.length, lookAt))
+        stride = to - scan.at < stride ? Math.min(2 * stride, UNITS_PER_LOOK) : SHORTEST_STRIDE
+        scan = idleAt(text, to)
+      }
+      advance(scan, this.#table, text, Math.min(text.length, scan.at + stride), this.#isUnicode)
       const symbol = scan.at < text.length ? Math.min(text[scan.at]!, NOT_ASCII) : EDGE
-      const next = this.#table[scan.state + symbol] || this.#fill(scan.state, symbol)
+      const known = this.#table[scan.state + symbol]
+      const next = known || this.#fill(scan.state, symbol)
       if (next <= MAY_MATCH) return scan.candidate
       if (symbol === EDGE) return NO_MATCH
+      if (known && scan.at < lookAt) continue
       look()
+      lookAt = scan.at + UNITS_PER_LOOK
     }
   }
 
@@ -111,6 +128,12 @@ export class Automaton {
     }
     return state
   }
+}
+
+/** A scan in which no match has begun. */
+function idleAt(text: Uint8Array | Uint16Array, at: number): Scan {
+  const before = at === 0 ? EDGE : sortOf(Math.min(text[at - 1]!, NOT_ASCII))
+  return { state: (1 + SORTS.indexOf(before)) * ROW, at, candidate: at }
 }
 
 /** Reads on to `end`, or to a cell that names no state. It stands alone so that V8 optimises it early and for good. */

@@ -14,6 +14,9 @@ export const EDGE = 129
 const [LETTER, LINE_FEED, BLANK] = [0x61, 0x0a, 0x20]
 export const SORTS = [EDGE, NOT_ASCII, LETTER, LINE_FEED, BLANK]
 
+/** In place of a sort: at any place in a text, so that `^`, `$` and `\b` all pass. */
+export const ANYWHERE = -1
+
 export function sortOf(symbol: number): number {
   if (symbol >= NOT_ASCII) return symbol
   if (symbol === 0x0a || symbol === 0x0d) return LINE_FEED
@@ -80,6 +83,8 @@ export interface Thread {
   counters: readonly number[]
 }
 
+export const nameOf = ({ pc, counters }: Thread): string => `${pc}:${counters.join()}`
+
 /** Where one instruction leads. */
 export interface Step {
   /** The threads that go on at the same position. */
@@ -97,7 +102,7 @@ export function step(code: Buffer, { pc, counters }: Thread, before: number, sym
   const at = (offset: number, kept = counters): Thread => ({ pc: pc + offset, counters: kept })
   /** An instruction that jumps ends in the distance. */
   const jump = (size: number, kept = counters): Thread => at(size + code.readInt32LE(pc + size - 4), kept)
-  const passes = (holds: boolean, size = 1): Step => ({ here: holds ? [at(size)] : [] })
+  const passes = (holds: boolean, size = 1): Step => ({ here: holds || before === ANYWHERE ? [at(size)] : [] })
   const takes = (holds: boolean, size = 1): Step => ({ behind: holds && symbol !== EDGE ? at(size) : undefined })
   const operation = OPERATIONS[code[pc]!]
   const ignoresCase = operation?.endsWith('I') === true

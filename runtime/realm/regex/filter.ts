@@ -6,6 +6,9 @@ const MOST_CODE_BYTES = 16_384
 /** For all realms of a worker. Past it every automaton is dropped, and those in use are built again. */
 const MOST_BYTES = 16 * 2 ** 20
 
+/** A pattern's prefix is worked out once it was asked to search this many units, so that it is paid for. */
+const UNITS_FOR_PREFIX = 65_536
+
 /** Asking costs as much as QuickJS takes over this many positions. */
 const NEAR = 32
 /**
@@ -25,9 +28,14 @@ export class RegexFilter {
   /** Roughly what the automata hold. */
   bytes = 0
   readonly #automata = new Map<string, Automaton>()
+  readonly #unitsForPrefix: number
 
   /** The address of the pattern that was searched for last, and how often in a row it could match nearby. */
   #streak = { bytecode: 0, length: 0 }
+
+  constructor(unitsForPrefix = UNITS_FOR_PREFIX) {
+    this.#unitsForPrefix = unitsForPrefix
+  }
 
   /** A position before which no match begins, or a negative number if there is no match at all. */
   firstCandidate(memory: Buffer, search: Search, look: () => void): number {
@@ -52,7 +60,7 @@ export class RegexFilter {
     const known = this.#automata.get(code)
     const counted = known?.bytes ?? 0
     // Not a slice of Node's pool, all of which it would keep.
-    const automaton = known ?? new Automaton(Buffer.alloc(size, code, 'latin1'))
+    const automaton = known ?? new Automaton(Buffer.alloc(size, code, 'latin1'), this.#unitsForPrefix)
     if (!known) this.#automata.set(code, automaton)
     try {
       return automaton.firstCandidate(units, start, look)
