@@ -1,6 +1,6 @@
 import type { MessagePort } from 'node:worker_threads'
 import { SessionServer } from './server/session-server.js'
-import { engineModule } from './realm/wasm.js'
+import { engineModule } from './realm/engine-module.js'
 import { Heartbeat } from './wire/heartbeat.js'
 import type { WorkerTask } from './wire/session-messages.js'
 import { type Branch, Trunk } from './wire/trunk.js'

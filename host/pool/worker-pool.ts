@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
-import { MessageChannel, type MessagePort, setEnvironmentData } from 'node:worker_threads'
+import { MessageChannel, type MessagePort } from 'node:worker_threads'
 import { Piscina } from 'piscina'
 import { ModError } from '../../runtime/base/errors.js'
-import { IS_SHORT_LIVED } from '../../runtime/realm/tiering.js'
+import { optimiseLate } from '../../runtime/realm/tiering.js'
 import { Heartbeat } from '../../runtime/wire/heartbeat.js'
 import type { WorkerTask } from '../../runtime/wire/session-messages.js'
 import { type Branch, Trunk } from '../../runtime/wire/trunk.js'
@@ -68,8 +68,9 @@ let earlyThread: Thread | undefined
 
 /** For a process that ends with its command: starts the thread that its pool will take first. */
 export function startThreadEarly(): void {
-  setEnvironmentData(IS_SHORT_LIVED, true)
-  earlyThread ??= new Thread()
+  if (earlyThread) return
+  optimiseLate()
+  earlyThread = new Thread()
 }
 
 export class WorkerPool {

@@ -13,6 +13,8 @@ export const CONTEXT_FIELD = { interruptCounter: 232 } as const
 export const COUNTS = { types: 105, importedFunctions: 19, functions: 1340, globals: 1 } as const
 /** The index of the function `lre_exec`, through which every regular expression is run. */
 export const LRE_EXEC = 618
+/** The two largest functions by far: `JS_CallInternal`, which runs all bytecode, and `js_create_function`. */
+export const GIANTS = { interpret: 221, emitBytecode: 652 } as const
 /** The size of the table of C function pointers, and so the pointer to the one that the build adds. */
 export const REJECTION_TRACKER = 471
 

@@ -1,10 +1,9 @@
-import { readFileSync } from 'node:fs'
 import { type EmscriptenModule, type QuickJSFFI, RELEASE_SYNC } from 'quickjs-emscripten'
 import { messageOf, ModError } from '../base/errors.js'
 import { MIB } from '../contract/rows/limits.js'
+import { engineModule } from './engine-module.js'
 import { INITIAL_PAGES } from './pinned.js'
 import type { Search } from './regex/filter.js'
-import { withTieringBudget } from './tiering.js'
 
 const PAGE_BYTES = 65_536
 export const INITIAL_BYTES = INITIAL_PAGES * PAGE_BYTES
@@ -49,14 +48,6 @@ export interface WasmInstance {
   heapBytes: number
   /** Those of the realm that uses it. `exhausted` hears that the heap is at its cap, even if the guest swallows the error. */
   hooks: (EngineHooks & { exhausted(): void }) | undefined
-}
-
-let compiled: WebAssembly.Module | undefined
-
-export function engineModule(): WebAssembly.Module {
-  return (compiled ??= withTieringBudget(
-    () => new WebAssembly.Module(readFileSync(new URL('./guest/quickjs.wasm', import.meta.url))),
-  ))
 }
 
 /** QuickJS's memory limit does not hold in this build, so the maximum of the WebAssembly memory is the cap. */

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import { BINARY_SHA256, COUNTS, INITIAL_PAGES, LRE_EXEC, REJECTION_TRACKER } from '../pinned.js'
+import { BINARY_SHA256, COUNTS, GIANTS, INITIAL_PAGES, LRE_EXEC, REJECTION_TRACKER } from '../pinned.js'
 import { FLAG } from '../regex/bytecode.js'
 import type { EngineHooks } from '../wasm.js'
 import {
@@ -118,6 +118,15 @@ function patchImports(section: Reader): Buffer {
   return vector([...own, ...added])
 }
 
+/** Adds those of ../tiering.ts. */
+function patchExports(section: Reader): Buffer {
+  const exported = (name: Bytes, kind: number, index: number): Buffer =>
+    join([sized(name), [kind], varint(moved(index))])
+  const own = section.vector(() => exported(section.sized(), section.byte(), section.varint()))
+  const added = Object.entries(GIANTS).map(([name, index]) => exported(Buffer.from(name), KIND.function, index))
+  return vector([...own, ...added])
+}
+
 /** The one segment, which fills the table from pointer 1 to its end. */
 function patchPointers(section: Reader): Buffer {
   const head = section.take([1, 0, OPCODE.i32Const, 1, OPCODE.end].length)
@@ -142,8 +151,7 @@ export function patchBinary(binary: Buffer): Buffer {
       ),
     [SECTION.table]: () => vector([[TYPE.funcref, 0, ...varint(REJECTION_TRACKER + 1)]]),
     [SECTION.global]: (section) => appended(section, [[i32, 1, ...constant(TURNS_PER_LOOK), OPCODE.end]]),
-    [SECTION.export]: (section) =>
-      vector(section.vector(() => join([sized(section.sized()), [section.byte()], varint(moved(section.varint()))]))),
+    [SECTION.export]: patchExports,
     [SECTION.start]: (section) => varint(moved(section.varint())),
     [SECTION.element]: patchPointers,
     [SECTION.code]: (section) =>
