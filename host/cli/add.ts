@@ -2,9 +2,9 @@ import { ModError } from '../../runtime/base/errors.js'
 import { didYouMean } from '../base/suggest.js'
 import type { Group } from '../installed/changes/gather.js'
 import { readLock } from '../installed/lock.js'
-import { claudeShelf } from '../installed/sources/claude.js'
+import { claudeContents } from '../installed/sources/claude.js'
 import { parseSource } from '../installed/sources/place.js'
-import { openShelf, type Shelf } from '../installed/sources/shelf.js'
+import { openContents, type SourceContents } from '../installed/sources/contents.js'
 import { strayListHint, takeGrantFlags } from './grant-flags.js'
 import { section } from './help.js'
 import { CONSENT_FLAGS, CONSENT_HELP, installWithConsent } from './install-consent.js'
@@ -44,15 +44,15 @@ async function run(args: string[], io: Io): Promise<number> {
   return job.run(async () => {
     // A lock file that cannot be read is reported before anything is fetched.
     readLock(job.home)
-    const shelf = place ? await openShelf(place, job.downloads) : claudeShelf(process.env, job.downloads)
+    const contents = place ? await openContents(place, job.downloads) : claudeContents(process.env, job.downloads)
     const isWholeImport = isImport && names.length === 0
-    const keys = isWholeImport ? (shelf.keys ?? []) : keysOf(names, shelf, hint)
+    const keys = isWholeImport ? (contents.keys ?? []) : keysOf(names, contents, hint)
     if (keys.length === 0) io.stdout.line('No plugin is enabled in your settings of Claude Code.')
 
     const gathered: Group[] = []
     for (const key of keys) {
       const group = await job.attempt(key, async () => {
-        const found = await job.gather(shelf, key)
+        const found = await job.gather(contents, key)
         const [{ mod }] = found
         if (mod.hooks.length + mod.classicHooks.length + mod.dependencies.length > 0) return found
         const message = 'It has neither a mod nor classic hooks, so mod-run has nothing to run.'
@@ -61,33 +61,33 @@ async function run(args: string[], io: Io): Promise<number> {
       })
       if (group) gathered.push(group)
     }
-    const stranger = shelf.keys ? undefined : names.find((name) => gathered.some(([{ mod }]) => mod.name !== name))
+    const stranger = contents.keys ? undefined : names.find((name) => gathered.some(([{ mod }]) => mod.name !== name))
     if (stranger) throw usageError(`This source is one plugin, and its name is not "${stranger}". ${hint}`.trim())
     if (gathered.length === 0) return
 
     const options = assignOptions(flags.option ?? [], gathered)
-    const wishes = { grants, options, trustsHooks: flags['trust-hooks'] === true, isGuard: flags.guard === true }
+    const choices = { grants, options, trustsHooks: flags['trust-hooks'] === true, isGuard: flags.guard === true }
     for (const group of dependenciesFirst(gathered)) {
       const [named, ...dependencies] = group
       await job.attempt(named.mod.name, () => {
         // An earlier mod of this command may have brought the same dependency.
         const installed = new Set(readLock(job.home).map(({ digest }) => digest))
         const needed = dependencies.filter(({ mod }) => !installed.has(mod.digest))
-        return installWithConsent([named, ...needed], { ...wishes, isUpdate: false }, job)
+        return installWithConsent([named, ...needed], { ...choices, isUpdate: false }, job)
       })
     }
   })
 }
 
-function keysOf(names: readonly string[], shelf: Shelf, hint: string): string[] {
-  const { keys } = shelf
+function keysOf(names: readonly string[], contents: SourceContents, hint: string): string[] {
+  const { keys } = contents
   if (!keys) return ['']
   if (names.length === 0 && keys.length === 1) return keys
   const choice = keys.length === 0 ? 'It lists no plugin.' : `There are: ${keys.join(', ')}.`
   if (names.length === 0) throw usageError(`This source is a marketplace. Name what to add after it. ${choice}`)
   const found = names.map((name) => {
     const [entry = '', marketplace] = name.split('@')
-    const key = shelf.find(entry, marketplace)
+    const key = contents.find(entry, marketplace)
     if (key !== undefined) return key
     throw usageError(`There is no plugin "${name}".${hint ? ` ${hint}` : didYouMean(name, keys) || ` ${choice}`}`)
   })

@@ -1,10 +1,10 @@
 import { constants } from 'node:os'
 import { ModError } from '../../runtime/base/errors.js'
-import type { Desk, DeskUser } from '../dev/desk.js'
+import type { Frontend, FrontendUser } from '../dev/frontend.js'
 import { DevSession } from '../dev/dev-session.js'
 import { LINE_HELP } from '../dev/help.js'
-import { LiveDesk } from '../dev/live-desk.js'
-import { PipedDesk } from '../dev/piped-desk.js'
+import { LiveFrontend } from '../dev/live-frontend.js'
+import { PipedFrontend } from '../dev/piped-frontend.js'
 import { isPluginFolder } from '../testing/find-tests.js'
 import { grantFlagHelp, strayListHint, takeGrantFlags } from './grant-flags.js'
 import { section } from './help.js'
@@ -41,8 +41,8 @@ async function run(args: string[], io: Io): Promise<number> {
 
   const { stdin, stdout } = io
   const isLive = stdin.isTTY === true && stdout.stream.isTTY === true && process.env.TERM !== 'dumb'
-  const openDesk = (user: DeskUser): Desk => new (isLive ? LiveDesk : PipedDesk)(stdin, stdout, user)
-  const options = { ...readRunningFlags(flags), dirs, readSetup, openDesk }
+  const openFrontend = (user: FrontendUser): Frontend => new (isLive ? LiveFrontend : PipedFrontend)(stdin, stdout, user)
+  const options = { ...readRunningFlags(flags), dirs, readSetup, openFrontend }
   let signal: NodeJS.Signals | undefined
   const stopped = io.stopSignal()
   const session = new DevSession({ ...options, trace: flags.trace ? 'all' : 'on' })

@@ -1,7 +1,7 @@
 import { type Grants, mergeGrants } from '../effects/grants.js'
 import { install } from '../installed/changes/apply.js'
 import type { Change, Group } from '../installed/changes/gather.js'
-import { noveltiesOf } from '../installed/changes/novelties.js'
+import { additionsOf } from '../installed/changes/additions.js'
 import { fitsDigest } from '../installed/digest.js'
 import { copyPath } from '../installed/home.js'
 import { addressOf } from '../installed/sources/place.js'
@@ -9,7 +9,7 @@ import type { Options } from '../plugins/options.js'
 import type { HelpRow } from './help.js'
 import type { InstallJob } from './install-job.js'
 import { completeOptions, knownOptions, missingOptions } from './install-options.js'
-import { showNovelties, showReview, titleOf } from './install-review.js'
+import { showAdditions, showReview, titleOf } from './install-review.js'
 
 export const CONSENT_FLAGS = {
   yes: { type: 'boolean', short: 'y' },
@@ -25,7 +25,7 @@ export const CONSENT_HELP: HelpRow[] = [
 ]
 
 /** What the command line says. All but the options are for the mod that was named, not for its dependencies. */
-export interface Wishes {
+export interface InstallChoices {
   grants: Grants
   options: Map<Change, Options>
   trustsHooks: boolean
@@ -35,34 +35,34 @@ export interface Wishes {
 }
 
 /** Shows a mod and its dependencies, gets the person's consent to each, and installs all of them or none. */
-export async function installWithConsent(group: Group, wishes: Wishes, job: InstallJob): Promise<void> {
+export async function installWithConsent(group: Group, choices: InstallChoices, job: InstallJob): Promise<void> {
   const [named] = group
   const { stdout, stderr } = job.io
   for (const change of group) {
-    decide(change, change === named, wishes)
-    const obstacle = await obstacleTo(change, change === named && wishes.trustsHooks, wishes, job)
+    decide(change, change === named, choices)
+    const obstacle = await obstacleTo(change, change === named && choices.trustsHooks, choices, job)
     if (obstacle === undefined) continue
     const outcome = named.previous ? `${titleOf(named.previous)} stays as it is` : `${named.mod.name} was not added`
     return job.leave(`${outcome}: ${obstacle}.`)
   }
   job.signal.throwIfAborted()
-  const outcomes = group.map((change) => outcomeOf(change, wishes, job.home))
+  const outcomes = group.map((change) => outcomeOf(change, choices, job.home))
   for (const notice of await install(group, job)) stderr.notice(notice)
   for (const outcome of outcomes) stdout.line(['green', outcome])
   for (const { mod, previous } of group) {
-    if (mod.classicHooks.length > 0 && !mod.trustsHooks && !(wishes.isUpdate && previous?.digest === mod.digest)) {
+    if (mod.classicHooks.length > 0 && !mod.trustsHooks && !(choices.isUpdate && previous?.digest === mod.digest)) {
       stdout.line(['yellow', `The classic hooks of ${mod.name} are off. To run them, add it again with --trust-hooks.`])
     }
   }
 }
 
 /** Fills in the person's part of the new record, from the old one and the command line. */
-function decide(change: Change, isNamed: boolean, wishes: Wishes): void {
+function decide(change: Change, isNamed: boolean, choices: InstallChoices): void {
   const { mod, previous, optionFields } = change
-  mod.givenGrants = mergeGrants(previous?.givenGrants ?? {}, isNamed ? wishes.grants : {})
-  mod.isGuard = previous?.isGuard === true || (isNamed && wishes.isGuard)
-  mod.isDependency = (previous?.isDependency ?? true) && (!isNamed || wishes.isUpdate)
-  mod.options = knownOptions(change, wishes.options.get(change))
+  mod.givenGrants = mergeGrants(previous?.givenGrants ?? {}, isNamed ? choices.grants : {})
+  mod.isGuard = previous?.isGuard === true || (isNamed && choices.isGuard)
+  mod.isDependency = (previous?.isDependency ?? true) && (!isNamed || choices.isUpdate)
+  mod.options = knownOptions(change, choices.options.get(change))
   // A commit that leaves the files as they are is no reason to write the lock file, which sessions watch.
   if (previous?.digest === mod.digest && addressOf(previous.origin) === addressOf(mod.origin))
     mod.commit = previous.commit
@@ -77,15 +77,15 @@ function decide(change: Change, isNamed: boolean, wishes: Wishes): void {
 async function obstacleTo(
   change: Change,
   hasTrustFlag: boolean,
-  { isUpdate }: Wishes,
+  { isUpdate }: InstallChoices,
   job: InstallJob,
 ): Promise<string | undefined> {
   const { mod, previous, notices } = change
   const { questions, isYes, io } = job
-  const news = previous && (await noveltiesOf(mod, previous))
+  const news = previous && (await additionsOf(mod, previous))
   const isCovered = isUpdate && previous !== undefined && !news
   if (!isCovered) showReview(io.stdout, mod)
-  if (news) showNovelties(io.stdout, mod, news)
+  if (news) showAdditions(io.stdout, mod, news)
   if (previous?.digest !== mod.digest) for (const notice of notices) io.stderr.notice(notice)
 
   if (!isCovered && !isYes && !questions.canAsk) {
@@ -111,7 +111,7 @@ async function obstacleTo(
     : 'a guard needs hooks, and it has none'
 }
 
-function outcomeOf({ mod, previous }: Change, { isUpdate }: Wishes, home: string): string {
+function outcomeOf({ mod, previous }: Change, { isUpdate }: InstallChoices, home: string): string {
   if (!previous) return `Added ${titleOf(mod)}.`
   if (previous.digest !== mod.digest) {
     return `Updated ${titleOf(previous)} to ${titleOf(previous) === titleOf(mod) ? 'new content' : titleOf(mod)}.`

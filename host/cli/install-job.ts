@@ -2,12 +2,12 @@ import { constants } from 'node:os'
 import { ModError } from '../../runtime/base/errors.js'
 import { PROFILES } from '../../runtime/contract/profiles.js'
 import { refreshLaunchers } from '../adapters/attaching/launchers.js'
-import type { Workbench } from '../installed/changes/candidate.js'
+import type { InstallContext } from '../installed/changes/candidate.js'
 import { gather, type Group } from '../installed/changes/gather.js'
 import { modRunHome } from '../installed/home.js'
 import { type LockedMod, readLock } from '../installed/lock.js'
 import { Downloads } from '../installed/sources/downloads.js'
-import type { Shelf } from '../installed/sources/shelf.js'
+import type { SourceContents } from '../installed/sources/contents.js'
 import { CompilePool } from '../pool/compile-pool.js'
 import { certainFaults } from './check-rules.js'
 import type { Io } from './io.js'
@@ -15,7 +15,7 @@ import { Questions } from './questions.js'
 import { EXIT } from './usage.js'
 
 /** One run of `add` or `update`. */
-export class InstallJob implements Workbench {
+export class InstallJob implements InstallContext {
   readonly home: string = modRunHome()
   readonly compiler: CompilePool = new CompilePool({ cache: undefined })
   readonly downloads: Downloads
@@ -74,8 +74,8 @@ export class InstallJob implements Workbench {
   }
 
   /** Fetches a mod with its dependencies, and refuses one that is sure to fail when a session loads it. */
-  async gather(shelf: Shelf, key: string, updated?: LockedMod): Promise<Group> {
-    const group = await gather(shelf, key, this, updated)
+  async gather(contents: SourceContents, key: string, updated?: LockedMod): Promise<Group> {
+    const group = await gather(contents, key, this, updated)
     const mods = [...readLock(this.home), ...group.map(({ mod }) => mod)]
     const addsNouns = mods.some(({ hooks }) => hooks.some(({ pattern }) => pattern === 'engine.create'))
     for (const { mod, footprint } of group) {

@@ -1,7 +1,7 @@
 import { selects } from '../../runtime/contract/patterns.js'
 import { flagFor } from '../effects/access/names.js'
 import { GRANT_FLAGS, type Grants, mergeGrants } from '../effects/grants.js'
-import type { Novelties } from '../installed/changes/novelties.js'
+import type { Additions } from '../installed/changes/additions.js'
 import type { LockedMod } from '../installed/lock.js'
 import { addressOf } from '../installed/sources/place.js'
 import type { Terminal } from '../terminal/terminal.js'
@@ -86,7 +86,7 @@ export function showReview(terminal: Terminal, mod: LockedMod): void {
   if (mod.isGuard) terminal.line('  It is a guard: it comes last, and whatever it cannot judge is refused.')
 }
 
-export function showNovelties(terminal: Terminal, mod: LockedMod, news: Novelties): void {
+export function showAdditions(terminal: Terminal, mod: LockedMod, news: Additions): void {
   const { formerOrigin, formerName, hooks, grants, computedGrants, classicHooks } = news
   showList(terminal, 'New since you approved it:', [
     ...(formerOrigin === undefined ? [] : [`Its source moved from ${formerOrigin} to ${addressOf(mod.origin)}`]),

@@ -22,7 +22,7 @@ import type { MemoryHost } from './memory-host.js'
 /** A command with no other fields is run as a user types it, so that aliases work. */
 const TYPED_FIELDS = ['command', 'args']
 
-interface Stage {
+interface Harness {
   memory: MemoryHost
   sites: DrawnSites
 }
@@ -32,7 +32,7 @@ export async function raise(
   session: ModSession,
   given: FileEvent,
   report: EventReport,
-  { memory, sites }: Stage,
+  { memory, sites }: Harness,
 ): Promise<void> {
   try {
     const acted = given.core === undefined ? await sites.act(given.event, given.input) : undefined

@@ -51,7 +51,7 @@ async function run(args: string[], { stdout, stderr }: Io): Promise<number> {
   try {
     const setup = sessionSetup(dirs, {}, {})
     const given = new Map(setup.plugins.map((plugin) => [findPlugin(plugin, setup).manifest.name, resolve(plugin.dir)]))
-    const plugins = castOf(header, given, grants)
+    const plugins = pluginsToReplay(header, given, grants)
     applyPluginFlags({ ...setup, plugins }, flags)
     const unavailableGuards = header.options.unavailableGuards?.filter(({ name }) => !given.has(name))
     // Workers take the zone from the process.
@@ -74,7 +74,7 @@ async function run(args: string[], { stdout, stderr }: Io): Promise<number> {
 }
 
 /** A plugin that takes another's place keeps its tier, options and grants, and stays a guard. */
-function castOf(header: RecordingHeader, given: ReadonlyMap<string, string>, grants: Grants): PluginDetails[] {
+function pluginsToReplay(header: RecordingHeader, given: ReadonlyMap<string, string>, grants: Grants): PluginDetails[] {
   const recorded = header.plugins.flatMap(({ name, isMod, ...details }) => {
     const dir = given.get(name)
     if (dir !== undefined) return [{ ...details, dir, grants: mergeGrants(parseGrants(details.grants, name), grants) }]

@@ -53,8 +53,8 @@ async function run(args: string[], io: Io): Promise<number> {
   stdout.hide(secrets)
   stderr.hide(secrets)
 
-  const recorder = new Recorder(stderr)
-  const memory = new MemoryHost(setup.profileName, (call) => recorder.note({ calls: [call] }))
+  const activity = new ActivityCollector(stderr)
+  const memory = new MemoryHost(setup.profileName, (call) => activity.note({ calls: [call] }))
   const host = createHost()
   void io.stopSignal().then((signal) => host.close().finally(() => process.exit(128 + constants.signals[signal])))
   try {
@@ -71,11 +71,11 @@ async function run(args: string[], io: Io): Promise<number> {
       handlers: memory.handlers,
       tools: memory.tools,
       on: {
-        log: (log) => recorder.note({ logs: [log] }),
-        failure: (failure) => recorder.note({ failures: [failure] }),
+        log: (log) => activity.note({ logs: [log] }),
+        failure: (failure) => activity.note({ failures: [failure] }),
         notice: (notice) => stderr.notice(notice),
         recovery: ({ plugin, reason }) => stderr.notice({ code: 'REALM_LOST', plugin, message: reason }),
-        trace: flags.trace ? (trace) => isWorthShowing(trace) && recorder.note({ trace: [trace] }) : undefined,
+        trace: flags.trace ? (trace) => isWorthShowing(trace) && activity.note({ trace: [trace] }) : undefined,
       },
     }
     const { session } = await openQuietly(host, options, memory.ledger)
@@ -85,14 +85,14 @@ async function run(args: string[], io: Io): Promise<number> {
     for (const event of events) {
       memory.script(event.answers)
       memory.remember(event.event, event.input)
-      const report = recorder.begin(event.event)
+      const report = activity.begin(event.event)
       if (flags.trace) report.classicHooks = []
       await raise(session, event, report, { memory, sites })
-      recorder.end()
+      activity.end()
       if (!(await print(stdout, report, event.input, asJson))) hasFailed = true
     }
     await session.close()
-    return hasFailed || (flags.strict && recorder.hasFailures) ? EXIT.failed : EXIT.ok
+    return hasFailed || (flags.strict && activity.hasFailures) ? EXIT.failed : EXIT.ok
   } finally {
     await host.close()
   }
@@ -125,7 +125,7 @@ async function print(stdout: Terminal, report: EventReport, input: Fields, asJso
 }
 
 /** Puts what mods do into the report of the event that is running. Between events it goes to stderr. */
-class Recorder {
+class ActivityCollector {
   readonly #stderr: Terminal
   #report: EventReport | undefined
   hasFailures = false

@@ -2,7 +2,7 @@ import { ModError } from '../../runtime/base/errors.js'
 import { modNamed } from '../installed/changes/apply.js'
 import { dependsOn, type LockedMod, readLock } from '../installed/lock.js'
 import { addressOf } from '../installed/sources/place.js'
-import { openShelf, type Shelf } from '../installed/sources/shelf.js'
+import { openContents, type SourceContents } from '../installed/sources/contents.js'
 import { consumersFirst } from '../plugins/dependencies.js'
 import { takeGrantFlags } from './grant-flags.js'
 import { section } from './help.js'
@@ -37,8 +37,8 @@ async function run(args: string[], io: Io): Promise<number> {
     for (const { name } of consumersFirst(chosen, dependsOn)) {
       await job.attempt(name, async () => {
         const mod = modNamed(readLock(job.home), name)
-        const shelf = await openShelf(mod.source, job.downloads)
-        const group = await job.gather(shelf, keyOf(mod, shelf), mod)
+        const contents = await openContents(mod.source, job.downloads)
+        const group = await job.gather(contents, keyOf(mod, contents), mod)
         const options = assignOptions(flags.option ?? [], [group])
         const trustsHooks = flags['trust-hooks'] === true
         await installWithConsent(group, { grants, options, trustsHooks, isGuard: false, isUpdate: true }, job)
@@ -47,8 +47,8 @@ async function run(args: string[], io: Io): Promise<number> {
   })
 }
 
-function keyOf({ name, entry, source }: LockedMod, shelf: Shelf): string {
-  const key = shelf.keys ? shelf.find(entry ?? name) : ''
+function keyOf({ name, entry, source }: LockedMod, contents: SourceContents): string {
+  const key = contents.keys ? contents.find(entry ?? name) : ''
   if (key !== undefined) return key
   const message = `${addressOf(source)} no longer lists it. The installed version goes on.`
   throw new ModError('MOD_NOT_FOUND', { plugin: name, message })

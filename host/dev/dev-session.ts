@@ -11,7 +11,7 @@ import type { PluginDetails } from '../plugins/plugin-spec.js'
 import type { Registered } from '../session/mod-session.js'
 import type { Span, Terminal } from '../terminal/terminal.js'
 import { completionsOf } from './completion.js'
-import type { Desk, DeskUser } from './desk.js'
+import type { Frontend, FrontendUser } from './frontend.js'
 import { showHelp } from './help.js'
 import { Inbox } from './inbox.js'
 import { LiveMods } from './live-mods.js'
@@ -27,7 +27,7 @@ export interface DevOptions extends Pick<ConversationOptions, 'dialect' | 'store
   dirs: readonly string[]
   trace: TraceLevel
   readSetup(): Setup
-  openDesk(user: DeskUser): Desk
+  openFrontend(user: FrontendUser): Frontend
 }
 
 export interface DevOutcome {
@@ -45,7 +45,7 @@ export class DevSession {
   readonly #host = createHost()
   readonly #inbox = new Inbox()
   readonly #work = new Semaphore(1)
-  readonly #desk: Desk
+  readonly #frontend: Frontend
   readonly #out: Terminal
   readonly #reports: Reports
   readonly #mods: LiveMods<Setup>
@@ -76,7 +76,7 @@ export class DevSession {
 
   constructor(options: DevOptions) {
     this.#options = options
-    this.#desk = options.openDesk({
+    this.#frontend = options.openFrontend({
       inbox: this.#inbox,
       view: () => (this.#mods.conversation ? this.#view : undefined),
       hint: () => this.#hint(),
@@ -85,8 +85,8 @@ export class DevSession {
         this.#running?.controller.signal.aborted === false ? this.#running.controller.abort() : this.quit(),
       quit: () => this.quit(),
     })
-    this.#out = this.#desk.out
-    this.#reports = new Reports(this.#desk, options.trace, () => this.#mods.giveUpSession())
+    this.#out = this.#frontend.out
+    this.#reports = new Reports(this.#frontend, options.trace, () => this.#mods.giveUpSession())
     this.#mods = new LiveMods({
       dirs: options.dirs,
       out: this.#out,
@@ -102,7 +102,7 @@ export class DevSession {
       await Promise.race([new Promise<void>((resolve) => (this.#onQuit = resolve)), this.#readLines()])
     } finally {
       this.quit()
-      this.#desk.close()
+      this.#frontend.close()
       await this.#mods.close().finally(() => this.#host.close())
     }
     return { isBroken: this.#mods.isBroken, hasFailed: this.#hasFailed }
@@ -116,7 +116,7 @@ export class DevSession {
   }
 
   async #readLines(): Promise<void> {
-    if (this.#desk.isLive) showHelp(this.#out)
+    if (this.#frontend.isLive) showHelp(this.#out)
     await this.#mods.load()
     for (let typed; !this.#hasQuit && (typed = await this.#inbox.next()) !== undefined;) {
       const line = typed.trim()
@@ -168,10 +168,10 @@ export class DevSession {
   }
 
   async #open({ plugins, profileName: profile, settings }: Setup): Promise<Conversation> {
-    const [desk, out] = [this.#desk, this.#out]
+    const [frontend, out] = [this.#frontend, this.#out]
     const { dialect, store } = this.#options
     this.#view = undefined
-    desk.setStatus()
+    frontend.setStatus()
     const conversation = await openConversation(
       this.#host,
       { plugins, profile, settings, dialect, store, on: this.#reports.listeners },
@@ -179,8 +179,8 @@ export class DevSession {
         ...standIns(this.#inbox, out),
         tools: Object.fromEntries(AGENT_TOOLS.map(({ name }) => [name, { as: name }])),
         screen: {
-          columns: Math.max(desk.size.columns - FRAME_COLUMNS, 1),
-          rows: desk.size.rows,
+          columns: Math.max(frontend.size.columns - FRAME_COLUMNS, 1),
+          rows: frontend.size.rows,
           onChange: () => this.#onScreenChange(),
         },
         show: (remark) => this.#reports.showRemark(remark),
@@ -193,7 +193,7 @@ export class DevSession {
       color: out.hasColours,
       mask: out.mask,
       edge: (text, isFocused) => out.format([isFocused ? 'cyan' : 'dim', text]),
-      onChange: () => desk.onChange(),
+      onChange: () => frontend.onChange(),
       onError: (error) => out.error(error, INDENT),
     })
     return conversation
@@ -211,7 +211,7 @@ export class DevSession {
     const { conversation } = this.#mods
     if (this.#hasQuit) return
     this.#registered = (await conversation?.session.registrations()) ?? NOTHING_REGISTERED
-    if (conversation && !this.#desk.isLive) {
+    if (conversation && !this.#frontend.isLive) {
       const { screen } = conversation
       await screen.refresh()
       // A redraw after a change of state may wait for the next frame, and a pipe has no later chance to show it.
@@ -220,7 +220,7 @@ export class DevSession {
       )
     }
     await this.#view?.update()
-    this.#desk.onSettled()
+    this.#frontend.onSettled()
   }
 
   #hint(): Span {

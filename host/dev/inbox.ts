@@ -48,14 +48,14 @@ export class Inbox {
     })
   }
 
-  async #read(seat: (reader: Reader | undefined) => void): Promise<string | undefined> {
+  async #read(setReader: (reader: Reader | undefined) => void): Promise<string | undefined> {
     if (this.#taken < this.#waiting.length) return this.#waiting[this.#taken++]
     // Not `shift`, which makes a long script quadratic.
     this.#waiting.length = this.#taken = 0
     if (this.#isEnded) return undefined
     return new Promise((resolve) =>
-      seat((line) => {
-        seat(undefined)
+      setReader((line) => {
+        setReader(undefined)
         resolve(line)
       }),
     )

@@ -4,7 +4,7 @@ import type { SessionListeners } from '../base/reports.js'
 import type { Remark } from '../conversation/types.js'
 import { showFailure, showLog } from '../terminal/reports.js'
 import { isHeard, showTrace } from '../terminal/trace-tree.js'
-import type { Desk } from './desk.js'
+import type { Frontend } from './frontend.js'
 import { INDENT } from './stand-ins.js'
 import { mistyped } from './typed-line.js'
 
@@ -14,13 +14,13 @@ export type TraceLevel = (typeof TRACE_LEVELS)[number]
 /** Shows what mods do besides answering, as it happens. */
 export class Reports {
   readonly listeners: SessionListeners
-  readonly #desk: Desk
+  readonly #frontend: Frontend
   #trace: TraceLevel
 
   /** `onEnded` hears of a session that could not recover from a crash. */
-  constructor(desk: Desk, trace: TraceLevel, onEnded: () => void) {
-    const { out } = desk
-    this.#desk = desk
+  constructor(frontend: Frontend, trace: TraceLevel, onEnded: () => void) {
+    const { out } = frontend
+    this.#frontend = frontend
     this.#trace = trace
     this.listeners = {
       log: (log) => showLog(out, log, INDENT),
@@ -40,13 +40,13 @@ export class Reports {
     const level = TRACE_LEVELS.find((known) => known === (typed || (this.#trace === 'off' ? 'on' : 'off')))
     if (!level) throw mistyped(`:trace takes off, on or all, not "${typed}".`)
     this.#trace = level
-    this.#desk.out.line(INDENT, ['dim', `trace: ${level}`])
+    this.#frontend.out.line(INDENT, ['dim', `trace: ${level}`])
   }
 
   showRemark(remark: Remark): void {
     const { kind, plugin, text } = remark
-    if (kind === 'status') return this.#desk.setStatus(remark)
-    this.#desk.out.line(INDENT, ['yellow', `${kind} `], ['cyan', plugin ?? ''], plugin ? ': ' : '', text)
+    if (kind === 'status') return this.#frontend.setStatus(remark)
+    this.#frontend.out.line(INDENT, ['yellow', `${kind} `], ['cyan', plugin ?? ''], plugin ? ': ' : '', text)
   }
 
   /** Drawing and timers never rest, and would bury what the author did. */

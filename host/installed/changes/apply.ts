@@ -12,7 +12,7 @@ import { copyPath, lockPath } from '../home.js'
 import { problemsOf, specOf } from '../installed-set.js'
 import { dependsOn, type LockedMod, lockText, readLock } from '../lock.js'
 import { addressOf } from '../sources/place.js'
-import { compile, DISCOVERY, type Workbench } from './candidate.js'
+import { compile, DISCOVERY, type InstallContext } from './candidate.js'
 import { keepCopy, placeCopy, sweepCopies } from './copies.js'
 import { type Change, taken } from './gather.js'
 import { claimStore, importStore } from './stores.js'
@@ -54,7 +54,7 @@ function withChanges(mods: readonly LockedMod[], changes: readonly Change[]): Lo
 }
 
 /** Installs what the person has agreed to. The lock file is written last, so a killed command changes no mod. */
-export async function install(changes: readonly Change[], { home, compiler }: Workbench): Promise<Notice[]> {
+export async function install(changes: readonly Change[], { home, compiler }: InstallContext): Promise<Notice[]> {
   for (const { dir, mod } of changes) placeCopy(home, dir, mod.digest)
   const expected = withChanges(readLock(home), changes)
   // Hashing is kept out of the edit, during which other commands wait.

@@ -18,7 +18,7 @@ import type { LockedMod } from '../lock.js'
 import { copyPlugin } from '../sources/copy.js'
 import type { Downloads } from '../sources/downloads.js'
 import { addressOf } from '../sources/place.js'
-import type { Offer } from '../sources/shelf.js'
+import type { Offer } from '../sources/contents.js'
 
 const MANIFESTS = ['.claude-plugin/plugin.json', 'qwen-extension.json']
 const PROFILE = PROFILES.claude
@@ -47,21 +47,21 @@ export interface Candidate {
   notices: Notice[]
 }
 
-export interface Workbench {
+export interface InstallContext {
   home: string
   downloads: Downloads
   compiler: CompilePool
 }
 
 /** Only the copy is read, so what the person is shown is what the digest stands for. None of its code runs. */
-export async function inspect(offer: Offer, bench: Workbench): Promise<Candidate> {
+export async function inspect(offer: Offer, context: InstallContext): Promise<Candidate> {
   const { source, marketplace, entry, origin, commit, listing } = offer
-  const dir = bench.downloads.newFolder()
-  const leftOut = copyAside(offer, dir, bench)
+  const dir = context.downloads.newFolder()
+  const leftOut = copyAside(offer, dir, context)
   const { manifest, declared } = findPlugin({ dir }, DISCOVERY)
   const { name, version } = manifest
   const module = declared.entry
-  const footprint = module === undefined ? undefined : await compile(bench.compiler, name, dir, module)
+  const footprint = module === undefined ? undefined : await compile(context.compiler, name, dir, module)
   const needed = footprint ? grantsNeeded(footprint) : []
 
   const notices = [...declared.notices]
@@ -108,7 +108,7 @@ export async function compile(compiler: CompilePool, name: string, root: string,
   throw new ModError(result.errors[0].code, result.errors[0])
 }
 
-function copyAside(offer: Offer, dir: string, { home, downloads }: Workbench): string[] {
+function copyAside(offer: Offer, dir: string, { home, downloads }: InstallContext): string[] {
   const hasManifest = MANIFESTS.some((file) => existsSync(join(offer.dir, file)))
   if (!hasManifest && offer.entry === undefined && !existsSync(join(offer.dir, 'hooks/hooks.json'))) {
     const message = `${addressOf(offer.origin)} has neither a plugin nor a marketplace: there is no .claude-plugin/.`

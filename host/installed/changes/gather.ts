@@ -2,8 +2,8 @@ import satisfies from 'semver/functions/satisfies.js'
 import { ModError } from '../../../runtime/base/errors.js'
 import { type LockedMod, readLock } from '../lock.js'
 import { addressOf } from '../sources/place.js'
-import type { Shelf } from '../sources/shelf.js'
-import { type Candidate, inspect, type Workbench } from './candidate.js'
+import type { SourceContents } from '../sources/contents.js'
+import { type Candidate, inspect, type InstallContext } from './candidate.js'
 
 /** A candidate, and the installed mod whose place it would take. */
 export interface Change extends Candidate {
@@ -14,8 +14,8 @@ export interface Change extends Candidate {
 export type Group = [Change, ...Change[]]
 
 /** Fetches and reads a plugin, and each dependency that is not installed in a version that fits. */
-export async function gather(shelf: Shelf, key: string, bench: Workbench, updated?: LockedMod): Promise<Group> {
-  const installed = readLock(bench.home)
+export async function gather(contents: SourceContents, key: string, context: InstallContext, updated?: LockedMod): Promise<Group> {
+  const installed = readLock(context.home)
   const changes: Change[] = []
   const rangesOn = (name: string): string[] =>
     [...installed.filter((mod) => !changes.some(({ previous }) => previous === mod)), ...changes.map(({ mod }) => mod)]
@@ -23,7 +23,7 @@ export async function gather(shelf: Shelf, key: string, bench: Workbench, update
       .flatMap((dependency) => (dependency.name === name && dependency.version ? [dependency.version] : []))
 
   async function take(wanted: string, name: string, replaced?: LockedMod): Promise<Change> {
-    const candidate = await inspect(await shelf.offer(wanted, rangesOn(name)), bench)
+    const candidate = await inspect(await contents.offer(wanted, rangesOn(name)), context)
     const namesake = installed.find((mod) => mod.name === candidate.mod.name)
     if (namesake && namesake.name !== replaced?.name && !isFromOneSource(namesake, candidate.mod)) throw taken(namesake)
     const change = { ...candidate, previous: replaced ?? namesake }
@@ -36,7 +36,7 @@ export async function gather(shelf: Shelf, key: string, bench: Workbench, update
       if (changes.some(({ mod }) => mod.name === needed || mod.entry === needed)) continue
       const held = installed.find((mod) => mod.name === needed)
       if (held && (version === undefined || satisfies(held.version ?? '', version))) continue
-      const found = shelf.find(needed, marketplace ?? candidate.offer.marketplace)
+      const found = contents.find(needed, marketplace ?? candidate.offer.marketplace)
       if (found === undefined) {
         const spelling = [needed, marketplace && `@${marketplace}`, version && ` ${version}`].filter(Boolean).join('')
         const message = `It needs ${spelling}, which its source does not have. Add that first.`

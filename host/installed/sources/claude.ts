@@ -10,7 +10,7 @@ import { readJson } from '../read-json.js'
 import { Catalog } from './catalog.js'
 import type { Downloads } from './downloads.js'
 import { beneath, checked, gitUrlOf, sourceError } from './place.js'
-import { catalogIn, type Offer, openShelf, type Shelf } from './shelf.js'
+import { catalogIn, type Offer, openContents, type SourceContents } from './contents.js'
 
 const CODE = 'CLAUDE_HOME_INVALID'
 
@@ -41,7 +41,7 @@ const marketplacesSchema = z.lazy(() => {
 type Marketplace = z.output<typeof marketplacesSchema>[string]
 
 /** The plugins that the person's own settings enable in Claude Code, by id. A project's settings are not read. */
-export function claudeShelf(env: NodeJS.ProcessEnv, downloads: Downloads): Shelf & { keys: string[] } {
+export function claudeContents(env: NodeJS.ProcessEnv, downloads: Downloads): SourceContents & { keys: string[] } {
   const folder = resolve(env.CLAUDE_CONFIG_DIR || join(env.HOME || homedir(), '.claude'))
   const plugins = resolve(folder, env.CLAUDE_CODE_PLUGIN_CACHE_DIR || 'plugins')
   if (!existsSync(folder)) throw new ModError(CODE, { message: `Claude Code has no settings in ${folder}.` })
@@ -67,7 +67,7 @@ export function claudeShelf(env: NodeJS.ProcessEnv, downloads: Downloads): Shelf
       ? listed.entry(entry)
       : { location: String(declared?.relativeSource ?? '.'), fields: { ...declared, name: entry } }
     if (typeof location === 'string' && source.kind === 'folder') {
-      return (await openShelf(source, downloads)).offer(entry, [])
+      return (await openContents(source, downloads)).offer(entry, [])
     }
     const { root } = await downloads.get({ kind: 'folder', path: install.installPath })
     const origin = typeof location === 'string' ? beneath(source, location) : location

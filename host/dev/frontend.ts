@@ -4,8 +4,8 @@ import type { Span, Terminal } from '../terminal/terminal.js'
 import type { Completion } from './completion.js'
 import type { Inbox } from './inbox.js'
 
-/** What a desk needs of the session. */
-export interface DeskUser {
+/** What a frontend needs of the session. */
+export interface FrontendUser {
   inbox: Inbox
   view(): ScreenView | undefined
   /** A line on where the session stands. */
@@ -17,7 +17,7 @@ export interface DeskUser {
 }
 
 /** Where the author sits: at a terminal, or at the other end of a pipe. */
-export interface Desk {
+export interface Frontend {
   /** Whether a person is there, who sees the band and the panes change. */
   readonly isLive: boolean
   readonly out: Terminal

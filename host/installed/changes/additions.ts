@@ -8,7 +8,7 @@ import { addressOf } from '../sources/place.js'
 type Hook = LockedMod['hooks'][number]
 
 /** What a new version asks for beyond what was approved for the old one. */
-export interface Novelties {
+export interface Additions {
   formerOrigin?: string
   formerName?: string
   hooks: Hook[]
@@ -19,7 +19,7 @@ export interface Novelties {
 }
 
 /** Undefined if the approval of `old` covers `mod`. */
-export async function noveltiesOf(mod: LockedMod, old: LockedMod): Promise<Novelties | undefined> {
+export async function additionsOf(mod: LockedMod, old: LockedMod): Promise<Additions | undefined> {
   const formerOrigin = addressOf(mod.origin) === addressOf(old.origin) ? undefined : addressOf(old.origin)
   const formerName = mod.name === old.name ? undefined : old.name
   const hooks = mod.hooks.filter((hook) => !old.hooks.some((held) => hearsAllOf(held, hook)))

@@ -2,19 +2,19 @@ import { createInterface, type Interface } from 'node:readline'
 import type { Readable } from 'node:stream'
 import type { Remark } from '../conversation/types.js'
 import type { Terminal } from '../terminal/terminal.js'
-import type { Desk, DeskUser } from './desk.js'
+import type { Frontend, FrontendUser } from './frontend.js'
 import { INDENT } from './stand-ins.js'
 
 /** Reads lines and writes lines. The band and the pane are printed after each line that changed them. */
-export class PipedDesk implements Desk {
+export class PipedFrontend implements Frontend {
   readonly isLive = false
   readonly out: Terminal
-  readonly size: Desk['size']
-  readonly #user: DeskUser
+  readonly size: Frontend['size']
+  readonly #user: FrontendUser
   readonly #reader: Interface
   #printed = ''
 
-  constructor(input: Readable, out: Terminal, user: DeskUser) {
+  constructor(input: Readable, out: Terminal, user: FrontendUser) {
     this.out = out
     this.#user = user
     // Nothing scrolls here, so there are rows for all of a long pane.

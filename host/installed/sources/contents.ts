@@ -19,26 +19,26 @@ export interface Offer extends PluginFiles, Pick<LockedMod, 'source' | 'marketpl
 }
 
 /** The plugins that one source has. */
-export interface Shelf {
+export interface SourceContents {
   /** Absent where the source is one plugin, and has no catalog. */
   keys?: string[]
-  /** The key of a plugin, if the shelf has it. */
+  /** The key of a plugin, if the source has it. */
   find(name: string, marketplace?: string): string | undefined
   /** `ranges` are the versions that other mods accept. */
   offer(key: string, ranges: readonly string[]): Promise<Offer>
 }
 
-export async function openShelf(source: Place, downloads: Downloads): Promise<Shelf> {
+export async function openContents(source: Place, downloads: Downloads): Promise<SourceContents> {
   const download = await downloads.get(source)
   if (statSync(download.root).isDirectory()) {
     const catalog = catalogIn(download.root, source)
-    return catalog ? marketplaceShelf(source, catalog, download, downloads) : pluginShelf(source, download)
+    return catalog ? marketplaceContents(source, catalog, download, downloads) : pluginContents(source, download)
   }
   const path = download.root
   const root = basename(dirname(path)) === dirname(CATALOG_FILE) ? dirname(dirname(path)) : dirname(path)
   const file = readJson(path, { file: path, code: 'CATALOG_INVALID' })
   if (!file) throw sourceError(`There is no file ${path}.`)
-  return marketplaceShelf(source, new Catalog(file), { root }, downloads)
+  return marketplaceContents(source, new Catalog(file), { root }, downloads)
 }
 
 export function catalogIn(root: string, source: Place): Catalog | undefined {
@@ -50,7 +50,7 @@ export function catalogIn(root: string, source: Place): Catalog | undefined {
   return file && new Catalog(file)
 }
 
-function pluginShelf(source: Place, { root, commit }: Download): Shelf {
+function pluginContents(source: Place, { root, commit }: Download): SourceContents {
   const listing = { name: basename(addressOf(source)) }
   return {
     find: () => undefined,
@@ -58,7 +58,7 @@ function pluginShelf(source: Place, { root, commit }: Download): Shelf {
   }
 }
 
-function marketplaceShelf(source: Place, catalog: Catalog, download: Download, downloads: Downloads): Shelf {
+function marketplaceContents(source: Place, catalog: Catalog, download: Download, downloads: Downloads): SourceContents {
   const base: Place = source.kind === 'folder' ? { kind: 'folder', path: download.root } : source
   return {
     keys: catalog.names,

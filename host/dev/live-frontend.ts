@@ -4,7 +4,7 @@ import type { Remark } from '../conversation/types.js'
 import { chop, type Line, lineOf, textOf, truncate, widthOf } from '../paint/text.js'
 import { type Style, Terminal } from '../terminal/terminal.js'
 import { completed } from './completion.js'
-import type { Desk, DeskUser } from './desk.js'
+import type { Frontend, FrontendUser } from './frontend.js'
 import { type Frame, LiveArea } from './live-area.js'
 
 export type Keyboard = Readable & { setRawMode?(isRaw: boolean): unknown }
@@ -19,12 +19,12 @@ const STATUS_ROWS = 3
 const RESERVED_ROWS = 8
 
 /** A terminal: the pane, the band, status lines and the prompt stay at the bottom, and all else scrolls by above. */
-export class LiveDesk implements Desk {
+export class LiveFrontend implements Frontend {
   readonly isLive = true
   readonly out: Terminal
   readonly #keyboard: Keyboard
   readonly #output: Terminal['stream']
-  readonly #user: DeskUser
+  readonly #user: FrontendUser
   readonly #area: LiveArea
   /** It edits the line and keeps the history. It has no output, since the line is drawn with the rest. */
   readonly #editor: Interface
@@ -40,7 +40,7 @@ export class LiveDesk implements Desk {
     z: () => this.#suspend(),
   }
 
-  constructor(keyboard: Keyboard, { stream: output }: Terminal, user: DeskUser) {
+  constructor(keyboard: Keyboard, { stream: output }: Terminal, user: FrontendUser) {
     this.#keyboard = keyboard
     this.#output = output
     this.#user = user
@@ -61,7 +61,7 @@ export class LiveDesk implements Desk {
     this.#takeTerminal()
   }
 
-  get size(): Desk['size'] {
+  get size(): Frontend['size'] {
     return { columns: this.#output.columns || 80, rows: Math.max(this.#rows - RESERVED_ROWS, 3) }
   }
 
