@@ -1,5 +1,5 @@
 // The entry of dist/cli.bundle. dist/cli.cjs calls `start`; tests call `main` with streams of their own.
-import type { Io } from './io.js'
+import type { Io } from './base/io.js'
 import { main } from './main.js'
 import { Terminal } from '../terminal/terminal.js'
 

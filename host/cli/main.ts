@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs'
 import { ModError } from '../../runtime/base/errors.js'
 import { didYouMean } from '../base/suggest.js'
 import { type CommandRow, COMMANDS, RUN } from './commands.js'
-import { section, VERSION } from './help.js'
-import type { Io } from './io.js'
-import { EXIT, usageError } from './usage.js'
+import { section, VERSION } from './base/help.js'
+import type { Io } from './base/io.js'
+import { EXIT, usageError } from './base/usage.js'
 
 /** The faults of what the user typed or handed in. */
 const BAD_INPUT = new Set([
@@ -52,7 +52,7 @@ async function run(args: string[], io: Io, commands: readonly CommandRow[]): Pro
 async function commandNamedIn(args: string[], commands: readonly CommandRow[]): Promise<CommandRow | undefined> {
   const row = commands.find(({ name }) => name === args[0])
   if (!row || row.isReserved || !existsSync(row.name)) return row
-  return (await import('./run-plan.js')).namesPluginAndEventFile(args) ? undefined : row
+  return (await import('./run/plan.js')).namesPluginAndEventFile(args) ? undefined : row
 }
 
 /** A first word that is no flag, no path and no file was meant as a command. */

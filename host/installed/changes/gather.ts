@@ -14,7 +14,12 @@ export interface Change extends Candidate {
 export type Group = [Change, ...Change[]]
 
 /** Fetches and reads a plugin, and each dependency that is not installed in a version that fits. */
-export async function gather(contents: SourceContents, key: string, context: InstallContext, updated?: LockedMod): Promise<Group> {
+export async function gather(
+  contents: SourceContents,
+  key: string,
+  context: InstallContext,
+  updated?: LockedMod,
+): Promise<Group> {
   const installed = readLock(context.home)
   const changes: Change[] = []
   const rangesOn = (name: string): string[] =>

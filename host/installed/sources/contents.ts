@@ -58,7 +58,12 @@ function pluginContents(source: Place, { root, commit }: Download): SourceConten
   }
 }
 
-function marketplaceContents(source: Place, catalog: Catalog, download: Download, downloads: Downloads): SourceContents {
+function marketplaceContents(
+  source: Place,
+  catalog: Catalog,
+  download: Download,
+  downloads: Downloads,
+): SourceContents {
   const base: Place = source.kind === 'folder' ? { kind: 'folder', path: download.root } : source
   return {
     keys: catalog.names,
