@@ -1,6 +1,7 @@
 import { APICallError } from 'ai'
-import type { Conversation, StepAnswer, TurnEnding, TurnResult } from '../../conversation/index.js'
-import { type History, textParts } from './history.js'
+import type { StepAnswer } from '../../conversation/index.js'
+import { REPLY_TOOL, textParts } from './history.js'
+import type { CallPart, OutsideCalls } from './outside-calls.js'
 import {
   type Finish,
   finishOf,
@@ -14,17 +15,7 @@ import {
   toStepParts,
   unfold,
 } from './parts.js'
-
-/** One call of `generateText` or `streamText`, which is one turn. */
-export interface Run {
-  conversation: Conversation
-  history: History
-  /** What is shown in place of the model's answer, after a command or a dropped prompt. */
-  reply: string | undefined
-  isHalted: boolean
-  modelNamed(id: string): Model | undefined
-  end(ending: TurnEnding): Promise<TurnResult | undefined>
-}
+import type { Run } from './run.js'
 
 type Send = (model: Model, params: Params) => Promise<AsyncIterable<SdkPart> | Iterable<SdkPart>>
 
@@ -64,13 +55,42 @@ export function wrapModel(own: Model, run: Run): Model {
   }
 }
 
+/** Holds back the calls that will leave the SDK until the answer is over and they have had their first step. */
+async function* withCallsCleared(
+  parts: AsyncIterable<SdkPart>,
+  outside: OutsideCalls,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<SdkPart> {
+  const inputs = new Map<string, SdkPart[]>()
+  const calls: CallPart[] = []
+  for await (const part of parts) {
+    const isHeld =
+      (part.type === 'tool-input-start' || part.type === 'tool-call') &&
+      !part.providerExecuted &&
+      outside.takes(part.toolName)
+    if (isHeld && part.type === 'tool-call') calls.push(part)
+    else if (isHeld && part.type === 'tool-input-start') inputs.set(part.id, [part])
+    else if ((part.type === 'tool-input-delta' || part.type === 'tool-input-end') && inputs.has(part.id))
+      inputs.get(part.id)!.push(part)
+    else yield part
+  }
+  for (const call of calls) {
+    const cleared = await outside.clear(call, signal)
+    if (cleared === call) yield* inputs.get(call.toolCallId) ?? []
+    yield cleared
+  }
+}
+
 /** One step of the SDK. It takes further requests for as long as a Stop hook keeps the turn going. */
 async function* answer(own: Model, params: Params, run: Run, send: Send): AsyncGenerator<SdkPart, void> {
-  const { conversation, history, reply } = run
+  const { chat, reply } = run
+  const { conversation, history, outside } = chat
   if (reply !== undefined) {
     yield* unfold({ ...finishOf([], false), content: textParts([reply]), warnings: [] })
     return
   }
+  await run.judgeMessages(params)
+  const tools = params.tools?.filter(({ name }) => name !== REPLY_TOOL)
   const finishes: Finish[] = []
   const added: Params['prompt'] = []
   let feedback: string | undefined
@@ -82,9 +102,9 @@ async function* answer(own: Model, params: Params, run: Run, send: Send): AsyncG
     const stream = conversation.step(
       async function* ({ model, context }, { signal }) {
         history.noteLatest(params.prompt, context)
-        const sent = { ...params, prompt: [...history.apply(params.prompt), ...added], abortSignal: signal }
+        const sent = { ...params, tools, prompt: [...history.apply(params.prompt), ...added], abortSignal: signal }
         try {
-          yield* toStepParts(watched(await send(model === own.modelId ? own : (run.modelNamed(model) ?? own), sent)))
+          yield* toStepParts(watched(await send(model === own.modelId ? own : (chat.modelNamed(model) ?? own), sent)))
         } catch (error) {
           throw (failure = error)
         }
@@ -94,12 +114,13 @@ async function* answer(own: Model, params: Params, run: Run, send: Send): AsyncG
     async function* watched(parts: Awaited<ReturnType<Send>>): AsyncGenerator<SdkPart> {
       for await (const part of parts) {
         if (part.type === 'finish') finishes.push(part)
+        if (part.type === 'tool-call' && part.providerExecuted) chat.onProviderCall(part.toolName)
         if (part.type === 'error') [hasFailed, failure] = [true, part.error]
         yield part
       }
     }
     try {
-      for await (const part of toSdkParts(stream)) {
+      for await (const part of withCallsCleared(toSdkParts(stream), outside, params.abortSignal)) {
         if (part.type === 'text-delta') shown += part.delta
         if (part.type !== 'stream-start' || added.length === 0) yield part
       }

@@ -1,4 +1,3 @@
-import { addAbortListener } from 'node:events'
 import { type generateText, jsonSchema, type LanguageModel, type streamText, type Tool, type ToolSet } from 'ai'
 import { ModError } from '../../../runtime/base/errors.js'
 import {
@@ -11,15 +10,19 @@ import {
   type Remark,
   type SessionOpener,
 } from '../../conversation/index.js'
-import { History, textOf, textParts } from './history.js'
-import { type Run, wrapModel } from './model.js'
+import { History, REPLY_TOOL, textOf, textParts } from './history.js'
+import { wrapModel } from './model.js'
+import { OutsideCalls } from './outside-calls.js'
 import { type Model, usageOf } from './parts.js'
+import { type Chat, Run } from './run.js'
 import { execute, readOutput, type SdkToolDescription, validated, wrapTool } from './tools.js'
 
 export interface SdkAgent extends Omit<Agent, 'tools'> {
   tools?: Readonly<Record<string, SdkToolDescription>>
   /** Finds the model that a mod names. By default every request goes to the call's own. */
   modelNamed?(id: string): LanguageModel | undefined
+  /** The provider's tools that stay on offer beside a guard, although it cannot judge what the provider runs. */
+  unguardedTools?: readonly string[]
 }
 
 type GenerateSettings<Tools extends ToolSet> = Parameters<typeof generateText<Tools>>[0]
@@ -36,8 +39,10 @@ export class Mods implements AsyncDisposable {
   /** What mods submitted. Take each out, and send it as the next prompt. */
   readonly prompts: string[] = []
   readonly #agent: SdkAgent
-  readonly #history = new History()
-  #conversation!: Conversation
+  #chat!: Chat
+  #run: Run | undefined
+  /** The provider's tools of which the person has been told. */
+  readonly #leftOut = new Set<string>()
   #latest: { model: Model; tools: ToolSet } | undefined
 
   private constructor(agent: SdkAgent) {
@@ -47,8 +52,8 @@ export class Mods implements AsyncDisposable {
   /** @internal */
   static async open(opener: SessionOpener, options: ConversationOptions, agent: SdkAgent): Promise<Mods> {
     const mods = new Mods(agent)
-    const { tools = {}, modelNamed: _modelNamed, ...own } = agent
-    mods.#conversation = await openConversation(opener, options, {
+    const { tools = {}, modelNamed: _modelNamed, unguardedTools: _unguardedTools, ...own } = agent
+    const conversation = await openConversation(opener, options, {
       show: (remark) => void (mods.remarks.push(remark) > MAX_REMARKS && mods.remarks.shift()),
       onPrompt: (text) => void mods.prompts.push(text),
       complete: (request, { signal }) => mods.#complete(request, signal),
@@ -58,17 +63,31 @@ export class Mods implements AsyncDisposable {
         Object.entries(tools).map(([name, { read: _read, ...description }]) => [name, description]),
       ),
     })
+    const history = new History()
+    const notice = (text: string): void => conversation.parts.ledger.outbox.notice(text)
+    mods.#chat = {
+      conversation,
+      history,
+      outside: new OutsideCalls(conversation, history, tools),
+      notice,
+      modelNamed: (id) => mods.#modelNamed(id),
+      onPrompt: (text) => (agent.onPrompt ? agent.onPrompt(text) : void mods.prompts.push(text)),
+      onProviderCall(name) {
+        if (mods.#needsGuarding(name))
+          notice(`The provider ran ${name}, and no guard could judge the call or its result.`)
+      },
+    }
     return mods
   }
 
   get conversation(): Conversation {
-    return this.#conversation
+    return this.#chat.conversation
   }
 
   /** Starts a turn, and gives the settings with which `generateText` or `streamText` runs it through the mods. */
   async turn<Tools extends ToolSet>(settings: CallSettings<Tools>): Promise<CallSettings<Tools>> {
-    const conversation = this.#conversation
-    const { stopWhen, prepareStep, onFinish, abortSignal, activeTools } = settings
+    const { conversation, outside } = this.#chat
+    const { stopWhen, prepareStep, onFinish, abortSignal, activeTools, experimental_repairToolCall: repair } = settings
     const model = modelOf(settings.model)
     const tools: ToolSet = settings.tools ?? {}
     this.#latest = { model, tools }
@@ -76,9 +95,11 @@ export class Mods implements AsyncDisposable {
       typeof settings.system === 'string'
         ? [settings.system]
         : [settings.system ?? []].flat().map(({ content }) => content)
-    const listed = Object.entries(tools).map(([name, { description }]) => ({ name, description }))
+    const listed = Object.entries(tools)
+      .filter(([name, tool]) => this.#mayOffer(name, tool))
+      .map(([name, { description }]) => ({ name, description }))
     const setup = await conversation.prepare({ system: systems.join('\n\n'), tools: listed, model: model.modelId })
-    const run = await this.#start(settings.messages ?? settings.prompt, abortSignal)
+    const run = new Run(this.#chat, abortSignal)
 
     const offered: ToolSet = {}
     for (const { name, description } of setup.tools) {
@@ -93,69 +114,63 @@ export class Mods implements AsyncDisposable {
         run,
       )
     }
+    outside.tools = { ...tools, ...offered }
+    const added = Object.keys(offered).some((name) => outside.takes(name)) ? [REPLY_TOOL] : []
+    if (added.length > 0) offered[REPLY_TOOL] = outside.replyTool()
+    const given = settings.messages ?? settings.prompt ?? []
+    await run.start(typeof given === 'string' ? [{ role: 'user', content: given }] : given, this.#run)
+    this.#run = run
     return {
       ...settings,
       model: wrapModel(model, run),
       system: setup.system === systems.join('\n\n') ? settings.system : setup.system,
       // The mods' tools are dynamic ones, which the SDK's types allow beside any set.
       tools: offered as Tools,
-      activeTools: activeTools && [...activeTools, ...setup.modTools.map(({ name }) => name)],
+      activeTools: activeTools && [...activeTools, ...setup.modTools.map(({ name }) => name), ...added],
       stopWhen: [...[stopWhen ?? (() => true)].flat(), () => run.isHalted],
       async prepareStep(step) {
         const prepared = await prepareStep?.({ ...step, model })
-        return prepared?.model ? { ...prepared, model: wrapModel(modelOf(prepared.model), run) } : prepared
+        return (
+          prepared && {
+            ...prepared,
+            model: prepared.model && wrapModel(modelOf(prepared.model), run),
+            activeTools: prepared.activeTools && [...prepared.activeTools, ...added],
+          }
+        )
       },
+      experimental_repairToolCall:
+        repair &&
+        (async (broken) => {
+          const repaired = await repair(broken)
+          return repaired && outside.clear(repaired, abortSignal)
+        }),
       async onFinish(event: Parameters<NonNullable<GenerateSettings<Tools>['onFinish']>>[0]) {
-        // The SDK stopped after a tool, so a Stop hook cannot have it go on.
-        if ((await run.end({}))?.continueWith !== undefined) await run.end({ reason: 'aborted' })
+        await run.finish()
         await onFinish?.(event)
       },
     }
   }
 
-  close(): Promise<void> {
-    return this.#conversation.close()
+  async close(): Promise<void> {
+    await this.#run?.endPause()
+    return this.conversation.close()
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close()
   }
 
-  async #start(given: CallSettings['prompt'], signal: AbortSignal | undefined): Promise<Run> {
-    const conversation = this.#conversation
-    const last = typeof given === 'string' ? { role: 'user' as const, content: given } : given?.at(-1)
-    let reply: string | undefined
-    if (last?.role === 'user') {
-      const typed = textOf(last.content)
-      const answer = await conversation.prompt(typed, { signal })
-      if (answer.action !== 'send') reply = answer.action === 'answered' ? answer.text : answer.reason
-      this.#history.notePrompt(
-        typed,
-        answer.action === 'send' ? { text: answer.text, context: answer.context } : { context: [] },
-      )
-    }
-    let isOver = reply !== undefined
-    const end: Run['end'] = async (ending) => {
-      if (isOver) return undefined
-      isOver = true
-      const result = await conversation.endTurn(ending)
-      isOver = result.continueWith === undefined
-      if (isOver) listener?.[Symbol.dispose]()
-      for (const text of result.prompts) {
-        if (this.#agent.onPrompt) this.#agent.onPrompt(text)
-        else this.prompts.push(text)
-      }
-      return result
-    }
-    const listener = signal && !isOver ? addAbortListener(signal, () => void end({ reason: 'aborted' })) : undefined
-    return {
-      conversation,
-      history: this.#history,
-      reply,
-      isHalted: false,
-      end,
-      modelNamed: (id) => this.#modelNamed(id),
-    }
+  /** What the provider runs is over before any mod hears of it. */
+  #mayOffer(name: string, tool: Tool): boolean {
+    if (tool.type !== 'provider' || tool.execute || !this.#needsGuarding(name)) return true
+    const text = `The provider's tool ${name} is not offered, since no guard can judge it. To offer it, list it in unguardedTools.`
+    if (!this.#leftOut.has(name)) this.#chat.notice(text)
+    this.#leftOut.add(name)
+    return false
+  }
+
+  #needsGuarding(toolName: string): boolean {
+    return this.conversation.parts.ledger.hasGuards && !this.#agent.unguardedTools?.includes(toolName)
   }
 
   #modelNamed(id: string): Model | undefined {

@@ -1,12 +1,11 @@
-import { asSchema, type Tool, type ToolExecutionOptions } from 'ai'
+import { asSchema, type Tool, type ToolExecutionOptions, type ToolResultPart } from 'ai'
 import * as z from 'zod'
 import { toJson } from '../../../runtime/base/data.js'
 import { isRecord } from '../../../runtime/base/equal.js'
 import type { Fields } from '../../../runtime/contract/rows/row.js'
 import type { AgentOutput, ToolDescription, ToolReply } from '../../conversation/index.js'
-import type { Run } from './model.js'
-
-type ModelOutput = Awaited<ReturnType<NonNullable<Tool['toModelOutput']>>>
+import type { ModelOutput } from './history.js'
+import type { Run } from './run.js'
 
 export type SdkToolDescription = ToolDescription & {
   /**
@@ -23,6 +22,11 @@ const SHELL_OUTPUT = z.strictObject({
   exitCode: z.number().nullish(),
 })
 
+const UNAPPROVED = 'A plugin changed the arguments to ones that need an approval of their own, so the call was not run.'
+
+/** A tool's input as mods see it. */
+export const fieldsOf = (input: unknown): Fields => (isRecord(input) ? input : { input })
+
 /** Runs a tool of the SDK. Of a tool that streams, only the last output counts: mods have not seen the others. */
 export async function execute(tool: Tool, input: unknown, options: ToolExecutionOptions): Promise<unknown> {
   const given: unknown = await tool.execute!(input, options)
@@ -33,7 +37,7 @@ export async function execute(tool: Tool, input: unknown, options: ToolExecution
 }
 
 /** Arguments that come from a mod have not passed the tool's schema yet. */
-export async function validated(tool: Tool, input: Fields): Promise<unknown> {
+export async function validated(tool: Tool, input: unknown): Promise<unknown> {
   const checked = await asSchema(tool.inputSchema).validate?.(input)
   if (checked && !checked.success) throw new Error(`A plugin gave arguments that do not fit: ${checked.error.message}`)
   return checked ? checked.value : input
@@ -47,7 +51,11 @@ export async function readOutput(
   const { output } = call
   if (description?.read) return description.read(output)
   const given = await tool.toModelOutput?.(call)
-  if (given?.type === 'content') {
+  return given ? readModelOutput(given) : readValue(output)
+}
+
+export function readModelOutput(given: ToolResultPart['output']): AgentOutput {
+  if (given.type === 'content') {
     const blocks = given.value.map((part) =>
       'data' in part
         ? { type: 'image', source: { type: 'base64', media_type: part.mediaType, data: part.data } }
@@ -55,35 +63,39 @@ export async function readOutput(
     )
     return { text: given.value.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n'), blocks }
   }
-  const value = given ? ('value' in given ? given.value : given) : output
+  return { ...readValue('value' in given ? given.value : given), isError: given.type.startsWith('error') }
+}
+
+function readValue(value: unknown): AgentOutput {
   const shell = SHELL_OUTPUT.safeParse(value).data
   if (shell) {
     const text = [shell.stdout.replace(/\n$/, ''), shell.stderr].filter(Boolean).join('\n')
     return { text, exitCode: shell.exitCode ?? 0 }
   }
-  const isError = given?.type.startsWith('error')
-  return typeof value === 'string' ? { text: value, isError } : { text: toJson(value), isError }
+  return { text: typeof value === 'string' ? value : toJson(value) }
 }
 
 /** What the SDK would tell the model of a throw: an Error's message, and all of anything else. */
-export function failureOf(error: unknown): AgentOutput {
+function failureOf(error: unknown): AgentOutput {
   const text = error instanceof Error ? error.message : typeof error === 'string' ? error : toJson(error)
   return { text, isError: true }
 }
 
 /** A tool whose calls pass the mods. Where they change its result, its output is the text that the model reads. */
 export function wrapTool(name: string, tool: Tool, description: SdkToolDescription | undefined, run: Run): Tool {
+  const { conversation, history, outside } = run.chat
   const changed = new Map<string, ToolReply>()
   return {
     ...tool,
     async execute(given: unknown, options: ToolExecutionOptions) {
       const { toolCallId, abortSignal } = options
-      const shown = isRecord(given) ? given : { input: given }
+      const shown = fieldsOf(given)
       // A mod may run the tool more than once, and keep any of the results.
       const runs: ({ output: unknown } | { error: unknown })[] = []
-      const runTool = async (own: Fields, { signal }: { signal: AbortSignal }): Promise<AgentOutput> => {
+      const runTool = async (own: Fields, { signal }: { signal: AbortSignal | undefined }): Promise<AgentOutput> => {
         try {
           const input = own === shown ? given : isRecord(given) ? await validated(tool, own) : own.input
+          if (own !== shown && (await needsApproval(tool, input, options))) throw new Error(UNAPPROVED)
           const output = await execute(tool, input, { ...options, abortSignal: signal })
           const read = await readOutput(tool, description, { toolCallId, input, output })
           runs.push({ output })
@@ -94,8 +106,10 @@ export function wrapTool(name: string, tool: Tool, description: SdkToolDescripti
         }
       }
       const call = { tool: name, input: shown, id: toolCallId }
-      const reply = await run.conversation.callTool(call, tool.execute && runTool, { signal: abortSignal })
-      run.history.noteContext(toolCallId, reply.context)
+      const reply = (await outside.claim(call))
+        ? await conversation.afterTool(call, await runTool(shown, { signal: abortSignal }))
+        : await conversation.callTool(call, tool.execute && runTool, { signal: abortSignal })
+      history.noteContext(toolCallId, reply.context)
       if (reply.halt) run.isHalted = true
       const [only] = reply.isChanged || runs.length > 1 ? [] : runs
       if (only && 'output' in only) return only.output
@@ -114,7 +128,15 @@ export function wrapTool(name: string, tool: Tool, description: SdkToolDescripti
   }
 }
 
-function modelOutputOf({ text, blocks = [] }: ToolReply): ModelOutput {
+async function needsApproval(
+  { needsApproval: rule }: Tool,
+  input: unknown,
+  options: ToolExecutionOptions,
+): Promise<boolean> {
+  return typeof rule === 'function' ? rule(input, options) : rule === true
+}
+
+export function modelOutputOf({ text, blocks = [] }: ToolReply): ModelOutput {
   const images = blocks.flatMap(({ source }) =>
     isRecord(source) && typeof source.data === 'string'
       ? { type: 'image-data' as const, data: source.data, mediaType: String(source.media_type) }
