@@ -73,7 +73,7 @@ export class OpenCall {
       const output = await outputOf(() => run(own, context))
       return claudeOutputOf({ tool, input }, ledger.tools.shareOf(call.tool, output, { tool, input }, 0))
     }
-    return [await passGate(ledger.session, parts[0]!, { ...host, execute }, this.signal)]
+    return [await passGate(ledger, parts[0]!, { ...host, execute }, this.signal)]
   }
 
   /** The first step. It gives verdicts only if the tool must not run. */
@@ -144,7 +144,7 @@ export class OpenCall {
   }
 
   #enter(index: number, host: OpenCallSetup['host']): Passage {
-    const passage = new Passage(this.#setup.ledger.session, this.parts[index]!, host, this.signal)
+    const passage = new Passage(this.#setup.ledger, this.parts[index]!, host, this.signal)
     this.#passages.set(index, passage)
     return passage
   }

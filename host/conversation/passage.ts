@@ -4,7 +4,8 @@ import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { ToolCall } from '../base/tool-event.js'
 import { LinkedController, settlesWithin, untilAborted } from '../base/waiting.js'
 import type { ToolOutcome } from '../gate/types.js'
-import type { ModSession, PortableToolHost } from '../session/mod-session.js'
+import type { PortableToolHost } from '../session/mod-session.js'
+import type { Ledger } from './ledger.js'
 import type { ClaudeOutput } from './tool-output.js'
 
 export type GateHost = PortableToolHost<ClaudeOutput>
@@ -19,18 +20,21 @@ export function verdictOf(status: 'failed' | 'denied' | 'aborted', text: string)
 }
 
 /** `callTool` with one result for an abort, in process and over the service. Any other error withholds the output. */
-export async function passGate(
-  session: ModSession,
-  call: ToolCall,
-  host: GateHost,
-  signal: AbortSignal,
-): Promise<Verdict> {
-  const verdict = await session
-    .callTool(call, host, { signal })
-    .catch((error: unknown) =>
-      verdictOf('failed', `The plugins could not judge ${call.tool}, so there is no result: ${messageOf(error)}`),
-    )
-  return signal.aborted ? verdictOf('aborted', 'The call was aborted.') : verdict
+export async function passGate(ledger: Ledger, call: ToolCall, host: GateHost, signal: AbortSignal): Promise<Verdict> {
+  let verdict: Verdict
+  try {
+    const outcome = await ledger.session.callTool(call, host, { signal })
+    verdict = outcome.attempts.some(({ status }) => status === 'aborted') ? cutShort(ledger, outcome) : outcome
+  } catch (error) {
+    const text = `The plugins could not judge ${call.tool}, so there is no result: ${messageOf(error)}`
+    verdict = cutShort(ledger, verdictOf('failed', text))
+  }
+  return signal.aborted ? cutShort(ledger, verdictOf('aborted', 'The call was aborted.')) : verdict
+}
+
+/** Plugins may have heard an output that never came as far as a guard, even after the gate has answered. */
+export function cutShort({ guards }: Ledger, verdict: Verdict): Verdict {
+  return { ...verdict, guardedBy: verdict.guardedBy ?? guards?.[0] }
 }
 
 /** One call whose chain is parked where the tool would run, until the agent has run it. */
@@ -44,7 +48,7 @@ export class Passage {
   readonly #controller: LinkedController
   #deliver!: (output: ClaudeOutput | { deny: string }) => void
 
-  constructor(session: ModSession, call: ToolCall, host: Omit<GateHost, 'execute'>, signal: AbortSignal) {
+  constructor(ledger: Ledger, call: ToolCall, host: Omit<GateHost, 'execute'>, signal: AbortSignal) {
     const output = new Promise<ClaudeOutput | { deny: string }>((resolve) => (this.#deliver = resolve))
     let clear: (input: Fields | undefined) => void
     this.cleared = new Promise((resolve) => (clear = resolve))
@@ -57,7 +61,7 @@ export class Passage {
       return untilAborted(output, signal)
     }
     this.#controller = new LinkedController(signal)
-    this.verdict = passGate(session, call, { ...host, execute }, this.#controller.signal).finally(() => {
+    this.verdict = passGate(ledger, call, { ...host, execute }, this.#controller.signal).finally(() => {
       this.isParked = false
       this.isOver = true
       this.#controller.release()

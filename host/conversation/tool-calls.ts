@@ -7,7 +7,7 @@ import { withErrorTags } from '../../runtime/contract/tool-results/render.js'
 import { settlesWithin } from '../base/waiting.js'
 import type { Ledger } from './ledger.js'
 import { OpenCall, type RunTool } from './open-call.js'
-import { type Passage, type Verdict, verdictOf } from './passage.js'
+import { cutShort, type Passage, type Verdict, verdictOf } from './passage.js'
 import { permissionsOf } from './permissions.js'
 import { joinReplies, type PartReply, storeVerdict } from './replies.js'
 import { Turn, type Turns } from './turns.js'
@@ -162,7 +162,7 @@ export class ToolCalls {
     const withhold = async (error: unknown): Promise<Verdict[]> => {
       const reason = `The plugins cannot read the result of ${entry.open.call.tool}, so it is withheld.`
       this.#ledger.outbox.notice(`${reason} ${messageOf(error)}`)
-      return entry.open.refuse(reason)
+      return (await entry.open.refuse(reason)).map((verdict) => cutShort(this.#ledger, verdict))
     }
     return this.#reply(entry, entry.refusal ?? (await decide().catch(withhold)))
   }

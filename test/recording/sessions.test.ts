@@ -240,3 +240,13 @@ test('a value that cannot be written stops the recording, and not the session', 
 
   expect(notices).toEqual(['RECORDING_STOPPED'])
 })
+
+test('a replay keeps an event from the plugins that did not hear it', async () => {
+  const body = `on('prompt.submit', () => ({ drop: 'No.' })); on('classic.Stop', () => ({ block: 'No.' }))`
+  const file = await record({ plugins: [mod('refuses', body)] }, async (session) => {
+    expect(await session.dispatch('prompt.submit', { text: 'hi' }, { heardBy: 'guards' })).toEqual({ text: 'hi' })
+    expect((await session.fireHook('Stop', {}, { heardBy: 'trusted' })).isBlocked).toBe(false)
+  })
+
+  expect(await replay(file)).toMatchObject(SAME)
+})

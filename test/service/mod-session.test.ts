@@ -70,7 +70,7 @@ describe.each([
   },
   {
     kind: 'RemoteSession',
-    start: async () => (await startServer(['--client-hooks', 'prompt', '--allow-tools'])).connect(),
+    start: async () => (await startServer(['--client-hooks', 'prompt', '--allow-tools', '--tiers', 'prepend'])).connect(),
     codes: { wrongReason: 'PARAMS_INVALID', closed: 'SESSION_UNKNOWN' },
     aborted: (coreRan) => ({ code: 'ABORTED', coreRan }),
   },
@@ -91,6 +91,24 @@ describe.each([
       tools: [],
       agents: [],
     })
+  })
+
+  test('heardBy keeps an event from all but guards, or from ordinary plugins', async () => {
+    const body = `
+      on('prompt.submit', ($, e, next) => ($.ui.log('heard'), next(e)))
+      on('classic.Stop', ($, e, next) => ($.ui.log('heard'), next(e)))`
+    const plugins = Object.entries({ managed: { tier: 'prepend' }, plain: {}, strict: { failClosed: true } }).map(
+      ([name, spec]) => (writeMod(name, body), { dir: name, ...spec }),
+    )
+    const heard = []
+    await using session = await open({ plugins, on: { log: ({ plugin }) => heard.push(plugin) } })
+    expect((await session.registrations()).guards).toEqual(['strict'])
+    for (const heardBy of ['guards', 'trusted']) {
+      await session.dispatch('prompt.submit', { text: 'hi' }, { heardBy })
+      await session.fireHook('Stop', {}, { heardBy })
+    }
+    await expect.poll(() => heard).toEqual(['strict', 'strict', 'managed', 'strict', 'managed', 'strict'])
+    expect(await codeOf(session.dispatch('prompt.submit', { text: 'hi' }, { heardBy: 'guard' }))).toBe('EVENT_INVALID')
   })
 
   test('a listener hears until it is removed', async () => {
