@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
-import { beforeAll, beforeEach, expect, test, vi } from 'vitest'
+import { beforeAll, beforeEach, expect, test } from 'vitest'
 import { cli } from '../cli/support.js'
 import { folder, lastingFolders, modFiles, write } from '../support/folders.js'
 import { piSession } from './pi-double.js'
@@ -52,14 +52,9 @@ const text = (text) => [{ type: 'text', text }]
 const bash = (command, more = {}) => ({ toolName: 'bash', toolCallId: command, input: { command }, ...more })
 const state = async () => (await cli(['attach', '--json'])).lines.find(({ agent }) => agent === 'pi')
 
-function usePiIn(root, home) {
-  useAgentsIn(root, home)
-  vi.stubEnv('PI_CODING_AGENT_DIR', join(root, 'pi'))
-}
-
-beforeEach(() => usePiIn(root, home))
+beforeEach(() => useAgentsIn(root, home))
 beforeAll(async () => {
-  usePiIn(root, home)
+  useAgentsIn(root, home)
   await succeeds('add', lasting(TOUR), '--yes')
   await succeeds('add', lasting(GUARD), '--yes', '--guard')
   await succeeds('attach', 'pi')
@@ -190,7 +185,7 @@ test.each([
   ['the runtime is gone', 'runtimes', false],
 ])('if %s (%s), a call is blocked only with a guard: %s', async (_, gone, isGuard) => {
   const own = folder()
-  usePiIn(own, join(own, 'home'))
+  useAgentsIn(own, join(own, 'home'))
   await succeeds('add', lasting(GUARD), '--yes', ...(isGuard ? ['--guard'] : []))
   await succeeds('attach', 'pi')
   if (gone) rmSync(join(own, 'home', gone), { recursive: true })
@@ -204,7 +199,7 @@ test.each([
 
 test("twice is once, detach leaves nothing, and another's file of that name is left alone", async () => {
   const own = folder()
-  usePiIn(own, home)
+  useAgentsIn(own, home)
   await succeeds('attach', 'pi')
   expect((await succeeds('attach', 'pi')).stdout).toContain('already attached')
   await succeeds('detach', 'pi')
@@ -223,7 +218,7 @@ test.each([
   [{ 'bin/package.json': { name: '@mariozechner/pi-coding-agent', version: '0.73.1' } }, 'too old'],
 ])('with %j, attach finds the fault: %s', async (files, fault) => {
   const own = folder()
-  usePiIn(own, home)
+  useAgentsIn(own, home)
   await succeeds('attach', 'pi')
   chmodSync(join(write(own, { 'bin/pi': '', ...files }), 'bin/pi'), 0o755)
   expect((await state()).fault).toEqual(fault && expect.stringContaining(fault))

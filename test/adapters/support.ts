@@ -32,6 +32,7 @@ export function useAgentsIn(root, home) {
   const env = {
     CODEX_HOME: join(root, 'codex'),
     GEMINI_CLI_HOME: root,
+    PI_CODING_AGENT_DIR: join(root, 'pi'),
     QWEN_HOME: join(root, 'qwen'),
     MOD_RUN_HOME: home,
   }
