@@ -1,14 +1,14 @@
+import { Semaphore } from '../../../runtime/base/semaphore.js'
 import { safeText } from '../../../runtime/base/text.js'
 import { settlesWithin, untilAborted } from '../../base/waiting.js'
 import type { Question, Remark } from '../../conversation/types.js'
 import { ask } from '../base/dialogs.js'
 import { remarkText } from '../base/plain-text.js'
+import { Toasts } from '../base/toasts.js'
 import { type DialogNews, eventOf, newsOf } from './dialog-wire.js'
 import type { Server } from './server.js'
 
-/** opencode writes a toast over the one before it, so those that are still due are shown as one. */
 const TOAST_MS = 6000
-const MAX_TOASTS = 5
 /** A server does not know whether a terminal is attached. One that is says so within this time. */
 const SHOWN_MS = 5000
 
@@ -17,9 +17,9 @@ export class Person {
   /** `opencode run` has no interface, and exits when its session falls idle. */
   readonly isAway: boolean
   readonly #server: Server
-  #toasts: { text: string; at: number }[] = []
+  readonly #toasts = new Toasts(TOAST_MS)
   /** The terminal shows one dialog at a time. */
-  #lastQuestion: Promise<unknown> = Promise.resolve()
+  readonly #questions = new Semaphore(1)
   #onNews: ((news: DialogNews) => void) | undefined
 
   constructor(server: Server, argv: readonly string[]) {
@@ -36,9 +36,7 @@ export class Person {
   show(remark: Remark): void {
     const text = remarkText(remark)
     if (this.isAway) return void process.stderr.write(`${text}\n`)
-    const at = performance.now()
-    this.#toasts = [...this.#toasts.filter((toast) => at - toast.at < TOAST_MS), { text, at }].slice(-MAX_TOASTS)
-    const message = this.#toasts.map((toast) => toast.text).join('\n')
+    const message = this.#toasts.add(text)
     this.#server.toast(message, remark.kind === 'notice' ? 'warning' : 'info', TOAST_MS).catch(() => {})
   }
 
@@ -47,8 +45,7 @@ export class Person {
       select: (title: string, options: string[]) => this.#dialog(title, options, signal),
       input: (title: string) => this.#dialog(title, undefined, signal),
     }
-    const answer = this.#lastQuestion.then(() => ask(dialogs, question, signal)).catch(() => undefined)
-    return (this.#lastQuestion = answer)
+    return this.#questions.run(() => ask(dialogs, question, signal)).catch(() => undefined)
   }
 
   hear(command: string): void {

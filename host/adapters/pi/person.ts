@@ -2,18 +2,17 @@ import { Writable } from 'node:stream'
 import { safeText } from '../../../runtime/base/text.js'
 import type { Remark } from '../../conversation/types.js'
 import { remarkText } from '../base/plain-text.js'
+import { Toasts } from '../base/toasts.js'
 import type { PiApi, PiContext } from './api.js'
 
 export const ENTRY_TYPE = 'mod-run'
-/** pi writes a notification over the one before it, so those that come this close together are shown as one. */
 const TOAST_MS = 3000
-const MAX_TOASTS = 5
 
 /** What the person sees of the mods, apart from drawings. */
 export class Person {
   readonly #pi: PiApi
   readonly #context: PiContext
-  #toasts: { text: string; at: number }[] = []
+  readonly #toasts = new Toasts(TOAST_MS)
 
   constructor(pi: PiApi, context: PiContext) {
     this.#pi = pi
@@ -28,16 +27,12 @@ export class Person {
     } else if (!hasUI) process.stderr.write(`${text}\n`)
     else if (remark.kind === 'notice' && remark.plugin === undefined) this.warn(remark.text)
     else if (remark.kind === 'notice') this.answer(text)
-    else {
-      const at = performance.now()
-      this.#toasts = [...this.#toasts.filter((toast) => at - toast.at < TOAST_MS), { text, at }].slice(-MAX_TOASTS)
-      ui.notify(this.#toasts.map((toast) => toast.text).join('\n'))
-    }
+    else ui.notify(this.#toasts.add(text))
   }
 
   warn(text: string): void {
     const { ui, hasUI } = this.#context
-    this.#toasts = []
+    this.#toasts.clear()
     if (hasUI) ui.notify(remarkText({ text }), 'warning')
     else process.stderr.write(`${remarkText({ text })}\n`)
   }
@@ -46,7 +41,7 @@ export class Person {
   answer(text: string): void {
     const { mode, ui } = this.#context
     if (!text) return
-    this.#toasts = []
+    this.#toasts.clear()
     // Under `-p`, pi turns `process.stdout.write` to stderr.
     if (mode === 'print') Writable.prototype.write.call(process.stdout, `${safeText(text)}\n`, 'utf8')
     else if (mode === 'rpc') ui.notify(safeText(text))
