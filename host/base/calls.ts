@@ -2,6 +2,9 @@ import { ModError } from '../../runtime/base/errors.js'
 import type { Fields, Origin } from '../../runtime/contract/rows/row.js'
 import type { GuardReport, Hearers, ReviewRequest } from '../../runtime/wire/session-messages.js'
 
+export type Later<Value> = Value | Promise<Value>
+export type Abortable = { signal?: AbortSignal | undefined }
+
 /** What a `core` function or a handler is told besides the event. */
 export interface CoreContext {
   /** Aborts when nobody waits for the answer any longer. */

@@ -7,6 +7,7 @@ import type { View } from '../../runtime/contract/ui/drawing.js'
 import type { HookEventName, HookInput, HookOutcome } from '../classic/format/types.js'
 import { refusal } from '../rpc/errors.js'
 import type { ToolOutcome, ToolOutput } from '../gate/types.js'
+import type { Abortable } from '../base/calls.js'
 import type { ToolCall } from '../base/tool-event.js'
 import { coreOf, hearersOf, signalOf } from '../session/call-context.js'
 import { Drawing, type Mounted, type MountOptions, type MountSite } from '../session/drawing.js'
@@ -24,8 +25,6 @@ import {
   type RemoteSessionOptions,
   type RemoteToolHost,
 } from './answers.js'
-
-type Cancellable = { signal?: AbortSignal }
 
 type SessionMethod = Exclude<keyof ServerMethods, 'initialize'>
 
@@ -109,7 +108,7 @@ export class RemoteSession implements ModSession {
   async callTool<Output extends ToolOutput>(
     toolCall: ToolCall,
     tools: RemoteToolHost<Output>,
-    options?: Cancellable,
+    options?: Abortable,
   ): Promise<ToolOutcome<Output>> {
     if (typeof tools?.execute !== 'function' || !Array.isArray(tools.exempt ?? []))
       throw refusal('TOOL_CALL_INVALID', 'Calling a tool needs an execute function, and exempt is a list of names.')

@@ -2,10 +2,11 @@ import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { Usage } from '../../runtime/contract/rows/shapes.js'
 import type { ContentBlock } from '../../runtime/contract/tool-results/rules.js'
 import type { EventPayload, EventResult } from '../../runtime/contract/types.js'
+import type { Abortable, Later } from '../base/calls.js'
 import type { ToolHost, ToolStatus } from '../gate/types.js'
 
-type Later<Value> = Value | Promise<Value>
-export type Abortable = { signal?: AbortSignal | undefined }
+export type { Abortable }
+
 /** `agentId` names a subagent from `startAgent`. Without it, the main loop is meant. */
 export type InLoop = { agentId?: string | undefined }
 

@@ -1,3 +1,4 @@
+import type { Later } from '../base/calls.js'
 import type { ToolCall } from '../base/tool-event.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { Decision, HookRun } from '../classic/format/types.js'
@@ -27,7 +28,6 @@ export type Approval =
   | { behavior: 'allow'; updatedInput?: Fields }
   | { behavior: 'deny'; message?: string; interrupt?: boolean }
 
-type Later<Value> = Value | Promise<Value>
 type Context = { signal: AbortSignal }
 
 /** The host's part in a tool call. Each function runs in the async context of `callTool`'s caller. */

@@ -4,6 +4,7 @@ import { messageOf } from '../../runtime/base/errors.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import type { Emit } from '../../runtime/base/ops.js'
 import { toJson } from '../../runtime/base/data.js'
+import type { Later } from '../base/calls.js'
 import { refusal } from './errors.js'
 import {
   errorFrom,
@@ -27,7 +28,6 @@ export type Implementation<Table extends Signatures<Table>, Context extends unkn
 }
 
 type Returned<Result> = null extends Result ? Later<Result | void> : Later<Result>
-type Later<Value> = Value | Promise<Value>
 
 /** A request of the other side. */
 export class RpcIncoming {

@@ -4,7 +4,7 @@ import type { Fields } from '../../runtime/contract/rows/row.js'
 import { newToolUseId } from '../../runtime/contract/rows/shapes.js'
 import { eventRow } from '../../runtime/contract/table.js'
 import type { EventChunk, EventInput, EventName, EventResult } from '../../runtime/contract/types.js'
-import type { CallContext } from '../base/calls.js'
+import type { Abortable, CallContext } from '../base/calls.js'
 import type { HostCall, Tape } from '../base/tape.js'
 import type { ToolCall } from '../base/tool-event.js'
 import type { HookEventName, HookInput, HookOutcome } from '../classic/format/types.js'
@@ -18,8 +18,6 @@ import type { SessionParts } from './parts.js'
 import { Session } from './session.js'
 import { abortableStream } from './stream.js'
 import { functionsOf, tapedCore, tapedToolHost } from './taping.js'
-
-type Abortable = { signal?: AbortSignal }
 
 /** A session whose calls pass a tape. The ids that it would make up are made first, so that the tape has them. */
 export class TapedSession extends Session {

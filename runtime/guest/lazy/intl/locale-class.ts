@@ -3,9 +3,11 @@ import type { GlobalsHost } from '../../globals/host.js'
 import { plainOptions } from '../shared/locales.js'
 import { LOCALE_FIELDS, LOCALE_INFO } from './services.js'
 
+type LocaleFields = Record<string, unknown> & Record<'tag' | 'maximal' | 'minimal', string>
+
 export function createLocaleClass(host: GlobalsHost): { prototype: object } {
   return class Locale {
-    readonly #fields: Record<string, unknown> & Record<'tag' | 'maximal' | 'minimal', string>
+    readonly #fields: LocaleFields
 
     static {
       for (const field of LOCALE_FIELDS) {
@@ -26,7 +28,7 @@ export function createLocaleClass(host: GlobalsHost): { prototype: object } {
 
     constructor(tag: unknown, options?: unknown) {
       if (typeof tag !== 'string' && Object(tag) !== tag) throw new TypeError('Intl.Locale takes a language tag')
-      this.#fields = host.bridge('intl.locale', `${tag}`, plainOptions(options)) as never
+      this.#fields = host.bridge('intl.locale', `${tag}`, plainOptions(options)) as LocaleFields
     }
 
     maximize(): Locale {
