@@ -21,6 +21,7 @@ const GUARD = modFiles(
   `let calls = 0
   on('prompt.submit', ($, e, next) => next({ ...e, text: e.text.replace('key-1', '[masked]') }))
   on('tool.check', { tool: 'Write' }, () => ({ decision: 'ask', reason: 'Sure?' }))
+  on('turn.complete', ($, e, next) => ($.ui.toast('Turn over'), next(e)))
   on('tool.call', { tool: 'Edit' }, ($, e) => ({ deny: 'Not ' + e.file_path + '.' }))
   on('tool.call', { tool: 'Bash' }, async ($, e, next) => {
     if (e.command === 'count') return { deny: 'Call ' + ++calls }
@@ -63,7 +64,7 @@ test('Codex: a rewrite, held output, a changed result, and a prompt that cannot 
   const after = await codex.fire('PostToolUse', { ...call, tool_input: updatedInput, tool_response: 'a key-1\n' })
   expect(after).toEqual({ decision: 'block', reason: expect.stringMatching(/^\[Not an error.*\na \[masked]$/) })
   const prompt = await codex.fire('UserPromptSubmit', { prompt: 'Use key-1.', turn_id: 't' })
-  expect(prompt).toEqual({ decision: 'block', reason: expect.stringContaining('Use [masked].') })
+  expect(prompt).toMatchObject({ decision: 'block', reason: expect.stringContaining('Use [masked].') })
 })
 
 test('Gemini CLI: a changed prompt stays changed, and a question with nobody to ask is a refusal', async () => {
@@ -159,6 +160,16 @@ test('Gemini CLI: a prompt is changed whatever it is joined with, and a short on
   expect(await sent('It is Tuesday. Log in with key-1.Next')).toBe('It is Tuesday. Log in with [masked].Next')
   await gemini.fire('BeforeAgent', { prompt: 'key-1' })
   expect(await sent('Files: monkey-1. key-1')).toBe('Files: monkey-1. [masked]')
+})
+
+test('Qwen Code: a message that goes along with results is judged, and joins the turn', async () => {
+  await using qwen = sessionOf(root, 'qwen', 'steered')
+  await qwen.fire('UserPromptSubmit', { prompt: 'Go.', submitted_prompt: 'Go.' })
+  expect(await qwen.fire('UserPromptSubmit', { prompt: 'Faster.' })).toEqual({})
+  expect(await qwen.fire('UserPromptSubmit', { prompt: 'Use key-1.' })).toMatchObject({
+    decision: 'block',
+    systemMessage: 'guard: Turn over',
+  })
 })
 
 test('Qwen Code: mods judge what a command printed before its timeout', async () => {

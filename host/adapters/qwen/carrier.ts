@@ -95,7 +95,7 @@ export const qwenCarrier: Carrier<Exclude<keyof typeof QWEN_HOOKS, 'SessionEnd'>
       knowsTurn ||= event.source !== 'compact'
       return blockOrContext(event, { context: await steps.system({ again: true }) })
     },
-    /** It also comes, with no text, before the results of each batch are sent. */
+    /** It also comes before the results of each batch are sent, with no text or with what the person has typed since. */
     async UserPromptSubmit(event) {
       const typed = typeof event.submitted_prompt === 'string' ? event.submitted_prompt : event.prompt
       const objection = takeObjection()
@@ -103,7 +103,9 @@ export const qwenCarrier: Carrier<Exclude<keyof typeof QWEN_HOOKS, 'SessionEnd'>
       // Under an editor no batch ever ends.
       if (isPrompt) judged.clear()
       if (!objection || isPrompt)
-        return typed && !event.agent_id ? blockOrContext(event, await steps.prompt(typed, {})) : {}
+        return typed && !event.agent_id
+          ? blockOrContext(event, await steps.prompt(typed, { joinsTurn: !isPrompt }))
+          : {}
       steps.session.log({ kind: 'refused', subject: 'results', text: objection })
       await steps.session.endTurn({ reason: 'aborted' })
       return blockOrContext(event, { block: objection })
