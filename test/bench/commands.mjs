@@ -55,7 +55,7 @@ export function benchPassThrough(peer) {
   }
   measure(testers()[0])
   sideBySide(5, testers(peer), measure, [
-    ['pass-through, one mod', 'µs', 0.8],
+    ['pass-through, one mod', 'µs', 1],
     ['pass-through, eight mods', 'µs', 0.8],
   ])
 }

@@ -1,27 +1,18 @@
 // The service under load, on loopback. Usage: node test/bench/load.mjs [--quick]
-import { spawn } from 'node:child_process'
-import { randomUUID } from 'node:crypto'
-import { once } from 'node:events'
 import { availableParallelism } from 'node:os'
-import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
-import { connect } from '../../dist/client.js'
+import { callTool, CONNECTIONS, IN_FLIGHT, inLanes, startServer } from './service.mjs'
 
 const { quick } = parseArgs({ options: { quick: { type: 'boolean' } } }).values
 const SIZE = quick
   ? { sessions: 100, dispatches: 3000, noisyDispatches: 3000, rounds: 4, roundSessions: 100 }
   : { sessions: 1000, dispatches: 100_000, noisyDispatches: 30_000, rounds: 10, roundSessions: 1000 }
-const CONNECTIONS = 10
-const IN_FLIGHT = 32
 const MOST_RESIDENT_MIB = 3072
 /** What the last rounds of opening and closing may stand above the first. A leak of 16 KiB a session would pass it. */
 const MOST_GROWTH_MIB = 96
 const DEADLINE_MS = 15 * 60_000
-const PLUGINS = ['service/counter', 'bench/pass-through']
 
-const inProject = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url))
 const show = (number, digits = 0) =>
   number.toLocaleString('en-US', { minimumFractionDigits: digits, maximumFractionDigits: digits })
 const row = (label, text) => console.log(`  ${label.padEnd(42)}${text}`)
@@ -29,60 +20,6 @@ const row = (label, text) => console.log(`  ${label.padEnd(42)}${text}`)
 function verdict(isMet) {
   if (!isMet) process.exitCode = 1
   return isMet ? 'ok' : 'MISSED'
-}
-
-async function startServer() {
-  const token = randomUUID()
-  const args = [inProject('dist/cli.cjs'), 'serve', '--port', '0', '--plugins-root', inProject('fixtures')]
-  const child = spawn(process.execPath, args, {
-    env: { ...process.env, MOD_RUN_TOKEN: token },
-    stdio: ['ignore', 'inherit', 'pipe'],
-  })
-  process.once('exit', () => child.kill('SIGKILL'))
-  const [line] = await once(createInterface(child.stderr), 'line')
-  const { url } = JSON.parse(line)
-  const clients = await Promise.all(Array.from({ length: CONNECTIONS }, () => connect({ url, token })))
-  async function metric(name) {
-    const response = await fetch(`${url.replace('ws', 'http')}/metrics`, {
-      headers: { authorization: `Bearer ${token}` },
-    })
-    return Number(new RegExp(`^${name} (.*)$`, 'm').exec(await response.text())[1])
-  }
-  return {
-    metric,
-    residentMib: async () => (await metric('process_resident_memory_bytes')) / 2 ** 20,
-    open: (n, plugins = PLUGINS) => clients[n % CONNECTIONS].openSession({ plugins }),
-    async stop() {
-      await Promise.all(clients.map((client) => client.close()))
-      child.kill('SIGTERM')
-      await once(child, 'exit')
-    },
-  }
-}
-
-/** Runs `job` for 0 to `count - 1`, so many at a time. Resolves to the seconds that it took. */
-async function inLanes(count, job) {
-  const start = performance.now()
-  let next = 0
-  await Promise.all(
-    Array.from({ length: IN_FLIGHT }, async () => {
-      while (next < count) await job(next++)
-    }),
-  )
-  return (performance.now() - start) / 1000
-}
-
-/** Through both mods, back to this process for the core, and up again. Resolves to the milliseconds that it took. */
-async function callTool(tenant) {
-  const command = `ls ${(tenant.calls += 1)}`
-  const start = performance.now()
-  const { result } = await tenant.session.dispatch(
-    'tool.call',
-    { tool: 'Bash', command },
-    { core: (e) => ({ result: e.command }) },
-  )
-  if (result !== command) throw new Error(`"${command}" was answered with "${result}"`)
-  return performance.now() - start
 }
 
 async function measure(label, tenants, count) {

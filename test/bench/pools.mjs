@@ -2,28 +2,45 @@ import { join } from 'node:path'
 import { createHost } from '../../dist/index.js'
 import { compare, quantile, scratch, writeMod } from './measure.mjs'
 
-const [ROUNDS, WARM_UP, CALLS] = [10, 5, 300]
+const [ROUNDS, WARM_UP, CALLS] = [30, 20, 300]
 const cache = join(scratch, 'cache')
 const hooking = (name, body) =>
   writeMod(name, `export function register(on) { on('tool.call', async ($, e, next) => { ${body} }) }`)
 const callTool = (session) =>
   session.callTool({ tool: 'Bash', input: { command: 'ls' } }, { execute: () => ({ result: 'ok' }) })
+const dispatch = (session) =>
+  session.dispatch('tool.call', { tool: 'Bash', command: 'ls' }, { core: () => ({ result: 'ok' }) })
+const awaiting = () => [1, 2, 3].map((n) => hooking(`awaiting-${n}`, 'const answer = await next(e); return answer'))
 
-/** The CPU time of the whole process for one `callTool` through three mods that await `next`, on each pool. */
-export async function benchPools() {
-  const plugins = [1, 2, 3].map((n) => hooking(`awaiting-${n}`, 'const answer = await next(e); return answer'))
-  const hosts = [createHost({ pool: 'shared', workers: 1, cache }), createHost({ cache })]
-  const sessions = await Promise.all(hosts.map((host) => host.openSession({ plugins })))
-  const samples = sessions.map(() => [])
+/** The CPU time of the whole process for one run of each job, in microseconds. They take turns, round after round. */
+async function cpuTimesOf(jobs) {
+  const samples = jobs.map(() => [])
   for (let round = -WARM_UP; round < ROUNDS; round++) {
-    for (const [at, session] of sessions.entries()) {
+    for (const [at, job] of jobs.entries()) {
       const before = process.cpuUsage()
-      for (let call = 0; call < CALLS; call++) await callTool(session)
+      for (let call = 0; call < CALLS; call++) await job()
       const { user, system } = process.cpuUsage(before)
       if (round >= 0) samples[at].push((user + system) / CALLS)
     }
   }
-  const [shared, dedicated] = samples.map((times) => quantile(times, 0.5))
+  return samples.map((times) => quantile(times, 0.5))
+}
+
+/** Through three mods that await `next`. */
+export async function benchCallTool() {
+  const host = createHost({ cache })
+  const session = await host.openSession({ plugins: awaiting() })
+  const [gated, bare] = await cpuTimesOf([() => callTool(session), () => dispatch(session)])
+  compare('callTool, beside dispatch', gated, bare, 'µs of CPU', 1.3)
+  await host.close()
+}
+
+/** The same `callTool` on each pool. */
+export async function benchPools() {
+  const plugins = awaiting()
+  const hosts = [createHost({ pool: 'shared', workers: 1, cache }), createHost({ cache })]
+  const sessions = await Promise.all(hosts.map((host) => host.openSession({ plugins })))
+  const [shared, dedicated] = await cpuTimesOf(sessions.map((session) => () => callTool(session)))
   compare('callTool on the shared pool, beside the dedicated one', shared, dedicated, 'µs of CPU', 1.3)
   await Promise.all(hosts.map((host) => host.close()))
 }

@@ -1,4 +1,4 @@
-// npm run bench -- [--peer PATH_TO_CLAUDE] [part...]
+// npm run bench -- [--peer PATH_TO_CLAUDE] [--baseline FOLDER_OF_ANOTHER_BUILD] [part...]
 import { spawnSync } from 'node:child_process'
 import { parseArgs } from 'node:util'
 import { benchConformance, benchEditLoop, benchPassThrough, benchProcess, benchRealWork } from './commands.mjs'
@@ -6,12 +6,14 @@ import { benchHook } from './hook.mjs'
 import { benchDispatch, benchOpening } from './library.mjs'
 import { inProject } from './measure.mjs'
 import { benchPainting } from './painting.mjs'
-import { benchPools, benchStall } from './pools.mjs'
+import { benchCallTool, benchPools, benchStall } from './pools.mjs'
 import { benchReplay } from './replay.mjs'
 import { benchMemory, benchScaling } from './scaling.mjs'
+import { benchThroughput } from './service.mjs'
 
 const PARTS = {
   dispatch: benchDispatch,
+  'call-tool': benchCallTool,
   opening: benchOpening,
   painting: benchPainting,
   'pass-through': benchPassThrough,
@@ -25,6 +27,7 @@ const PARTS = {
   scaling: benchScaling,
   memory: benchMemory,
   replay: benchReplay,
+  throughput: () => benchThroughput(values.baseline),
   load: () => runAlone('load'),
   tenants: () => runAlone('tenants'),
 }
@@ -34,7 +37,10 @@ function runAlone(name) {
     process.exitCode = 1
 }
 
-const { values, positionals } = parseArgs({ options: { peer: { type: 'string' } }, allowPositionals: true })
+const { values, positionals } = parseArgs({
+  options: { peer: { type: 'string' }, baseline: { type: 'string' } },
+  allowPositionals: true,
+})
 const unknown = positionals.find((name) => !Object.hasOwn(PARTS, name))
 if (unknown) throw new Error(`There is no part "${unknown}". The parts are ${Object.keys(PARTS).join(', ')}.`)
 
