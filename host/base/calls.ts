@@ -1,3 +1,4 @@
+import type { Cancel } from '../../runtime/base/cancel.js'
 import { ModError } from '../../runtime/base/errors.js'
 import type { Fields, Origin } from '../../runtime/contract/rows/row.js'
 import type { GuardReport, Hearers, ReviewRequest } from '../../runtime/wire/session-messages.js'
@@ -15,6 +16,8 @@ export interface CoreContext {
 
 /** The context as the host's own parts see it. */
 export interface CallContext extends CoreContext {
+  /** What `signal` follows, if that is made on demand. Asking this instead saves making it. */
+  readonly cancel?: Cancel | undefined
   /** The user-tier plugins, other than the caller, that the event passed. Each must hold what the call needs. */
   readonly listeners: readonly string[]
   /** Sends a chunk up a stream, and resolves when the reader asks for the next. Absent unless someone reads chunks. */

@@ -7,7 +7,8 @@ import type { ClassicHooks, StageOptions } from '../classic/classic-hooks.js'
 import type { StageResults } from '../classic/stages.js'
 import { defined, merged } from '../../runtime/base/data.js'
 import type { HookEventName, HookInput, HookOutcome } from '../classic/format/types.js'
-import type { CallOptions, Dispatch } from '../base/calls.js'
+import type { CallContext, CallOptions, Dispatch } from '../base/calls.js'
+import { untilAborted } from '../base/waiting.js'
 import type { ToolNames } from '../base/aliases.js'
 import { jsonOf, tagged, type ToolResult, type ResultRules, unsuccessful } from './results.js'
 import type { ToolAttempt, ToolHost, ToolOutcome, ToolStage, ToolStatus } from './types.js'
@@ -28,7 +29,8 @@ export interface AttemptSetup {
   call: ToolCall
   host: ToolHost
   rules: GateRules
-  signal: AbortSignal
+  /** That of the core which makes the attempt. */
+  context: CallContext
   dispatch: Dispatch
   system: StageResults | undefined
 }
@@ -47,8 +49,8 @@ export class Stopped extends Error {
 export class Attempt {
   readonly host: ToolHost
   readonly rules: GateRules
-  readonly signal: AbortSignal
   readonly system: StageResults | undefined
+  readonly #core: CallContext
   readonly #dispatch: Dispatch
   readonly #hooks: ToolAttempt['hooks'] = []
   call: ToolCall
@@ -70,19 +72,41 @@ export class Attempt {
   halt: ToolOutcome['halt']
   updatedPermissions: unknown[] | undefined
 
-  constructor({ call, host, rules, signal, dispatch, system }: AttemptSetup) {
+  constructor({ call, host, rules, context, dispatch, system }: AttemptSetup) {
     this.call = call
     this.host = host
     this.rules = rules
-    this.signal = signal
+    this.#core = context
     this.system = system
     this.judgedInput = call.input
     this.#dispatch = rules.hasGuards() ? this.#notingGuards(dispatch) : dispatch
     this.toolResult = unsuccessful('aborted', 'The call was aborted.', rules)
   }
 
+  get signal(): AbortSignal {
+    return this.#core.signal
+  }
+
+  get isAborted(): boolean {
+    const { cancel } = this.#core
+    return cancel ? cancel.reason !== undefined : this.signal.aborted
+  }
+
+  throwIfAborted(): void {
+    if (this.isAborted) throw this.signal.reason
+  }
+
+  untilAborted<Value>(work: Promise<Value>): Promise<Value> {
+    const { cancel } = this.#core
+    if (!cancel) return untilAborted(work, this.signal)
+    return new Promise((resolve, reject) => {
+      cancel.listen(reject)
+      work.then(resolve, reject)
+    })
+  }
+
   enter(stage: ToolStage): void {
-    this.signal.throwIfAborted()
+    this.throwIfAborted()
     this.stage = stage
   }
 

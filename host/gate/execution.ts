@@ -18,13 +18,12 @@ import {
   unsuccessful,
 } from './results.js'
 import { argumentsOf, toolEventOf } from '../base/tool-event.js'
-import { untilAborted } from '../base/waiting.js'
 import { ShownResults } from './shown-results.js'
 import type { ToolOutput } from './types.js'
 
 /** Takes an attempt through every stage, and leaves the end in its `toolResult`. It throws if a chain of mods is lost. */
 export async function runAttempt(attempt: Attempt): Promise<void> {
-  const { host, rules, signal } = attempt
+  const { host, rules } = attempt
   try {
     attempt.enter('budget')
     if (host.takeCall && (await attempt.askHost('budget', () => host.takeCall!(attempt.call))) === false) {
@@ -34,7 +33,7 @@ export async function runAttempt(attempt: Attempt): Promise<void> {
     const isJudged = !rules.hasGuards() || isSameData(attempt.call.input, attempt.judgedInput)
     attempt.toolResult = withOutputNoted(await (isJudged ? runTool(attempt) : runThroughGuards(attempt)), rules)
   } catch (error) {
-    if (signal.aborted) return
+    if (attempt.isAborted) return
     attempt.toolResult = unsuccessful(error instanceof Stopped ? error.status : 'failed', messageOf(error), rules)
     if (!(error instanceof Stopped)) throw error
   }
@@ -80,18 +79,18 @@ async function runThroughGuards(attempt: Attempt): Promise<ToolResult> {
 
 async function runTool(attempt: Attempt): Promise<ToolResult> {
   attempt.enter('tool.run')
-  const { call, rules, signal } = attempt
+  const { call, rules } = attempt
   const now = (): number => rules.tape?.steps.current.time ?? performance.now()
   const started = now()
   let toolResult: ToolResult
   try {
     toolResult = await (rules.mayBeHeard('tool.run')
       ? runThroughMods(attempt)
-      : untilAborted(execute(attempt, signal), signal))
+      : attempt.untilAborted(execute(attempt, attempt)))
   } finally {
-    if (signal.aborted && attempt.ran) await reportInterrupt(attempt)
+    if (attempt.isAborted && attempt.ran) await reportInterrupt(attempt)
   }
-  signal.throwIfAborted()
+  attempt.throwIfAborted()
   const timing = { duration_ms: Math.round(now() - started) }
   if (toolResult.status === 'ok')
     return isSilent('PostToolUse', rules) ? toolResult : review(attempt, toolResult, timing)
@@ -110,13 +109,14 @@ async function runThroughMods(attempt: Attempt): Promise<ToolResult> {
   const answer = await attempt.raise('tool.run', toolEventOf(call), {
     ...shownResults.forGuards,
     core: async (_, { signal }) => {
-      const toolResult = await (running ??= execute(attempt, signal))
+      if (!running) signal.throwIfAborted()
+      const toolResult = await (running ??= execute(attempt, { signal }))
       return signal.aborted
         ? { deny: toolResult.text }
         : shownResults.show({ toolResult, context: [], ran: attempt.ran })
     },
   })
-  attempt.signal.throwIfAborted()
+  attempt.throwIfAborted()
   if (typeof answer.deny === 'string') {
     attempt.stage = 'tool.run'
     throw new Stopped('denied', refusalText(answer.deny, [attempt], rules))
@@ -125,12 +125,15 @@ async function runThroughMods(attempt: Attempt): Promise<ToolResult> {
   return shownResults.settle(answer).toolResult
 }
 
-async function execute(attempt: Attempt, signal: AbortSignal): Promise<ToolResult> {
-  signal.throwIfAborted()
+async function execute(attempt: Attempt, source: { signal: AbortSignal }): Promise<ToolResult> {
   attempt.enter('execution')
   attempt.ran = true
   try {
-    const output: unknown = await attempt.host.execute(attempt.call, { signal })
+    const output: unknown = await attempt.host.execute(attempt.call, {
+      get signal() {
+        return source.signal
+      },
+    })
     if (isRecord(output) && typeof output.deny === 'string') {
       attempt.ran = false
       return unsuccessful('denied', output.deny, attempt.rules)

@@ -159,7 +159,8 @@ function copyOf(result: unknown, rules: ResultRules): { value: unknown; chars: n
   if (Buffer.byteLength(json) > rules.toolResultBytes)
     return `it is larger than limits.toolResultBytes (${rules.toolResultBytes})`
   const value: unknown = JSON.parse(json)
-  let level = [value]
+  // Each level takes two characters.
+  let level = json.length / 2 + ENVELOPE_LEVELS > rules.payloadDepth ? [value] : []
   for (let depth = ENVELOPE_LEVELS; level.length > 0; depth++) {
     if (depth > rules.payloadDepth) return `it nests deeper than limits.payloadDepth (${rules.payloadDepth})`
     level = level.flatMap((item) => (typeof item === 'object' && item !== null ? Object.values(item) : []))

@@ -105,7 +105,8 @@ export class ToolGate {
   /** The end of a `tool.call` chain that a mod raised. */
   core(host: ToolHost): Core {
     checkToolHost(host)
-    return async (event, { signal, dispatch, origin }) => {
+    return async (event, context) => {
+      const { dispatch, origin } = context
       const named = {
         tool: this.#rules.names.native(String(event.tool)),
         id: event.tool_use_id,
@@ -114,7 +115,7 @@ export class ToolGate {
       const call = await unwrapped(reached(defined(named) as ToolCall, event), host)
       const rules = this.#rulesFor(call, host)
       const stages = (await isExempt(call, host)) ? rules.withoutMods : dispatch
-      const attempt = new Attempt({ call, host, rules, signal, dispatch: stages, system: undefined })
+      const attempt = new Attempt({ call, host, rules, context, dispatch: stages, system: undefined })
       // The guards were asked about the wrapper, or about a name that they may not know.
       if (call.wrapper || event.tool !== rules.names.shown(call.tool)) attempt.judgedInput = undefined
       await runAttempt(attempt)
@@ -154,8 +155,15 @@ export class ToolGate {
       signal,
       aliases: names.length > 1 ? names : undefined,
       ...shownResults.forGuards,
-      core: async (e, { signal, dispatch }) => {
-        const attempt = new Attempt({ call: reached(call, e), host, rules, signal, dispatch, system })
+      core: async (e, context) => {
+        const attempt = new Attempt({
+          call: reached(call, e),
+          host,
+          rules,
+          context,
+          dispatch: context.dispatch,
+          system,
+        })
         gateCall.attempts.push(attempt)
         try {
           await runAttempt(attempt)
@@ -165,7 +173,7 @@ export class ToolGate {
           throw error
         }
         // Nobody reads an attempt that the mod gave up, so its own answer is not judged by it.
-        signal.throwIfAborted()
+        attempt.throwIfAborted()
         return shownResults.show(attempt)
       },
     })) as Fields
@@ -222,23 +230,26 @@ function outcomeOf(toolResult: ToolResult, gateCall: GateCall): ToolOutcome {
   const fromHooks = chosen ? chosen.context : [(screening && contextOf(screening, 'PreToolUse', rules)) ?? []].flat()
   const added = toolResult.context ?? []
   const fromMods = isClaude && added.length > 0 ? [labelContext('tool.call', added)] : added.map(escapeContext)
-  const messages =
-    attempts.length > 0
-      ? attempts.flatMap((attempt) => attempt.systemMessages)
-      : [screening?.systemMessage ?? []].flat()
-  const updatedPermissions = attempts.flatMap((attempt) => attempt.updatedPermissions ?? [])
+  const messages = new Set(attempts.length === 0 && screening?.systemMessage ? [screening.systemMessage] : [])
+  let updatedPermissions: unknown[] = []
+  for (const attempt of attempts) {
+    for (const message of attempt.systemMessages) messages.add(message)
+    if (attempt.updatedPermissions) updatedPermissions = updatedPermissions.concat(attempt.updatedPermissions)
+  }
   const answer: ToolAnswer =
     status === 'ok' || status === 'failed'
       ? { result, ...defined({ isError: status === 'failed' || undefined, context: toolResult.context }) }
       : { deny: isClaude ? withoutErrorTags(text) : text }
   return defined({
     status,
-    ...wellFormed({ text, content, context: [...fromHooks, ...fromMods] }),
+    text: wellFormed(text),
+    content: wellFormed(content),
+    context: [...fromHooks, ...fromMods].map(wellFormed),
     // The host's own result stays the object that it gave.
     answer: output ? answer : wellFormed(answer),
     output,
     ran: hasRun(gateCall),
-    systemMessages: [...new Set(messages)],
+    systemMessages: [...messages],
     halt: screening?.halt ?? attempts.find((attempt) => attempt.halt)?.halt,
     updatedPermissions: updatedPermissions.length > 0 ? updatedPermissions : undefined,
     guardedBy,

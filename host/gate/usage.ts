@@ -1,34 +1,21 @@
-import * as z from 'zod'
 import { isRecord } from '../../runtime/base/equal.js'
 import { ModError } from '../../runtime/base/errors.js'
-import { callable } from '../base/schemas.js'
-
-const CALL = 'A tool call is { tool: a name, input: an object of arguments }.'
-const HOST = 'Calling a tool needs a host with an execute function.'
-
-const toolCall = z.lazy(() => z.object({ tool: z.string(CALL).min(1, CALL), input: z.custom(isRecord, CALL) }, CALL))
-
-const toolHost = z.lazy(() =>
-  z.object(
-    {
-      execute: callable(HOST),
-      results: z.literal('claude', "results is 'claude', or left out.").optional(),
-      // A string would exempt every tool whose name is a part of it.
-      exempt: z.union([callable(), z.array(z.unknown())], 'exempt is a list of names, or a function.').optional(),
-    },
-    HOST,
-  ),
-)
 
 export function checkToolCall(call: unknown): void {
-  demand(toolCall, call)
+  const isCall = isRecord(call) && typeof call.tool === 'string' && call.tool !== '' && isRecord(call.input)
+  if (!isCall) refuse('A tool call is { tool: a name, input: an object of arguments }.')
 }
 
 export function checkToolHost(host: unknown): void {
-  demand(toolHost, host)
+  if (!isRecord(host) || typeof host.execute !== 'function')
+    refuse('Calling a tool needs a host with an execute function.')
+  const { results, exempt } = host
+  if (results !== undefined && results !== 'claude') refuse("results is 'claude', or left out.")
+  // A string would exempt every tool whose name is a part of it.
+  if (exempt !== undefined && typeof exempt !== 'function' && !Array.isArray(exempt))
+    refuse('exempt is a list of names, or a function.')
 }
 
-function demand(schema: z.ZodType, value: unknown): void {
-  const [issue] = schema.safeParse(value).error?.issues ?? []
-  if (issue) throw new ModError('TOOL_CALL_INVALID', { message: issue.message })
+function refuse(message: string): never {
+  throw new ModError('TOOL_CALL_INVALID', { message })
 }

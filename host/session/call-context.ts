@@ -1,5 +1,5 @@
 import { ModError } from '../../runtime/base/errors.js'
-import type { Cancel } from '../../runtime/base/cancel.js'
+import { Cancel } from '../../runtime/base/cancel.js'
 import type { Fields, Origin } from '../../runtime/contract/rows/row.js'
 import type { Emit } from '../../runtime/base/ops.js'
 import type { CallContext, CallOptions, Core, CoreContext, Dispatch } from '../base/calls.js'
@@ -28,6 +28,10 @@ export class LazyContext implements CallContext {
     this.emit = emit
     this.dispatch = dispatch
     this.isHeard = isHeard
+  }
+
+  get cancel(): Cancel | undefined {
+    return this.#cancel instanceof Cancel ? this.#cancel : undefined
   }
 
   get signal(): AbortSignal {

@@ -5,11 +5,12 @@
  * that is reached twice is visited once. Keys, and objects of any class, stay as they are.
  */
 export function mapText<Value>(value: Value, change: (text: string) => string): Value {
-  const visited = new Map<object, unknown>()
+  let visited: Map<object, unknown> | undefined
 
   function visit(item: unknown): unknown {
     if (typeof item === 'string') return change(item)
     if (!isPlain(item)) return item
+    visited ??= new Map()
     if (visited.has(item)) return visited.get(item)
     visited.set(item, item)
     let copy: object | undefined
