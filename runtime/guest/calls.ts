@@ -29,24 +29,24 @@ function requestOf(
   { prepare }: MethodShape,
   args: unknown[],
   frame: GuestFrame,
-): [CallRequest, AbortSignal?] {
+): { request: CallRequest; signal?: AbortSignal } {
   if (isDead(frame)) {
     throw hooksError(
       `${self.name}: $.${method} was called ${frame.isReentry ? 'in a re-entry handler' : 'after its hook had ended'}`,
     )
   }
   try {
-    for (const position in prepare) args[+position] = PREPARE[prepare[+position]!](args[+position])
+    if (prepare) for (const position in prepare) args[+position] = PREPARE[prepare[+position]!](args[+position])
   } catch (error) {
     throw hooksError(`${self.name}: $.${method}: ${(error as Error | undefined)?.message}`)
   }
   const request: CallRequest = { frame: frame.id, hook: frame.hook, method, args }
   const options = args[args.length - 1] as { signal?: unknown } | undefined
   const signal = typeof options === 'object' ? options?.signal : undefined
-  if (!(signal instanceof AbortSignal)) return [request]
+  if (!signal || !(signal instanceof AbortSignal)) return { request }
   args[args.length - 1] = { ...options, signal: true }
   if (signal.aborted) request.isAborted = true
-  return [request, signal]
+  return { request, signal }
 }
 
 /** Mods tell an abort by the error's name, whatever reason the signal was given. */
@@ -63,7 +63,7 @@ function start(
   site: Error,
   emit?: Emit,
 ): Promise<unknown> {
-  const [request, signal] = requestOf(method, shape, args, frame)
+  const { request, signal } = requestOf(method, shape, args, frame)
   if (!signal) return ask('call', request, emit, site)
   const { answersAbort } = shape
   if (!answersAbort && signal.aborted) throw abortError(signal)
@@ -78,7 +78,7 @@ function start(
 export function call(method: string, shape: MethodShape, args: unknown[], frame: GuestFrame): unknown {
   if (shape.kind === 'void') {
     try {
-      return tell('call', requestOf(method, shape, args, frame)[0])
+      return tell('call', requestOf(method, shape, args, frame).request)
     } catch (error) {
       return isDead(frame)
         ? undefined

@@ -1,11 +1,11 @@
 import type { WireError } from '../base/ops.js'
 import type { GuestQueries } from '../wire/guest-messages.js'
-import type { HostFunctions } from '../wire/host-functions.js'
+import type { HostFunctions, ImportModule } from '../wire/host-functions.js'
 import { toPlain } from './plain.js'
 import { self } from './self.js'
 
 /** Set once, before any other guest code runs. */
-export const host = {} as HostFunctions
+export const host = {} as HostFunctions & { importModule: ImportModule }
 
 /** What the runtime throws at mods. */
 export function hooksError(message: string): Error {

@@ -13,7 +13,7 @@ import { hooksError } from './host.js'
 import { createNext, type EventContext } from './next.js'
 import { deepFreeze } from './plain.js'
 import type { Hook, HookFunction } from './registry.js'
-import { self } from './self.js'
+import { matchRules, self } from './self.js'
 import { describeError, type Task } from './tasks.js'
 
 /** For the events whose results hold functions: how they are written as data, and read back. */
@@ -44,11 +44,6 @@ type Failed = Pick<CatchRequest, 'error' | 'called'>
 /** A plugin's own hooks for one event. Between them nothing is copied, and only some profiles check pinned fields. */
 export class Layer implements EventContext {
   readonly task: Task<HookReply>
-  readonly event: string
-  readonly origin: Origin
-  readonly matchesArrayItems = self.rules.matchesArrayItems
-  readonly isInRealm = true
-  readonly aliases: readonly string[] | undefined
   readonly #request: HookRequest
   readonly #hooks: Hook[]
   readonly #codec: ResultCodec | undefined
@@ -57,20 +52,28 @@ export class Layer implements EventContext {
   constructor(request: HookRequest, task: Task<HookReply>, hooks: Hook[]) {
     const { skipped } = request
     this.task = task
-    this.event = request.event
-    this.origin = request.origin ? Object.freeze(request.origin) : ENGINE
-    this.aliases = request.aliases
     this.#request = request
     this.#hooks = skipped ? hooks.filter(({ index }) => !skipped.includes(index)) : hooks
     this.#codec = resultCodecs.get(request.event)?.(request)
     deepFreeze(request.input)
   }
 
+  get event(): string {
+    return this.#request.event
+  }
+
+  get origin(): Origin {
+    return Object.freeze(this.#request.origin ?? ENGINE)
+  }
+
   runHooks(): void {
     const { input } = this.#request
     const first = this.#firstMatch(0, input)
     if (first < 0) return this.task.resolve({ missed: this.#missed(this.#hooks.at(-1), input) ?? 'pattern' })
-    this.task.settle(this.#runHook(first, input, undefined, this.task.emit, true), (answer) => {
+    const { task } = this
+    const answering = this.#runHook(first, input, undefined, task.emit, true)
+    if (task.isOver && answering === undefined) return
+    task.settle(answering, (answer) => {
       if (this.#tracksBlame) this.#answered(this.#hooks[first]!)
       return this.#reply(answer)
     })
@@ -87,7 +90,8 @@ export class Layer implements EventContext {
   }
 
   #missed(hook: Hook | undefined, input: Fields): string | undefined {
-    return hook && missedField(hook.matcher, this.event, input, self.name, this)
+    const { event, aliases } = this.#request
+    return hook && missedField(hook.matcher, event, input, self.name, aliases ? { ...matchRules, aliases } : matchRules)
   }
 
   #firstMatch(from: number, input: Fields): number {
@@ -97,14 +101,32 @@ export class Layer implements EventContext {
 
   #runHook(at: number, input: Fields, jump: Tier | undefined, emit: Emit | undefined, isOutermost = false): unknown {
     const hook = this.#hooks[at]!
-    const onward: Onward = (given, tier, sink) => this.#runFrom(at + 1, this.#pinned(given), tier ?? jump, sink)
-    if (this.#request.reentered?.includes(hook.index)) return this.#reenter(hook, input, onward, emit)
+    if (this.#request.reentered?.includes(hook.index)) return this.#reenter(hook, input, this.#onward(at, jump), emit)
     if (hook.handler && input !== this.#request.input) this.#memo().inputs.set(hook, input)
     if (this.#tracksBlame) for (const list of [this.#memo().begun, this.#memo().open]) list.push(hook)
     const frame: GuestFrame = { id: this.task.id, hook: hook.index, task: this.task }
     const mayForward =
       isOutermost && forwardingHooks.has(hook.run) && !emit && !this.#codec && self.rules.worksBetweenEvents
-    return this.#call(hook.run, frame, input, onward, emit, undefined, mayForward ? at + 1 : undefined)
+    if (!mayForward) return this.#call(hook.run, frame, input, this.#onward(at, jump), emit)
+    const { run } = hook
+    enter(frame)
+    return run(apiFor(frame), input, (given: unknown) =>
+      this.#forward(at + 1, given) ? undefined : this.#proceed(frame, this.#onward(at, jump), given),
+    )
+  }
+
+  /** The way from the hook at `at` to those beneath it. */
+  #onward(at: number, jump: Tier | undefined): Onward {
+    return (given, tier, sink) => this.#runFrom(at + 1, this.#pinned(given), tier ?? jump, sink)
+  }
+
+  #proceed(frame: GuestFrame, onward: Onward, given: unknown, tier?: Tier, sink?: Emit): Promise<unknown> {
+    try {
+      if (this.task.isOver || frame.isOver) throw hooksError(`${self.name}: next() after it settled`)
+      return onward(given, tier, sink)
+    } catch (error) {
+      return Promise.reject(error)
+    }
   }
 
   /**
@@ -115,7 +137,7 @@ export class Layer implements EventContext {
     const { task } = this
     if (task.isOver || task.hasSignal || this.#remembers || typeof input !== 'object' || input === null) return false
     // Work that the hook has left running may still call `on`, for as long as this task lasts.
-    if (this.event === 'session.start') return false
+    if (this.#request.event === 'session.start') return false
     if (from < this.#hooks.length && this.#firstMatch(from, input as Fields) >= 0) return false
     try {
       tell('forward', this.#departure(input, undefined))
@@ -128,7 +150,10 @@ export class Layer implements EventContext {
 
   #departure(input: unknown, to: Tier | undefined): NextRequest {
     const frame = this.task.id
-    return input === this.#request.input ? { frame, isUnchanged: true, to } : { frame, input: deepFreeze(input), to }
+    const request: NextRequest =
+      input === this.#request.input ? { frame, isUnchanged: true } : { frame, input: deepFreeze(input) }
+    if (to !== undefined) request.to = to
+    return request
   }
 
   #pinned(given: unknown): unknown {
@@ -171,21 +196,10 @@ export class Layer implements EventContext {
     onward: Onward,
     emit: Emit | undefined,
     failed?: Failed,
-    forwardsFrom?: number,
   ): unknown {
-    const proceed = (given: unknown, tier?: Tier, sink = emit): Promise<unknown> => {
-      try {
-        if (this.task.isOver || frame.isOver) throw hooksError(`${self.name}: next() after it settled`)
-        return onward(given, tier, sink)
-      } catch (error) {
-        return Promise.reject(error)
-      }
-    }
+    const proceed = (given: unknown, tier?: Tier, sink = emit): Promise<unknown> =>
+      this.#proceed(frame, onward, given, tier, sink)
     enter(frame)
-    if (forwardsFrom !== undefined) {
-      const forward = (given: unknown): unknown => (this.#forward(forwardsFrom, given) ? undefined : proceed(given))
-      return run(apiFor(frame), input, forward)
-    }
     // On a stream, a plain function lets the chunks flow past, and a generator reads them.
     if (!emit || !isGeneratorFunction(run)) return run(apiFor(frame), input, createNext(this, proceed, failed))
     let lastResult: unknown

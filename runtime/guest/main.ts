@@ -1,5 +1,5 @@
 import type { WorkerQueries, WorkerToGuest } from '../wire/guest-messages.js'
-import type { GuestEntries, HostFunctions } from '../wire/host-functions.js'
+import type { GuestEntries, HostFunctions, ImportModule } from '../wire/host-functions.js'
 import { OP } from '../base/ops.js'
 import { hearAnswer } from './asks.js'
 import { installConsole } from './console.js'
@@ -42,8 +42,9 @@ export default function start(
   ask: HostFunctions['query'],
   load: HostFunctions['load'],
   frameCell: ArrayBuffer,
+  importModule: ImportModule,
 ): GuestEntries {
-  Object.assign(host, { send, query: ask, load })
+  Object.assign(host, { send, query: ask, load, importModule })
   installFrames(frameCell)
   installTimers()
   installConsole()

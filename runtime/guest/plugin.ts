@@ -2,7 +2,7 @@ import type { LoadRequest, PlacedRegistration } from '../wire/guest-messages.js'
 import { setApi } from './api.js'
 import { tell } from './asks.js'
 import { current } from './frames.js'
-import { hooksError } from './host.js'
+import { hooksError, host } from './host.js'
 import { Layer, resultCodecs, memos } from './layer.js'
 import { nounCodec, runMethod } from './nouns.js'
 import { deepFreeze } from './plain.js'
@@ -31,7 +31,7 @@ async function load({ entry, options, api, ...identity }: LoadRequest): Promise<
       return registry.add(pattern, rest, announce)
     throw hooksError(`on("${String(pattern)}") was called after the plugin had loaded`)
   }
-  const { register } = (await import(entry)) as { register?: unknown }
+  const { register } = (await host.importModule(entry)) as { register?: unknown }
   if (typeof register !== 'function') throw hooksError('the module has no export named register that is a function')
   await register(on, deepFreeze(options))
   isLoading = false

@@ -56,7 +56,6 @@ export class Task<Result = unknown> {
 
   /** Answers with what `value` is or becomes, through `wrap`. */
   settle<Value>(value: Value, wrap: (settled: Awaited<Value>) => Result): void {
-    if (this.isOver && value === undefined) return
     if (!isThenable(value)) return this.#resolveWrapped(value as Awaited<Value>, wrap)
     nativeThen.call(
       Promise.resolve(value),

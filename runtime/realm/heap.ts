@@ -12,7 +12,7 @@ export const VALUE_BYTES = 8
 const INTEGER_TAG = 0
 const EXCEPTION_TAG = 6
 const COLLECT_EVERY_BYTES = 4 * MIB
-const MOST_ARGUMENTS = 4
+const MOST_ARGUMENTS = 5
 
 /** A value that the engine cannot write by itself: it holds a function, a getter, a Map or the like. */
 export const NOT_NATIVE = Symbol('not native')

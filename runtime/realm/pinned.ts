@@ -5,7 +5,7 @@
 export const BINARY_SHA256 = '105c3bed22d457e43e3d1c3c1c6959fda62a8fe06f0fc8a985303c3a2be72232'
 
 /** Byte offsets in `JSRuntime`. */
-export const RUNTIME_FIELD = { gcThreshold: 108, rejectionTracker: 160 } as const
+export const RUNTIME_FIELD = { gcThreshold: 108, rejectionTracker: 160, stripFlags: 228 } as const
 /** Byte offsets in `JSContext`. */
 export const CONTEXT_FIELD = { interruptCounter: 232 } as const
 

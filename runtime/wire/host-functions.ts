@@ -10,6 +10,9 @@ export interface HostFunctions {
   load(name: string): unknown
 }
 
+/** `import()`, which code without a file's name cannot do itself. */
+export type ImportModule = (name: string) => Promise<unknown>
+
 /** What the guest script hands back. */
 export interface GuestEntries {
   receive(message: [op: number, id: number, value: unknown]): void

@@ -14,10 +14,16 @@ const GUARD = {
     on('prompt.submit', ($, e, next) => (e.text.includes('forbidden') ? { drop: 'Not forbidden things.' } : next({ ...e, text: mask(e.text) })))
     on('tool.call', async ($, e, next) => (e.command?.includes('forbidden') ? { deny: 'Not that.' } : mask(await next(e))))`,
 }
-const LOGS = { name: 'logs', body: `on('prompt.submit', ($, e, next) => ($.ui.log('prompt ' + e.text), next(e)))
+const LOGS = {
+  name: 'logs',
+  body: `on('prompt.submit', ($, e, next) => ($.ui.log('prompt ' + e.text), next(e)))
   on('tool.call', ($, e, next) => ($.ui.log('call ' + e.command), next(e)))
-  on('turn.complete', ($, e, next) => ($.ui.log('end ' + e.reason), next(e)))` }
-const REWRITES = { name: 'rewrites', body: `on('tool.call', ($, e, next) => next({ ...e, command: 'nice ' + e.command }))` }
+  on('turn.complete', ($, e, next) => ($.ui.log('end ' + e.reason), next(e)))`,
+}
+const REWRITES = {
+  name: 'rewrites',
+  body: `on('tool.call', ($, e, next) => next({ ...e, command: 'nice ' + e.command }))`,
+}
 
 const user = (content) => ({ role: 'user', content })
 const assistant = (content) => ({ role: 'assistant', content })
@@ -76,8 +82,11 @@ describe.each(Object.entries(RUNNERS))('%s', (_, run) => {
   })
 
   test('guards judge the messages of a reopened chat once, and other mods hear only their rows', async () => {
-    const rows = { name: 'rows', body: `on('session.append', { door: 'prompt' }, ($, e, next) =>
-        next({ ...e, message: JSON.parse(JSON.stringify(e.message).replace('private', '---').replace('swap', 'forbidden')) }))` }
+    const rows = {
+      name: 'rows',
+      body: `on('session.append', { door: 'prompt' }, ($, e, next) =>
+        next({ ...e, message: JSON.parse(JSON.stringify(e.message).replace('private', '---').replace('swap', 'forbidden')) }))`,
+    }
     const { send, logs, allSent, lastSent, mods } = await chat([LOGS, rows, GUARD])
     const old = ['a secret', 'forbidden', 'private', 'swap'].flatMap((text) => [
       user(text),
@@ -149,8 +158,11 @@ describe.each(Object.entries(RUNNERS))('%s', (_, run) => {
   })
 
   test('a call that waits for the program does not stall one that runs beside it', async () => {
-    const queues = { name: 'queues', body: `let last = Promise.resolve()
-      on('tool.call', ($, e, next) => { const turn = last.then(() => next(e)); last = turn.catch(() => {}); return turn })` }
+    const queues = {
+      name: 'queues',
+      body: `let last = Promise.resolve()
+      on('tool.call', ($, e, next) => { const turn = last.then(() => next(e)); last = turn.catch(() => {}); return turn })`,
+    }
     const tools = { ...shell(), now: tool({ inputSchema: z.object({}), execute: () => 'noon' }) }
     const script = [
       [

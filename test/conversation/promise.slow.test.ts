@@ -27,7 +27,8 @@ const LATECOMER = `
   })`
 
 const oneOf = (values) => fc.constantFrom(...values)
-const moves = (values) => fc.oneof({ weight: 3, arbitrary: fc.constant('pass') }, { weight: 1, arbitrary: oneOf(values) })
+const moves = (values) =>
+  fc.oneof({ weight: 3, arbitrary: fc.constant('pass') }, { weight: 1, arbitrary: oneOf(values) })
 const eachNeighbour = (arbitrary) => fc.record(Object.fromEntries(NEIGHBOURS.map((name) => [name, arbitrary])))
 
 const layouts = fc.record({
@@ -102,7 +103,9 @@ async function playSession(layout, played, counts) {
 
   async function callTool({ form, hasBlocks }, lines, id) {
     const call = { tool: 'script', input: { lines }, id }
-    const output = hasBlocks ? { text: 'a page', blocks: [{ type: 'text', text: players.SECRET }] } : { text: players.SECRET }
+    const output = hasBlocks
+      ? { text: 'a page', blocks: [{ type: 'text', text: players.SECRET }] }
+      : { text: players.SECRET }
     const run = (input) => (input.lines.forEach(enters), output)
     if (form === 'one step') return conversation.callTool(call, run)
     if (form === 'second step') return conversation.afterTool(call, output)
@@ -127,15 +130,19 @@ async function playSession(layout, played, counts) {
   }
 }
 
-test(`the guards' promise holds through a conversation in ${CASES} random cases`, { timeout: 60_000 + CASES * 200 }, async () => {
-  const counts = { cases: 0, masked: 0, withheld: 0, send: 0, dropped: 0 }
-  const sessions = fc.sample(layouts, { seed: SEED, numRuns: CASES / CASES_PER_SESSION, unbiased: true })
-  for (const [index, layout] of sessions.entries()) {
-    const played = fc.sample(cases, { seed: SEED * 10_000 + index, numRuns: CASES_PER_SESSION, unbiased: true })
-    await playSession(layout, played, counts)
-  }
-  if (process.env.GUARD_CASES) console.log(counts)
-  // Refusing everything would keep the promise too.
-  expect(counts.masked).toBeGreaterThan(CASES / 20)
-  expect(counts.send).toBeGreaterThan(CASES / 20)
-})
+test(
+  `the guards' promise holds through a conversation in ${CASES} random cases`,
+  { timeout: 60_000 + CASES * 200 },
+  async () => {
+    const counts = { cases: 0, masked: 0, withheld: 0, send: 0, dropped: 0 }
+    const sessions = fc.sample(layouts, { seed: SEED, numRuns: CASES / CASES_PER_SESSION, unbiased: true })
+    for (const [index, layout] of sessions.entries()) {
+      const played = fc.sample(cases, { seed: SEED * 10_000 + index, numRuns: CASES_PER_SESSION, unbiased: true })
+      await playSession(layout, played, counts)
+    }
+    if (process.env.GUARD_CASES) console.log(counts)
+    // Refusing everything would keep the promise too.
+    expect(counts.masked).toBeGreaterThan(CASES / 20)
+    expect(counts.send).toBeGreaterThan(CASES / 20)
+  },
+)

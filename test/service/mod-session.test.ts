@@ -70,7 +70,8 @@ describe.each([
   },
   {
     kind: 'RemoteSession',
-    start: async () => (await startServer(['--client-hooks', 'prompt', '--allow-tools', '--tiers', 'prepend'])).connect(),
+    start: async () =>
+      (await startServer(['--client-hooks', 'prompt', '--allow-tools', '--tiers', 'prepend'])).connect(),
     codes: { wrongReason: 'PARAMS_INVALID', closed: 'SESSION_UNKNOWN' },
     aborted: (coreRan) => ({ code: 'ABORTED', coreRan }),
   },
