@@ -70,8 +70,11 @@ test('a call is refused, changed in place, or answered, and every copy of a resu
     metadata: { preview: 'key-1' },
   }))
   expect([read.output, read.metadata]).toEqual(['1\t[masked]\n2\t3: b\n\n(End of file - total 2 lines)', {}])
-  const mcp = await session.call('my_server_get', {}, () => ({ content: [{ type: 'text', text: 'key-1' }] }))
-  expect(mcp.content).toEqual([{ type: 'text', text: '[masked]' }])
+  const mcp = await session.call('my_server_get', {}, () => ({
+    content: [{ type: 'text', text: 'key-1' }],
+    structuredContent: { key: 'key-1' },
+  }))
+  expect([mcp.content, mcp.structuredContent]).toEqual([[{ type: 'text', text: '[masked]' }], undefined])
   expect((await session.call('my_server_drop', {})).error).toBe('Not that server.')
   expect(opencode.sent(/show-toast/).at(-1).body.message).toContain('Not that server.')
 
@@ -84,6 +87,7 @@ test('a patch is refused whole for one of its files', async () => {
   const patchText = '*** Begin Patch\n*** Add File: a\n+a\n*** Update File: .env\n@@\n-a\n+b\n*** End Patch'
   const { error } = await session.call('apply_patch', { patchText }, () => expect.unreachable())
   expect(error).toContain(`Not Edit ${root}/.env`)
+  expect(error).not.toContain('tool_use_error')
 })
 
 test('what no hook of opencode hears does not reach the model unjudged', async () => {

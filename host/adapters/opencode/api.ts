@@ -119,6 +119,7 @@ export interface ToolResult {
   metadata?: Fields
   attachments?: Attachment[] | undefined
   content?: Fields[]
+  structuredContent?: unknown
   isError?: boolean
 }
 

@@ -123,6 +123,8 @@ export function applyReply(tool: string, result: ToolResult, reply: ToolReply): 
       data: DATA_URL.exec(url)![2],
     }))
     const own = isChanged ? [{ type: 'text', text: replyText(reply) }, ...images] : result.content
+    // In code mode, the model's script would read this copy.
+    if (isChanged) delete result.structuredContent
     result.content = [...own, ...context.map((text) => ({ type: 'text', text }))]
     return
   }
