@@ -69,6 +69,17 @@ export class ScreenView {
     this.#follow()
   }
 
+  /** Answers `$.ui.focus`. It moves the ring within a pane that has the keys, and never takes them from the person. */
+  async focusControl(plugin: string, paneId: string, key: string | undefined): Promise<{ deny?: string }> {
+    // The pane may have been opened a moment ago.
+    await this.#screen.refresh()
+    await this.update()
+    const pane = this.#focusedPane()
+    if (pane?.id !== paneId || pane.plugin !== plugin) return { deny: 'That pane does not have the keys.' }
+    this.#viewOf(pane.drawing)?.focus(key)
+    return {}
+  }
+
   /** Closes the pane in front, as the person would. False if there is none. */
   closePane(): boolean {
     const { pane } = this.#front

@@ -37,6 +37,7 @@ const TOUR = modFiles(
   on('prompt.section', { name: 'tone' }, () => ({ text: 'Be brief.' }))
   on('command.run', { command: 'tour' }, async ($, e) => {
     if (e.args === 'pane') await $.ui.open({ id: 'p', title: 'Tour', focus: true })
+    if (e.args === 'focus') return { text: (await $.ui.focus({ requestId: 'p', key: 'b' })).deny ?? 'Moved.' }
     if (e.args === 'fill') await $.prompt.fill({ text: '!', mode: 'append' })
     if (e.args === 'toast') $.ui.toast('\\x1b[2JHello')
     return { text: e.args === 'ask' ? await $.ui.ask('Which?', ['Red', 'Blue']) : 'Done.' }
@@ -163,12 +164,17 @@ test("a pane takes keys unless a dialog shows, and no line is wider than the ter
   pi.showDialog(undefined)
   expect(pi.press('b')).toBe(true)
   await expect.poll(shown).toContain('Pressed 1')
+  await pi.seen.commands.tour.handler('focus')
+  pi.press('\r')
+  await expect.poll(shown).toContain('Pressed 2')
   for (let width = 1; width < 70; width += 1)
     for (const line of pi.lines(width))
       expect(stripVTControlCharacters(line).replaceAll('x', 'xx').length).toBeLessThanOrEqual(width)
   expect(pi.press('\x1bx')).toBe(true)
   await expect.poll(shown).not.toContain('Tour')
   expect(pi.press('b')).toBe(false)
+  await pi.seen.commands.tour.handler('focus')
+  expect(pi.seen.entries.slice(1)).toEqual(['Moved.', 'That pane does not have the keys.'])
 })
 
 test('with a guard, a hook or a handler that fails blocks the call, and withholds the result', async () => {

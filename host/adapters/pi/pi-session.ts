@@ -10,9 +10,9 @@ import type { PiApi, PiContext, PiEvents, PiMessage, PiModules, PiNote } from '.
 import { PiCalls } from './calls.js'
 import { answerOf, attachmentOf, historyOf, withAnswer } from './messages.js'
 import { ENTRY_TYPE, Person } from './person.js'
-import { promptBoxHandlers } from './prompt-box.js'
 import { PiServices } from './services.js'
 import { PI } from './table.js'
+import { terminalHandlers } from './terminal-handlers.js'
 import { Widget } from './widget.js'
 
 /** pi does not say when it turns down a prompt that an extension sent. */
@@ -59,7 +59,7 @@ export class PiSession {
       cwd,
       sessionId: sessionManager.getSessionId(),
       transcriptPath: sessionManager.getSessionFile(),
-      handlers: widget && promptBoxHandlers(ui, modules.agent, widget),
+      handlers: widget && terminalHandlers(ui, modules.agent, widget),
     }
     const mods = (session.#mods = await AttachedSession.open(facts, session.#offer()))
     session.calls = new PiCalls(pi, context, mods, (outcome) => session.#heed(outcome))

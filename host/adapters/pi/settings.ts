@@ -9,8 +9,8 @@ import { JsonSettings } from '../base/json-settings.js'
 import { loaderFile } from '../base/loader-file.js'
 
 const FILE = 'extensions/mod-run.js'
-/** The first with all the extension points that the carrier uses. */
-const OLDEST_PI = '0.99.0'
+/** Older ones lack extension points that the carrier uses. */
+const OLDEST_PI = '0.99.1'
 
 /** pi does not start if an extension throws while it loads, so a failure only takes away what a guard would judge. */
 const LOADER = `export default async function (pi) {

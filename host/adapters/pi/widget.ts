@@ -59,6 +59,10 @@ export class Widget {
     void this.#view.update()
   }
 
+  async focusControl(...target: Parameters<ScreenView['focusControl']>): Promise<{ deny?: string }> {
+    return this.#view?.focusControl(...target) ?? { deny: 'Nothing is drawn yet.' }
+  }
+
   repaint(): void {
     this.#terminal?.requestRender()
   }

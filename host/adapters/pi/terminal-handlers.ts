@@ -3,8 +3,8 @@ import type { Handlers } from '../../session/options.js'
 import type { PiModules, PiUi } from './api.js'
 import type { Widget } from './widget.js'
 
-/** The calls on `$` that reach pi's editor and the clipboard. pi does not tell where the cursor is. */
-export function promptBoxHandlers(ui: PiUi, agent: PiModules['agent'], widget: Widget): Handlers {
+/** The calls on `$` that reach pi's editor, the panes' focus and the clipboard. pi does not tell where the cursor is. */
+export function terminalHandlers(ui: PiUi, agent: PiModules['agent'], widget: Widget): Handlers {
   return {
     'prompt.read'() {
       const text = ui.getEditorText()
@@ -17,6 +17,7 @@ export function promptBoxHandlers(ui: PiUi, agent: PiModules['agent'], widget: W
       widget.repaint()
       return { isFilled: true }
     },
+    'ui.focus': ({ requestId, element }, { origin }) => widget.focusControl(origin.plugin, requestId, element),
     'ui.copy': ({ text }) =>
       agent.copyToClipboard(text).then(
         () => ({ isCopied: true }),
