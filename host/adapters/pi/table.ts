@@ -110,7 +110,9 @@ export const PI: AgentTable = {
     model: 'yes',
     ask: { partly: 'With `-p` there is nobody to ask, and the call is refused.' },
     toasts: 'yes',
-    drawing: { partly: 'The band above the prompt and panes are painted. Other sites are not.' },
+    drawing: {
+      partly: 'The band above the prompt and panes are painted. Other sites are not, and `$.ui.scroll` does nothing.',
+    },
   },
   alsoRaises: ['session.compact', 'classic.PreCompact', 'classic.PostCompact', 'classic.StopFailure'],
   alsoServes: ['prompt.fill', 'prompt.read', 'ui.copy'],
