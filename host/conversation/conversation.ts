@@ -6,7 +6,7 @@ import { abortableStream } from '../session/stream.js'
 import { checkCall, invalid } from './check-agent.js'
 import { compact } from './compaction.js'
 import type { ConversationParts } from './handlers.js'
-import { contextOf } from './ledger.js'
+import { contextOf } from './state.js'
 import type { RunTool } from './open-call.js'
 import type { Screen } from './screen.js'
 import { type Judged, judgeOldMessage } from './second-look.js'
@@ -24,12 +24,12 @@ export class Conversation implements AsyncDisposable {
   /** @internal */
   constructor(parts: ConversationParts) {
     this.parts = parts
-    this.#calls = new ToolCalls(parts.ledger, parts.turns)
+    this.#calls = new ToolCalls(parts.state, parts.turns)
   }
 
   /** The session beneath, for reports, reloading and events that the conversation does not raise. */
   get session(): ModSession {
-    return this.parts.ledger.session
+    return this.parts.state.session
   }
 
   get screen(): Screen {
@@ -38,7 +38,7 @@ export class Conversation implements AsyncDisposable {
 
   /** The newest messages as mods see them, in the form of `history`. */
   messages(): Types.ApiMessage[] {
-    return this.parts.ledger.transcript.asApi()
+    return this.parts.state.transcript.asApi()
   }
 
   /** The commands of the mods that are not hidden, for a menu. `prompt` runs them. */
@@ -48,7 +48,7 @@ export class Conversation implements AsyncDisposable {
       const { registeredName, plugin, description, argumentHint, isHidden, immediate } = command
       const provider = { plugin, tier: 'user' as const }
       const input = defined({ command: registeredName, description, argumentHint, isHidden, immediate, provider })
-      const described = { ...command, ...(await this.parts.ledger.observe('command.describe', input)) }
+      const described = { ...command, ...(await this.parts.state.observe('command.describe', input)) }
       if (!described.isHidden) listed.push(described)
     }
     return listed
@@ -66,7 +66,7 @@ export class Conversation implements AsyncDisposable {
 
   /** The person has chosen another model. */
   setModel(model: string, contextWindow?: number): void {
-    const { meter } = this.parts.ledger
+    const { meter } = this.parts.state
     meter.model = model
     meter.window = contextWindow || meter.window
   }
@@ -74,7 +74,7 @@ export class Conversation implements AsyncDisposable {
   /** The person sent this text. If it is to be sent on, a turn has begun. */
   async prompt(text: string, options: Types.PromptOptions = {}): Promise<Types.PromptAnswer> {
     if (typeof text !== 'string') throw invalid('A prompt is a string.')
-    const { ledger, turns, prompts, setups } = this.parts
+    const { state, turns, prompts, setups } = this.parts
     const turn = turns.main
     // Some agents announce what a Stop hook had them send as a prompt.
     if (turn?.continuation === text) {
@@ -83,8 +83,8 @@ export class Conversation implements AsyncDisposable {
         action: 'send',
         text,
         isChanged: false,
-        context: await ledger.takeContext(),
-        remarks: ledger.outbox.takeRemarks(),
+        context: await state.takeContext(),
+        remarks: state.outbox.takeRemarks(),
       }
     }
     const answered = await prompts.runCommand(text, options.signal)
@@ -96,10 +96,10 @@ export class Conversation implements AsyncDisposable {
 
   /** One request to the model. The stream gives the parts to show and to act on, as the mods leave them. */
   step(send: SendRequest, { signal, ...options }: Types.StepOptions = {}): Stream<Types.StepPart, Types.StepAnswer> {
-    const { ledger, turns } = this.parts
+    const { state, turns } = this.parts
     return abortableStream(signal, async (show, signal) => {
       ;(await turns.current(options.agentId)).hasOwnSteps = true
-      return this.#remarked(await runStep(ledger, turns, send, { ...options, signal, show }))
+      return this.#remarked(await runStep(state, turns, send, { ...options, signal, show }))
     })
   }
 
@@ -136,11 +136,11 @@ export class Conversation implements AsyncDisposable {
 
   /** For an agent that uses `answered`: a step's calls are over. It gives what to add to the next request. */
   async endBatch({ agentId }: Types.InLoop = {}): Promise<Pick<Types.ToolReply, 'context' | 'halt' | 'remarks'>> {
-    const { ledger, turns } = this.parts
+    const { state, turns } = this.parts
     const turn = turns.find(agentId)
     if (turn) await turns.endCalls(turn)
     const halt = turn && (await turns.endBatch(turn))
-    return this.#remarked(defined({ context: await ledger.takeContext(agentId), halt }))
+    return this.#remarked(defined({ context: await state.takeContext(agentId), halt }))
   }
 
   /** A subagent is about to start. Give its `agentId` to its steps, its calls and `endTurn`. */
@@ -150,14 +150,14 @@ export class Conversation implements AsyncDisposable {
 
   /** The turn is over, aborted or failed. */
   async endTurn(ending: Types.TurnEnding = {}): Promise<Types.TurnResult> {
-    const { ledger, turns } = this.parts
+    const { state, turns } = this.parts
     const { answer, usage, agentId, reason = 'answer' } = ending
     const turn = turns.find(agentId)
     const isUntold =
       !turn?.hasOwnSteps && !turn?.controller.signal.aborted && (answer !== undefined || usage !== undefined)
     if (isUntold && reason === 'answer') {
       await this.#replay({ text: answer, usage }, { agentId }).catch((error: unknown) =>
-        ledger.report('turn.step', error),
+        state.report('turn.step', error),
       )
     }
     return this.#shown(this.#remarked(await turns.end(ending)))
@@ -165,23 +165,23 @@ export class Conversation implements AsyncDisposable {
 
   /** The agent is about to replace its history with a summary. */
   async compact(summarise: Types.Summarise, options: Types.CompactOptions = {}): Promise<Types.Compaction> {
-    const compaction = await compact(this.parts.ledger, summarise, options)
+    const compaction = await compact(this.parts.state, summarise, options)
     if (compaction.action === 'replace') this.parts.setups.reset()
     return compaction
   }
 
   /** The person starts afresh, or with `history` takes up another conversation. `$.state` is emptied. */
   async clear(history?: readonly Types.ApiMessage[]): Promise<Types.WithRemarks & { skipped?: string | undefined }> {
-    const { ledger, setups } = this.parts
+    const { state, setups } = this.parts
     const reason = history ? 'resume' : 'clear'
     await this.#abortTurns()
     const { skip } = await this.session.dispatch('session.load', history ? { id: this.session.id } : { messages: [] }, {
       core: async () => {
-        await ledger.tell('SessionEnd', { reason })
+        await state.tell('SessionEnd', { reason })
         await this.session.reset(reason)
-        for (const part of [ledger.transcript, ledger.meter, ledger.outbox]) part.clear()
+        for (const part of [state.transcript, state.meter, state.outbox]) part.clear()
         setups.reset()
-        ledger.transcript.restore(history ?? [])
+        state.transcript.restore(history ?? [])
         await this.begin(reason)
         return { id: this.session.id }
       },
@@ -192,7 +192,7 @@ export class Conversation implements AsyncDisposable {
   /** Ends what still runs, and closes the session. */
   close(reason: EndReason = 'other'): Promise<void> {
     return (this.#closing ??= this.#abortTurns()
-      .then(() => this.parts.ledger.tell('SessionEnd', { reason }))
+      .then(() => this.parts.state.tell('SessionEnd', { reason }))
       .then(() => this.session.close(reason)))
   }
 
@@ -202,13 +202,13 @@ export class Conversation implements AsyncDisposable {
 
   /** @internal What the model may read of a message of the user that this conversation has not heard as a prompt. */
   judgeOldMessage(text: string, { signal }: Types.Abortable = {}): Promise<Judged> {
-    return judgeOldMessage(this.parts.ledger, text, signal)
+    return judgeOldMessage(this.parts.state, text, signal)
   }
 
   /** @internal */
   async begin(source: 'startup' | 'resume' | 'clear'): Promise<void> {
-    const { ledger } = this.parts
-    ledger.outbox.addContext(await ledger.appendContext(contextOf(await ledger.tell('SessionStart', { source }))))
+    const { state } = this.parts
+    state.outbox.addContext(await state.appendContext(contextOf(await state.tell('SessionStart', { source }))))
   }
 
   async #abortTurns(): Promise<void> {
@@ -225,12 +225,12 @@ export class Conversation implements AsyncDisposable {
       ...toolCalls.map((call) => ({ ...call, kind: 'tool' as const })),
       { kind: 'stop', stopReason, usage },
     ]
-    const { ledger, turns } = this.parts
-    return runStep(ledger, turns, () => parts, { model: usage?.model, ...options, isPast: true, show: async () => {} })
+    const { state, turns } = this.parts
+    return runStep(state, turns, () => parts, { model: usage?.model, ...options, isPast: true, show: async () => {} })
   }
 
   #remarked<Answer>(answer: Answer): Answer & Types.WithRemarks {
-    return { ...answer, remarks: this.parts.ledger.outbox.takeRemarks() }
+    return { ...answer, remarks: this.parts.state.outbox.takeRemarks() }
   }
 
   async #shown<Answer>(answer: Answer): Promise<Answer> {

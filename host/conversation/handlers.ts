@@ -6,10 +6,10 @@ import { eventRow } from '../../runtime/contract/table.js'
 import { textOfBlocks } from '../../runtime/contract/tool-results/rules.js'
 import type { EventName } from '../../runtime/contract/types.js'
 import type { Handlers } from '../session/options.js'
-import type { Ledger } from './ledger.js'
+import type { ConversationState } from './state.js'
 import { modelHandlers } from './model-handlers.js'
 import type { ModelSetups } from './model-setup.js'
-import type { GateHost } from './passage.js'
+import type { GateHost } from './verdict.js'
 import { permissionsOf } from './permissions.js'
 import type { Prompts } from './prompts.js'
 import type { Screen } from './screen.js'
@@ -17,7 +17,7 @@ import { claudeOutputOf } from './tool-output.js'
 import type { Turns } from './turns.js'
 
 export interface ConversationParts {
-  ledger: Ledger
+  state: ConversationState
   turns: Turns
   prompts: Prompts
   setups: ModelSetups
@@ -85,17 +85,17 @@ const HEADLESS: Handlers = {
 
 /** An answer for every call on `$` that the session leaves to its host. */
 export function handlersOf(
-  { ledger, turns, prompts, setups, screen }: ConversationParts,
+  { state, turns, prompts, setups, screen }: ConversationParts,
   transcriptPath = '',
 ): Handlers {
-  const { agent, transcript, meter, outbox } = ledger
+  const { agent, transcript, meter, outbox } = state
   const surfaces = agent.screen ? ['terminal' as const] : []
   return {
     ...Object.fromEntries(
       NEUTRAL.map((event) => [event, (input: Fields): unknown => eventRow(event)?.neutral?.(input)]),
     ),
     ...HEADLESS,
-    ...modelHandlers(ledger),
+    ...modelHandlers(state),
     'ui.toast': ({ text, isRemoval }, { origin: { plugin } }) =>
       isRemoval ? undefined : outbox.remark({ kind: 'toast', text, plugin }),
     'ui.status': ({ text = '' }, { origin: { plugin } }) => outbox.remark({ kind: 'status', text, plugin }),
@@ -138,9 +138,9 @@ export function handlersOf(
 }
 
 /** Runs the tools that mods call, `$.ui.ask` among them. */
-export function toolHostOf(ledger: Ledger): GateHost {
-  const { agent, tools } = ledger
-  const permissions = permissionsOf(ledger)
+export function toolHostOf(state: ConversationState): GateHost {
+  const { agent, tools } = state
+  const permissions = permissionsOf(state)
   return {
     ...permissions,
     // The gate asks the guards again about what this gives.
@@ -149,9 +149,9 @@ export function toolHostOf(ledger: Ledger): GateHost {
     permission: (call, context) =>
       call.tool === 'AskUserQuestion' ? 'allow' : (permissions.permission?.(call, context) ?? 'allow'),
     async execute(call, context) {
-      if (call.tool === 'AskUserQuestion') return askPerson(ledger, call.input, context.signal)
+      if (call.tool === 'AskUserQuestion') return askPerson(state, call.input, context.signal)
       const own = tools.toAgent(call)
-      if (ledger.hasGuards && !tools.means(own, [call]))
+      if (state.hasGuards && !tools.means(own, [call]))
         return { deny: `This agent would run another call of ${call.tool} than the guards have judged.` }
       const output = await agent.runTool?.({ ...own, id: call.id }, context)
       return output ? claudeOutputOf(call, output) : { deny: `No such tool available: ${call.tool}` }
@@ -160,11 +160,11 @@ export function toolHostOf(ledger: Ledger): GateHost {
 }
 
 async function askPerson(
-  ledger: Ledger,
+  state: ConversationState,
   { questions }: Fields,
   signal: AbortSignal,
 ): Promise<Awaited<ReturnType<GateHost['execute']>>> {
-  const { agent } = ledger
+  const { agent } = state
   if (!agent.ask) return { deny: 'There is nobody to ask.' }
   const answers: [string, string][] = []
   for (const asked of Array.isArray(questions) ? questions.filter(isRecord) : []) {
@@ -175,7 +175,7 @@ async function askPerson(
       options,
       multiSelect: asked.multiSelect === true,
     }
-    const answer = await ledger.waitOutside(() => agent.ask!(question, { signal }))
+    const answer = await state.waitOutside(() => agent.ask!(question, { signal }))
     if (answer === undefined) return { deny: 'The question was dismissed.' }
     answers.push([question.question, answer])
   }

@@ -1,6 +1,6 @@
 import { cut, defined } from '../../runtime/base/data.js'
 import type { EventResult, OpValue } from '../../runtime/contract/types.js'
-import type { Ledger } from './ledger.js'
+import type { ConversationState } from './state.js'
 import { textBlock } from './transcript.js'
 import type { ListedTool, ModelSetup, OwnSetup } from './types.js'
 
@@ -12,16 +12,16 @@ const LISTED_DESCRIPTION_CHARS = 300
 
 /** The system prompt, the tools and the opening context. As in Claude Code, most answers last until they are invalidated. */
 export class ModelSetups {
-  readonly #ledger: Ledger
+  readonly #state: ConversationState
   /** By event, then by subject: the last question and its answer. */
   readonly #answers = new Map<string, Map<string, { question: string; answer: unknown }>>()
   #system = ''
   #tools: readonly ListedTool[]
   #hasOpened = false
 
-  constructor(ledger: Ledger) {
-    this.#ledger = ledger
-    this.#tools = Object.keys(ledger.agent.tools ?? {}).map((name) => ({ name }))
+  constructor(state: ConversationState) {
+    this.#state = state
+    this.#tools = Object.keys(state.agent.tools ?? {}).map((name) => ({ name }))
   }
 
   invalidate(event: string): void {
@@ -34,22 +34,22 @@ export class ModelSetups {
     this.#hasOpened = false
   }
 
-  async prepare({ system = '', tools = this.#tools, model = this.#ledger.meter.model }: OwnSetup): Promise<ModelSetup> {
-    const ledger = this.#ledger
-    ledger.meter.model = model
+  async prepare({ system = '', tools = this.#tools, model = this.#state.meter.model }: OwnSetup): Promise<ModelSetup> {
+    const state = this.#state
+    state.meter.model = model
     this.#system = system
     this.#tools = tools
-    const registered = (await ledger.session.registrations()).tools
+    const registered = (await state.session.registrations()).tools
     const [own, mods] = [await this.#offered(tools), await this.#offered(registered)]
     await this.openContext()
-    const names = [...own, ...mods].map(({ name }) => ledger.tools.nameOf(name))
+    const names = [...own, ...mods].map(({ name }) => state.tools.nameOf(name))
     const input = {
       model,
       promptModel: model,
       tools: names,
-      surfaces: ledger.agent.screen ? ['terminal' as const] : [],
+      surfaces: state.agent.screen ? ['terminal' as const] : [],
     }
-    const { sections } = await ledger.session.dispatch('prompt.compose', input, { core: () => this.compose() })
+    const { sections } = await state.session.dispatch('prompt.compose', input, { core: () => this.compose() })
     const texts = sections.map(({ text }) => text).filter(Boolean)
     return {
       system: texts.join('\n\n'),
@@ -77,7 +77,7 @@ export class ModelSetups {
     for (const name of SECTIONS) {
       const given = name === 'system' ? this.#system : name === 'memory' ? null : ''
       const { text } = await this.#cached('prompt.section', name, String(given), async () =>
-        this.#ledger.opened ? this.#ledger.session.dispatch('prompt.section', { name, text: given }) : { text: given },
+        this.#state.opened ? this.#state.session.dispatch('prompt.section', { name, text: given }) : { text: given },
       )
       if (text) sections.push({ id: name, text, scope: 'shared' })
     }
@@ -88,11 +88,11 @@ export class ModelSetups {
   async openContext(): Promise<void> {
     if (this.#hasOpened) return
     this.#hasOpened = true
-    const { blocks = [] } = (await this.#ledger.observe('prompt.context', { blocks: [] })) ?? {}
+    const { blocks = [] } = (await this.#state.observe('prompt.context', { blocks: [] })) ?? {}
     for (const { name, text } of blocks) {
       const content = [textBlock(`# ${name}\n${text}`)]
       const row = { uuid: crypto.randomUUID(), message: { type: 'user', role: 'user', isMeta: true, content } as const }
-      this.#ledger.outbox.addContext([
+      this.#state.outbox.addContext([
         { row, door: 'hook-context', origin: { kind: 'plugin', event: 'prompt.context' } },
       ])
     }
@@ -100,7 +100,7 @@ export class ModelSetups {
 
   /** `$.tool.list`. */
   async list(): Promise<OpValue<'tool.list'>> {
-    const { opened, tools } = this.#ledger
+    const { opened, tools } = this.#state
     const registered = (await opened?.registrations())?.tools ?? []
     return [...this.#tools, ...registered].map((tool) => {
       const name = tools.nameOf(tool.name)
@@ -114,7 +114,7 @@ export class ModelSetups {
     const offered: Tool[] = []
     for (const tool of tools) {
       const { isOffered } = await this.#cached('tool.offer', tool.name, '', () =>
-        this.#ledger.session.dispatch('tool.offer', { tool: this.#ledger.tools.nameOf(tool.name), for: 'list' }),
+        this.#state.session.dispatch('tool.offer', { tool: this.#state.tools.nameOf(tool.name), for: 'list' }),
       )
       if (isOffered) offered.push(tool)
     }
@@ -126,16 +126,16 @@ export class ModelSetups {
     plugin?: string,
   ): Promise<{ name: string; description: string }> {
     const provider = plugin === undefined ? undefined : { plugin, tier: 'user' as const }
-    const input = defined({ tool: this.#ledger.tools.nameOf(name), description, provider })
+    const input = defined({ tool: this.#state.tools.nameOf(name), description, provider })
     const answer = await this.#cached('tool.describe', name, description, () =>
-      this.#ledger.session.dispatch('tool.describe', input),
+      this.#state.session.dispatch('tool.describe', input),
     )
     return { name, description: answer.description }
   }
 
   async #cached<Answer>(event: string, subject: string, question: string, ask: () => Promise<Answer>): Promise<Answer> {
     const answers = this.#answers.get(event) ?? new Map<string, { question: string; answer: unknown }>()
-    if (this.#ledger.opened) this.#answers.set(event, answers)
+    if (this.#state.opened) this.#answers.set(event, answers)
     const held = answers.get(subject)
     if (held?.question === question) return held.answer as Answer
     const answer = await ask()

@@ -4,8 +4,9 @@ import type { Fields } from '../../runtime/contract/rows/row.js'
 import { withErrorTags } from '../../runtime/contract/tool-results/render.js'
 import type { ToolCall } from '../base/tool-event.js'
 import { LinkedController } from '../base/waiting.js'
-import type { Ledger } from './ledger.js'
-import { type GateHost, Passage, passGate, type Verdict, verdictOf } from './passage.js'
+import type { ConversationState } from './state.js'
+import { ParkedChain } from './parked-chain.js'
+import { type GateHost, passGate, type Verdict, verdictOf } from './verdict.js'
 import { reconcileParts } from './part-verdicts.js'
 import { claudeOutputOf } from './tool-output.js'
 import type { Turn } from './turns.js'
@@ -15,7 +16,7 @@ export type RunTool = (input: Fields, context: { signal: AbortSignal }) => Agent
 export type IdentifiedCall = ToolCall & { id: string }
 
 export interface OpenCallSetup {
-  ledger: Ledger
+  state: ConversationState
   turn: Turn
   call: AgentCall & { id: string }
   /** The calls of Claude Code that it stands for. */
@@ -23,7 +24,7 @@ export interface OpenCallSetup {
   host: Omit<GateHost, 'execute'>
   signal: AbortSignal | undefined
   /** Waits for a chain to reach its tool, and has parked calls make way if it takes too long. */
-  clearance(passage: Passage): Promise<Fields | undefined>
+  clearance(chain: ParkedChain): Promise<Fields | undefined>
 }
 
 const CANNOT_REWRITE = 'A plugin changed this call in a way that this agent cannot apply, so it was not run.'
@@ -35,7 +36,7 @@ export class OpenCall {
   readonly #setup: OpenCallSetup
   readonly #controller: LinkedController
   /** By part. A chain that had to make way is missing, and is run again when the output is there. */
-  readonly #passages = new Map<number, Passage>()
+  readonly #chains = new Map<number, ParkedChain>()
   /** The parts as they may run, once the mods have cleared them. */
   #cleared: ClaudeCall[] | undefined
   /** The agent's arguments as they may run. */
@@ -62,7 +63,7 @@ export class OpenCall {
 
   /** The whole way at once, so that each `next` of a mod really runs the tool. */
   async run(run: RunTool): Promise<Verdict[]> {
-    const { ledger, call, parts, host } = this.#setup
+    const { state, call, parts, host } = this.#setup
     if (parts.length > 1) {
       const refused = await this.clear({})
       return refused ?? this.finish(await outputOf(() => run(this.input, { signal: this.signal })))
@@ -71,9 +72,9 @@ export class OpenCall {
       const own = this.#ownInput([{ tool, input }])
       if (!own) return { deny: CANNOT_REWRITE }
       const output = await outputOf(() => run(own, context))
-      return claudeOutputOf({ tool, input }, ledger.tools.shareOf(call.tool, output, { tool, input }, 0))
+      return claudeOutputOf({ tool, input }, state.tools.shareOf(call.tool, output, { tool, input }, 0))
     }
-    return [await passGate(ledger, parts[0]!, { ...host, execute }, this.signal)]
+    return [await passGate(state, parts[0]!, { ...host, execute }, this.signal)]
   }
 
   /** The first step. It gives verdicts only if the tool must not run. */
@@ -85,12 +86,12 @@ export class OpenCall {
     }
     const cleared: ClaudeCall[] = []
     for (const [index, part] of parts.entries()) {
-      const passage = this.#enter(index, canAsk ? { ...host, approve: handOn } : host)
-      const input = await this.#setup.clearance(passage)
+      const chain = this.#enter(index, canAsk ? { ...host, approve: handOn } : host)
+      const input = await this.#setup.clearance(chain)
       if (input) cleared.push({ tool: part.tool, input })
-      else if ((await passage.verdict).status !== 'ok') break
+      else if ((await chain.verdict).status !== 'ok') break
     }
-    const hasEnded = this.signal.aborted || [...this.#passages.values()].some(({ isOver }) => isOver)
+    const hasEnded = this.signal.aborted || [...this.#chains.values()].some(({ isOver }) => isOver)
     if (hasEnded) return this.refuse(PART_REFUSED)
     const input = this.#ownInput(cleared)
     if (!input || (!canRewrite && !isSameData(input, this.input))) return this.refuse(CANNOT_REWRITE)
@@ -101,39 +102,39 @@ export class OpenCall {
 
   /** The second step. */
   async finish(output: AgentOutput): Promise<Verdict[]> {
-    const { ledger, call, parts, host } = this.#setup
+    const { state, call, parts, host } = this.#setup
     const verdicts: Verdict[] = []
     const shares: AgentOutput[] = []
     for (const [index, { tool, input }] of (this.#cleared ?? parts).entries()) {
       const ran = { tool, input }
-      const share = ledger.tools.shareOf(call.tool, output, ran, index)
+      const share = state.tools.shareOf(call.tool, output, ran, index)
       const given = claudeOutputOf(ran, share)
       shares.push(share)
       // The tool has run, so there is nothing left to ask the person.
-      const passage = this.#passages.get(index) ?? this.#enter(index, { ...host, approve: () => true })
-      this.#passages.delete(index)
-      const judged = (await this.#setup.clearance(passage)) ?? input
+      const chain = this.#chains.get(index) ?? this.#enter(index, { ...host, approve: () => true })
+      this.#chains.delete(index)
+      const judged = (await this.#setup.clearance(chain)) ?? input
       // A chain that is run anew may come to other arguments, under which a guard would let this output pass.
-      const isMisjudged = ledger.hasGuards && !isSameData(judged, input)
-      verdicts.push(await passage.finish(isMisjudged ? { deny: OTHER_ARGUMENTS } : given))
+      const isMisjudged = state.hasGuards && !isSameData(judged, input)
+      verdicts.push(await chain.finish(isMisjudged ? { deny: OTHER_ARGUMENTS } : given))
     }
-    const [guard] = ledger.guards ?? []
+    const [guard] = state.guards ?? []
     return guard === undefined ? verdicts : reconcileParts(verdicts, shares, guard)
   }
 
   /** Ends the chains that are parked, since a mod may hold other calls back for them. */
   async makeWay(): Promise<void> {
-    const parked = [...this.#passages].filter(([, passage]) => passage.isParked)
-    for (const [index] of parked) this.#passages.delete(index)
-    await Promise.all(parked.map(([, passage]) => passage.abandon('The call is put off, and will come again.')))
+    const parked = [...this.#chains].filter(([, chain]) => chain.isParked)
+    for (const [index] of parked) this.#chains.delete(index)
+    await Promise.all(parked.map(([, chain]) => chain.abandon('The call is put off, and will come again.')))
   }
 
   /** Ends a call that does not run. A part that mods refused keeps its verdict, and so do made-up results for all. */
   async refuse(reason: string): Promise<Verdict[]> {
-    const passages = this.parts.map((_, index) => this.#passages.get(index))
-    this.#passages.clear()
+    const chains = this.parts.map((_, index) => this.#chains.get(index))
+    this.#chains.clear()
     const verdicts = await Promise.all(
-      passages.map((passage) => (passage?.isOver ? passage.verdict : passage?.abandon(reason).then(() => undefined))),
+      chains.map((chain) => (chain?.isOver ? chain.verdict : chain?.abandon(reason).then(() => undefined))),
     )
     if (this.signal.aborted) return verdicts.map(() => verdictOf('aborted', 'The call was aborted.'))
     return verdicts.map((verdict) => verdict ?? verdictOf('denied', withErrorTags(reason)))
@@ -143,14 +144,14 @@ export class OpenCall {
     this.#controller.release()
   }
 
-  #enter(index: number, host: OpenCallSetup['host']): Passage {
-    const passage = new Passage(this.#setup.ledger, this.parts[index]!, host, this.signal)
-    this.#passages.set(index, passage)
-    return passage
+  #enter(index: number, host: OpenCallSetup['host']): ParkedChain {
+    const chain = new ParkedChain(this.#setup.state, this.parts[index]!, host, this.signal)
+    this.#chains.set(index, chain)
+    return chain
   }
 
   #ownInput(calls: ClaudeCall[]): Fields | undefined {
-    const { tools, hasGuards } = this.#setup.ledger
+    const { tools, hasGuards } = this.#setup.state
     try {
       const input = tools.fromClaude(this.call, calls)
       const isDoubtful = hasGuards && input !== undefined && input !== this.call.input

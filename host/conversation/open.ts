@@ -6,7 +6,7 @@ import type { SessionOptions } from '../session/options.js'
 import { checkAgent } from './check-agent.js'
 import { Conversation } from './conversation.js'
 import { handlersOf, toolHostOf } from './handlers.js'
-import { Ledger } from './ledger.js'
+import { ConversationState } from './state.js'
 import { complete } from './model-handlers.js'
 import { ModelSetups } from './model-setup.js'
 import { Prompts } from './prompts.js'
@@ -32,7 +32,7 @@ export async function openConversation(
   agent: Agent = {},
 ): Promise<Conversation> {
   checkAgent(agent)
-  const conversation = await openQuietly(opener, options, new Ledger(agent, options))
+  const conversation = await openQuietly(opener, options, new ConversationState(agent, options))
   const { prompts, screen } = conversation.parts
   await conversation.begin(agent.history ? 'resume' : 'startup')
   await screen.refresh()
@@ -45,14 +45,14 @@ export async function openConversation(
 export async function openQuietly(
   opener: SessionOpener,
   options: ConversationOptions,
-  ledger: Ledger,
+  state: ConversationState,
 ): Promise<Conversation> {
-  const { agent } = ledger
-  const turns = new Turns(ledger)
-  const setups = new ModelSetups(ledger)
-  const parts = { ledger, turns, setups, prompts: new Prompts(ledger, turns), screen: new Screen(ledger) }
-  ledger.transcript.restore(agent.history ?? [])
-  ledger.handlers = {
+  const { agent } = state
+  const turns = new Turns(state)
+  const setups = new ModelSetups(state)
+  const parts = { state, turns, setups, prompts: new Prompts(state, turns), screen: new Screen(state) }
+  state.transcript.restore(agent.history ?? [])
+  state.handlers = {
     ...handlersOf(parts, options.transcriptPath),
     ...defined(options.handlers ?? {}),
     'ui.invalidate'(input, context) {
@@ -60,20 +60,20 @@ export async function openQuietly(
       return options.handlers?.['ui.invalidate']?.(input, context)
     },
   }
-  ledger.opened = await opener.openSession({
-    tools: toolHostOf(ledger),
-    ...(agent.complete && { model: hookModelOf(ledger) }),
+  state.opened = await opener.openSession({
+    tools: toolHostOf(state),
+    ...(agent.complete && { model: hookModelOf(state) }),
     ...(agent.screen && { surface: 'terminal', isInteractive: true }),
     ...defined(options),
-    handlers: ledger.handlers,
+    handlers: state.handlers,
   })
-  ledger.guards = (await ledger.session.registrations()).guards ?? []
+  state.guards = (await state.session.registrations()).guards ?? []
   return new Conversation(parts)
 }
 
-function hookModelOf(ledger: Ledger): HookModel {
-  return async ({ system, prompt, model = ledger.meter.model, maxTokens, signal }) => {
-    const answer = await complete(ledger, { model, system, prompt, maxTokens }, signal)
+function hookModelOf(state: ConversationState): HookModel {
+  return async ({ system, prompt, model = state.meter.model, maxTokens, signal }) => {
+    const answer = await complete(state, { model, system, prompt, maxTokens }, signal)
     if (answer.isAnswered) return answer.text
     throw new ModError('MODEL_UNANSWERED', { message: `The model gave no answer: ${answer.reason}.` })
   }

@@ -1,6 +1,6 @@
 import { isSameData } from '../../runtime/base/equal.js'
 import { withErrorTags } from '../../runtime/contract/tool-results/render.js'
-import { type Verdict, verdictOf } from './passage.js'
+import { type Verdict, verdictOf } from './verdict.js'
 import type { AgentOutput } from './types.js'
 
 const DISAGREEMENT =

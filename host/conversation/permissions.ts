@@ -1,14 +1,14 @@
 import { cut, defined, toJson } from '../../runtime/base/data.js'
-import type { Ledger } from './ledger.js'
-import type { GateHost } from './passage.js'
+import type { ConversationState } from './state.js'
+import type { GateHost } from './verdict.js'
 
 const SHOWN_INPUT_CHARS = 2000
 
 /** The agent's part in the gate, apart from running the tool. */
-export function permissionsOf(ledger: Ledger): Omit<GateHost, 'execute'> {
-  const { agent, results } = ledger
+export function permissionsOf(state: ConversationState): Omit<GateHost, 'execute'> {
+  const { agent, results } = state
   const approve: GateHost['approve'] = (call, context) =>
-    ledger.waitOutside(async () => {
+    state.waitOutside(async () => {
       if (agent.approve) return agent.approve(call, context)
       const input = toJson(call.input)
       const shown =
@@ -21,12 +21,12 @@ export function permissionsOf(ledger: Ledger): Omit<GateHost, 'execute'> {
     })
   // A guard compares resolved paths, and nothing can resolve one in the middle of a chain.
   const validate: GateHost['validate'] = (call, context) =>
-    ledger.hasGuards && ledger.tools.resolved(call)
+    state.hasGuards && state.tools.resolved(call)
       ? `A plugin or hook gave ${call.tool} a path that a guard cannot judge. It must be absolute, with no "." or "..".`
       : agent.validate?.(call, context)
   return defined({
     results,
-    validate: ledger.hasGuards || agent.validate ? validate : undefined,
+    validate: state.hasGuards || agent.validate ? validate : undefined,
     permission: agent.permission?.bind(agent),
     judge: agent.judge?.bind(agent),
     approve: agent.approve || agent.ask ? approve : undefined,

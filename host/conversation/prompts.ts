@@ -4,7 +4,7 @@ import { messageOf } from '../../runtime/base/errors.js'
 import { labelContext } from '../../runtime/contract/tool-results/render.js'
 import { textOfBlocks } from '../../runtime/contract/tool-results/rules.js'
 import type { EventPayload, EventResult } from '../../runtime/contract/types.js'
-import { contextOf, type Ledger, type RowOptions, textsOf } from './ledger.js'
+import { contextOf, type ConversationState, type RowOptions, textsOf } from './state.js'
 import type { QueuedPrompt } from './outbox.js'
 import { askPromptGuards, type Judged, judgeChangedRow } from './second-look.js'
 import { type Row, textBlock } from './transcript.js'
@@ -19,11 +19,11 @@ const COMMAND = /^\/([\w.:-]+)(?:\s+([^]*))?$/
 
 /** What the person types, and what mods submit. */
 export class Prompts {
-  readonly #ledger: Ledger
+  readonly #state: ConversationState
   readonly #turns: Turns
 
-  constructor(ledger: Ledger, turns: Turns) {
-    this.#ledger = ledger
+  constructor(state: ConversationState, turns: Turns) {
+    this.#state = state
     this.#turns = turns
   }
 
@@ -31,30 +31,28 @@ export class Prompts {
   async runCommand(text: string, signal: AbortSignal | undefined): Promise<PromptAnswer | undefined> {
     const [, name, args = ''] = COMMAND.exec(text.trim()) ?? []
     if (name === undefined) return undefined
-    const ledger = this.#ledger
-    const { commands } = await ledger.session.registrations()
+    const state = this.#state
+    const { commands } = await state.session.registrations()
     if (!commands.some((command) => command.name === name || command.aliases?.includes(name))) return undefined
-    const answer: EventResult<'command.run'> = await ledger.session
+    const answer: EventResult<'command.run'> = await state.session
       .runCommand(name, args, { signal })
       .catch((error: unknown) => ({ text: messageOf(error), exitCode: 1, isTextDisplayOnly: true }))
     const place = { door: 'command', origin: { kind: 'composer' } }
     const output =
       answer.text && !answer.isTextDisplayOnly ? `\n<local-command-stdout>${answer.text}</local-command-stdout>` : ''
-    const typed = await ledger.appendText({ type: 'user', role: 'user' }, text + output, place)
-    const context = await ledger.appendContext(labelled('command.run', answer.context))
-    ledger.outbox.addContext(
-      output ? [`The user ran a command, which needs no answer:\n${typed}`, ...context] : context,
-    )
+    const typed = await state.appendText({ type: 'user', role: 'user' }, text + output, place)
+    const context = await state.appendContext(labelled('command.run', answer.context))
+    state.outbox.addContext(output ? [`The user ran a command, which needs no answer:\n${typed}`, ...context] : context)
     return defined({
       action: 'answered',
       text: answer.text ?? '',
       exitCode: answer.exitCode,
-      remarks: ledger.outbox.takeRemarks(),
+      remarks: state.outbox.takeRemarks(),
     })
   }
 
   async submit(text: string, { origin, attachments, signal }: PromptOptions): Promise<PromptAnswer> {
-    const { session, outbox, transcript } = this.#ledger
+    const { session, outbox, transcript } = this.#state
     const running = this.#turns.main
     const entered: Entry[] = []
     let attempts = 0
@@ -97,7 +95,7 @@ export class Prompts {
     }
     if (entries.length > 0) {
       const sent = entries.map((entry) => entry.text).join('\n')
-      const context = [...(await this.#ledger.takeContext()), ...entries.flatMap(({ rows }) => textsOf(rows.slice(1)))]
+      const context = [...(await this.#state.takeContext()), ...entries.flatMap(({ rows }) => textsOf(rows.slice(1)))]
       const changed = !isSameData(kept, attachments ?? []) && { attachments: kept }
       return {
         action: 'send',
@@ -110,7 +108,7 @@ export class Prompts {
     }
     if (!running && this.#turns.main) await this.#turns.end({ reason: 'error', error: drop }, { keepsPrompts: true })
     const reason = drop ?? 'A plugin answered the prompt itself.'
-    await this.#ledger.appendText({ type: 'system' }, reason, { door: 'notice', origin: { kind: 'engine' } })
+    await this.#state.appendText({ type: 'system' }, reason, { door: 'notice', origin: { kind: 'engine' } })
     return { action: 'dropped', reason, remarks: outbox.takeRemarks() }
   }
 
@@ -119,7 +117,7 @@ export class Prompts {
     { text, context, origin }: EventPayload<'prompt.submit'>,
     signal: AbortSignal,
   ): Promise<EventResult<'prompt.submit'>> {
-    const { agent, outbox, opened } = this.#ledger
+    const { agent, outbox, opened } = this.#state
     const isFramed = origin.kind === 'plugin' && !origin.asUser
     const framed = isFramed ? `The ${origin.name} plugin sent this, not the user:\n${text}` : text
     const submitted = { text, context }
@@ -133,34 +131,34 @@ export class Prompts {
   }
 
   offerQueued(): void {
-    const { agent, outbox } = this.#ledger
+    const { agent, outbox } = this.#state
     if (agent.onPrompt && !this.#turns.main && !this.#turns.isEnding)
       for (const text of outbox.handOutPrompts()) agent.onPrompt(text)
   }
 
   async #screen(prompt: QueuedPrompt, signal: AbortSignal | undefined): Promise<QueuedPrompt | Dropped> {
     if (prompt.isScreened) return prompt
-    const hooks = await this.#ledger.fire('UserPromptSubmit', { prompt: prompt.text }, { signal })
+    const hooks = await this.#state.fire('UserPromptSubmit', { prompt: prompt.text }, { signal })
     if (hooks.isBlocked) return { drop: hooks.reason ?? 'A UserPromptSubmit hook blocked the prompt.' }
     return { ...prompt, context: [...contextOf(hooks), ...prompt.context], isScreened: true }
   }
 
   async #enter(given: QueuedPrompt, signal: AbortSignal | undefined): Promise<Entry | Dropped> {
-    const ledger = this.#ledger
+    const state = this.#state
     const prompt = await this.#screen(given, signal)
     if ('drop' in prompt) return prompt
-    const attachments = await ledger.attach(prompt.context)
+    const attachments = await state.attach(prompt.context)
     const joins = this.#turns.main !== undefined
     const content = [textBlock(prompt.text)]
     const place = { door: joins ? 'delivery' : 'prompt', origin: prompt.origin, signal }
-    const row = await ledger.append(
+    const row = await state.append(
       joins
         ? { type: 'attachment', name: 'queued_command', role: 'user', content }
         : { type: 'user', role: 'user', content },
       place,
     )
     if ('withheld' in row) return { drop: row.withheld }
-    const rows: Entry['rows'] = [row, ...(await ledger.appendAttachments(attachments))]
+    const rows: Entry['rows'] = [row, ...(await state.appendAttachments(attachments))]
     const text = textOfBlocks(row.message.content)
     if (!joins) await this.#turns.start(text)
     return { prompt, text, rows, place }
@@ -168,15 +166,15 @@ export class Prompts {
 
   /** Has the guards judge a prompt once more, unless it is sure that they let in this very text. */
   async #lookAgain({ prompt, text, rows: [row], place }: Entry, isInDoubt: boolean): Promise<Judged> {
-    const ledger = this.#ledger
-    if (!ledger.hasGuards) return { text }
+    const state = this.#state
+    if (!state.hasGuards) return { text }
     if (isInDoubt) {
-      const judged = await askPromptGuards(ledger, { ...prompt.submitted, origin: prompt.origin }, place.signal)
+      const judged = await askPromptGuards(state, { ...prompt.submitted, origin: prompt.origin }, place.signal)
       if ('drop' in judged) return judged
     }
     if (text === prompt.text) return { text }
-    const judged = await judgeChangedRow(ledger, row.message, place)
-    if ('text' in judged) ledger.transcript.revise(row, { ...row.message, content: [textBlock(judged.text)] })
+    const judged = await judgeChangedRow(state, row.message, place)
+    if ('text' in judged) state.transcript.revise(row, { ...row.message, content: [textBlock(judged.text)] })
     return judged
   }
 }

@@ -2,8 +2,8 @@ import { defined } from '../../runtime/base/data.js'
 import { withErrorTags, withoutErrorTags } from '../../runtime/contract/tool-results/render.js'
 import type { ContentBlock } from '../../runtime/contract/tool-results/rules.js'
 import type { ToolCall } from '../base/tool-event.js'
-import type { Audience, Ledger, ReadResult } from './ledger.js'
-import type { Verdict } from './passage.js'
+import type { Audience, ConversationState, ReadResult } from './state.js'
+import type { Verdict } from './verdict.js'
 import { textBlock } from './transcript.js'
 import type { ToolReply } from './types.js'
 
@@ -11,12 +11,12 @@ export type PartReply = ReadResult & Pick<ToolReply, 'status' | 'isChanged' | 'c
 
 /** Stores how one of Claude Code's calls ended, and gives it as the model is to read it. */
 export async function storeVerdict(
-  ledger: Ledger,
+  state: ConversationState,
   call: ToolCall & { id: string },
   verdict: Verdict,
 ): Promise<PartReply> {
   const { status, text, answer, output, content, halt } = verdict
-  for (const message of verdict.systemMessages) ledger.outbox.notice(message)
+  for (const message of verdict.systemMessages) state.outbox.notice(message)
   const blocks = (content as ContentBlock[] | undefined) ?? output?.blocks
   const given = {
     text,
@@ -26,14 +26,14 @@ export async function storeVerdict(
   }
   // Other plugins could put back here what the guard has withheld.
   const audience: Audience = { agentId: call.agentId, heardBy: verdict.guardedBy === undefined ? undefined : 'trusted' }
-  const read = await ledger.appendToolResult(call.id, call.tool, given, audience)
+  const read = await state.appendToolResult(call.id, call.tool, given, audience)
   return {
     status: read.isError === given.isError ? status : read.isError ? 'failed' : 'ok',
     text: read.text,
     blocks: read.blocks,
     isError: read.isError,
     isChanged: output === undefined || content !== undefined || read !== given,
-    context: await ledger.appendContext(verdict.context, audience),
+    context: await state.appendContext(verdict.context, audience),
     halt,
   }
 }

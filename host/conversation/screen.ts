@@ -3,7 +3,7 @@ import { Semaphore } from '../../runtime/base/semaphore.js'
 import type { UiProps } from '../../runtime/contract/ui/tree.js'
 import type { EventPayload, OpValue } from '../../runtime/contract/types.js'
 import type { Drawing } from '../session/drawing.js'
-import type { Ledger } from './ledger.js'
+import type { ConversationState } from './state.js'
 import { usualProps, type Viewport } from './site-props.js'
 
 const MAX_PANES = 64
@@ -22,7 +22,7 @@ export type OpenPane = EventPayload<'ui.open'> & {
 export class Screen {
   /** The band of all mods. It is absent without a screen. */
   band: Drawing | undefined
-  readonly #ledger: Ledger
+  readonly #state: ConversationState
   readonly #panes = new Map<string, OpenPane>()
   /** The calls of `$.ui.open` with `wait`, by pane. */
   readonly #waiters = new Map<string, ((closing: EventPayload<'ui.close'>) => void)[]>()
@@ -33,9 +33,9 @@ export class Screen {
   #isWorking = false
 
   /** @internal */
-  constructor(ledger: Ledger) {
-    const { columns = 80, rows = DEFAULT_ROWS } = ledger.agent.screen ?? {}
-    this.#ledger = ledger
+  constructor(state: ConversationState) {
+    const { columns = 80, rows = DEFAULT_ROWS } = state.agent.screen ?? {}
+    this.#state = state
     this.#viewport = { columns, rows }
   }
 
@@ -62,13 +62,13 @@ export class Screen {
 
   /** The person closes a pane. A mod may keep it open. */
   async close(id: string): Promise<void> {
-    await this.#ledger.observe('ui.close', { id })
+    await this.#state.observe('ui.close', { id })
     await this.refresh()
   }
 
   /** Resolves once `band` and `panes` show all that has happened so far. */
   refresh(): Promise<void> {
-    const { agent, opened, outbox } = this.#ledger
+    const { agent, opened, outbox } = this.#state
     if (!agent.screen || !opened) return Promise.resolve()
     return this.#queue
       .run(() => this.#draw())
@@ -90,12 +90,12 @@ export class Screen {
     if (!held && this.#panes.size >= MAX_PANES) return { isPlaced: false, reason: `${MAX_PANES} panes are open` }
     this.#panes.delete(id)
     this.#panes.set(id, Object.assign(held ?? {}, given, { plugin, title }))
-    if (!this.#ledger.agent.screen) return HEADLESS
+    if (!this.#state.agent.screen) return HEADLESS
     if (given.focus) this.#focused = id
     // The mod's render hook may be waiting for this very call.
     void this.refresh()
     if (!given.wait) return { isPlaced: true }
-    const { origin, value } = await this.#ledger.waitOutside(
+    const { origin, value } = await this.#state.waitOutside(
       () =>
         new Promise<EventPayload<'ui.close'>>((resolve) =>
           this.#waiters.set(id, [...(this.#waiters.get(id) ?? []), resolve]),
@@ -118,14 +118,14 @@ export class Screen {
 
   /** @internal */
   list(plugin: string): OpValue<'ui.panes'> {
-    const isPlaced = this.#ledger.agent.screen !== undefined
+    const isPlaced = this.#state.agent.screen !== undefined
     return this.panes
       .filter((pane) => pane.plugin === plugin)
       .map(({ id, title }) => ({ id, title, isShown: isPlaced, isFocused: id === this.#focused, isPlaced }))
   }
 
   async #draw(): Promise<void> {
-    const { session, agent } = this.#ledger
+    const { session, agent } = this.#state
     const viewport = this.#viewport
     const show = async (
       held: Drawing | undefined,

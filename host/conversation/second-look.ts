@@ -2,7 +2,7 @@ import { defined } from '../../runtime/base/data.js'
 import { messageOf } from '../../runtime/base/errors.js'
 import { textOfBlocks } from '../../runtime/contract/tool-results/rules.js'
 import type { EventInput } from '../../runtime/contract/types.js'
-import type { Ledger, RowOptions } from './ledger.js'
+import type { ConversationState, RowOptions } from './state.js'
 import { type StoredMessage, textBlock } from './transcript.js'
 
 export type Submission = Pick<EventInput<'prompt.submit'>, 'text' | 'context' | 'origin'>
@@ -11,8 +11,12 @@ export type Judged = { text: string } | { drop: string }
 const CONFLICT = 'A guard changed the prompt again after the other guards had judged it.'
 
 /** Has the guards alone judge a prompt, and lets nothing enter. Gives the text that they would let in. */
-export async function askPromptGuards(ledger: Ledger, prompt: Submission, signal?: AbortSignal): Promise<Judged> {
-  const { session } = ledger
+export async function askPromptGuards(
+  state: ConversationState,
+  prompt: Submission,
+  signal?: AbortSignal,
+): Promise<Judged> {
+  const { session } = state
   const options = { signal, heardBy: 'guards' as const }
   let passed: string | undefined
   try {
@@ -21,7 +25,7 @@ export async function askPromptGuards(ledger: Ledger, prompt: Submission, signal
     if (drop !== undefined || passed === undefined) return { drop: drop ?? 'A guard answered the prompt itself.' }
     const text = passed
     // Not `fireHook`, which would run the hooks of the settings once more.
-    const input = { ...ledger.hookFields(), prompt: text }
+    const input = { ...state.hookFields(), prompt: text }
     const hooks = await session.dispatch('classic.UserPromptSubmit', input, { ...options, core: () => ({}) })
     const isBlocked = hooks.block !== undefined || hooks.preventContinuation
     return isBlocked ? { drop: hooks.block ?? hooks.stopReason ?? 'A guard blocked the prompt.' } : { text }
@@ -31,11 +35,15 @@ export async function askPromptGuards(ledger: Ledger, prompt: Submission, signal
 }
 
 /** For a prompt whose row `session.append` has changed: a text that the guards of both events let in. */
-export async function judgeChangedRow(ledger: Ledger, row: StoredMessage, place: RowOptions): Promise<Judged> {
+export async function judgeChangedRow(
+  state: ConversationState,
+  row: StoredMessage,
+  place: RowOptions,
+): Promise<Judged> {
   const text = textOfBlocks(row.content)
-  const judged = await askPromptGuards(ledger, { text, origin: place.origin }, place.signal)
+  const judged = await askPromptGuards(state, { text, origin: place.origin }, place.signal)
   if ('drop' in judged || judged.text === text) return judged
-  const stored = await ledger.review({ ...row, content: [textBlock(judged.text)] }, { ...place, heardBy: 'guards' })
+  const stored = await state.review({ ...row, content: [textBlock(judged.text)] }, { ...place, heardBy: 'guards' })
   if ('withheld' in stored) return { drop: stored.withheld }
   return textOfBlocks(stored.content) === judged.text ? judged : { drop: CONFLICT }
 }
@@ -44,12 +52,12 @@ export async function judgeChangedRow(ledger: Ledger, row: StoredMessage, place:
  * For a message of the user from before this conversation. Guards judge it as a prompt. Other mods hear only its row,
  * so that they can mask it and do not take it for a new turn.
  */
-export async function judgeOldMessage(ledger: Ledger, text: string, signal?: AbortSignal): Promise<Judged> {
+export async function judgeOldMessage(state: ConversationState, text: string, signal?: AbortSignal): Promise<Judged> {
   const place = { door: 'prompt', origin: { kind: 'composer' }, signal }
-  const judged = ledger.hasGuards ? await askPromptGuards(ledger, { text }, signal) : { text }
+  const judged = state.hasGuards ? await askPromptGuards(state, { text }, signal) : { text }
   if ('drop' in judged) return judged
-  const row = await ledger.review({ type: 'user', role: 'user', content: [textBlock(judged.text)] }, place)
+  const row = await state.review({ type: 'user', role: 'user', content: [textBlock(judged.text)] }, place)
   if ('withheld' in row) return { drop: row.withheld }
   const stored = textOfBlocks(row.content)
-  return ledger.hasGuards && stored !== judged.text ? judgeChangedRow(ledger, row, place) : { text: stored }
+  return state.hasGuards && stored !== judged.text ? judgeChangedRow(state, row, place) : { text: stored }
 }

@@ -1,6 +1,6 @@
 import { defined } from '../../runtime/base/data.js'
 import { LinkedController } from '../base/waiting.js'
-import type { Ledger } from './ledger.js'
+import type { ConversationState } from './state.js'
 import { sumOf } from './meter.js'
 import { type Chunk, StepChunks } from './step-chunks.js'
 import { partId } from './tool-calls.js'
@@ -19,7 +19,7 @@ export interface StepSetup extends StepOptions {
 
 /** One request to the model: `turn.step` around it, and a row for each block of its answer. */
 export async function runStep(
-  ledger: Ledger,
+  state: ConversationState,
   turns: Turns,
   send: SendRequest,
   setup: StepSetup,
@@ -30,21 +30,21 @@ export async function runStep(
   const halt = await turns.endBatch(turn)
   if (halt && !setup.isPast) return { text: '', toolCalls: [], halt }
   turn.model = setup.model ?? turn.model
-  if (agentId === undefined) ledger.meter.model = turn.model
-  const chunks = new StepChunks(ledger.tools)
-  const answer = new AnswerRows(ledger, turn, chunks)
+  if (agentId === undefined) state.meter.model = turn.model
+  const chunks = new StepChunks(state.tools)
+  const answer = new AnswerRows(state, turn, chunks)
   const controller = new LinkedController(setup.signal, turn.controller.signal)
-  const messageCount = ledger.transcript.length
+  const messageCount = state.transcript.length
   const input = defined({ turnId: turn.id, index: turn.steps++, model: turn.model, effort, messageCount, agentId })
   let context: string[] | undefined
-  const stream = ledger.session.stream('turn.step', input, {
+  const stream = state.session.stream('turn.step', input, {
     signal: controller.signal,
     async *core({ turnId, index, model, effort }, { signal }) {
-      context ??= setup.isPast ? [] : await ledger.takeContext(agentId)
+      context ??= setup.isPast ? [] : await state.takeContext(agentId)
       const parts = counted(await send(defined({ model, effort, context }), { signal }), (usage) => {
         turn.usage = sumOf(turn.usage, usage)
-        if (agentId === undefined) ledger.meter.countMain(usage)
-        else ledger.meter.countCost(usage)
+        if (agentId === undefined) state.meter.countMain(usage)
+        else state.meter.countCost(usage)
       })
       return { turnId, index, ...(yield* chunks.encode(parts, model)) }
     },
@@ -71,13 +71,13 @@ async function* counted(parts: Parts, count: (usage: RequestUsage) => void): Asy
 class AnswerRows {
   readonly texts: string[] = []
   readonly toolCalls: StepAnswer['toolCalls'] = []
-  readonly #ledger: Ledger
+  readonly #state: ConversationState
   readonly #turn: Turn
   readonly #chunks: StepChunks
   #block: { index: number; text: string } | undefined
 
-  constructor(ledger: Ledger, turn: Turn, chunks: StepChunks) {
-    this.#ledger = ledger
+  constructor(state: ConversationState, turn: Turn, chunks: StepChunks) {
+    this.#state = state
     this.#turn = turn
     this.#chunks = chunks
   }
@@ -90,7 +90,7 @@ class AnswerRows {
       if (part.kind === 'tool') {
         const { id, tool, input } = part
         for (const [index, call] of this.#chunks.callsOf(part).entries()) {
-          await this.#ledger.appendToolUse(partId(id, index), call, this.#turn)
+          await this.#state.appendToolUse(partId(id, index), call, this.#turn)
         }
         this.#turn.announced.add(id)
         this.toolCalls.push({ id, tool, input })
@@ -105,10 +105,10 @@ class AnswerRows {
     if (!block?.text) return
     const { id, model, agentId } = this.#turn
     const place = { door: 'response', origin: { kind: 'model', model }, agentId }
-    const delta = await this.#ledger.appendText({ type: 'assistant', role: 'assistant' }, block.text, place)
+    const delta = await this.#state.appendText({ type: 'assistant', role: 'assistant' }, block.text, place)
     this.texts.push(delta)
     if (agentId !== undefined) return
-    await this.#ledger.tell('MessageDisplay', {
+    await this.#state.tell('MessageDisplay', {
       turn_id: id,
       message_id: crypto.randomUUID(),
       index: 0,

@@ -5,9 +5,10 @@ import type { Fields } from '../../runtime/contract/rows/row.js'
 import { newToolUseId } from '../../runtime/contract/rows/shapes.js'
 import { withErrorTags } from '../../runtime/contract/tool-results/render.js'
 import { settlesWithin } from '../base/waiting.js'
-import type { Ledger } from './ledger.js'
+import type { ConversationState } from './state.js'
 import { OpenCall, type RunTool } from './open-call.js'
-import { cutShort, type Passage, type Verdict, verdictOf } from './passage.js'
+import type { ParkedChain } from './parked-chain.js'
+import { cutShort, type Verdict, verdictOf } from './verdict.js'
 import { permissionsOf } from './permissions.js'
 import { joinReplies, type PartReply, storeVerdict } from './replies.js'
 import { Turn, type Turns } from './turns.js'
@@ -33,14 +34,14 @@ export function partId(id: string, index: number): string {
 
 /** The model's tool calls, in one step or in two. */
 export class ToolCalls {
-  readonly #ledger: Ledger
+  readonly #state: ConversationState
   readonly #turns: Turns
   readonly #open = new Set<Entry>()
   /** The calls between their steps, oldest first, each with the function that ends it. */
   readonly #waiting = new Map<Entry, () => Promise<void>>()
 
-  constructor(ledger: Ledger, turns: Turns) {
-    this.#ledger = ledger
+  constructor(state: ConversationState, turns: Turns) {
+    this.#state = state
     this.#turns = turns
   }
 
@@ -81,7 +82,7 @@ export class ToolCalls {
       input,
       isChanged,
       ask,
-      remarks: this.#ledger.outbox.takeRemarks(),
+      remarks: this.#state.outbox.takeRemarks(),
     })
   }
 
@@ -113,32 +114,32 @@ export class ToolCalls {
   }
 
   async #begin(given: AgentCall, signal: AbortSignal | undefined): Promise<Entry> {
-    const ledger = this.#ledger
+    const state = this.#state
     const { agentId } = given
-    const turn = given.isPersons ? new Turn(ledger.meter.model) : await this.#turns.current(agentId)
+    const turn = given.isPersons ? new Turn(state.meter.model) : await this.#turns.current(agentId)
     // The person's own call is no part of a batch.
     if (given.isPersons) turn.hasOwnSteps = true
     const call = { ...given, id: given.id ?? newToolUseId() }
     let problem: string | undefined
     let calls: ClaudeCall[] = [call]
     try {
-      calls = ledger.tools.toClaude(call)
+      calls = state.tools.toClaude(call)
     } catch (error) {
       problem = `The plugins cannot read this call of ${call.tool}: ${messageOf(error)}`
     }
-    const hookFields = { ...ledger.hookFields(), ...turn.hookFields }
+    const hookFields = { ...state.hookFields(), ...turn.hookFields }
     const parts = calls.map(({ tool, input }, index) =>
       defined({ tool, input, id: partId(call.id, index), agentId, hookFields }),
     )
     const batch = parts.map(({ tool, input, id }) => ({ tool_name: tool, tool_input: input, tool_use_id: id }))
     turn.batch.push(...batch)
-    const clearance = (passage: Passage): Promise<Fields | undefined> => this.#clearance(passage)
-    const open = new OpenCall({ ledger, turn, call, parts, signal, clearance, host: permissionsOf(ledger) })
+    const clearance = (chain: ParkedChain): Promise<Fields | undefined> => this.#clearance(chain)
+    const open = new OpenCall({ state, turn, call, parts, signal, clearance, host: permissionsOf(state) })
     const entry: Entry = { open, turn, batch, refusal: undefined }
     this.#open.add(entry)
-    if (!turn.announced.delete(call.id)) for (const part of parts) await ledger.appendToolUse(part.id, part, turn)
+    if (!turn.announced.delete(call.id)) for (const part of parts) await state.appendToolUse(part.id, part, turn)
     for (const tool of new Set(calls.map((part) => part.tool))) {
-      const offer = await ledger.observe('tool.offer', defined({ tool, for: 'call' as const, agentId }))
+      const offer = await state.observe('tool.offer', defined({ tool, for: 'call' as const, agentId }))
       if (!offer?.isOffered) problem ??= `No such tool available: ${call.tool}`
     }
     if (problem !== undefined) entry.refusal = parts.map(() => verdictOf('denied', withErrorTags(problem)))
@@ -149,10 +150,10 @@ export class ToolCalls {
    * A mod that runs calls one at a time holds this one back until a parked one ends, and some agents start no tool
    * until all are cleared. Time spent on the person or a model is no sign of that.
    */
-  async #clearance({ cleared }: Pick<Passage, 'cleared'>): Promise<Fields | undefined> {
-    const ledger = this.#ledger
-    while (!(await settlesWithin(cleared, ledger.agent.stallMs ?? STALL_MS))) {
-      if (ledger.waitsOutside === 0) await Promise.all([...this.#open].map(({ open }) => open.makeWay()))
+  async #clearance({ cleared }: Pick<ParkedChain, 'cleared'>): Promise<Fields | undefined> {
+    const state = this.#state
+    while (!(await settlesWithin(cleared, state.agent.stallMs ?? STALL_MS))) {
+      if (state.waitsOutside === 0) await Promise.all([...this.#open].map(({ open }) => open.makeWay()))
     }
     return cleared
   }
@@ -161,20 +162,20 @@ export class ToolCalls {
   async #guarded(entry: Entry, decide: () => Promise<Verdict[]>): Promise<ToolReply> {
     const withhold = async (error: unknown): Promise<Verdict[]> => {
       const reason = `The plugins cannot read the result of ${entry.open.call.tool}, so it is withheld.`
-      this.#ledger.outbox.notice(`${reason} ${messageOf(error)}`)
-      return (await entry.open.refuse(reason)).map((verdict) => cutShort(this.#ledger, verdict))
+      this.#state.outbox.notice(`${reason} ${messageOf(error)}`)
+      return (await entry.open.refuse(reason)).map((verdict) => cutShort(this.#state, verdict))
     }
     return this.#reply(entry, entry.refusal ?? (await decide().catch(withhold)))
   }
 
   async #reply(entry: Entry, verdicts: Verdict[]): Promise<ToolReply> {
-    const { outbox } = this.#ledger
+    const { outbox } = this.#state
     const { turn } = entry
     const reply = joinReplies(await this.#store(entry, verdicts))
     const endsBatch =
       !turn.hasOwnSteps && reply.status !== 'aborted' && ![...this.#open].some((other) => other.turn === turn)
     const halt = endsBatch ? await this.#turns.endBatch(turn) : undefined
-    const context = [...reply.context, ...(await this.#ledger.takeContext(turn.agentId))]
+    const context = [...reply.context, ...(await this.#state.takeContext(turn.agentId))]
     return defined({ ...reply, halt: reply.halt ?? halt, context, remarks: outbox.takeRemarks() })
   }
 
@@ -183,7 +184,7 @@ export class ToolCalls {
     const replies: PartReply[] = []
     if (verdicts.some(({ guardedBy }) => guardedBy !== undefined)) entry.turn.isBatchGuarded = true
     for (const [index, verdict] of verdicts.entries()) {
-      const reply = await storeVerdict(this.#ledger, open.parts[index]!, verdict)
+      const reply = await storeVerdict(this.#state, open.parts[index]!, verdict)
       batch[index]!.tool_response = reply.blocks ?? reply.text
       replies.push(reply)
     }

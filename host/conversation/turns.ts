@@ -3,7 +3,7 @@ import { messageOf, ModError } from '../../runtime/base/errors.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import { stopFailureKindOf } from '../classic/stop-failure.js'
 import type { HookInput } from '../classic/format/types.js'
-import { contextOf, type Ledger } from './ledger.js'
+import { contextOf, type ConversationState } from './state.js'
 import { sumOf } from './meter.js'
 import type { AgentRequest, AgentStart, RequestUsage, TurnEnding, TurnResult } from './types.js'
 
@@ -52,14 +52,14 @@ export class Turn {
 
 /** The running turns, by subagent, and how each begins and ends. */
 export class Turns {
-  readonly #ledger: Ledger
+  readonly #state: ConversationState
   readonly #running = new Map<string | undefined, Turn>()
   #starting: Promise<unknown> | undefined
   /** Whether the main turn is being completed, and will hand out the prompts that wait. */
   isEnding = false
 
-  constructor(ledger: Ledger) {
-    this.#ledger = ledger
+  constructor(state: ConversationState) {
+    this.#state = state
   }
 
   get main(): Turn | undefined {
@@ -74,11 +74,11 @@ export class Turns {
     return this.#running.get(agentId)
   }
 
-  async start(text: string, subagent?: Subagent, model = this.#ledger.meter.model): Promise<Turn> {
+  async start(text: string, subagent?: Subagent, model = this.#state.meter.model): Promise<Turn> {
     const turn = new Turn(model, subagent)
     this.#running.set(turn.agentId, turn)
-    if (!subagent) void this.#ledger.observe('session.state', { status: 'busy' })
-    await (this.#starting = this.#ledger.observe(
+    if (!subagent) void this.#state.observe('session.state', { status: 'busy' })
+    await (this.#starting = this.#state.observe(
       'turn.start',
       defined({ text, turnId: turn.id, agentId: turn.agentId }),
     ))
@@ -98,7 +98,7 @@ export class Turns {
     const turn = this.all.find(({ id }) => id === turnId)
     if (!turn) throw new ModError('TURN_NOT_RUNNING', { message: `The turn ${turnId} is not running.` })
     turn.controller.abort(new ModError('ABORTED', { message: 'A plugin aborted the turn.' }))
-    if (!turn.subagent) this.#ledger.agent.onAbort?.()
+    if (!turn.subagent) this.#state.agent.onAbort?.()
   }
 
   async startAgent({
@@ -110,8 +110,8 @@ export class Turns {
     parentAgentId,
     signal,
   }: AgentRequest): Promise<Unremarked<AgentStart>> {
-    const ledger = this.#ledger
-    const parentModel = ledger.meter.model
+    const state = this.#state
+    const parentModel = state.meter.model
     const input = defined({
       prompt,
       description,
@@ -124,19 +124,19 @@ export class Turns {
     let started: Extract<Unremarked<AgentStart>, { action: 'start' }> | undefined
     const spawn = async (): Promise<string | undefined> => {
       const agent = type ?? 'general-purpose'
-      const { isOffered } = await ledger.session.dispatch('agent.offer', { agent, description }, { signal })
+      const { isOffered } = await state.session.dispatch('agent.offer', { agent, description }, { signal })
       if (!isOffered) return `The agent type ${agent} is not available.`
-      const { deny } = await ledger.session.dispatch('agent.spawn', input, {
+      const { deny } = await state.session.dispatch('agent.spawn', input, {
         signal,
         core: async ({ prompt, description, subagentType: type, model = parentModel }) => {
           if (started) return { model: started.model, agentId: started.agentId }
           const agentId = crypto.randomUUID()
           started = { action: 'start', agentId, prompt, type, model, context: [] }
           await this.start(prompt, { id: agentId, type, description, parentId: parentAgentId }, model)
-          const hooks = await ledger.tell('SubagentStart', { agent_id: agentId, agent_type: type })
+          const hooks = await state.tell('SubagentStart', { agent_id: agentId, agent_type: type })
           const place = { door: 'prompt', origin: { kind: 'coordinator' }, agentId }
-          started.prompt = await ledger.appendText({ type: 'user', role: 'user' }, prompt, place)
-          started.context = await ledger.appendContext(contextOf(hooks), { agentId })
+          started.prompt = await state.appendText({ type: 'user', role: 'user' }, prompt, place)
+          started.context = await state.appendContext(contextOf(hooks), { agentId })
           return { model, agentId }
         },
       })
@@ -152,12 +152,12 @@ export class Turns {
   async endBatch(turn: Turn): Promise<{ reason?: string } | undefined> {
     const calls = turn.batch.splice(0)
     if (calls.length === 0) return undefined
-    const ledger = this.#ledger
+    const state = this.#state
     const heardBy = turn.isBatchGuarded ? 'trusted' : undefined
     turn.isBatchGuarded = false
-    const hooks = await ledger.tell('PostToolBatch', { ...turn.hookFields, tool_calls: calls }, { heardBy })
-    ledger.outbox.addContext(
-      await ledger.appendContext(contextOf(hooks), { agentId: turn.agentId, heardBy }),
+    const hooks = await state.tell('PostToolBatch', { ...turn.hookFields, tool_calls: calls }, { heardBy })
+    state.outbox.addContext(
+      await state.appendContext(contextOf(hooks), { agentId: turn.agentId, heardBy }),
       turn.agentId,
     )
     return hooks?.halt ?? (hooks?.isBlocked ? defined({ reason: hooks.reason }) : undefined)
@@ -173,26 +173,26 @@ export class Turns {
     { agentId, reason: given = 'answer', error }: TurnEnding,
     { keepsPrompts = false } = {},
   ): Promise<Unremarked<TurnResult>> {
-    const ledger = this.#ledger
+    const state = this.#state
     const turn = this.#running.get(agentId)
-    if (!turn) return { answer: '', prompts: agentId === undefined ? ledger.outbox.handOutPrompts() : [] }
+    if (!turn) return { answer: '', prompts: agentId === undefined ? state.outbox.handOutPrompts() : [] }
     const reason = turn.controller.signal.aborted ? 'aborted' : given
     const isAborted = reason === 'aborted'
-    if (isAborted && !turn.subagent) await ledger.observe('session.stop', { isTurnRunning: true, source: 'user' })
+    if (isAborted && !turn.subagent) await state.observe('session.stop', { isTurnRunning: true, source: 'user' })
     if (isAborted) turn.controller.abort(new ModError('ABORTED', { message: 'The turn was aborted.' }))
     await this.endCalls(turn)
     if (isAborted) await Promise.all([...turn.runningCalls].map((settle) => settle()))
     if (reason === 'error') {
       const details = error === undefined ? undefined : messageOf(error)
-      await ledger.tell('StopFailure', { ...turn.hookFields, error: stopFailureKindOf(error), error_details: details })
+      await state.tell('StopFailure', { ...turn.hookFields, error: stopFailureKindOf(error), error_details: details })
     } else if (!isAborted) {
       await this.endBatch(turn)
       turn.continuation = await this.#askToStop(turn)
       if (turn.continuation !== undefined) return { answer: turn.answer, prompts: [], continueWith: turn.continuation }
     } else if (!turn.subagent) {
-      await ledger.tell('Interrupt', { ...turn.hookFields, source: 'user', reason: 'stop' })
+      await state.tell('Interrupt', { ...turn.hookFields, source: 'user', reason: 'stop' })
       const place = { door: 'notice', origin: { kind: 'engine' } }
-      await ledger.appendText({ type: 'user', role: 'user' }, '[Request interrupted by user]', place)
+      await state.appendText({ type: 'user', role: 'user' }, '[Request interrupted by user]', place)
     }
     // Another `end` of the same turn may have overtaken this one.
     if (this.#running.get(agentId) !== turn) return { answer: turn.answer, prompts: [] }
@@ -200,11 +200,11 @@ export class Turns {
     if (turn.subagent) return this.#report(turn.subagent, await this.#complete(turn, reason), reason)
     this.isEnding = true
     const answer = await this.#complete(turn, reason)
-    const { startedAt: _startedAt, ...measures } = ledger.meter.read()
-    await ledger.observe('session.measure', { ...measures, changed: ['context', 'cost'] })
-    const prompts = keepsPrompts ? [] : ledger.outbox.handOutPrompts()
+    const { startedAt: _startedAt, ...measures } = state.meter.read()
+    await state.observe('session.measure', { ...measures, changed: ['context', 'cost'] })
+    const prompts = keepsPrompts ? [] : state.outbox.handOutPrompts()
     this.isEnding = false
-    if (prompts.length === 0) await ledger.observe('session.state', { status: 'idle' })
+    if (prompts.length === 0) await state.observe('session.state', { status: 'idle' })
     return { answer, prompts }
   }
 
@@ -213,34 +213,34 @@ export class Turns {
     const { subagent, agentId } = turn
     const input = { ...turn.hookFields, last_assistant_message: turn.answer }
     const hooks = subagent
-      ? await this.#ledger.tell('SubagentStop', { ...input, agent_id: subagent.id, agent_type: subagent.type })
-      : await this.#ledger.tell('Stop', input)
+      ? await this.#state.tell('SubagentStop', { ...input, agent_id: subagent.id, agent_type: subagent.type })
+      : await this.#state.tell('Stop', input)
     if (!hooks?.isBlocked) return undefined
     const place = { door: 'note', origin: { kind: 'hook', event: hooks.event }, agentId }
     const text = `Stop hook feedback:\n${hooks.reason ?? ''}`
-    return this.#ledger.appendText({ type: 'user', role: 'user', isMeta: true }, text, place)
+    return this.#state.appendText({ type: 'user', role: 'user', isMeta: true }, text, place)
   }
 
   async #complete(turn: Turn, reason: Reason): Promise<string> {
-    const ledger = this.#ledger
+    const state = this.#state
     const { id: turnId, agentId } = turn
     const isAborted = reason === 'aborted'
     const answer = isAborted ? '' : turn.answer
     const usage = turn.usage && reason !== 'error' ? { ...sumOf(turn.usage), model: turn.model } : undefined
     const durationMs = Math.round(performance.now() - turn.startedAt)
-    const completed = await ledger.observe(
+    const completed = await state.observe(
       'turn.complete',
       defined({ answer, turnId, durationMs, isAborted, reason, usage, agentId }),
     )
-    if (completed && completed.text !== answer) ledger.outbox.notice(completed.text)
+    if (completed && completed.text !== answer) state.outbox.notice(completed.text)
     return answer
   }
 
   async #report({ id, type, parentId }: Subagent, text: string, reason: Reason): Promise<Unremarked<TurnResult>> {
-    this.#ledger.outbox.takeContext(id)
+    this.#state.outbox.takeContext(id)
     const status = reason === 'aborted' ? 'stopped' : reason === 'error' ? 'failed' : 'completed'
     const input = defined({ text, agentId: id, subagentType: type, parentAgentId: parentId })
-    const report = await this.#ledger.observe('agent.report', { ...input, status })
+    const report = await this.#state.observe('agent.report', { ...input, status })
     return {
       answer: report?.text ?? `[Withheld: ${report?.consumed ?? 'no plugin could judge the report'}]`,
       prompts: [],

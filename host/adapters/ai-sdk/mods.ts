@@ -64,7 +64,7 @@ export class Mods implements AsyncDisposable {
       ),
     })
     const history = new History()
-    const notice = (text: string): void => conversation.parts.ledger.outbox.notice(text)
+    const notice = (text: string): void => conversation.parts.state.outbox.notice(text)
     mods.#chat = {
       conversation,
       history,
@@ -170,7 +170,7 @@ export class Mods implements AsyncDisposable {
   }
 
   #needsGuarding(toolName: string): boolean {
-    return this.conversation.parts.ledger.hasGuards && !this.#agent.unguardedTools?.includes(toolName)
+    return this.conversation.parts.state.hasGuards && !this.#agent.unguardedTools?.includes(toolName)
   }
 
   #modelNamed(id: string): Model | undefined {

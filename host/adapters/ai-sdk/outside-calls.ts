@@ -101,7 +101,7 @@ export class OutsideCalls {
    * pass the mods only if one of them is a guard.
    */
   async judgeResults(messages: Messages, { onlyAwaited = false } = {}): Promise<void> {
-    const { hasGuards } = this.#conversation.parts.ledger
+    const { hasGuards } = this.#conversation.parts.state
     const inputs = new Map<string, unknown>()
     for (const message of messages) {
       for (const part of typeof message.content === 'string' ? [] : message.content) {

@@ -1,7 +1,7 @@
 import { isRecord } from '../../../runtime/base/equal.js'
 import { ModError } from '../../../runtime/base/errors.js'
 import type { ProfileName } from '../../../runtime/contract/profiles.js'
-import { Ledger } from '../../conversation/ledger.js'
+import { ConversationState } from '../../conversation/state.js'
 import { sumOf } from '../../conversation/meter.js'
 import type { Script } from './event-file.js'
 import type { Fields } from '../../../runtime/contract/rows/row.js'
@@ -25,7 +25,7 @@ const nothing: Answer = () => undefined
 export class MemoryHost {
   readonly handlers: Record<string, (input: Fields, context: CoreContext) => unknown>
   readonly tools: PortableToolHost
-  readonly ledger: Ledger
+  readonly state: ConversationState
   #script: Script = {}
   #panes: { plugin: string; id: unknown; title: unknown }[] = []
   #draft = ''
@@ -82,8 +82,8 @@ export class MemoryHost {
   }
 
   constructor(profile: ProfileName | undefined, report: (call: HostCall) => void) {
-    this.ledger = new Ledger({ model: 'none' }, { profile })
-    this.ledger.meter.countMain({})
+    this.state = new ConversationState({ model: 'none' }, { profile })
+    this.state.meter.countMain({})
     const answers = Object.entries({ ...this.#questions, ...this.#actions })
     this.handlers = Object.fromEntries(
       answers.map(([call, answer]) => [
@@ -110,7 +110,7 @@ export class MemoryHost {
 
   /** Keeps the conversation that the events of the file imply. */
   remember(event: string, input: Fields): void {
-    const { transcript, meter } = this.ledger
+    const { transcript, meter } = this.state
     const add = (role: 'user' | 'assistant', text: unknown): void =>
       transcript.restore([{ role, content: String(text ?? '') }])
     if (event === 'prompt.submit') add('user', input.text)

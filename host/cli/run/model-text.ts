@@ -1,6 +1,6 @@
 import { orNoOutput, renderResult, withErrorTags } from '../../../runtime/contract/tool-results/render.js'
 import { type ContentBlock, textOfBlocks } from '../../../runtime/contract/tool-results/rules.js'
-import type { ReadResult } from '../../conversation/ledger.js'
+import type { ReadResult } from '../../conversation/state.js'
 import type { ToolOutcome } from '../../gate/types.js'
 
 /**

@@ -61,11 +61,11 @@ async function callTool(
   session: ModSession,
   { input, core = { result: null } }: FileEvent,
   report: EventReport,
-  { ledger }: MemoryHost,
+  { state }: MemoryHost,
 ): Promise<void> {
   const { tool, tool_use_id: id = newToolUseId(), agentId } = input
   const call = { tool, input: argumentsOf(input), id, agentId } as ToolCall & { id: string }
-  await ledger.appendToolUse(call.id, call, call)
+  await state.appendToolUse(call.id, call, call)
   const outcome = await session.callTool(call, {
     execute(arrived) {
       report.reached.push(toolEventOf(arrived))
@@ -73,10 +73,10 @@ async function callTool(
     },
   })
   const { answer, attempts, context, systemMessages, halt } = outcome
-  const read = ledger.results
+  const read = state.results
     ? readResultOf(call.tool, outcome)
     : { text: outcome.text, isError: outcome.status !== 'ok' }
-  const { text } = await ledger.appendToolResult(call.id, call.tool, read, call)
+  const { text } = await state.appendToolResult(call.id, call.tool, read, call)
   Object.assign(
     report,
     { result: answer, text, halt },
@@ -125,7 +125,7 @@ function neutralAnswer(
 ): unknown {
   const row = eventRow(event)
   if (row?.neutral) return row.neutral(input)
-  const handler = memory.ledger.handlers[event as EventName]
+  const handler = memory.state.handlers[event as EventName]
   if (handler) return Promise.resolve(asCore(handler)(input, context as CallContext)).then((value) => ({ value }))
   if (event === 'ui.log') return { value: undefined }
   if (event === 'command.run') {

@@ -78,7 +78,7 @@ async function run(args: string[], io: Io): Promise<number> {
         trace: flags.trace ? (trace) => isWorthShowing(trace) && activity.note({ trace: [trace] }) : undefined,
       },
     }
-    const { session } = await openQuietly(host, options, memory.ledger)
+    const { session } = await openQuietly(host, options, memory.state)
     const asJson = flags.json || !stdout.stream.isTTY
     const sites = new DrawnSites(session, asJson ? COLUMNS : widthOf(stdout))
     let hasFailed = false

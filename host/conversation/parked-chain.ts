@@ -1,44 +1,16 @@
 import { isSameData } from '../../runtime/base/equal.js'
-import { messageOf } from '../../runtime/base/errors.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { ToolCall } from '../base/tool-event.js'
 import { LinkedController, settlesWithin, untilAborted } from '../base/waiting.js'
-import type { ToolOutcome } from '../gate/types.js'
-import type { PortableToolHost } from '../session/mod-session.js'
-import type { Ledger } from './ledger.js'
+import type { ConversationState } from './state.js'
 import type { ClaudeOutput } from './tool-output.js'
-
-export type GateHost = PortableToolHost<ClaudeOutput>
-/** Without `attempts`, which hold the tool's raw output whatever the mods decided. */
-export type Verdict = Omit<ToolOutcome<ClaudeOutput>, 'attempts' | 'ran'>
+import { type GateHost, passGate, type Verdict } from './verdict.js'
 
 /** How long mods have to wind up a call that will not run, before it is aborted. */
 const WIND_UP_MS = 1000
 
-export function verdictOf(status: 'failed' | 'denied' | 'aborted', text: string): Verdict {
-  return { status, text, answer: { deny: text }, context: [], systemMessages: [] }
-}
-
-/** `callTool` with one result for an abort, in process and over the service. Any other error withholds the output. */
-export async function passGate(ledger: Ledger, call: ToolCall, host: GateHost, signal: AbortSignal): Promise<Verdict> {
-  let verdict: Verdict
-  try {
-    const outcome = await ledger.session.callTool(call, host, { signal })
-    verdict = outcome.attempts.some(({ status }) => status === 'aborted') ? cutShort(ledger, outcome) : outcome
-  } catch (error) {
-    const text = `The plugins could not judge ${call.tool}, so there is no result: ${messageOf(error)}`
-    verdict = cutShort(ledger, verdictOf('failed', text))
-  }
-  return signal.aborted ? cutShort(ledger, verdictOf('aborted', 'The call was aborted.')) : verdict
-}
-
-/** Plugins may have heard an output that never came as far as a guard, even after the gate has answered. */
-export function cutShort({ guards }: Ledger, verdict: Verdict): Verdict {
-  return { ...verdict, guardedBy: verdict.guardedBy ?? guards?.[0] }
-}
-
 /** One call whose chain is parked where the tool would run, until the agent has run it. */
-export class Passage {
+export class ParkedChain {
   /** Gives the arguments that may run, or nothing if the chain ended without asking for the tool. */
   readonly cleared: Promise<Fields | undefined>
   readonly verdict: Promise<Verdict>
@@ -48,7 +20,7 @@ export class Passage {
   readonly #controller: LinkedController
   #deliver!: (output: ClaudeOutput | { deny: string }) => void
 
-  constructor(ledger: Ledger, call: ToolCall, host: Omit<GateHost, 'execute'>, signal: AbortSignal) {
+  constructor(state: ConversationState, call: ToolCall, host: Omit<GateHost, 'execute'>, signal: AbortSignal) {
     const output = new Promise<ClaudeOutput | { deny: string }>((resolve) => (this.#deliver = resolve))
     let clear: (input: Fields | undefined) => void
     this.cleared = new Promise((resolve) => (clear = resolve))
@@ -61,7 +33,7 @@ export class Passage {
       return untilAborted(output, signal)
     }
     this.#controller = new LinkedController(signal)
-    this.verdict = passGate(ledger, call, { ...host, execute }, this.#controller.signal).finally(() => {
+    this.verdict = passGate(state, call, { ...host, execute }, this.#controller.signal).finally(() => {
       this.isParked = false
       this.isOver = true
       this.#controller.release()

@@ -28,7 +28,7 @@ const KEPT_RESULT_CHARS = 4096
 export const reminder = (text: string): string => `<system-reminder>\n${text}\n</system-reminder>`
 
 /** The state that the parts of a conversation share, and the ways in which a row gets into it. */
-export class Ledger {
+export class ConversationState {
   readonly agent: Agent
   readonly transcript = new Transcript()
   readonly meter: Meter
