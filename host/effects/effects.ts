@@ -41,7 +41,7 @@ export class Effects {
   #isClosed = false
 
   constructor(setup: EffectsSetup) {
-    const access = new Access(setup.cwd, setup.plugins, setup.toolAliases, setup)
+    const access = new Access(setup)
     this.#world = { ...setup, access, overlays: new Overlays() }
   }
 

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs'
 import { resolve } from 'node:path'
+import { defaultCacheDirectory } from '../../compiler/cache.js'
 import type { Notice } from '../base/reports.js'
 import { mergeGrants } from '../effects/grants.js'
 import type { PluginDetails, PluginSpec } from '../plugins/plugin-spec.js'
@@ -68,6 +69,8 @@ export function specOf(home: string, mod: LockedMod): PluginDetails {
     marketplace: mod.marketplace,
     options: mod.options,
     grants: mergeGrants(mod.inferredGrants, mod.givenGrants),
+    // The home has each mod's grants and secrets, and the cache its compiled code. The lock file may be a link.
+    offLimits: [home, lockPath(home), defaultCacheDirectory()].map((path) => resolve(path)),
     failClosed: mod.isGuard,
     trustHooks: mod.trustsHooks,
   }

@@ -16,6 +16,8 @@ export interface PluginDetails {
   tier?: PluginTier
   /** Added to those under `pluginConfigs.<id>.grants`. */
   grants?: Grants
+  /** Files and folders that `$.fs` refuses it, whatever its grants. */
+  offLimits?: readonly string[]
   /** Whether a failure of its hooks refuses the event. */
   failClosed?: boolean
   /** Whether its classic hooks run. They are not sandboxed. */
@@ -39,6 +41,7 @@ export const PLUGIN_DETAILS = z.lazy(() =>
     options: z.record(z.string(), z.unknown()).optional(),
     tier: z.enum(PLUGIN_TIERS).optional(),
     grants: z.unknown().optional(),
+    offLimits: z.array(z.string().min(1)).optional(),
     failClosed: z.boolean().optional(),
     trustHooks: z.boolean().optional(),
   }),

@@ -38,6 +38,7 @@ export interface Plugin {
   /** The values of its sensitive options, for masking. */
   secrets: string[]
   grants: Grants
+  offLimits?: readonly string[]
   failClosed: boolean
   trustHooks: boolean
   /** Whether it is the administrator's, and so out of reach of the lower scopes of settings. */
@@ -122,6 +123,7 @@ export function toPlugin(
     optionFields: resolved?.fields ?? new Map(),
     secrets: resolved?.secrets ?? forHooks.secrets,
     grants: granted.map((grants) => parseGrants(grants, name)).reduce(mergeGrants, {}),
+    offLimits: details.offLimits,
     failClosed,
     trustHooks,
     isManaged: found.isManaged,

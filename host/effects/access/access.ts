@@ -1,7 +1,10 @@
+import { resolve } from 'node:path'
 import { ModError } from '../../../runtime/base/errors.js'
 import type { ToolAliases } from '../../base/aliases.js'
+import { dataFolderOf } from '../store/folder.js'
 import { flagFor, hasGrant, isScoped, scopeOf, type Grants, type ScopedGrant } from './names.js'
 import type { Need, Place } from './needs.js'
+import { isOffLimits, type OffLimits, settleOffLimits } from './off-limits.js'
 import { isBareName, locateProgram } from './programs.js'
 import { type RefusalListeners, RefusalNotices } from './refusals.js'
 import { SCOPE_RULES } from './scopes.js'
@@ -11,12 +14,22 @@ export interface GrantedPlugin {
   id: string
   root: string
   grants: Grants
+  offLimits?: readonly string[] | undefined
+}
+
+export interface AccessSetup extends RefusalListeners {
+  cwd: string
+  plugins: readonly GrantedPlugin[]
+  /** The directory of `$.store`. Without it, stores last as long as the session. */
+  store?: string | undefined
+  toolAliases?: ToolAliases | undefined
 }
 
 interface Holder {
   grants: Grants
   scopes: Partial<Record<ScopedGrant, Promise<string[]>>>
   root: string
+  offLimits?: Promise<OffLimits>
 }
 
 const PATH_GRANTS: readonly ScopedGrant[] = ['read', 'write', 'socket', 'run']
@@ -34,19 +47,21 @@ export class Access implements Place {
   readonly #toolNames: string[][]
   readonly #refusals: RefusalNotices
 
-  constructor(
-    cwd: string,
-    plugins: readonly GrantedPlugin[],
-    toolAliases: ToolAliases = {},
-    listeners: RefusalListeners = {},
-  ) {
-    this.#refusals = new RefusalNotices(listeners)
+  constructor(setup: AccessSetup) {
+    const { cwd, plugins, store, toolAliases = {} } = setup
+    this.#refusals = new RefusalNotices(setup)
     this.cwd = cwd
     this.#toolNames = Object.entries(toolAliases).map(([tool, aliases]) => [tool].concat(aliases))
-    const settling: Promise<string[]>[] = []
-    for (const { name, root, grants } of plugins) {
+    const settling: Promise<unknown>[] = []
+    const roots = plugins.filter(({ offLimits }) => offLimits).map(({ root }) => root)
+    for (const { name, id, root, grants, offLimits } of plugins) {
       const holder: Holder = { grants, root, scopes: {} }
       this.#holders.set(name, holder)
+      if (offLimits) {
+        const paths = offLimits.map((path) => resolve(cwd, path))
+        holder.offLimits = settleOffLimits(paths, roots, store === undefined ? [] : [dataFolderOf(store, id)])
+        settling.push(holder.offLimits)
+      }
       for (const program of scopeOf(grants, 'run').filter(isBareName)) {
         this.#pinned.set(program, this.locate(program, cwd))
       }
@@ -69,6 +84,10 @@ export class Access implements Place {
     const missing = await this.#firstMissing(plugins, needs)
     if (missing === undefined) return
     const { plugin, need } = missing
+    if (await this.#isOffLimits(plugin, need)) {
+      const message = `$.${event} is not allowed: ${need.target} is off limits to ${plugin}, whatever its grants.`
+      throw new ModError('PATH_OFF_LIMITS', { plugin: plugins[0], message })
+    }
     const entry = need.entry ?? need.target
     const flag = flagFor(need.grant, entry === undefined ? [] : [entry])
     this.#refusals.report({ plugin, caller: plugins[0], event, grant: need.grant, flag })
@@ -90,9 +109,15 @@ export class Access implements Place {
     return undefined
   }
 
-  async #holds(plugin: string, { grant, target, isAnyScope }: Need): Promise<boolean> {
+  async #isOffLimits(plugin: string, need: Need): Promise<boolean> {
+    const offLimits = await this.#holders.get(plugin)?.offLimits
+    return offLimits !== undefined && isOffLimits(offLimits, need)
+  }
+
+  async #holds(plugin: string, need: Need): Promise<boolean> {
+    const { grant, target, isAnyScope } = need
     const holder = this.#holders.get(plugin)
-    if (holder === undefined) return false
+    if (holder === undefined || (holder.offLimits && isOffLimits(await holder.offLimits, need))) return false
     if (hasGrant(holder.grants, grant)) return true
     if (isAnyScope) return scopeOf(holder.grants, grant).length > 0
     if (target === undefined || !isScoped(grant)) return false

@@ -1,20 +1,13 @@
 import { messageOf, ModError } from '../../../runtime/base/errors.js'
-import type { ToolAliases } from '../../base/aliases.js'
 import type { CallContext } from '../../base/calls.js'
-import type { Access, GrantedPlugin } from '../access/access.js'
+import type { Access, AccessSetup, GrantedPlugin } from '../access/access.js'
 import type { Need } from '../access/needs.js'
-import type { RefusalListeners } from '../access/refusals.js'
 import type { EffectLimits } from './limits.js'
 import type { Overlays } from './overlays.js'
 
-export interface EffectsSetup extends RefusalListeners {
-  cwd: string
+export interface EffectsSetup extends AccessSetup {
   sessionId: string
-  plugins: readonly GrantedPlugin[]
-  /** The directory of `$.store`. Without it, stores last as long as the session. */
-  store?: string | undefined
   settings?: { systemDefaults?: unknown; user?: unknown; workspace?: unknown; system?: unknown } | undefined
-  toolAliases?: ToolAliases | undefined
   limits: EffectLimits & { memoryBytes: number }
 }
 

@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { pluginFolder } from './folder.js'
+import { dataFolderOf } from './folder.js'
 
 /** The folders that `CLAUDE_PLUGIN_DATA` names. Without a store, they last until `close`. */
 export class DataFolders {
@@ -13,7 +13,7 @@ export class DataFolders {
   }
 
   async of(pluginId: string): Promise<string> {
-    const folder = join(pluginFolder(this.#store ?? (await this.scratch()), pluginId), 'data')
+    const folder = dataFolderOf(this.#store ?? (await this.scratch()), pluginId)
     await mkdir(folder, { recursive: true, mode: 0o700 })
     return folder
   }

@@ -7,3 +7,7 @@ export function pluginFolder(directory: string, pluginId: string): string {
   const hash = createHash('sha256').update(pluginId, 'utf16le').digest('hex').slice(0, 16)
   return resolve(directory, `${readable}-${hash}`)
 }
+
+/** What `CLAUDE_PLUGIN_DATA` names. */
+export const dataFolderOf = (directory: string, pluginId: string): string =>
+  resolve(pluginFolder(directory, pluginId), 'data')

@@ -6,6 +6,7 @@ export const EFFECTS = {
     EFFECT_FAILED: 'A file, process or request failed.',
     EFFECT_TIMEOUT: 'A process or request ran past its time limit.',
     GRANT_MISSING: 'The plugin lacks the grant that the call needs.',
+    PATH_OFF_LIMITS: 'No grant lets the plugin reach this path, as with the home folder of the installed mods.',
     LIMIT_EXCEEDED: 'A call is past the limit that the message names.',
     NAME_TAKEN: 'Another plugin has registered a command, tool or agent of that name.',
     NO_CORE: "The host dispatched an event that has a core only for a mod's own call.",
