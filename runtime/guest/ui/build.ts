@@ -64,7 +64,9 @@ function withCallbacks(type: ElementName, given: UiProps): UiElement {
 function styled(type: 'Box' | 'Text'): Build {
   return (given, children) => {
     let props: UiProps | undefined
-    for (const name of Object.keys(given)) {
+    const names = Object.keys(given)
+    for (let i = 0; i < names.length; i++) {
+      const name = names[i]!
       const value = given[name]
       if (value === undefined || value === null || name === 'children' || name === 'hover') continue
       if (name !== 'key') (props ??= {})[name] = value

@@ -9,9 +9,9 @@ const COLUMN = Object.freeze({ flexDirection: 'column' })
 
 let defaultElements: ElementTable = {}
 
-/** Anything that is no node stays in the list, for validation to report. */
+/** Anything that is no node stays in the list, for validation to report. In QuickJS an index is quicker than an iterator. */
 function flatten(children: unknown, nodes: UiNode[] = []): UiNode[] {
-  if (Array.isArray(children)) for (const child of children) flatten(child, nodes)
+  if (Array.isArray(children)) for (let i = 0; i < children.length; i++) flatten(children[i], nodes)
   else if (typeof children === 'number') nodes.push(String(children))
   else if (children !== null && children !== undefined && typeof children !== 'boolean') nodes.push(children as UiNode)
   return nodes
