@@ -6,9 +6,9 @@ type EngineFunction = (...args: string[]) => unknown
 
 const V8_DEFAULT_BUDGET = 1_800_000
 /** What a function may use up before V8 optimises it. V8 charges the bytes of code that it jumps back over. */
-const BUDGET = 50_000_000
+const BUDGET = 100_000_000
 /** The most that a jump in one of the `GIANTS` is charged: a million operations of a guest use up the budget. */
-const GIANT_CHARGE = 50
+const GIANT_CHARGE = 100
 
 /**
  * For a process that ends with its command, before it starts a worker. V8 optimises a function in the background once
@@ -18,7 +18,8 @@ const GIANT_CHARGE = 50
 export function optimiseLate(): void {
   // V8 gives this module's code and budgets to each thread that compiles the same binary.
   const module = withBudget(BUDGET, engineModule)
-  const { exports } = new WebAssembly.Instance(module, inertImports(module))
+  const exports = inertExports(module)
+  if (!exports) return
   // V8 compiles a function at its first call, and caps each charge in it at a quarter of the budget at that time.
   withBudget(4 * GIANT_CHARGE, () => {
     for (const name of Object.keys(GIANTS)) callInVain(exports[name] as EngineFunction)
@@ -44,11 +45,18 @@ function withBudget<Result>(budget: number, compile: () => Result): Result {
   }
 }
 
-function inertImports(module: WebAssembly.Module): WebAssembly.Imports {
+/** The functions of an engine whose imports do nothing. */
+function inertExports(module: WebAssembly.Module): WebAssembly.Exports | undefined {
+  let memory: WebAssembly.Memory
+  try {
+    memory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: INITIAL_PAGES })
+  } catch {
+    // There is no address space, which the first realm reports by name.
+    return undefined
+  }
   const imports: WebAssembly.Imports = {}
   for (const { module: from, name, kind } of WebAssembly.Module.imports(module)) {
-    const pages = { initial: INITIAL_PAGES, maximum: INITIAL_PAGES }
-    ;(imports[from] ??= {})[name] = kind === 'memory' ? new WebAssembly.Memory(pages) : () => {}
+    imports[from] = { ...imports[from], [name]: kind === 'memory' ? memory : () => {} }
   }
-  return imports
+  return new WebAssembly.Instance(module, imports).exports
 }
