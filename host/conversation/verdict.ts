@@ -22,8 +22,7 @@ export async function passGate(
 ): Promise<Verdict> {
   let verdict: Verdict
   try {
-    const outcome = await state.session.callTool(call, host, { signal })
-    verdict = outcome.attempts.some(({ status }) => status === 'aborted') ? cutShort(state, outcome) : outcome
+    verdict = await state.session.callTool(call, host, { signal })
   } catch (error) {
     const text = `The plugins could not judge ${call.tool}, so there is no result: ${messageOf(error)}`
     verdict = cutShort(state, verdictOf('failed', text))

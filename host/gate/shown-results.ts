@@ -94,13 +94,21 @@ export class ShownResults {
     return defined({ ...this.#add({ ...entry, toolResult }, view), isEnd: answer.isEnd })
   }
 
+  /** Under Claude Code's rules the text of a failure cannot be edited, but a guard's replacement holds. */
+  #rewordedFailure(entry: ShownResult | undefined, result: unknown): ToolResult | undefined {
+    if (this.#rules.claudeTool === undefined || entry?.toolResult.status !== 'failed' || typeof result !== 'string')
+      return undefined
+    return unsuccessful('failed', result.replace(/^Error: /, ''), this.#rules)
+  }
+
   /** All that the guard left out of its answer is gone, and what it changed holds, be it only the text. */
   #seal({ answer: given, refs }: ReviewRequest): Fields {
-    const { shown } = this.#showings.find(({ ref }) => ref === given.ref && refs.includes(ref)) ?? {}
+    const { shown, entry } = this.#showings.find(({ ref }) => ref === given.ref && refs.includes(ref)) ?? {}
     const isSame = shown !== undefined && isSameData(shown.result, given.result)
     const isTextEdit = isSame && typeof given.text === 'string' && given.text !== shown.text
     const answer = isTextEdit ? { ref: given.ref, result: given.text, context: given.context } : given
-    const settled = this.settle(answer, refs)
+    const failure = isSame && !isTextEdit ? undefined : this.#rewordedFailure(entry, answer.result)
+    const settled = failure ? { toolResult: failure, entry } : this.settle(answer, refs)
     const { status } = settled.toolResult
     const isRewordedRefusal = (status === 'denied' || status === 'aborted') && (!isSame || isTextEdit)
     const toolResult = isRewordedRefusal ? unsuccessful(status, textOf(answer.result), this.#rules) : settled.toolResult

@@ -28,6 +28,8 @@ interface Word {
   answer: Fields
 }
 
+const OUTPUT_EVENTS = ['tool.call', 'tool.run', 'classic.PostToolUse']
+
 type Step = (input: Fields, beneath: Beneath, dispatch: RaisedEvent, chainRun: ChainRun) => Promise<Fields>
 
 /**
@@ -47,13 +49,19 @@ export class GuardedEvent {
   #ask: Word | undefined
   #replacement: (Word & { isOfRealOutput: boolean }) | undefined
   #rewriter = 'another plugin'
+  #unfinishedCores = 0
 
   constructor(dispatch: RaisedEvent, input: Fields, setting: GuardSetting) {
     this.#input = input
     this.#setting = setting
     this.#rule = setting.rule
     this.#shown = new ShownOutputs(setting.review)
-    const core: RaisedEvent['core'] = async (...call) => this.#shown.fromCore((await dispatch.core(...call)) as Fields)
+    const core: RaisedEvent['core'] = async (reached, run, raised) => {
+      this.#unfinishedCores += 1
+      const answer = (await dispatch.core(reached, run, raised)) as Fields
+      if (!run.cancel.reason) this.#unfinishedCores -= 1
+      return this.#shown.fromCore(answer)
+    }
     this.#dispatch = { ...dispatch, links: this.#wrap(dispatch), ...(setting.review && { core }) }
   }
 
@@ -67,7 +75,9 @@ export class GuardedEvent {
     this.#setting.report.refs = this.#shown.refsOf(given)
     const isOpen = !this.#rule.isRefusal(given) && !this.#refusal
     const answer = this.#clamp(isOpen ? await this.#askThoseLeftOut(given, chainRun.cancel) : given)
-    this.#setting.report.guardedBy = this.#setting.outputs.overruler
+    // The stages of an attempt that was cut short can still be heard, with no guard left to judge its output.
+    const unjudgedBy = this.#unfinishedCores > 0 ? this.#guardOn(...OUTPUT_EVENTS) : undefined
+    this.#setting.report.guardedBy = this.#setting.outputs.overruler ?? unjudgedBy
     return answer
   }
 
@@ -201,7 +211,7 @@ export class GuardedEvent {
     const last = below.at(-1)
     // The output was still on its way to a guard, or came of an attempt that began after a guard had judged another.
     const unjudgedBy =
-      (isEarly && !isReview && outputs.isHeard && this.#guardOn('tool.call', 'tool.run', 'classic.PostToolUse')) ||
+      (isEarly && !isReview && outputs.isHeard && this.#guardOn(...OUTPUT_EVENTS)) ||
       (event === 'tool.call' && below.length > 1 && outputs.stageGuard)
     if (unjudgedBy) outputs.withheld(unjudgedBy, isStage)
     // A guard on PostToolUse is not raised for a refusal or a failure, and is not shown context or blocks.

@@ -225,6 +225,15 @@ describe('what a guard withholds', () => {
     expect(await run('ls')).not.toHaveProperty('guardedBy')
   })
 
+  test("may be in a failure, which under Claude Code's rules stays one", async () => {
+    const masksAll = guard(onCall(`return JSON.parse(JSON.stringify(await next(e)).replaceAll('sk-1', '[key]'))`))
+    const { run, notices } = await open({ masksAll })
+    const execute = () => ({ result: 'bad sk-1', isError: true })
+
+    expect(await run('ls', { execute, results: 'claude' })).toMatchObject({ status: 'failed', text: 'bad [key]' })
+    expect(notices).toEqual([])
+  })
+
   test('may be in the text alone', async () => {
     const { run } = await open({ guard: guard(onCall(`return { ...(await next(e)), text: 'masked' }`)) })
 

@@ -16,7 +16,10 @@ export const CODEX: AgentTable = {
     redact: {
       partly: `${HOOK_ABILITIES.redact.partly} What a command prints while it still runs reaches mods only with a guard on Bash.`,
     },
-    failure: { partly: 'A failed command looks like one that succeeded. Mods do not hear the failure of a patch or of an MCP tool, so the model reads it as it is.' },
+    failure: {
+      partly:
+        'A failed command looks like one that succeeded. Mods do not hear the failure of a patch or of an MCP tool, so the model reads it as it is.',
+    },
     approve: { no: 'A call that a mod wants approved is refused.' },
     commands: { partly: `${HOOK_ABILITIES.commands.partly} In the terminal interface, type a space before the slash.` },
   },
