@@ -26,7 +26,7 @@ export let current: GuestFrame = { id: 0, hook: -1 }
 /** For the runtime's own promises, whose callbacks belong to no hook. */
 export const nativeThen = Promise.prototype.then
 
-/** The functions that use `next` only in `return next(e)`, as compiler/modules/forwards.ts has proved. */
+/** The functions that use `next` only in `return next(e)`, as compiler/modules/forwards.ts has proved, or never. */
 export const forwardingHooks = new WeakSet<object>()
 
 export function enter(frame: GuestFrame): void {

@@ -3,7 +3,7 @@ import type { WorkerQueries } from '../wire/guest-messages.js'
 import type { Services } from '../wire/protocol.js'
 import { setApi } from './api.js'
 import { ask, tell, withdraw, lastAskId } from './asks.js'
-import { query } from './host.js'
+import { host, query } from './host.js'
 import { replaceRegistry } from './plugin.js'
 import { self } from './self.js'
 import { atom, derive, memberOf, read, update } from './state-library.js'
@@ -25,6 +25,7 @@ export const INTERNALS = {
   ask,
   tell,
   query,
+  importModule: (name: string): Promise<unknown> => host.importModule(name),
   withdraw,
   lastAskId: (): number => lastAskId,
   pullStream,

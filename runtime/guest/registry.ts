@@ -1,6 +1,8 @@
 import type { Registration } from '../contract/matcher.js'
 import { covers, isPattern, isWildcard, selects } from '../contract/patterns.js'
 import type { Fields } from '../contract/rows/row.js'
+import { forwardingHooks } from './frames.js'
+import { isMatch } from './globals/regexp-statics.js'
 import { hooksError } from './host.js'
 import { copyMatcher } from './matchers.js'
 import { self } from './self.js'
@@ -21,6 +23,10 @@ export type On = (pattern: unknown, ...rest: unknown[]) => { catch(handler: Hook
 
 /** The events that are over by the time that a `session.start` hook could register for them. */
 const LOAD_EVENTS = ['engine.create', 'plugin.register', 'session.start']
+
+/** The start of an arrow function that has no way to its third argument. A full `next` is dear, and it needs none. */
+const IGNORES_NEXT = /^(async )?\(([\w$]+(, [\w$]+)?)?\) =>/
+const HEAD_CHARS = 60
 
 /** A plugin's hooks, in the order of its calls of `on`. */
 export class HookRegistry {
@@ -68,6 +74,7 @@ export class HookRegistry {
       this.#taken.add(pattern)
     }
 
+    if (isMatch(IGNORES_NEXT, Function.prototype.toString.call(run).slice(0, HEAD_CHARS))) forwardingHooks.add(run)
     const { stack } = new Error()
     const hook: Hook = {
       index: this.#hooks.length,

@@ -13,6 +13,8 @@ const INTEGER_TAG = 0
 const EXCEPTION_TAG = 6
 const COLLECT_EVERY_BYTES = 4 * MIB
 const MOST_ARGUMENTS = 5
+/** The engine's `JS_STRIP_DEBUG`. */
+const STRIP_DEBUG = 2
 
 /** A value that the engine cannot write by itself: it holds a function, a getter, a Map or the like. */
 export const NOT_NATIVE = Symbol('not native')
@@ -172,6 +174,15 @@ export class Heap {
     const pointer = this.engine._QTS_Eval(this.layout.context, source, length, file, 0, 0)
     this.engine._free(source)
     this.engine._free(file)
+    return pointer
+  }
+
+  /** Keeps neither the script's text nor its lines. They would take memory, and time whenever an Error is made. */
+  evaluateStripped(code: string): number {
+    const flags = this.layout.runtime + RUNTIME_FIELD.stripFlags
+    this.bytes[flags] = STRIP_DEBUG
+    const pointer = this.evaluate(code, 'mod-run')
+    this.bytes[flags] = 0
     return pointer
   }
 }

@@ -253,7 +253,7 @@ export class Realm implements Runnable {
   #callHost(heap: Heap, name: (typeof HOST_FUNCTIONS)[number] | undefined, args: number): number {
     if (name === 'load') {
       const script = String(heap.read(args, this.#inbound))
-      return heap.evaluate(guestScript(script), 'mod-run')
+      return heap.evaluateStripped(guestScript(script))
     }
     if (name === 'query') return heap.write(this.#query(heap, args), WITH_BYTES)
     const problem = this.#send(heap, heap.integer(args), heap.integer(args + VALUE_BYTES), args + 2 * VALUE_BYTES)

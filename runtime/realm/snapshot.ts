@@ -3,12 +3,9 @@ import { CLAUDE_LIMITS } from '../contract/rows/limits.js'
 import { UNLIMITED } from '../wire/format.js'
 import { Heap, type Layout } from './heap.js'
 import { GUEST_ENTRIES, type GuestEntries, HOST_FUNCTIONS } from '../wire/host-functions.js'
-import { RUNTIME_FIELD } from './pinned.js'
 import { type WasmInstance, instantiate } from './wasm.js'
 
 const PAGE_BYTES = 4096
-/** Has the engine compile without the source's text, lines and names of variables. Each realm would hold those of our script. */
-const STRIP_DEBUG = 2
 
 /** A realm whose guest script has run. */
 export interface BootedLayout extends Layout {
@@ -48,9 +45,7 @@ export function boot(instance: WasmInstance): BootedLayout {
     engine._QTS_NewFunction(context, heap.allocateText(name)[0], 0, 0, i + 1),
   )
   const importModule = checked(heap.evaluate(`'use strict'; (name) => import(name)`, 'mod-run'))
-  heap.bytes[runtime + RUNTIME_FIELD.stripFlags] = STRIP_DEBUG
-  const start = checked(heap.evaluate(guestScript('main'), 'mod-run'))
-  heap.bytes[runtime + RUNTIME_FIELD.stripFlags] = 0
+  const start = checked(heap.evaluateStripped(guestScript('main')))
   const handed = checked(
     heap.call(start, ...functions, engine._QTS_NewArrayBuffer(context, frameCell, 4), importModule),
   )

@@ -16,8 +16,6 @@ const DECAYED_ITEM_BYTES = 8
 
 /** Up to here a loop is quicker than a call into Node, and V8 still makes a flat string. */
 const SHORT_STRING = 12
-/** By a hash of their bytes. Most short strings are names, which V8 would otherwise hash and look up anew each time. */
-const recentStrings = Array<string>(1024).fill('')
 
 /** Reads what `encode` or the engine wrote between `start` and `end`, as plain data. `size` is filled in. */
 export function decode(
@@ -105,7 +103,9 @@ class Decoder {
     const start = this.#take((header >>> 1) * (isWide ? 2 : 1))
     if (isWide || this.#at - start > SHORT_STRING)
       return this.#bytes.toString(isWide ? 'utf16le' : 'latin1', start, this.#at)
-    return shortString(this.#bytes, start, this.#at)
+    let text = ''
+    for (let i = start; i < this.#at; i++) text += String.fromCharCode(this.#bytes[i]!)
+    return text
   }
 
   #value(depthLeft: number): unknown {
@@ -213,18 +213,6 @@ class Decoder {
     this.values += length
     return { ...view }
   }
-}
-
-function shortString(bytes: Buffer, start: number, end: number): string {
-  let slot = 0
-  for (let at = start; at < end; at++) slot = (slot * 31 + bytes[at]!) % recentStrings.length
-  const recent = recentStrings[slot]!
-  let isSame = recent.length === end - start
-  for (let at = start; isSame && at < end; at++) isSame = recent.charCodeAt(at - start) === bytes[at]
-  if (isSame) return recent
-  let text = ''
-  for (let at = start; at < end; at++) text += String.fromCharCode(bytes[at]!)
-  return (recentStrings[slot] = text)
 }
 
 /** An ArrayBuffer arrives as an empty object; the views on it find its bytes here. */

@@ -10,7 +10,7 @@ export interface HostFunctions {
   load(name: string): unknown
 }
 
-/** `import()`, which code without a file's name cannot do itself. */
+/** `import()`, which a stripped script cannot do itself, since it has no file's name. */
 export type ImportModule = (name: string) => Promise<unknown>
 
 /** What the guest script hands back. */

@@ -143,13 +143,13 @@ function drawOf(exported: Record<string, unknown>): Draw {
 }
 
 /** Turns a realm into that of one plugin's Clients. */
-export default function installClients({ offer, elements }: Internals): void {
+export default function installClients({ offer, elements, importModule }: Internals): void {
   const running = new Map<number, Running>()
   // A Client's only clock is `surface.every`.
   Object.assign(globalThis, { setTimeout: undefined, setInterval: undefined })
   offer({
     'client.start': ({ id, module, surface }, task) =>
-      task.settle(import(module), (exported) => {
+      task.settle(importModule(module), (exported) => {
         running.set(id, new Running(drawOf(exported as Record<string, unknown>), elements, surface))
       }),
     'client.input': ({ id, input }, task) => task.settle(running.get(id)!.hear(input), () => undefined),

@@ -9,7 +9,7 @@ export default function installKit(internals: Internals): void {
   const kit = { ...suite.declarations, expect, mock: createMock(() => internals.ask('kit.quiet', undefined)) }
   internals.packages['claude-code/testing'] = () => kit
   internals.offer({
-    declare: ({ entry, raisable }, task) => task.settle(import(entry), () => suite.close(raisable)),
+    declare: ({ entry, raisable }, task) => task.settle(internals.importModule(entry), () => suite.close(raisable)),
     runTest: (index, task) => task.settle(suite.run(index), () => undefined),
   })
 }
