@@ -9,6 +9,7 @@ import { demandShortNames } from './shared/long-names.js'
 import { type Hold, Share } from './shared/share.js'
 import { Overlays } from './shared/overlays.js'
 import type { Call, EffectsSetup, Noun, World } from './shared/world.js'
+import { dataFolderOf } from './store/folder.js'
 
 export type { EffectsSetup } from './shared/world.js'
 
@@ -41,7 +42,8 @@ export class Effects {
   #isClosed = false
 
   constructor(setup: EffectsSetup) {
-    const access = new Access(setup)
+    const { store } = setup
+    const access = new Access(setup, (id) => (store === undefined ? [] : [dataFolderOf(store, id)]))
     this.#world = { ...setup, access, overlays: new Overlays() }
   }
 

@@ -1,7 +1,6 @@
 import { resolve } from 'node:path'
 import { ModError } from '../../../runtime/base/errors.js'
 import type { ToolAliases } from '../../base/aliases.js'
-import { dataFolderOf } from '../store/folder.js'
 import { flagFor, hasGrant, isScoped, scopeOf, type Grants, type ScopedGrant } from './names.js'
 import type { Need, Place } from './needs.js'
 import { isOffLimits, type OffLimits, settleOffLimits } from './off-limits.js'
@@ -20,8 +19,6 @@ export interface GrantedPlugin {
 export interface AccessSetup extends RefusalListeners {
   cwd: string
   plugins: readonly GrantedPlugin[]
-  /** The directory of `$.store`. Without it, stores last as long as the session. */
-  store?: string | undefined
   toolAliases?: ToolAliases | undefined
 }
 
@@ -47,8 +44,9 @@ export class Access implements Place {
   readonly #toolNames: string[][]
   readonly #refusals: RefusalNotices
 
-  constructor(setup: AccessSetup) {
-    const { cwd, plugins, store, toolAliases = {} } = setup
+  /** `ownFolders` are, by a plugin's id, what its `offLimits` leave to its grants. */
+  constructor(setup: AccessSetup, ownFolders: (id: string) => string[]) {
+    const { cwd, plugins, toolAliases = {} } = setup
     this.#refusals = new RefusalNotices(setup)
     this.cwd = cwd
     this.#toolNames = Object.entries(toolAliases).map(([tool, aliases]) => [tool].concat(aliases))
@@ -59,7 +57,7 @@ export class Access implements Place {
       this.#holders.set(name, holder)
       if (offLimits) {
         const paths = offLimits.map((path) => resolve(cwd, path))
-        holder.offLimits = settleOffLimits(paths, roots, store === undefined ? [] : [dataFolderOf(store, id)])
+        holder.offLimits = settleOffLimits(paths, roots, ownFolders(id))
         settling.push(holder.offLimits)
       }
       for (const program of scopeOf(grants, 'run').filter(isBareName)) {

@@ -7,6 +7,8 @@ import type { Overlays } from './overlays.js'
 
 export interface EffectsSetup extends AccessSetup {
   sessionId: string
+  /** The directory of `$.store`. Without it, stores last as long as the session. */
+  store?: string | undefined
   settings?: { systemDefaults?: unknown; user?: unknown; workspace?: unknown; system?: unknown } | undefined
   limits: EffectLimits & { memoryBytes: number }
 }
