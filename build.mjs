@@ -35,7 +35,6 @@ const BUNDLED = [
   'quickjs-emscripten',
   'semver',
   'string-width',
-  'wrap-ansi',
   'zod',
 ]
 

@@ -12,8 +12,8 @@ const STEPS = new Map<unknown, [number, number]>([
   ['lg', [3, 1]],
   ['xl', [4, 2]],
 ])
-const across = (space: unknown) => STEPS.get(space)?.[0] ?? Number(space)
-const down = (space: unknown) => STEPS.get(space)?.[1] ?? Number(space)
+const across = (space: unknown) => STEPS.get(space)?.[0] ?? Math.round(Number(space))
+const down = (space: unknown) => STEPS.get(space)?.[1] ?? Math.round(Number(space))
 const size = (value: unknown) =>
   typeof value === 'string' ? (`${parseFloat(value)}%` as const) : Math.round(Number(value))
 

@@ -34,10 +34,26 @@ export interface LayoutEngine {
   config: Config
 }
 
+const WIDTH = {
+  size: 'width',
+  least: 'minWidth',
+  set: 'setWidth',
+  setLeast: 'setMinWidth',
+  edges: [Edge.Left, Edge.Right],
+} as const
+const HEIGHT = {
+  size: 'height',
+  least: 'minHeight',
+  set: 'setHeight',
+  setLeast: 'setMinHeight',
+  edges: [Edge.Top, Edge.Bottom],
+} as const
+type Axis = typeof WIDTH | typeof HEIGHT
+
 /** Yoga computes in 32-bit floats. */
 const EPSILON = 0.002
 /** Each pass makes widths whole at one more level of nesting. What is still a fraction then is rounded in place. */
-const MAX_PASSES = 4
+const MAX_PASSES = 8
 /** Yoga asks for the same few widths of a text again and again. */
 const REMEMBERED_WIDTHS = 8
 /** So much more than its siblings that it alone gives way. */
@@ -46,6 +62,7 @@ const SCROLLER_SHRINK = 1e6
 const round = (cells: number) => Math.round(cells + EPSILON)
 const floor = (cells: number) => Math.floor(cells + EPSILON)
 const isWhole = (cells: number) => !(Math.abs(cells - Math.round(cells)) > EPSILON)
+const spanOf = (at: number, size: number) => (isWhole(size) ? round(size) : round(at + size) - round(at))
 const isRow = ({ props }: Block) => !String(props.flexDirection).startsWith('column')
 
 export async function loadLayoutEngine(): Promise<LayoutEngine> {
@@ -89,7 +106,7 @@ export function layOut(engine: LayoutEngine, blocks: Block[], columns: number, r
     scroller.node.setMaxHeight(scroller.box.height - excess)
     calculate(root)
   }
-  const placed = place(root, 0, 0)
+  const placed = place(root, { x: 0, y: 0, top: 0, hasShares: false })
   free(root)
   return placed
 }
@@ -120,43 +137,75 @@ function calculate(root: Item): void {
 }
 
 /**
- * Fixes each outermost width that is a fraction to whole cells, so that text wraps at the width that it is painted in.
+ * Fixes each outermost size that is a fraction to whole cells, so that text wraps at the width that it is painted in.
  * A percentage rounds down. A share of grown or shrunk room rounds at its edges, so that the shares add up.
  */
 function pinFractions(parent: Item): boolean {
-  let hasPinned = false
-  for (const item of parent.children) {
-    const { node, box, block } = item
-    if (isWhole(box.width)) {
-      hasPinned = pinFractions(item) || hasPinned
-      continue
-    }
-    const share = typeof block.props.width === 'string' ? parseFloat(block.props.width) / 100 : NaN
-    const isAsAsked = Math.abs(share * innerWidth(parent) - box.width) < EPSILON
-    node.setWidth(isAsAsked ? floor(box.width) : round(box.left + box.width) - round(box.left))
-    node.setMinWidth(0)
-    if (isRow(parent.block)) {
-      node.setFlexGrow(0)
-      node.setFlexShrink(0)
-    }
-    hasPinned = true
-  }
-  return hasPinned
+  // What the percentages leave over changes the shares, so those wait for the next pass.
+  if (parent.children.filter((item) => pinPercentages(item, parent)).length > 0) return true
+  const shares = parent.children.filter(({ box }) => !isWhole(box.width))
+  const pinned = isRow(parent.block) && shares.every(keepsItsRows) ? [] : shares
+  for (const item of pinned) pin(item, parent, WIDTH, spanOf(item.box.left, item.box.width))
+  const inner = parent.children.filter((item) => isWhole(item.box.width) && pinFractions(item))
+  return pinned.length + inner.length > 0
 }
 
-function innerWidth({ node, box, block }: Item): number {
-  const border = borderOf(block.props.borderStyle) ? 2 : 0
-  return box.width - border - node.getComputedPadding(Edge.Left) - node.getComputedPadding(Edge.Right)
+/** Whether this is a text that can be rounded in place, which spares a pass. */
+function keepsItsRows({ block, box, linesAt }: Item): boolean {
+  return block.flow !== undefined && linesAt(spanOf(box.left, box.width)).length === linesAt(round(box.width)).length
 }
 
-function place({ block, box, children, linesAt }: Item, parentX: number, parentY: number): Placed {
+function pinPercentages(item: Item, parent: Item): boolean {
+  const { box, block } = item
+  const asked = [WIDTH, HEIGHT].filter(
+    (axis) =>
+      !isWhole(box[axis.size]) &&
+      [block.props[axis.size], block.props[axis.least]].some(
+        (size) =>
+          typeof size === 'string' &&
+          Math.abs((parseFloat(size) / 100) * roomFor(item, parent, axis) - box[axis.size]) < EPSILON,
+      ),
+  )
+  for (const axis of asked) pin(item, parent, axis, floor(box[axis.size]))
+  return asked.length > 0
+}
+
+function pin({ node, block }: Item, parent: Item, axis: Axis, cells: number): void {
+  node[axis.set](cells)
+  if (block.props[axis.least] !== undefined) node[axis.setLeast](0)
+  if (isRow(parent.block) !== (axis === WIDTH)) return
+  node.setFlexGrow(0)
+  node.setFlexShrink(0)
+}
+
+/** What a child's percentage is of. For an absolute child, Yoga counts the padding in. */
+function roomFor(child: Item, { node, box, block }: Item, { size, edges }: Axis): number {
+  const room = box[size] - (borderOf(block.props.borderStyle) ? 2 : 0)
+  if (child.block.props.position === 'absolute') return room
+  return edges.reduce((left, edge) => left - node.getComputedPadding(edge), room)
+}
+
+/** The cell at which a parent starts, and how far down it is before rounding. */
+interface Origin {
+  x: number
+  y: number
+  top: number
+  /** Whether its children's widths round at their edges, so that each must start where another ends. */
+  hasShares: boolean
+}
+
+function place({ block, box, children, linesAt }: Item, origin: Origin): Placed {
   // Where centring leaves half a cell, text moves back and a box moves on.
-  const start = (at: number, size: number) => (block.flow && isWhole(size) ? floor(at) : round(at))
-  const extent = (at: number, size: number) => (isWhole(size) ? round(size) : round(at + size) - round(at))
-  const [x, y] = [parentX + start(box.left, box.width), parentY + start(box.top, box.height)]
-  const [width, height] = [extent(box.left, box.width), extent(box.top, box.height)]
+  const start = (at: number, isCentred: boolean) => (block.flow && isCentred ? floor(at) : round(at))
+  const x = origin.x + start(box.left, !origin.hasShares)
+  const y = origin.y + start(box.top, isWhole(box.height))
+  // A text in a squeezed Box has a row if the Box has one.
+  const top = origin.top + box.top
+  const [width, height] = [spanOf(box.left, box.width), spanOf(top, box.height)]
   const lines = block.flow && height > 0 ? linesAt(width) : []
-  const placed = children.map((child) => place(child, x, y))
+  const hasShares = children.some((child) => !isWhole(child.box.width))
+  const inner = { x, y, top: isWhole(box.height) ? 0 : top, hasShares }
+  const placed = children.map((child) => place(child, inner))
   const below = block.props.overflow === 'hidden' ? [] : placed
   const bottom = below.reduce((most, child) => Math.max(most, child.bottom), y + Math.max(height, lines.length))
   return { block, x, y, width, height, lines, children: placed, bottom }

@@ -7,6 +7,7 @@ import type { Drawing } from '../session/drawing.js'
 import { type Control, controlsOf } from './controls.js'
 import { type Act, blurred, focusOn, redrawn, scrolled, step, UNFOCUSED } from './focus.js'
 import { keyReader } from './keys.js'
+import { Pace } from './pace.js'
 import { cellCount, isPainterReady, loadPainter, type Look, type Sheet, sheetOf } from './painter.js'
 
 export interface TerminalViewOptions extends Look {
@@ -42,10 +43,12 @@ const RACES: readonly string[] = ['ELEMENT_NOT_DRAWN', 'DRAWING_UNMOUNTED', 'SES
 export async function createTerminalView(drawing: Drawing, options: TerminalViewOptions = {}): Promise<TerminalView> {
   const [content] = await Promise.all([import('./content.js'), loadPainter()])
   const readKeys = keyReader()
+  const pace = new Pace()
   let state = UNFOCUSED
   let drawn: { given: Trees; shown: Trees } | undefined
   let controls: Control[] = []
   let last: { sheet: Sheet; inputs: unknown[] } | undefined
+  let filled: { sheet: Sheet; scroll: number; lines: string[] } | undefined
   let toldProps = JSON.stringify(options.props)
   let toldSizes = new Map<string, string>()
 
@@ -64,6 +67,8 @@ export async function createTerminalView(drawing: Drawing, options: TerminalView
   function catchUp(): Trees {
     const given = { tree: drawing.tree, clients: drawing.clients }
     if (drawn?.given.tree === given.tree && drawn.given.clients === given.clients) return drawn.shown
+    // Keys go on acting on the tree that is shown.
+    if (drawn && pace.defers(() => options.onChange?.())) return drawn.shown
     const shown = options.mask ? mapText(given, options.mask) : given
     const before = controls
     controls = controlsOf(shown.tree, shown.clients)
@@ -81,7 +86,10 @@ export async function createTerminalView(drawing: Drawing, options: TerminalView
       send(loadPainter().then(options.onChange))
       return { page: 1, maxScroll: 0, regions: [], lines: () => [] }
     }
-    last = { inputs, sheet: sheetOf({ ...options, ...view, controls, state, columns, rows, content }) }
+    last = {
+      inputs,
+      sheet: pace.charge(() => sheetOf({ ...options, ...view, controls, state, columns, rows, content })),
+    }
     tellClients(last.sheet)
     return last.sheet
   }
@@ -119,7 +127,12 @@ export async function createTerminalView(drawing: Drawing, options: TerminalView
       const sheet = sheetAt(size.columns, size.rows)
       state = scrolled(state, sheet, sheet.ring)
       tellHooks(size.columns, size.rows)
-      return sheet.lines(state.scroll)
+      const { scroll } = state
+      // A host may ask for the lines on each of its own frames.
+      if (filled?.sheet !== sheet || filled.scroll !== scroll) {
+        filled = { sheet, scroll, lines: pace.charge(() => sheet.lines(scroll)) }
+      }
+      return [...filled.lines]
     },
     handleInput(input) {
       catchUp()

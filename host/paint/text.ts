@@ -1,5 +1,4 @@
 import stringWidth from 'string-width'
-import wrapAnsi from 'wrap-ansi'
 import { PLAIN, type Style } from './style.js'
 
 /** One visible character. Only `linesOf` makes these from a mod's text, so none is a control character. */
@@ -20,8 +19,6 @@ export interface Span {
 export type Flow = (width: number) => Line[]
 
 const TAB_STOP = 8
-/** How many rows of a long line are wrapped at a time. */
-const WRAPPED_ROWS = 6
 /** Intl.Segmenter takes quadratic time in a string's length, so it gets pieces. */
 const PIECE = 512
 /** The longest emoji has 15 UTF-16 units. Beyond this, it is a pile of accents that spills over other rows. */
@@ -65,7 +62,6 @@ function glyphOf(grapheme: string, style: Style): Glyph {
 }
 
 function printable(text: string): string {
-  if (SIMPLE.test(text)) return text
   return text
     .replace(INVISIBLE, '')
     .replace(UNSAFE, '\ufffd')
@@ -78,7 +74,7 @@ export function linesOf(spans: readonly Span[]): Line[] {
   let column = 0
   const lines = [line]
   for (const { text, style } of spans) {
-    for (const grapheme of graphemesOf(printable(text))) {
+    for (const grapheme of SIMPLE.test(text) ? text : graphemesOf(printable(text))) {
       if (grapheme === '\n') {
         lines.push((line = []))
         column = 0
@@ -124,37 +120,35 @@ export function hang(lines: readonly Line[], first: Line, rest = spaces(widthOf(
   return lines.map((line, index) => (index === 0 ? first : rest).concat(line))
 }
 
-/** Breaks at spaces, and inside a word only if it is longer than a row. */
+/**
+ * Breaks at spaces. A word that is longer than a row starts where it stands, and breaks wherever a row is full.
+ * A space that is pushed to the next row takes its cell there, but is not shown.
+ */
 export function wrap(line: Line, width: number): Line[] {
   if (widthOf(line) <= width) return [line]
   const rows: Line[] = []
-  for (let at = 0; at < line.length;) {
-    const end = at + WRAPPED_ROWS * Math.max(width, 1)
-    // wrap-ansi sees one letter for each cell, which it measures far faster than other scripts.
-    let standIn = ''
-    for (const glyph of line.slice(at, end)) standIn += glyph.char === ' ' ? ' ' : 'x'.repeat(glyph.width)
-    const broken = wrapAnsi(standIn, Math.max(width, 1), { hard: true, trim: false }).split('\n')
-    // The piece may have ended inside its last row.
-    if (end < line.length) broken.pop()
-    for (const { length } of broken.filter(Boolean)) {
-      const fitting = head(line.slice(at, at + length), length)
-      let row = fitting.length > 0 ? fitting : line.slice(at, at + 1)
-      // wrap-ansi may move an overlong word down, where Claude Code starts it on this row.
-      if (row.at(-1)?.char === ' ') row = row.concat(overlongStart(line, at + row.length, width - length, width))
-      rows.push(at > 0 && row[0]?.char === ' ' ? row.slice(1) : row)
-      at += row.length
-      // After that, or a break inside a wide glyph, the other breaks no longer hold.
-      if (widthOf(row) !== length) break
-    }
+  let [start, used] = [0, 0]
+  function endRow(at: number): void {
+    rows.push(line.slice(start > 0 && line[start]?.char === ' ' ? start + 1 : start, at))
+    start = at
+    used = 0
   }
+
+  for (let at = 0; at < line.length; at++) {
+    const glyph = line[at]!
+    const word = at > 0 && line[at - 1]!.char === ' ' ? wordWidth(line, at) : 0
+    const needed = word > 0 && word <= width ? word : glyph.width
+    if (used > 0 && used + needed > width) endRow(at)
+    used += glyph.width
+  }
+  endRow(line.length)
   return rows
 }
 
-/** The first `room` cells of the word at an index, if that word is wider than `width`. */
-function overlongStart(line: Line, at: number, room: number, width: number): Line {
-  const ahead = line.slice(at, at + width + 1)
-  const space = ahead.findIndex(({ char }) => char === ' ')
-  return widthOf(space < 0 ? ahead : ahead.slice(0, space)) > width ? head(ahead, room) : []
+function wordWidth(line: Line, start: number): number {
+  let width = 0
+  for (let at = start; at < line.length && line[at]!.char !== ' '; at++) width += line[at]!.width
+  return width
 }
 
 export function wrapped(lines: Line[]): Flow {
