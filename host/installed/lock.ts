@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { messageOf, ModError } from '../../runtime/base/errors.js'
 import { isPattern } from '../../runtime/contract/patterns.js'
 import { parseGrants } from '../effects/grants.js'
+import { valueSchema } from '../plugins/options.js'
 import { lockPath } from './home.js'
 import { readJson } from './read-json.js'
 
@@ -20,9 +21,7 @@ const placeSchema = z.lazy(() =>
   ]),
 )
 
-export const optionsSchema = z.lazy(() =>
-  z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.array(z.string()).readonly()])),
-)
+export const optionsSchema = z.lazy(() => z.record(z.string(), valueSchema))
 
 const modSchema = z.lazy(() => {
   const word = z.string().regex(/^[^\s@]+$/, 'expected a name without spaces or "@"')

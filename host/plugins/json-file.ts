@@ -1,6 +1,7 @@
 import { findNodeAtLocation, type ParseError, parseTree, printParseErrorCode, stripComments } from 'jsonc-parser'
 import type * as z from 'zod'
 import type { ErrorCode } from '../../runtime/base/codes/table.js'
+import { abridged } from '../../runtime/base/data.js'
 import { ModError, messageOf, type SourceLocation } from '../../runtime/base/errors.js'
 
 export type JsonPath = readonly PropertyKey[]
@@ -66,7 +67,7 @@ export class JsonFile {
   }
 
   fault(path: JsonPath, message: string, code: ErrorCode = this.source.code): ModError {
-    return new ModError(code, { plugin: this.source.plugin, at: this.locate(path), message })
+    return new ModError(code, { plugin: this.source.plugin, at: this.locate(path), message: abridged(message) })
   }
 
   /** Checks `value`, which stands at `path` in this file. */

@@ -30,7 +30,12 @@ export interface ResolvedOptions {
 
 type OptionRules = Pick<Profile, 'sensitiveOptions' | 'optionalChoices'>
 
-const valueSchema = z.lazy(() => z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]))
+export const valueSchema = z.lazy(() =>
+  z.union(
+    [z.string(), z.number(), z.boolean(), z.array(z.string()).readonly()],
+    'expected a string, number, boolean or list of strings',
+  ),
+)
 
 const userConfigSchema = z.lazy(() =>
   z.record(
@@ -118,7 +123,7 @@ export function resolveOptions(manifest: Manifest, layers: readonly unknown[], r
   return { options, fields, secrets: secrets.filter((secret) => secret !== ''), notices }
 }
 
-function misfitOf(field: OptionField, value: unknown): string | undefined {
+export function misfitOf(field: OptionField, value: unknown): string | undefined {
   if (value === '') return field.required ? 'is required' : undefined
   return TYPE_RULES[field.type](value, field)
 }

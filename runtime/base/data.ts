@@ -59,6 +59,12 @@ export function cut(text: string, chars: number): string {
   return text.length <= chars ? text : text.slice(0, chars).replace(/[\uD800-\uDBFF]$/, '')
 }
 
+/** A message without the middle of what it quotes, so that both its subject and its reason stay. */
+export function abridged(message: string): string {
+  if (message.length <= 1200) return message
+  return `${cut(message, 600)}…${message.slice(-500).replace(/^[\uDC00-\uDFFF]/, '')}`
+}
+
 /** Cut, with an ellipsis where something is left out. */
 export function shortened(text: string, chars: number): string {
   return text.length > chars ? `${cut(text, chars)}…` : text

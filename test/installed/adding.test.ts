@@ -182,3 +182,16 @@ test("a project's folder cannot stand in for the home", async () => {
   const env = { MOD_RUN_HOME: '', XDG_CONFIG_HOME: '.', HOME: folder() }
   expect((await cli(['list'], { cwd, env })).stdout).toContain('No mod is installed')
 })
+
+test('an answer that does not fit its option is asked for again', async () => {
+  const userConfig = { size: field({ type: 'number', required: true, max: 5 }) }
+  const { stdout } = await cli(['add', folder(plugin('a', DENIES('a'), { userConfig }))], typing('9\r3\ry\r'))
+  expect(stdout).toContain('size must be at most 5.')
+  expect(await listed()).toMatchObject([{ options: { size: 3 } }])
+})
+
+test("a flag's value cannot pass for a grant", async () => {
+  const source = folder(plugin('a', DENIES('a'), TOKEN))
+  expect((await cli(['add', source, '--yes', '--option', '--allow-all', 'token=1'])).status).toBe(2)
+  expect(existsSync(here.home)).toBe(false)
+})

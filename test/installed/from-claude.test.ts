@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { cli, slash } from '../cli/support.js'
 import { folder, write } from '../support/folders.js'
-import { add, listed, names, plugin, publish, runInstalled, shop, under } from './support.js'
+import { add, DENIES, listed, names, plugin, publish, runInstalled, shop, under } from './support.js'
 
 const field = (more) => ({ type: 'string', title: 'Title', description: 'About', ...more })
 
@@ -76,4 +76,14 @@ test('names choose among the enabled plugins', async () => {
   claudeHome({ a: plugin('a'), b: plugin('b') }, { enabledPlugins }, { source: 'github', repo: 'me/shop' })
   await add('--from-claude', 'b')
   expect(await names()).toEqual(['b'])
+})
+
+test.each([
+  ['4', 'The option "size" must be a number. Give --option a.size=VALUE.'],
+  [null, 'options.size: expected a string, number, boolean or list of strings'],
+])('an option of %j in the settings says what is wrong with it', async (size, message) => {
+  const plugins = { a: plugin('a', DENIES('a'), { userConfig: { size: field({ type: 'number' }) } }) }
+  const settings = { enabledPlugins: { 'a@shop': true }, pluginConfigs: { 'a@shop': { options: { size } } } }
+  claudeHome(plugins, settings, { source: 'github', repo: 'me/shop' })
+  expect((await cli(['add', '--from-claude', '--yes'])).stderr).toContain(message)
 })

@@ -6,11 +6,11 @@ import { LINE_HELP } from '../../dev/help.js'
 import { LiveFrontend } from '../../dev/live-frontend.js'
 import { PipedFrontend } from '../../dev/piped-frontend.js'
 import { isPluginFolder } from '../../testing/find-tests.js'
-import { grantFlagHelp, strayListHint, takeGrantFlags } from '../base/grant-flags.js'
+import { grantFlagHelp, strayListHint, parseWithGrants } from '../base/grant-flags.js'
 import { section } from '../base/help.js'
 import type { Command, Io } from '../base/io.js'
 import { isFolder, readRunningFlags, RUNNING_FLAGS, RUNNING_HELP, sessionSetup } from '../base/session-flags.js'
-import { EXIT, parseFlags, usageError } from '../base/usage.js'
+import { EXIT, usageError } from '../base/usage.js'
 
 export const command: Command = {
   help: [
@@ -24,8 +24,7 @@ export const command: Command = {
 }
 
 async function run(args: string[], io: Io): Promise<number> {
-  const { grants, rest } = takeGrantFlags(args)
-  const { values: flags, positionals } = parseFlags(rest, RUNNING_FLAGS)
+  const { grants, values: flags, positionals } = parseWithGrants(args, RUNNING_FLAGS)
   // Started in a home folder by mistake, it would watch all of that.
   if (positionals.length === 0 && !isPluginFolder('.'))
     throw usageError('This folder holds no plugin. Name one, or write one with mod-run init NAME.')

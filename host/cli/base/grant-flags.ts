@@ -2,23 +2,28 @@ import { parseArgs } from 'node:util'
 import { ModError } from '../../../runtime/base/errors.js'
 import { GRANT_FLAGS, type Grants, mergeGrants, parseGrants } from '../../effects/grants.js'
 import { didYouMean } from '../../base/suggest.js'
-import { usageError } from './usage.js'
+import { type Flags, type Parsed, parseFlags, usageError } from './usage.js'
 
 const PREFIX = '--allow-'
 
-/** Takes every `--allow-NAME[=LIST]` out of `args`. A strict parseArgs has no flag whose value is optional. */
-export function takeGrantFlags(
+export function parseWithGrants<const Options extends Flags>(
   args: readonly string[],
-  except: readonly string[] = [],
-): { grants: Grants; rest: string[] } {
-  const { tokens } = parseArgs({ args: [...args], strict: false, tokens: true })
+  options: Options,
+): Parsed<Options> & { grants: Grants } {
+  const { grants, rest } = takeGrantFlags(args, options)
+  return { ...parseFlags(rest, options), grants }
+}
+
+/** Takes every `--allow-NAME[=LIST]` out of `args`. A strict parseArgs has no flag whose value is optional. */
+export function takeGrantFlags(args: readonly string[], options: Flags = {}): { grants: Grants; rest: string[] } {
+  // With the other flags known, the value of one cannot pass for a grant.
+  const { tokens } = parseArgs({ args: [...args], options, strict: false, tokens: true })
   const flags = tokens.flatMap((token) =>
-    token.kind === 'option' && token.rawName.startsWith(PREFIX) && !except.includes(token.rawName) ? [token] : [],
+    token.kind === 'option' && token.rawName.startsWith(PREFIX) && !Object.hasOwn(options, token.name) ? [token] : [],
   )
-  return {
-    grants: flags.map(({ rawName, value }) => grantOf(rawName, value)).reduce(mergeGrants, {}),
-    rest: args.filter((_arg, position) => !flags.some(({ index }) => index === position)),
-  }
+  const grants = flags.map(({ rawName, value }) => grantOf(rawName, value)).reduce(mergeGrants, {})
+  const rest = args.filter((_arg, position) => !flags.some(({ index }) => index === position))
+  return { grants, rest }
 }
 
 /** For a command line that makes no sense: `--allow-read docs` may have been meant as `--allow-read=docs`. */

@@ -4,8 +4,8 @@ import { didYouMean } from '../../base/suggest.js'
 
 export const EXIT = { ok: 0, failed: 1, badInput: 2, notLoaded: 3 } as const
 
-type Flags = NonNullable<ParseArgsConfig['options']>
-type Parsed<Options extends Flags> = ReturnType<typeof parseArgs<{ options: Options; allowPositionals: true }>>
+export type Flags = NonNullable<ParseArgsConfig['options']>
+export type Parsed<Options extends Flags> = ReturnType<typeof parseArgs<{ options: Options; allowPositionals: true }>>
 
 export function usageError(message: string): ModError {
   return new ModError('USAGE', { message })

@@ -5,13 +5,13 @@ import { readLock } from '../../installed/lock.js'
 import { claudeContents } from '../../installed/sources/claude.js'
 import { parseSource } from '../../installed/sources/place.js'
 import { openContents, type SourceContents } from '../../installed/sources/contents.js'
-import { strayListHint, takeGrantFlags } from '../base/grant-flags.js'
+import { strayListHint, parseWithGrants } from '../base/grant-flags.js'
 import { section } from '../base/help.js'
 import { CONSENT_FLAGS, CONSENT_HELP, installWithConsent } from './consent.js'
 import { InstallJob } from './job.js'
 import { assignOptions } from './options.js'
 import type { Command, Io } from '../base/io.js'
-import { parseFlags, usageError } from '../base/usage.js'
+import { usageError } from '../base/usage.js'
 
 export const command: Command = {
   help: [
@@ -28,8 +28,11 @@ export const command: Command = {
 }
 
 async function run(args: string[], io: Io): Promise<number> {
-  const { grants, rest } = takeGrantFlags(args)
-  const { values: flags, positionals } = parseFlags(rest, {
+  const {
+    grants,
+    values: flags,
+    positionals,
+  } = parseWithGrants(args, {
     ...CONSENT_FLAGS,
     guard: { type: 'boolean' },
     'from-claude': { type: 'boolean' },
@@ -87,7 +90,7 @@ function keysOf(names: readonly string[], contents: SourceContents, hint: string
   if (names.length === 0) throw usageError(`This source is a marketplace. Name what to add after it. ${choice}`)
   const found = names.map((name) => {
     const [entry = '', marketplace] = name.split('@')
-    const key = contents.find(entry, marketplace)
+    const key = contents.find(entry, marketplace) ?? keys.find((listed) => listed === name)
     if (key !== undefined) return key
     throw usageError(`There is no plugin "${name}".${hint ? ` ${hint}` : didYouMean(name, keys) || ` ${choice}`}`)
   })

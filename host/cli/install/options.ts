@@ -2,7 +2,7 @@ import { messageOf, ModError } from '../../../runtime/base/errors.js'
 import { PROFILES } from '../../../runtime/contract/profiles.js'
 import { didYouMean } from '../../base/suggest.js'
 import type { Change, Group } from '../../installed/changes/gather.js'
-import { type Options, resolveOptions } from '../../plugins/options.js'
+import { misfitOf, type Options, resolveOptions } from '../../plugins/options.js'
 import type { InstallJob } from './job.js'
 import { readOptionValue } from '../base/option-values.js'
 import { usageError } from '../base/usage.js'
@@ -61,6 +61,13 @@ export async function completeOptions(change: Change, job: InstallJob): Promise<
     else io.stderr.notice({ code: 'OPTION_NOT_IMPORTED', plugin: mod.name, message })
   }
   if (optionFields.size === 0) return
+  // The value may be Claude Code's or an older version's, so the manifest is not the place to look.
+  for (const [key, field] of optionFields) {
+    const misfit = Object.hasOwn(mod.options, key) && !field.options && misfitOf(field, mod.options[key])
+    if (!misfit) continue
+    const message = `The option "${key}" ${misfit}. Give --option ${mod.name}.${key}=VALUE.`
+    throw new ModError('OPTIONS_INVALID', { plugin: mod.name, message })
+  }
   for (const notice of resolveOptions(manifest, [mod.options], PROFILES.claude).notices) io.stderr.notice(notice)
 }
 
@@ -75,7 +82,10 @@ async function askFor(key: string, { mod, optionFields }: Change, { questions, i
     if (text === '' && !field.required) return
     if (text === '' || field.options?.includes(text) === false) continue
     try {
-      mod.options[key] = readOptionValue(key, text, field)
+      const value = readOptionValue(key, text, field)
+      const misfit = misfitOf(field, value)
+      if (misfit) throw usageError(`${key} ${misfit}.`)
+      mod.options[key] = value
       return
     } catch (error) {
       io.stdout.line('  ', ['yellow', messageOf(error)])

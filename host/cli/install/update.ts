@@ -4,13 +4,13 @@ import { dependsOn, type LockedMod, readLock } from '../../installed/lock.js'
 import { addressOf } from '../../installed/sources/place.js'
 import { openContents, type SourceContents } from '../../installed/sources/contents.js'
 import { consumersFirst } from '../../plugins/dependencies.js'
-import { takeGrantFlags } from '../base/grant-flags.js'
+import { parseWithGrants } from '../base/grant-flags.js'
 import { section } from '../base/help.js'
 import { CONSENT_FLAGS, CONSENT_HELP, installWithConsent } from './consent.js'
 import { InstallJob } from './job.js'
 import { assignOptions } from './options.js'
 import type { Command, Io } from '../base/io.js'
-import { parseFlags, usageError } from '../base/usage.js'
+import { usageError } from '../base/usage.js'
 
 export const command: Command = {
   help: [
@@ -23,8 +23,7 @@ export const command: Command = {
 }
 
 async function run(args: string[], io: Io): Promise<number> {
-  const { grants, rest } = takeGrantFlags(args)
-  const { values: flags, positionals: names } = parseFlags(rest, CONSENT_FLAGS)
+  const { grants, values: flags, positionals: names } = parseWithGrants(args, CONSENT_FLAGS)
   if (names.length !== 1 && (flags.option || Object.keys(grants).length > 0)) {
     throw usageError('--option and --allow-… are for one mod: mod-run update NAME --option KEY=VALUE')
   }

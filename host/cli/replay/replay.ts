@@ -8,12 +8,12 @@ import type { RecordingHeader } from '../../recording/format.js'
 import { readRecording } from '../../replay/read.js'
 import { replay } from '../../replay/replay.js'
 import { createHost } from '../../session/host.js'
-import { takeGrantFlags } from '../base/grant-flags.js'
+import { parseWithGrants } from '../base/grant-flags.js'
 import { section } from '../base/help.js'
 import type { Command, Io } from '../base/io.js'
 import { ReplayReport } from './report.js'
 import { applyPluginFlags, SESSION_FLAGS, sessionSetup } from '../base/session-flags.js'
-import { EXIT, parseFlags, usageError } from '../base/usage.js'
+import { EXIT, usageError } from '../base/usage.js'
 
 const FLAGS = {
   option: SESSION_FLAGS.option,
@@ -42,8 +42,7 @@ export const command: Command = {
 }
 
 async function run(args: string[], { stdout, stderr }: Io): Promise<number> {
-  const { grants, rest } = takeGrantFlags(args)
-  const { values: flags, positionals } = parseFlags(rest, FLAGS)
+  const { grants, values: flags, positionals } = parseWithGrants(args, FLAGS)
   const [file, ...dirs] = positionals
   if (file === undefined) throw usageError('Name a recording, and then any plugin folders to try on it.')
   const { header, lines } = await readRecording(file)

@@ -5,10 +5,10 @@ import { discoverPlugins, type PluginSpec } from '../../plugins/discover.js'
 import { findPlugin } from '../../plugins/plugin.js'
 import type { UnavailableGuard } from '../../session/options.js'
 import { type FileEvent, readEventFile } from './event-file.js'
-import { strayListHint, takeGrantFlags } from '../base/grant-flags.js'
+import { strayListHint, parseWithGrants } from '../base/grant-flags.js'
 import type { Io } from '../base/io.js'
 import { isFolder, readRunningFlags, RUNNING_FLAGS, type SessionSetup, sessionSetup } from '../base/session-flags.js'
-import { parseFlags, usageError } from '../base/usage.js'
+import { usageError } from '../base/usage.js'
 
 const RUN_FLAGS = {
   ...RUNNING_FLAGS,
@@ -42,8 +42,7 @@ export async function readRunPlan(args: string[], io: Io): Promise<RunPlan> {
 }
 
 async function read(args: string[], io: Io): Promise<RunPlan> {
-  const { grants, rest } = takeGrantFlags(args)
-  const { values: flags, positionals } = parseFlags(rest, RUN_FLAGS)
+  const { grants, values: flags, positionals } = parseWithGrants(args, RUN_FLAGS)
   const { dialect } = readRunningFlags(flags)
   if (flags.record === '') throw usageError('--record takes the name of a new file.')
   const hasOtherHooks = Boolean(flags.installed ?? flags.settings ?? flags['workspace-settings'])
@@ -69,7 +68,7 @@ async function read(args: string[], io: Io): Promise<RunPlan> {
 /** Whether this is a command line of the main job, with a plugin folder first and an event file last. */
 export function namesPluginAndEventFile(args: string[]): boolean {
   try {
-    const { dirs, eventFile } = splitOperands(parseFlags(takeGrantFlags(args).rest, RUN_FLAGS).positionals, false)
+    const { dirs, eventFile } = splitOperands(parseWithGrants(args, RUN_FLAGS).positionals, false)
     if (eventFile !== '-' && !existsSync(eventFile)) return false
     const setup = sessionSetup(dirs, {}, {})
     for (const plugin of setup.plugins) findPlugin(plugin, setup)

@@ -12,9 +12,9 @@ import { digestOfToken, type TokenDigest } from '../../service/entrance.js'
 import type { Address } from '../../service/listener.js'
 import { HOOK_KINDS } from '../../service/policy.js'
 import type { ServiceSettings } from '../../service/service.js'
-import { takeGrantFlags } from '../base/grant-flags.js'
+import { parseWithGrants } from '../base/grant-flags.js'
 import { readText } from '../base/input-file.js'
-import { oneOf, parseFlags, usageError } from '../base/usage.js'
+import { oneOf, usageError } from '../base/usage.js'
 
 export interface ServePlan {
   settings: ServiceSettings
@@ -64,8 +64,7 @@ const FLAGS = {
 const OF_TENANTS = ['plugins-root', 'tiers', 'client-hooks', 'trust-hooks', 'record-dir'] as const
 
 export function readServeFlags(args: readonly string[]): ServePlan | 'schema' {
-  const { grants, rest } = takeGrantFlags(args, ['--allow-origin'])
-  const { values, positionals } = parseFlags(rest, FLAGS)
+  const { grants, values, positionals } = parseWithGrants(args, FLAGS)
   if (positionals.length > 0)
     throw usageError(`serve takes no "${positionals[0]}". Name folders of plugins with --plugins-root.`)
   if (values.schema) return 'schema'

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { isRecord } from '../../../runtime/base/equal.js'
 import { ModError } from '../../../runtime/base/errors.js'
@@ -109,6 +109,10 @@ export async function compile(compiler: CompilePool, name: string, root: string,
 }
 
 function copyAside(offer: Offer, dir: string, { home, downloads }: InstallContext): string[] {
+  if (readdirSync(offer.dir).length === 0) {
+    const message = `${addressOf(offer.origin)} is empty. If it is a git submodule, add its own repository.`
+    throw new ModError('PLUGIN_NOT_FOUND', { message })
+  }
   const hasManifest = MANIFESTS.some((file) => existsSync(join(offer.dir, file)))
   if (!hasManifest && offer.entry === undefined && !existsSync(join(offer.dir, 'hooks/hooks.json'))) {
     const message = `${addressOf(offer.origin)} has neither a plugin nor a marketplace: there is no .claude-plugin/.`

@@ -9,7 +9,7 @@ import { optionsSchema, type Place } from '../lock.js'
 import { readJson } from '../read-json.js'
 import { Catalog } from './catalog.js'
 import type { Downloads } from './downloads.js'
-import { beneath, checked, gitUrlOf, sourceError } from './place.js'
+import { beneath, checked, gitUrlOf, localPlace, sourceError } from './place.js'
 import { catalogIn, type Offer, openContents, type SourceContents } from './contents.js'
 
 const CODE = 'CLAUDE_HOME_INVALID'
@@ -99,8 +99,7 @@ function read<Schema extends z.ZodType>(path: string, schema: Schema): z.output<
 /** A catalog that was fetched as one file is followed through Claude Code's copy of it. */
 function placeOf({ source: { source: kind, repo, url, ref, path }, installLocation }: Marketplace): Place {
   if (kind === 'github' || kind === 'git') return checked({ kind: 'git', url: gitUrlOf(repo ?? url ?? ''), ref })
-  const local = resolve((kind === 'url' ? undefined : path) ?? installLocation)
-  return { kind: 'folder', path: existsSync(local) ? realpathSync(local) : local }
+  return localPlace(resolve((kind === 'url' ? undefined : path) ?? installLocation))
 }
 
 function catalogOf({ installLocation }: Marketplace, source: Place): Catalog | undefined {

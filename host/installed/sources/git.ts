@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs'
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import rcompare from 'semver/functions/rcompare.js'
 import satisfies from 'semver/functions/satisfies.js'
@@ -19,6 +19,8 @@ function git(args: string[], setting: ToolSetting): Promise<string> {
     GIT_ALLOW_PROTOCOL: setting.env.GIT_ALLOW_PROTOCOL ?? 'file:git:http:https:ssh',
     GIT_DIR: join(setting.cwd, 'git'),
     GIT_TERMINAL_PROMPT: '0',
+    // Two of its messages are read here.
+    LANGUAGE: 'en',
     // A partial clone on this machine would fetch what it lacks, with commands from its own settings.
     GIT_NO_LAZY_FETCH: '1',
   }
@@ -28,13 +30,28 @@ function git(args: string[], setting: ToolSetting): Promise<string> {
 /** Writes the files of one commit, without submodules, into a new folder in `setting.cwd`. */
 export async function checkOut(place: GitPlace, setting: ToolSetting): Promise<{ root: string; commit: string }> {
   const root = join(setting.cwd, 'files')
-  await git(['init', '--quiet', '--bare', '--template='], setting)
-  for (const folder of [root, join(setting.cwd, 'git/info')]) mkdirSync(folder, { recursive: true })
-  writeFileSync(join(setting.cwd, 'git/info/attributes'), ATTRIBUTES)
-  const revision = await fetch(place, setting)
+  mkdirSync(root)
+  await init('sha1', setting)
+  const revision = await fetch(place, setting).catch(async (error: unknown) => {
+    if (!messageOf(error).includes('mismatched algorithms')) throw error
+    await init('sha256', setting)
+    return fetch(place, setting)
+  })
   const commit = (await git(['rev-parse', '--verify', `${revision}^{commit}`], setting)).trim()
   await git([`--work-tree=${root}`, 'read-tree', '--reset', '-u', '--no-recurse-submodules', commit], setting)
   return { root, commit }
+}
+
+/** A repository can fetch only from one with the same hash, whatever the person's default for new ones is. */
+async function init(hash: 'sha1' | 'sha256', setting: ToolSetting): Promise<void> {
+  const folder = join(setting.cwd, 'git')
+  rmSync(folder, { recursive: true, force: true })
+  await git(['init', '--quiet', '--bare', '--template='], {
+    ...setting,
+    env: { ...setting.env, GIT_DEFAULT_HASH: hash },
+  })
+  mkdirSync(join(folder, 'info'), { recursive: true })
+  writeFileSync(join(folder, 'info/attributes'), ATTRIBUTES)
 }
 
 /** Returns a name for what was fetched. */
@@ -44,7 +61,7 @@ async function fetch({ url, ref = 'HEAD' }: GitPlace, setting: ToolSetting): Pro
     await git([...command, '--depth=1', '--', url, ref], setting)
   } catch (error) {
     // A short commit is found only in the whole history, and a plain file server makes no shallow copies.
-    const isCommit = /^[0-9a-f]{7,40}$/.test(ref)
+    const isCommit = /^[0-9a-f]{7,64}$/.test(ref)
     if (!isCommit && !messageOf(error).includes('shallow')) throw error
     await git([...command, '--', url, isCommit ? '+refs/*:refs/fetched/*' : ref], setting)
     if (isCommit) return ref

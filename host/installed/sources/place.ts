@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { isAbsolute, posix, resolve } from 'node:path'
 import validRange from 'semver/ranges/valid.js'
+import { abridged } from '../../../runtime/base/data.js'
 import { ModError } from '../../../runtime/base/errors.js'
 import { expandHome } from '../../effects/access/scopes.js'
 import { pathInside } from '../../plugins/plugin-folder.js'
@@ -18,18 +19,24 @@ const NPM_PACKAGE = /^(?:@\w[\w.-]*\/)?\w[\w.-]*$/
 const NPM_TAG = /^[a-z][\w-]*$/i
 
 export function sourceError(message: string): ModError {
-  return new ModError('SOURCE_INVALID', { message })
+  return new ModError('SOURCE_INVALID', { message: abridged(message) })
 }
 
 /** What a person typed: a path that exists, a git URL with `#ref`, or `owner/repo` with `@ref` or `#ref`. */
 export function parseSource(text: string, cwd: string): Place {
   const path = resolve(cwd, expandHome(text))
-  if (text !== '' && existsSync(path)) return { kind: 'folder', path: realpathSync(path) }
+  if (text !== '' && existsSync(path)) return localPlace(path)
   const [, repo = '', repoRef] = /^([^@#]*)(?:[@#](.*))?$/s.exec(text) ?? []
   if (GITHUB_REPO.test(repo)) return checked({ kind: 'git', url: gitUrlOf(repo), ref: repoRef })
   const [, url = '', ref] = /^([^#]*)(?:#(.*))?$/s.exec(text) ?? []
   if (url.includes(':') && !isAbsolute(text)) return checked({ kind: 'git', url, ref })
   throw sourceError(`There is no folder "${text}". A source is a folder, a git URL, or owner/repo on GitHub.`)
+}
+
+/** A manifest or catalog in its usual place stands for its folder, so that both spellings are one source. */
+export function localPlace(path: string): Place {
+  const folder = path.replace(/[\\/]\.claude-plugin(?:[\\/](?:plugin|marketplace)\.json)?$/, '')
+  return { kind: 'folder', path: existsSync(folder) ? realpathSync(folder) : folder }
 }
 
 export function gitUrlOf(repoOrUrl: string): string {
