@@ -1,5 +1,6 @@
 import { cut, defined, toJson } from '../../runtime/base/data.js'
 import type { ConversationState } from './state.js'
+import type { Question } from './types.js'
 import type { GateHost } from './verdict.js'
 
 const SHOWN_INPUT_CHARS = 2000
@@ -16,8 +17,14 @@ export function permissionsOf(state: ConversationState): Omit<GateHost, 'execute
           ? `${cut(input, SHOWN_INPUT_CHARS)}… (${input.length} characters in all)`
           : input
       const question = [context.reason, `Allow ${call.tool} ${shown}?`].filter(Boolean).join('\n')
-      const options = ['Yes', 'No']
-      return (await agent.ask?.({ question, header: 'Permission', options, multiSelect: false }, context)) === 'Yes'
+      const asked: Question = {
+        question,
+        header: 'Permission',
+        options: ['Yes', 'No'],
+        multiSelect: false,
+        isPermission: true,
+      }
+      return (await agent.ask?.(asked, context)) === 'Yes'
     })
   // A guard compares resolved paths, and nothing can resolve one in the middle of a chain.
   const validate: GateHost['validate'] = (call, context) =>

@@ -73,6 +73,8 @@ export interface Question {
   header: string
   options: string[]
   multiSelect: boolean
+  /** It stands in for `approve`, so only one of the options is an answer. A mod's own question never has this. */
+  isPermission?: true
 }
 
 /** The tokens of one request. `input_tokens` leaves out those of the cache. */

@@ -21,8 +21,9 @@ export function standIns(inbox: Inbox, out: Terminal): Pick<Agent, 'ask' | 'comp
 
   return {
     async ask(question, { signal }) {
-      const { header, options, multiSelect } = question
-      const how = `Type ${multiSelect ? 'numbers with commas' : 'a number'} or your own answer. An empty line dismisses it.`
+      const { header, options, multiSelect, isPermission } = question
+      const own = isPermission ? '' : ' or your own answer'
+      const how = `Type ${multiSelect ? 'numbers with commas' : 'a number'}${own}. An empty line dismisses it.`
       const notes = [...options.map((label, index) => `${index + 1}. ${label}`), how]
       const typed = await put('asks', [header, question.question].filter(Boolean).join(': '), notes, signal)
       return typed ? chosen(typed, question) : undefined

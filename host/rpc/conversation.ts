@@ -126,7 +126,14 @@ export const CONVERSATION_METHODS = {
 
 export const AGENT_CALLBACKS = {
   'agent.ask': method(
-    z.object({ session, question: text, header: text, options: z.array(text), multiSelect: flag }),
+    z.object({
+      session,
+      question: text,
+      header: text,
+      options: z.array(text),
+      multiSelect: flag,
+      isPermission: z.literal(true).optional(),
+    }),
     text.nullable(),
   ),
   'agent.complete': method(z.object({ session, request: answer }), reply),

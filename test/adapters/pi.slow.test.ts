@@ -38,6 +38,7 @@ const TOUR = modFiles(
   on('command.run', { command: 'tour' }, async ($, e) => {
     if (e.args === 'pane') await $.ui.open({ id: 'p', title: 'Tour', focus: true })
     if (e.args === 'focus') return { text: (await $.ui.focus({ requestId: 'p', key: 'b' })).deny ?? 'Moved.' }
+    if (e.args === 'may') return { text: await $.ui.ask('May I?', { header: 'Permission', options: ['Yes', 'No'] }) }
     if (e.args === 'fill') await $.prompt.fill({ text: '!', mode: 'append' })
     if (e.args === 'toast') $.ui.toast('\\x1b[2JHello')
     return { text: e.args === 'ask' ? await $.ui.ask('Which?', ['Red', 'Blue']) : 'Done.' }
@@ -144,6 +145,17 @@ test.each([
   await using pi = await piSession(root, { mode, choose: (_, options) => options[choice] })
   const answer = await pi.fire('tool_call', { toolName: 'read', toolCallId: 'c', input: { path: 'a' } })
   expect(answer?.block).toBe(block)
+})
+
+test("a mod's question takes a free answer whatever its header, and a question of permission does not", async () => {
+  const offered = []
+  await using pi = await piSession(root, { choose: (_, options) => void offered.push(options) })
+  await pi.seen.commands.tour.handler('may').catch(() => {})
+  await pi.fire('tool_call', { toolName: 'read', toolCallId: 'c', input: { path: 'a' } })
+  expect(offered).toEqual([
+    ['1. Yes', '2. No', 'Something else…'],
+    ['1. Yes', '2. No'],
+  ])
 })
 
 test('a command asks, toasts as plain text, and fills the editor', async () => {

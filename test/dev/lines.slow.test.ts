@@ -93,6 +93,11 @@ test('the next lines answer for the person, the model and a tool that a mod call
   expect((await piped(dir, 'go', '2')).stdout).toContain('--allow-model')
 })
 
+test('a question of permission offers no free answer', async () => {
+  const dir = mod('careful', `on('tool.check', () => ({ decision: 'ask' }))`)
+  expect((await piped(dir, '!ls', '1')).stdout).toMatch(/Type a number\. An empty[^]*Bash would run/)
+})
+
 test("a mod's tool, its part of the system prompt and its prompts show", async () => {
   const dir = mod(
     'helper',

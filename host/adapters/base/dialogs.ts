@@ -12,7 +12,7 @@ export interface Dialogs {
 
 /** Puts a question of any kind through them. */
 export async function ask(ui: Dialogs, asked: Question, signal: AbortSignal): Promise<string | undefined> {
-  const { header, options, multiSelect } = asked
+  const { header, options, multiSelect, isPermission } = asked
   const title = safeText(header ? `${header}: ${asked.question}` : asked.question)
   const picked = new Set<string>()
   for (;;) {
@@ -20,7 +20,7 @@ export async function ask(ui: Dialogs, asked: Question, signal: AbortSignal): Pr
       const mark = multiSelect ? `[${picked.has(option) ? 'x' : ' '}]` : `${index + 1}.`
       return `${mark} ${safeText(option).replace(/\s+/g, ' ')}`
     })
-    const more = header === 'Permission' ? [] : multiSelect ? [OTHER, DONE] : [OTHER]
+    const more = isPermission ? [] : multiSelect ? [OTHER, DONE] : [OTHER]
     const choice = await ui.select(title, [...labels, ...more], { signal })
     if (choice === undefined) return undefined
     if (choice === DONE) return [...picked].join(', ')
