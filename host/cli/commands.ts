@@ -75,7 +75,7 @@ export const COMMANDS: readonly CommandRow[] = [
   },
   {
     name: 'check',
-    usage: '<plugin-dir>...',
+    usage: '[plugin-dir...]',
     summary: 'Report errors, footprint and grants; runs no mod code',
     load: () => import('./check/check.js'),
     isReserved: true,

@@ -21,23 +21,29 @@ const BAD_INPUT = new Set([
 
 /** Runs one command line, and resolves to its exit status. */
 export async function main(args: string[], io: Io, commands: readonly CommandRow[] = COMMANDS): Promise<number> {
+  let named: CommandRow | undefined
   try {
-    return await run(args, io, commands)
+    named = await commandNamedIn(args, commands)
+    return await run(args, io, commands, named)
   } catch (error) {
     io.stderr.error(error)
     if (!(error instanceof ModError)) return EXIT.failed
-    if (error.code === 'USAGE') io.stderr.line(['dim', 'See mod-run --help.'])
+    if (error.code === 'USAGE') io.stderr.line(['dim', `See mod-run ${named ? `${named.name} ` : ''}--help.`])
     return BAD_INPUT.has(error.code) ? EXIT.badInput : EXIT.notLoaded
   }
 }
 
-async function run(args: string[], io: Io, commands: readonly CommandRow[]): Promise<number> {
+async function run(
+  args: string[],
+  io: Io,
+  commands: readonly CommandRow[],
+  named: CommandRow | undefined,
+): Promise<number> {
   const flags = args.includes('--') ? args.slice(0, args.indexOf('--')) : args
   if (flags.includes('--version') || flags.includes('-v')) {
     io.stdout.line(VERSION)
     return EXIT.ok
   }
-  const named = await commandNamedIn(args, commands)
   const row = named ?? RUN
   if (args.length === 0 || flags.includes('--help') || flags.includes('-h')) {
     for (const line of await helpOf(row, commands)) (args.length === 0 ? io.stderr : io.stdout).line(line)

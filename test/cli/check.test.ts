@@ -68,3 +68,8 @@ test('classic hooks are listed, and a malformed one is a warning', async () => {
     { classicHooks: ['Stop'], warnings: [{ code: 'HOOK_CONFIG_INVALID' }] },
   ])
 })
+
+test('with no folder named, the current one is checked', async () => {
+  const { status, lines } = await cli(['check', '--json'], { cwd: mod('here', '') })
+  expect([status, lines]).toMatchObject([0, [{ plugin: 'here', loads: true }]])
+})

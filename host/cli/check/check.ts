@@ -1,3 +1,4 @@
+import { isPluginFolder } from '../../testing/find-tests.js'
 import { CompilePool } from '../../pool/compile-pool.js'
 import { type CheckReport, checkPlugins } from './plugins.js'
 import { showCheck } from './report.js'
@@ -30,10 +31,11 @@ async function run(args: string[], { stdout }: Io): Promise<number> {
     agent: { type: 'string' },
     strict: { type: 'boolean' },
   })
-  if (positionals.length === 0) throw usageError('Name a plugin folder to check: mod-run check <plugin-dir>...')
+  if (positionals.length === 0 && !isPluginFolder('.'))
+    throw usageError('This folder holds no plugin. Name one to check: mod-run check <plugin-dir>...')
   const agent =
     values.agent === undefined ? undefined : (await import('../../adapters/agents.js')).agentNamed(values.agent)
-  const setup = sessionSetup(positionals, values, {})
+  const setup = sessionSetup(positionals.length > 0 ? positionals : ['.'], values, {})
   const compiler = new CompilePool({ cache: undefined })
   let reports: CheckReport[]
   try {
