@@ -25,6 +25,7 @@ const VERDICTS: Record<DifferenceKind, string> = {
 /** The session's own questions, in a reader's words. */
 const ASKED_OF: Record<string, string> = {
   execute: 'run the tool',
+  validate: 'have the host check the arguments',
   approve: 'ask the person',
   permission: "ask the host's permission",
   hooks: 'run classic hooks',
