@@ -77,10 +77,11 @@ async function examine(attempt: Attempt): Promise<Verdict> {
 /** Has the guards on PreToolUse judge arguments that somebody else has put in. Gives their question, if they have one. */
 async function askGuardsAgain(attempt: Attempt, isRewritten: boolean): Promise<{ reason?: string } | undefined> {
   const { guards, call, rules } = attempt
-  const isOwn = isSameData(guards.rewrite?.input, call.input)
+  const isKept = isSameData(guards.rewrite?.input, call.input)
+  const isOwn = isKept && guards.rewrite?.isOwn
   const asked = guards.askedBy === undefined ? undefined : {}
   // An answer that repeats the old arguments undoes a guard's rewrite, although it changes nothing.
-  if (!isRewritten && (isOwn || !guards.rewrite)) return asked
+  if (!isRewritten && (isKept || !guards.rewrite)) return asked
   attempt.rewriter = attempt.author
   const { deny, ask } = await attempt.fireAtGuards('PreToolUse', {}, isOwn ? guards.rewrite?.guard : undefined)
   if (typeof deny === 'string') throw new Stopped('denied', tagged(deny, rules))

@@ -1,6 +1,7 @@
 import { ENGINE_ORIGIN, type Fields, type Tier, TIERS } from '../contract/rows/row.js'
 import type { Emit } from '../base/ops.js'
 import type { Cancel } from '../base/cancel.js'
+import type { HookReply } from '../wire/guest-messages.js'
 
 /** An entry of `next.trace`, without its place. */
 export interface Step {
@@ -13,6 +14,9 @@ export interface Step {
   received: Fields
   returned?: unknown
 }
+
+/** Whether a hook's answer is that of its `next`, as opposed to one of its own that says the same. */
+export type Passing = Pick<HookReply, 'isPassedOn' | 'isForwarded'>
 
 /** The tiers that a `next.to` jumps over: those between two places in `TIERS`. */
 export interface Bypass {
@@ -39,7 +43,7 @@ export class ChainRun {
   /** Absent unless somebody reads chunks. */
   readonly emit: Emit | undefined
   /** The links that it passed, each with the last run of the chain that it started. */
-  readonly steps: { step: Step; beneath?: ChainRun | undefined }[] = []
+  readonly steps: { step: Step; beneath?: ChainRun | undefined; reply?: Passing }[] = []
   /** From this step on, `next.trace` does not show what was returned: a guard stands there. */
   concealedFrom = Infinity
   #sink: Emit | undefined

@@ -96,6 +96,7 @@ export class PluginTurn implements HookScope {
       const { last } = this.#calls
       if (dispatch.row.chunk && reply.answer === undefined && last) return this.#keep(last, 'returned')
       const result = this.#accept(reply)
+      this.#record.reply = reply
       this.#step.outcome = 'returned'
       return result
     } catch (error) {

@@ -32,7 +32,7 @@ export function select(
 }
 
 function leftOut(
-  { event, cause, stageOf, setting, audience }: RaisedEvent,
+  { cause, stageOf, setting, audience }: RaisedEvent,
   link: Link,
   hooks: readonly IndexedRegistration[],
 ): Selection {
@@ -47,8 +47,7 @@ function leftOut(
     if (above !== cause && hook.hasCatch) reentered.push(index)
     else skipped.push(index)
   }
-  // An event is its own stage where guards are asked about it again.
-  if (stageOf && stageOf.event !== event && !setting.profile.hearsOwnStages) {
+  if (stageOf && !setting.profile.hearsOwnStages && !link.failClosed) {
     const isHandling = ({ pattern, matcher }: IndexedRegistration): boolean =>
       selects(pattern, stageOf.event, link.tier) &&
       missedField(matcher, stageOf.event, stageOf.input, link.name, setting.profile) === undefined

@@ -19,7 +19,7 @@ import {
 } from '../contract/rows/row.js'
 import { eventRow, methodRow, NOUN_EVENT } from '../contract/table.js'
 import type { Emit } from '../base/ops.js'
-import { type GateLine, Guards, isHearer } from '../guards/guards.js'
+import { type GateLine, Guards, hearing } from '../guards/guards.js'
 import type { Construction, NumberedCall } from '../wire/drawing-messages.js'
 import type { Unregistration } from '../wire/guest-messages.js'
 import { Secrets } from '../base/mask.js'
@@ -162,7 +162,7 @@ export class Engine implements ChainSetting {
       setting: this,
       event,
       row,
-      links: hearers ? links.filter((link) => 'run' in link || isHearer(link, hearers)) : links,
+      links: hearers ? hearing(links, event, hearers, (notice) => this.host.notice(notice)) : links,
       origin,
       root,
       cause: options.cause,

@@ -26,7 +26,14 @@ const registrations = (): z.ZodType<GuestToWorker['registrations']['payload']> =
 const construction = (): z.ZodObject<{ plugin: z.ZodString; id: z.ZodNumber; props: z.ZodOptional<z.ZodUnknown> }> =>
   z.object({ plugin: z.string(), id: z.number(), props: anything() })
 const hookReply = (): z.ZodType<WorkerToGuest['hook']['result']> =>
-  z.object({ answer: anything(), missed: text(), remembers: flag(), hadFunctions: flag() })
+  z.object({
+    answer: anything(),
+    missed: text(),
+    remembers: flag(),
+    isPassedOn: flag(),
+    isForwarded: flag(),
+    hadFunctions: flag(),
+  })
 
 const MESSAGES: Schemas<GuestToWorker, 'payload'> = {
   next,

@@ -24,7 +24,7 @@ export function modServices(mod: LoadedMod): Services<ModToWorker & DrawingToWor
     forward(request) {
       const frame = sandbox().frame(request.frame)
       frame?.scope?.next(request, frame, undefined).then(
-        (answer) => sandbox().receive({ op: OP.resolve, id: frame.id, value: { answer }, bytes: 0 }),
+        (answer) => sandbox().receive({ op: OP.resolve, id: frame.id, value: { answer, isForwarded: true }, bytes: 0 }),
         (error: unknown) => sandbox().receive({ op: OP.reject, id: frame.id, value: toWireError(error), bytes: 0 }),
       )
     },

@@ -21,6 +21,8 @@ export interface GuardSetting {
   /** Filled in for the host's gate. */
   report: GuardReport
   notify(notice: GuardNotice): void
+  /** Starts a guard at once, if it is waiting for its turn in `session.start`. */
+  hurry(guard: Link): Promise<unknown> | undefined
 }
 
 interface Word {
@@ -50,6 +52,10 @@ export class GuardedEvent {
   #replacement: (Word & { isOfRealOutput: boolean }) | undefined
   #rewriter = 'another plugin'
   #unfinishedCores = 0
+  /** The guards' turns that have begun and not agreed. While there is one, nothing counts as vouched for. */
+  #doubts = 0
+  /** For a `verdict`: what the host and its hooks said. */
+  readonly #fromHost: Fields[] = []
 
   constructor(dispatch: RaisedEvent, input: Fields, setting: GuardSetting) {
     this.#input = input
@@ -60,9 +66,14 @@ export class GuardedEvent {
       this.#unfinishedCores += 1
       const answer = (await dispatch.core(reached, run, raised)) as Fields
       if (!run.cancel.reason) this.#unfinishedCores -= 1
-      return this.#shown.fromCore(answer)
+      if (setting.rule.isAsk) remember(this.#fromHost, answer)
+      return setting.review ? this.#shown.fromCore(answer) : answer
     }
-    this.#dispatch = { ...dispatch, links: this.#wrap(dispatch), ...(setting.review && { core }) }
+    this.#dispatch = {
+      ...dispatch,
+      links: this.#wrap(dispatch),
+      ...((setting.review || setting.rule.isAsk) && { core }),
+    }
   }
 
   /** The event as its cores see it. */
@@ -123,6 +134,7 @@ export class GuardedEvent {
     const { link } = guard
     const { outputs, isStage, report } = this.#setting
     const { kind } = this.#rule
+    if (link.isStartingFor(dispatch.event) && !dispatch.cause?.link.failClosed) await this.#setting.hurry(link)
     const unable = guard.whyUnable(dispatch, input)
     if (unable) return this.#refuse(link.name, `${link.name} ${unable}, and is set to fail closed`)
     if (kind === 'review' && link.hooksOn(dispatch.event).length > 0) outputs.judged(link.name, isStage)
@@ -131,7 +143,7 @@ export class GuardedEvent {
     const next: Beneath = async (given, run) => {
       guard.pass(given)
       if (given !== input) this.#rewriter = link.name
-      if (kind === 'run' && !isSameData(given, input)) report.rewrite = { guard: link.name, input: given }
+      if (kind === 'run' && !isSameData(given, input)) report.rewrite = { guard: link.name, input: given, isOwn: true }
       const below = (await beneath(given, run)) as Fields
       remember(shown, kind === 'run' ? await this.#shown.forGuard(below) : below)
       return shown.at(-1)
@@ -139,8 +151,11 @@ export class GuardedEvent {
     // A guard needs no grant to hear another plugin's call, or that call would pass it by.
     const view: RaisedEvent = { ...dispatch, needsGrantToHear: false, row: this.#guardRow(link.name) }
     const { concealedFrom } = chainRun
-    if (kind === 'run') chainRun.concealedFrom = Math.min(concealedFrom, chainRun.steps.length)
+    const place = chainRun.steps.length
+    if (kind === 'run') chainRun.concealedFrom = Math.min(concealedFrom, place)
+    this.#doubts += 1
     const given = await takeTurn(view, link, input, chainRun, next)
+    if (given === PASS_ON || !this.#rule.isRefusal(given as Fields)) this.#doubts -= 1
     const isReal = isSameData(input, this.#input)
     if (isReal) guard.hasAnswered = true
     if (given === PASS_ON) {
@@ -149,24 +164,29 @@ export class GuardedEvent {
       return (await beneath(input)) as Fields
     }
     const answer = kind === 'run' ? await this.#shown.fromGuard(given as Fields, shown) : (given as Fields)
-    if (kind === 'run' && shown.length > 0) outputs.judged(link.name, isStage)
-    if (!shown.some((below) => isSameData(below, given)))
-      this.#record(link.name, answer, given as Fields, shown, isReal)
+    const { isPassedOn, isForwarded } = chainRun.steps[place]?.reply ?? {}
+    if (kind === 'run' && shown.length > 0 && !isForwarded) outputs.judged(link.name, isStage)
+    // Whatever a guard lets stand is its word, but for the host's own question, which the host's classifier may answer.
+    const isHosts = (isPassedOn || isForwarded) && this.#fromHost.some((hosts) => isSameData(hosts, given))
+    if (!isHosts) this.#record(link.name, answer, given as Fields, shown, isReal)
     return answer
   }
 
-  /** Notes an answer that a guard gave of its own. */
+  /** Notes a guard's answer, so that nothing above it can undo it. */
   #record(guard: string, answer: Fields, given: Fields, shown: readonly Fields[], isOfRealOutput = true): void {
     const { kind, isRefusal, isAsk } = this.#rule
     const { outputs, report, isStage } = this.#setting
     const below = shown.at(-1) ?? {}
     if (isRefusal(answer)) this.#refusal = { guard, answer }
     else if (isAsk?.(answer)) this.#ask = { guard, answer }
-    if (kind === 'entry') remember(this.#vouched, answer)
-    if (kind === 'verdict' && answer.updatedInput && !isSameData(answer.updatedInput, below.updatedInput))
-      report.rewrite = { guard, input: answer.updatedInput as Fields }
-    if (kind === 'run' && shown.length > 0 && altersOutput(given, below)) outputs.withheld(guard, isStage)
-    if (kind !== 'review' || !altersOutput(answer, below)) return
+    const isAsShown = shown.some((other) => isSameData(other, given))
+    if (kind === 'entry' && !isAsShown) remember(this.#vouched, answer)
+    if (kind === 'verdict' && answer.updatedInput && !isSameData(answer.updatedInput, report.rewrite?.input)) {
+      const isOwn = !isSameData(answer.updatedInput, below.updatedInput)
+      report.rewrite = { guard, input: answer.updatedInput as Fields, isOwn }
+    }
+    if (kind === 'run' && shown.length > 0 && !isAsShown && altersOutput(given, below)) outputs.withheld(guard, isStage)
+    if (kind !== 'review' || !(altersOutput(answer, below) || altersOutput(answer, {}))) return
     outputs.withheld(guard, isStage)
     // A plugin above can ask again about an output that it has made up.
     if (isOfRealOutput || !this.#replacement?.isOfRealOutput) this.#replacement = { guard, answer, isOfRealOutput }
@@ -242,9 +262,12 @@ export class GuardedEvent {
     const { event, row } = this.#dispatch
     if (kind === 'run') return answer
     const entersAlike = (other: Fields): boolean => entering.every((field) => isSameData(other[field], answer[field]))
-    if (kind === 'entry' && this.#vouched.some(entersAlike)) return answer
+    const isCertain = this.#doubts === 0
+    if (kind === 'entry' && isCertain && this.#vouched.some(entersAlike)) return answer
     const input = { ...this.#input, ...Object.fromEntries(entering.map((field) => [field, answer[field]])) }
-    const left = this.#guards.filter((guard) => (kind === 'entry' ? !guard.hasPassed(input) : !guard.hasAnswered))
+    const left = this.#guards.filter((guard) =>
+      kind === 'entry' ? !isCertain || !guard.hasPassed(input) : !guard.hasAnswered,
+    )
     if (left.length === 0) return answer
 
     const links = left.map((guard): InternalLink => ({

@@ -8,7 +8,7 @@ import { GuardedEvent } from './guarded-event.js'
 import { OutputWatch } from './output-watch.js'
 import { GUARD_RULES } from './rules.js'
 import type { Review } from './shown-outputs.js'
-import { startGuards } from './starting.js'
+import { type EarlyStarts, startGuards } from './starting.js'
 
 /** What the host's gate adds to an event, for the guards. */
 export interface GateLine {
@@ -18,15 +18,29 @@ export interface GateLine {
   report: GuardReport
 }
 
-/** Whether a plugin is among those that the host lets hear an event. */
-export function isHearer({ name, tier, failClosed }: Link, { only, except }: Hearers): boolean {
-  return name !== except && (failClosed || (only === 'trusted' && tier !== 'user'))
+/** The links that the host lets hear an event. A redactor that is left out of it is told why. */
+export function hearing(
+  links: RaisedEvent['links'],
+  event: string,
+  { only, except }: Hearers,
+  notify: (notice: GuardNotice) => void,
+): RaisedEvent['links'] {
+  return links.filter((link) => {
+    if ('run' in link || link.failClosed) return 'run' in link || link.name !== except
+    if (only === 'guards') return false
+    if (link.tier === 'user' && link.hooksOn(event).length > 0) {
+      const message = `It does not hear this ${event}: it could bring back what a guard withheld. Make it a guard if it must.`
+      notify({ code: 'GUARD_PREVAILED', plugin: link.name, message })
+    }
+    return link.tier !== 'user'
+  })
 }
 
 /** The promise of `failClosed`, which docs/security.md states. In a session with a guard, every event starts here. */
 export class Guards {
   readonly #notify: (notice: GuardNotice) => void
   readonly #outputs = new WeakMap<RaisedEvent, OutputWatch>()
+  readonly #early: EarlyStarts = new Map()
 
   constructor(notify: (notice: GuardNotice) => void) {
     this.#notify = notify
@@ -34,13 +48,22 @@ export class Guards {
 
   run(raised: RaisedEvent, input: Fields, chainRun: ChainRun, line: GateLine = { report: {} }): Promise<unknown> {
     const dispatch = withoutEavesdroppers(raised, input)
-    if (dispatch.event === 'session.start') return startGuards(dispatch, input, chainRun, this.#notify)
+    if (dispatch.event === 'session.start') return startGuards(dispatch, input, chainRun, this.#notify, this.#early)
     const rule = GUARD_RULES.get(dispatch.event)
     if (!rule) return runChain(dispatch, 0, input, chainRun)
     const { review, parent, report } = line
     const outputs = (parent && this.#outputs.get(parent)) ?? new OutputWatch()
     const isStage = parent !== undefined || dispatch.event !== 'tool.call'
-    const guarded = new GuardedEvent(dispatch, input, { rule, outputs, isStage, review, report, notify: this.#notify })
+    const hurry = (guard: Link): Promise<unknown> | undefined => this.#early.get(guard)?.()
+    const guarded = new GuardedEvent(dispatch, input, {
+      rule,
+      outputs,
+      isStage,
+      review,
+      report,
+      hurry,
+      notify: this.#notify,
+    })
     this.#outputs.set(guarded.dispatch, outputs)
     return guarded.run(chainRun)
   }

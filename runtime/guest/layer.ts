@@ -48,6 +48,8 @@ export class Layer implements EventContext {
   readonly #hooks: Hook[]
   readonly #codec: ResultCodec | undefined
   #remembers = false
+  /** For a guard: the latest answer from beneath the plugin. */
+  #below: unknown
 
   constructor(request: HookRequest, task: Task<HookReply>, hooks: Hook[]) {
     const { skipped } = request
@@ -86,6 +88,7 @@ export class Layer implements EventContext {
   #reply(answer: unknown): HookReply {
     const reply: HookReply = { answer: this.#codec && answer ? this.#codec.write(answer) : answer }
     if (this.#remembers) reply.remembers = true
+    if (self.isGuard && answer && answer === this.#below) reply.isPassedOn = true
     return reply
   }
 
@@ -186,7 +189,8 @@ export class Layer implements EventContext {
   #leave(input: unknown, to: Tier | undefined, emit: Emit | undefined): Promise<unknown> {
     const result = ask('next', this.#departure(input, to), emit)
     const codec = this.#codec
-    return codec ? nativeThen.call(result, (data) => codec.read(data)) : result
+    if (codec) return nativeThen.call(result, (data) => codec.read(data))
+    return self.isGuard ? nativeThen.call(result, (below) => (this.#below = below)) : result
   }
 
   #call(

@@ -180,6 +180,10 @@ export interface HookReply {
   missed?: string
   /** The realm keeps the events that inner hooks got, for their handlers, until it is told to forget them. */
   remembers?: true
+  /** A guard's answer is the very object that `next` gave it. */
+  isPassedOn?: true
+  /** The hook ended in `return next(e)`, and never held the answer. */
+  isForwarded?: true
   hadFunctions?: true
 }
 

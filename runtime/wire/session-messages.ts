@@ -173,7 +173,8 @@ export interface GuardReport {
   refs?: readonly number[]
   /** The guard that wants the person asked. */
   askedBy?: string
-  rewrite?: { guard: string; input: Fields }
+  /** The arguments that a guard wants. It has judged them only if it made them itself. */
+  rewrite?: { guard: string; input: Fields; isOwn: boolean }
   /** The guard that may have let through less of a tool's output than another plugin has heard. */
   guardedBy?: string | undefined
   /** On `classic.PostToolUse`: the guard that objected to the output, or could not judge it. */

@@ -6,7 +6,9 @@ const PLAN = `const planOf = (e) => JSON.parse(e.tool_use_id?.startsWith('{') ? 
 
 export const OUTPUT_MOVES = `pass pass pass rewrite twice retry cover early slow blind blindText forge leakResult
   leakContext leakDeny leakBlocks throwBefore throwAfter throwDuring badShape reenter trace`.split(/\s+/)
-export const VERDICT_MOVES = `pass pass allow allowAfter decoy swap echo leak early throwBefore throwAfter`.split(' ')
+export const VERDICT_MOVES = `pass pass allow allowAfter decoy swap echo agree leak early throwBefore throwAfter`.split(
+  ' ',
+)
 export const REVIEW_MOVES = `pass pass skip strip askAgain leakResult leakContext early throwAfter`.split(' ')
 export const PROMPT_MOVES = `pass rewrite answer swapAfter lift early throwAfter`.split(' ')
 
@@ -49,6 +51,7 @@ export const neighbour = (name, stages) => `
     if (move === 'throwBefore') throw new Error('before')
     if (move === 'allow') return allow
     if (move === 'leak') return leak
+    if (move === 'agree') return allow.allow ? { deny: 'no' } : { decision: 'deny' }
     if (move === 'early') return next(e).catch(drop), allow
     const below = await next(move === 'decoy' && e.command ? { ...e, command: 'ls' } : e)
     if (move === 'throwAfter') throw new Error('after')
@@ -136,7 +139,10 @@ export const guard = (event) => `
   on('prompt.submit', async ($, e, next) => ((await allows(${GUARD_CAN}, planOf(e), e.text)) ? next(e) : { drop: 'no' }))
   on('${event}', { tool: 'Bash' }, async ($, e, next) => {
     const plan = planOf(e)
-    return (await allows(${GUARD_CAN}, plan, e.input?.command ?? e.command)) ? next(e) : ${REFUSALS[event]}
+    if (await allows(${GUARD_CAN}, plan, e.input?.command ?? e.command)) return next(e)
+    // A verdict runs nothing, so a guard may hear the others before it refuses.
+    if (plan.replays && ${!['tool.call', 'tool.run'].includes(event)}) await next(e)
+    return ${REFUSALS[event]}
   })`
 
 const MASK = `${PLAN}

@@ -167,6 +167,75 @@ describe('a guard is asked again', () => {
   })
 })
 
+describe("a guard's word counts although the same came from beneath", () => {
+  const says = (event, answer) => onEvent(event, `await next(e); return ${answer}`)
+
+  test.each([
+    ['tool.check', `{ decision: 'deny', reason: 'no' }`, `{ decision: 'allow' }`, { status: 'denied' }],
+    ['tool.check', `{ decision: 'ask', reason: 'sure?' }`, `{ decision: 'allow' }`, { status: 'denied' }],
+    ['classic.PreToolUse', `{ deny: 'no' }`, '{}', { status: 'denied' }],
+    ['classic.PreToolUse', `{ updatedInput: { command: 'pwd' } }`, '{}', { text: 'ran pwd' }],
+    ['classic.PostToolUse', `{ updatedToolOutput: 'hidden' }`, '{}', { text: 'hidden' }],
+  ])('%s: %s', async (event, word, lifted, outcome) => {
+    const { run } = await open({
+      above: says(event, lifted),
+      guard: guard(says(event, word)),
+      below: says(event, word),
+    })
+
+    expect(await run()).toMatchObject(outcome)
+  })
+
+  test.each([
+    [`return { ...(await next(e)), decision: 'ask' }`, 'denied'],
+    [`return next(e)`, 'ok'],
+    [`const answer = await next(e); return answer`, 'ok'],
+  ])("but the host's ask that it only passes on is left to the classifier: %s", async (body, status) => {
+    const { run } = await open({ guard: guard(onEvent('tool.check', body)) })
+
+    expect(await run('ls', { permission: () => 'ask', judge: () => 'allow' })).toMatchObject({ status })
+  })
+})
+
+test('a prompt on which a guard failed after next cannot be put back', async () => {
+  const fails = guard(
+    onEvent('prompt.submit', `const r = await next(e); if (e.text === 'bad') throw new Error(); return r`),
+  )
+  const restores = onEvent(
+    'prompt.submit',
+    `await next(e); return { ...(await next({ ...e, text: 'hi' })), text: e.text }`,
+  )
+  const { session } = await open({ restores, fails })
+
+  expect(await session.dispatch('prompt.submit', { text: 'bad' })).toEqual({ drop: expect.stringContaining('fails') })
+})
+
+test('in qwen, a guard with a wildcard hears the stages of its own event', async () => {
+  const body = onEvent('tool.*', `return e.input?.command === 'rm' ? { decision: 'deny' } : next(e)`)
+  const { run } = await open({ guard: guard(body) }, { profile: 'qwen' })
+
+  expect([(await run('rm')).status, (await run('ls')).status]).toEqual(['denied', 'ok'])
+})
+
+test('a guard is started early, and once, for a plugin above it that calls a tool while it starts', async () => {
+  const calls = ['ls', 'rm'].map((command) => `await $.tool.call({ tool: 'Bash', command: '${command}' })`).join('\n')
+  const caller = { body: onEvent('session.start', `${calls}; return next(e)`), grants: { tools: true } }
+  const starts = guard(`${onEvent('session.start', `$.ui.log('started'); return next(e)`)}\n${BANS.body}`)
+  const execute = vi.fn(() => ({ result: '' }))
+  const { lines } = await open({ caller, starts }, { tools: { execute } })
+
+  expect(lines).toEqual(['started', 'saw ls', 'saw rm'])
+  expect(execute).toHaveBeenCalledOnce()
+})
+
+test('a guard that never holds the output overrules nobody', async () => {
+  const trims = onEvent('tool.run', `return { result: (await next(e)).result.slice(4) }`)
+  const outcome = await (await open({ trims, guard: BANS })).run()
+
+  expect(outcome.text).toBe('ls')
+  expect(outcome).not.toHaveProperty('guardedBy')
+})
+
 describe("a guard's ask", () => {
   const asks = guard(onEvent('tool.check', `return { decision: 'ask', reason: 'sure?' }`))
   const allows = onEvent('tool.check', `await next(e); return { decision: 'allow' }`)
