@@ -105,8 +105,10 @@ export class WorkerConnection<Remote extends Protocol<Remote>, Local extends Pro
   /** Fails what is in flight with `reason`. A dedicated worker that is busy is ended instead of being reused. */
   close(reason: Error): void {
     if (this.failure) return
+    // A request that has not begun yet may still start code that spins, and hold up the worker's next session.
+    const isBusy = this.#peer.openRequests > 0 || this.#lease.heartbeat.read() !== undefined
     this.#fail(reason)
-    if (!this.isShared && this.#lease.heartbeat.read()) this.#lease.terminate()
+    if (!this.isShared && isBusy) this.#lease.terminate()
     else this.#lease.release()
   }
 

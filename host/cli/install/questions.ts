@@ -10,6 +10,7 @@ export class Questions {
   readonly #stop: AbortController
   #reader: { editor: Interface; lines: AsyncIterator<string> } | undefined
   #isEchoed = true
+  #hasEnded = false
 
   /** Ctrl+C and Ctrl+D abort `stop`. */
   constructor(io: Io, stop: AbortController) {
@@ -25,7 +26,9 @@ export class Questions {
   async text(question: string, { isSecret = false } = {}): Promise<string> {
     const { editor, lines } = (this.#reader ??= this.#open())
     editor.setPrompt(`${safeText(question).replaceAll('\n', ' ')} `)
-    editor.prompt()
+    // Answers that were typed ahead outlast the input's end, and a closed editor may not prompt.
+    if (this.#hasEnded) this.#io.stdout.line(editor.getPrompt())
+    else editor.prompt()
     this.#isEchoed = !isSecret
     try {
       const line = await untilAborted(lines.next(), this.#stop.signal)
@@ -57,6 +60,7 @@ export class Questions {
     const output = Object.assign(echo, { columns: stdout.stream.columns })
     // With a history, the up arrow would show a secret.
     const editor = createInterface({ input: stdin, output, terminal: true, historySize: 0 })
+    editor.on('close', () => (this.#hasEnded = true))
     editor.on('SIGINT', () => this.#stop.abort('SIGINT'))
     return { editor, lines: editor[Symbol.asyncIterator]() }
   }
