@@ -166,7 +166,8 @@ await Promise.all([
 
 await (await importStep('runtime/realm/build/main.ts')).buildEngine()
 cpSync('host/authoring/files', 'dist/files', { recursive: true })
-// `attach` copies these packages along with dist/.
-writeFileSync('dist/externals.json', JSON.stringify(nodeOptions().external))
+// `attach` copies these packages along with dist/. No agent loads a peer, and a user need not have one.
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
+writeFileSync('dist/externals.json', JSON.stringify(nodeOptions().external.filter((name) => name in dependencies)))
 writeFileSync('dist/LICENSES.txt', licencesOfBundled().join('\n'))
 chmodSync('dist/cli.cjs', 0o755)
