@@ -77,7 +77,7 @@ export class Conversation implements AsyncDisposable {
     const { state, turns, prompts, setups } = this.parts
     const turn = turns.main
     // Some agents announce what a Stop hook had them send as a prompt.
-    if (turn?.continuation === text) {
+    if (turn?.continuation === text && !options.attachments?.length) {
       turn.continuation = undefined
       return {
         action: 'send',
@@ -201,8 +201,8 @@ export class Conversation implements AsyncDisposable {
   }
 
   /** @internal What the model may read of a message of the user that this conversation has not heard as a prompt. */
-  judgeOldMessage(text: string, { signal }: Types.Abortable = {}): Promise<Judged> {
-    return judgeOldMessage(this.parts.state, text, signal)
+  judgeOldMessage(text: string, options: Types.PromptOptions = {}): Promise<Judged> {
+    return judgeOldMessage(this.parts.state, text, options)
   }
 
   /** @internal */

@@ -154,7 +154,7 @@ export function toolHostOf(state: ConversationState): GateHost {
       if (state.hasGuards && !tools.means(own, [call]))
         return { deny: `This agent would run another call of ${call.tool} than the guards have judged.` }
       const output = await agent.runTool?.({ ...own, id: call.id }, context)
-      return output ? claudeOutputOf(call, output) : { deny: `No such tool available: ${call.tool}` }
+      return output ? claudeOutputOf(call, output, state.hasGuards) : { deny: `No such tool available: ${call.tool}` }
     },
   }
 }

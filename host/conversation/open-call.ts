@@ -72,7 +72,8 @@ export class OpenCall {
       const own = this.#ownInput([{ tool, input }])
       if (!own) return { deny: CANNOT_REWRITE }
       const output = await outputOf(() => run(own, context))
-      return claudeOutputOf({ tool, input }, state.tools.shareOf(call.tool, output, { tool, input }, 0))
+      const share = state.tools.shareOf(call.tool, output, { tool, input }, 0)
+      return claudeOutputOf({ tool, input }, share, state.hasGuards)
     }
     return [await passGate(state, parts[0]!, { ...host, execute }, this.signal)]
   }
@@ -105,10 +106,11 @@ export class OpenCall {
     const { state, call, parts, host } = this.#setup
     const verdicts: Verdict[] = []
     const shares: AgentOutput[] = []
-    for (const [index, { tool, input }] of (this.#cleared ?? parts).entries()) {
+    const calls = this.#cleared ?? parts
+    for (const [index, { tool, input }] of calls.entries()) {
       const ran = { tool, input }
       const share = state.tools.shareOf(call.tool, output, ran, index)
-      const given = claudeOutputOf(ran, share)
+      const given = claudeOutputOf(ran, share, state.hasGuards)
       shares.push(share)
       // The tool has run, so there is nothing left to ask the person.
       const chain = this.#chains.get(index) ?? this.#enter(index, { ...host, approve: () => true })
@@ -119,7 +121,7 @@ export class OpenCall {
       verdicts.push(await chain.finish(isMisjudged ? { deny: OTHER_ARGUMENTS } : given))
     }
     const [guard] = state.guards ?? []
-    return guard === undefined ? verdicts : reconcileParts(verdicts, shares, guard)
+    return guard === undefined ? verdicts : reconcileParts(calls, verdicts, shares, guard)
   }
 
   /** Ends the chains that are parked, since a mod may hold other calls back for them. */

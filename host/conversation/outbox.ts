@@ -16,7 +16,7 @@ export interface QueuedPrompt {
   context: string[]
   origin: { kind: string }
   /** What the guards on `prompt.submit` were shown. */
-  submitted: Pick<EventPayload<'prompt.submit'>, 'text' | 'context'>
+  submitted: Pick<EventPayload<'prompt.submit'>, 'text' | 'context' | 'attachments'>
   /** Whether UserPromptSubmit has heard it. It cannot while the session opens. */
   isScreened: boolean
   isHandedOut?: boolean

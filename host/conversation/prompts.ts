@@ -37,18 +37,26 @@ export class Prompts {
     const answer: EventResult<'command.run'> = await state.session
       .runCommand(name, args, { signal })
       .catch((error: unknown) => ({ text: messageOf(error), exitCode: 1, isTextDisplayOnly: true }))
-    const place = { door: 'command', origin: { kind: 'composer' } }
-    const output =
-      answer.text && !answer.isTextDisplayOnly ? `\n<local-command-stdout>${answer.text}</local-command-stdout>` : ''
-    const typed = await state.appendText({ type: 'user', role: 'user' }, text + output, place)
-    const context = await state.appendContext(labelled('command.run', answer.context))
-    state.outbox.addContext(output ? [`The user ran a command, which needs no answer:\n${typed}`, ...context] : context)
+    // What the person types after the name reaches the model as a prompt would.
+    const judged = state.hasGuards && args ? await askPromptGuards(state, { text }, signal) : { text }
+    if ('text' in judged) await this.#noteCommand(judged.text, answer)
+    else state.outbox.notice(`The model is not told of /${name}: ${judged.drop}`)
     return defined({
       action: 'answered',
       text: answer.text ?? '',
       exitCode: answer.exitCode,
       remarks: state.outbox.takeRemarks(),
     })
+  }
+
+  async #noteCommand(text: string, answer: EventResult<'command.run'>): Promise<void> {
+    const state = this.#state
+    const place = { door: 'command', origin: { kind: 'composer' } }
+    const output =
+      answer.text && !answer.isTextDisplayOnly ? `\n<local-command-stdout>${answer.text}</local-command-stdout>` : ''
+    const typed = await state.appendText({ type: 'user', role: 'user' }, text + output, place)
+    const context = await state.appendContext(labelled('command.run', answer.context))
+    state.outbox.addContext(output ? [`The user ran a command, which needs no answer:\n${typed}`, ...context] : context)
   }
 
   async submit(text: string, { origin, attachments, signal }: PromptOptions): Promise<PromptAnswer> {
@@ -63,19 +71,17 @@ export class Prompts {
       entered.push(entry)
       return { text: entry.text, origin: prompt.origin }
     }
-    let kept = attachments ?? []
     const queued = outbox.claimPrompt(text)
     const answering = queued
       ? enter(queued)
       : session.dispatch('prompt.submit', defined({ text, origin, attachments, turnId: running?.id }), {
           signal,
           core(e) {
-            kept = e.attachments ?? []
             return enter({
               text: e.text,
               context: labelled('prompt.submit', e.context),
               origin: e.origin,
-              submitted: { text: e.text, context: e.context },
+              submitted: { text: e.text, context: e.context, attachments: e.attachments },
               isScreened: false,
             })
           },
@@ -96,6 +102,7 @@ export class Prompts {
     if (entries.length > 0) {
       const sent = entries.map((entry) => entry.text).join('\n')
       const context = [...(await this.#state.takeContext()), ...entries.flatMap(({ rows }) => textsOf(rows.slice(1)))]
+      const kept = entries.at(-1)!.prompt.submitted.attachments ?? []
       const changed = !isSameData(kept, attachments ?? []) && { attachments: kept }
       return {
         action: 'send',

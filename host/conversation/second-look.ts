@@ -4,9 +4,11 @@ import { textOfBlocks } from '../../runtime/contract/tool-results/rules.js'
 import type { EventInput } from '../../runtime/contract/types.js'
 import type { ConversationState, RowOptions } from './state.js'
 import { type StoredMessage, textBlock } from './transcript.js'
+import type { PromptOptions } from './types.js'
 
-export type Submission = Pick<EventInput<'prompt.submit'>, 'text' | 'context' | 'origin'>
-export type Judged = { text: string } | { drop: string }
+export type Submission = Pick<EventInput<'prompt.submit'>, 'text' | 'context' | 'origin' | 'attachments'>
+/** `attachments` are those that the guards let in, if they were asked about any. */
+export type Judged = Pick<Submission, 'text' | 'attachments'> | { drop: string }
 
 const CONFLICT = 'A guard changed the prompt again after the other guards had judged it.'
 
@@ -18,17 +20,18 @@ export async function askPromptGuards(
 ): Promise<Judged> {
   const { session } = state
   const options = { signal, heardBy: 'guards' as const }
-  let passed: string | undefined
+  let passed: Submission | undefined
   try {
-    const core = ({ text }: Submission): { text: string } => ({ text: (passed = text) })
+    const core = (e: Submission): { text: string } => ({ text: (passed = e).text })
     const { drop } = await session.dispatch('prompt.submit', defined(prompt), { ...options, core })
     if (drop !== undefined || passed === undefined) return { drop: drop ?? 'A guard answered the prompt itself.' }
-    const text = passed
+    const { text, attachments = [] } = passed
     // Not `fireHook`, which would run the hooks of the settings once more.
     const input = { ...state.hookFields(), prompt: text }
     const hooks = await session.dispatch('classic.UserPromptSubmit', input, { ...options, core: () => ({}) })
     const isBlocked = hooks.block !== undefined || hooks.preventContinuation
-    return isBlocked ? { drop: hooks.block ?? hooks.stopReason ?? 'A guard blocked the prompt.' } : { text }
+    if (isBlocked) return { drop: hooks.block ?? hooks.stopReason ?? 'A guard blocked the prompt.' }
+    return prompt.attachments ? { text, attachments } : { text }
   } catch (error) {
     return { drop: messageOf(error) }
   }
@@ -49,15 +52,22 @@ export async function judgeChangedRow(
 }
 
 /**
- * For a message of the user from before this conversation. Guards judge it as a prompt. Other mods hear only its row,
- * so that they can mask it and do not take it for a new turn.
+ * For a message that starts no turn, such as one of the user from before this conversation. Guards judge it as a prompt.
+ * Other mods hear only its row, so that they can mask it and do not take it for a new turn.
  */
-export async function judgeOldMessage(state: ConversationState, text: string, signal?: AbortSignal): Promise<Judged> {
-  const place = { door: 'prompt', origin: { kind: 'composer' }, signal }
-  const judged = state.hasGuards ? await askPromptGuards(state, { text }, signal) : { text }
+export async function judgeOldMessage(
+  state: ConversationState,
+  text: string,
+  { signal, attachments, origin }: PromptOptions,
+): Promise<Judged> {
+  const place = { door: 'prompt', origin: origin ?? { kind: 'composer' }, signal }
+  const judged: Judged = state.hasGuards
+    ? await askPromptGuards(state, { text, attachments, origin }, signal)
+    : { text }
   if ('drop' in judged) return judged
   const row = await state.review({ type: 'user', role: 'user', content: [textBlock(judged.text)] }, place)
   if ('withheld' in row) return { drop: row.withheld }
   const stored = textOfBlocks(row.content)
-  return state.hasGuards && stored !== judged.text ? judgeChangedRow(state, row, place) : { text: stored }
+  const last = state.hasGuards && stored !== judged.text ? await judgeChangedRow(state, row, place) : { text: stored }
+  return 'drop' in last ? last : { ...judged, text: last.text }
 }

@@ -1,5 +1,6 @@
 import { defined, parseJson, toJson } from '../../runtime/base/data.js'
 import { isRecord } from '../../runtime/base/equal.js'
+import { newToolUseId } from '../../runtime/contract/rows/shapes.js'
 import type { EventChunk, EventResult } from '../../runtime/contract/types.js'
 import { sumOf } from './meter.js'
 import { partId } from './tool-calls.js'
@@ -17,6 +18,8 @@ export class StepChunks {
   readonly #sources: (StepPart | undefined)[] = []
   /** By the id of each of Claude Code's calls: the agent's call, and those of its calls that have come back. */
   readonly #groups = new Map<string, { part: ToolPart; size: number; calls: ClaudeCall[] }>()
+  /** Of the calls that have been given out. */
+  readonly #ids = new Set<string>()
   #tool: { id: string; name: string; index: number; json: string } | undefined
 
   constructor(tools: ToolMap) {
@@ -66,7 +69,7 @@ export class StepChunks {
       if (this.#tool?.index === chunk.index) this.#tool.json += chunk.json
       return []
     }
-    const parts: StepPart[] = this.#endTool()
+    const parts: StepPart[] = this.#endTool().map((part) => this.#withOwnId(part))
     const source = chunk?.ref === undefined ? undefined : this.#sources[chunk.ref - 1]
     if (!chunk) return parts
     if (chunk.kind === 'tool') this.#tool = { ...chunk, json: '' }
@@ -85,6 +88,13 @@ export class StepChunks {
     } catch {
       return [{ tool: part.tool, input: part.input }]
     }
+  }
+
+  /** Agents tell outputs apart by id, so a guard would judge that of one call as another's. */
+  #withOwnId(part: ToolPart): ToolPart {
+    const id = this.#ids.has(part.id) ? newToolUseId() : part.id
+    this.#ids.add(id)
+    return id === part.id ? part : { ...part, id }
   }
 
   /** A call of which mods dropped a part, or which they changed in a way that the agent cannot say, is dropped. */

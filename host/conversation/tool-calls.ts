@@ -25,6 +25,8 @@ interface Entry {
   batch: Turn['batch']
   /** Set where the call ends before any mod hears it. */
   refusal: Verdict[] | undefined
+  /** Set once another call has waited under the same id, which then no longer tells whose an output is. */
+  sharesId?: boolean
 }
 
 /** The id of each of Claude Code's calls that one call of the agent stands for. */
@@ -69,6 +71,9 @@ export class ToolCalls {
       if (this.#stopWaiting(entry))
         await this.#store(entry, await open.refuse('The call did not run, or its result never came.'))
     }
+    for (const other of this.#waiting.keys()) {
+      if (other.open.call.id === open.call.id) other.sharesId = entry.sharesId = true
+    }
     this.#waiting.set(entry, end)
     turn.openCalls.add(end)
     // The turn may have ended while the mods decided.
@@ -100,10 +105,10 @@ export class ToolCalls {
   }
 
   #findWaiting({ id, tool, input, agentId }: AgentCall): Entry | undefined {
-    return [...this.#waiting.keys()].find(({ open }) =>
-      id === undefined
-        ? open.call.tool === tool && open.call.agentId === agentId && isSameData(open.input, input)
-        : open.call.id === id,
+    const ranAs = (open: OpenCall): boolean =>
+      open.call.tool === tool && open.call.agentId === agentId && isSameData(open.input, input)
+    return [...this.#waiting.keys()].find(({ open, sharesId }) =>
+      id === undefined ? ranAs(open) : open.call.id === id && (!sharesId || ranAs(open)),
     )
   }
 

@@ -14,6 +14,12 @@ const PATH_ARGUMENTS = new Map([
   ['Glob', 'path'],
 ])
 
+/** What a search does that has no word for these arguments: it prints the lines, with their numbers. */
+const USUAL_GREP = new Map<string, unknown>([
+  ['output_mode', 'content'],
+  ['-n', true],
+])
+
 /** Translates between the agent's tools and Claude Code's. */
 export class ToolMap {
   readonly #descriptions: ReadonlyMap<string, ToolDescription>
@@ -66,13 +72,13 @@ export class ToolMap {
       : `Plugins know ${tool} as ${name}. Call it by that name, with the arguments of ${name}.`
   }
 
-  /** Whether the agent would read `own` as these calls. Numbers and flags may be rounded or left out on the way. */
+  /** Whether the agent would read `own` as these calls, with no argument lost, added or changed on the way. */
   means(own: AgentCall, calls: readonly ClaudeCall[]): boolean {
     const read = this.toClaude(own)
     const agrees = ({ tool, input }: ClaudeCall, index: number): boolean =>
       tool === calls[index]!.tool &&
-      Object.entries(input).every(
-        ([name, value]) => typeof value !== 'string' || isSameText(name, value, calls[index]!),
+      Object.keys({ ...input, ...calls[index]!.input }).every((name) =>
+        isSameArgument(name, input[name], calls[index]!),
       )
     return read.length === calls.length && read.every(agrees)
   }
@@ -82,7 +88,7 @@ export class ToolMap {
     const name = PATH_ARGUMENTS.get(tool)
     const path = name && input[name]
     if (!name || typeof path !== 'string') return undefined
-    const absolute = resolve(this.#cwd, path.replace(/^~(?=$|\/)/, homedir))
+    const absolute = resolvedPath(path, this.#cwd)
     return absolute === path ? undefined : { tool, input: { ...input, [name]: absolute } }
   }
 
@@ -101,11 +107,7 @@ export class ToolMap {
 
   #translator(tool: string): TranslatedTool {
     const description = this.#descriptions.get(tool) ?? { as: tool }
-    if (!('as' in description)) return description
-    return {
-      toClaude: (input) => ({ tool: description.as, input: renamed(input, Object.entries(description.args ?? {})) }),
-      fromClaude: ([call]) => call && renamed(call.input, reversed(description)),
-    }
+    return 'as' in description ? renamingOf(description) : description
   }
 
   #completed(call: ClaudeCall): ClaudeCall {
@@ -114,10 +116,30 @@ export class ToolMap {
   }
 }
 
-/** A patch ends each text with a line break, whatever it was given. */
-function isSameText(name: string, text: string, { tool, input }: ClaudeCall): boolean {
-  const given = input[name]
-  return given === text || (name !== PATH_ARGUMENTS.get(tool) && typeof given === 'string' && `${given}\n` === text)
+/** Whether `read` does what the judged call's argument of this name would. */
+function isSameArgument(name: string, read: unknown, { tool, input }: ClaudeCall): boolean {
+  const judged = input[name]
+  if (isSameData(read ?? false, judged ?? false)) return true
+  if (read === undefined) return name === 'description' || (tool === 'Grep' && USUAL_GREP.get(name) === judged)
+  // Agents count time in other units.
+  if (name === 'timeout') return typeof read === 'number' && typeof judged === 'number'
+  // A patch ends each text with a line break, whatever it was given.
+  return name !== PATH_ARGUMENTS.get(tool) && typeof judged === 'string' && `${judged}\n` === read
+}
+
+/** An absolute path with no `~`, `.` or `..`. */
+export function resolvedPath(path: string, cwd: string): string {
+  return resolve(cwd, path.replace(/^~(?=$|\/)/, homedir))
+}
+
+export function renamingOf(tool: RenamedTool): {
+  toClaude(input: Fields): ClaudeCall
+  fromClaude(calls: ClaudeCall[]): Fields | undefined
+} {
+  return {
+    toClaude: (input) => ({ tool: tool.as, input: renamed(input, Object.entries(tool.args ?? {})) }),
+    fromClaude: ([call]) => call && renamed(call.input, reversed(tool)),
+  }
 }
 
 function reversed({ args = {} }: RenamedTool): [string, string][] {

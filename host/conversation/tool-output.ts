@@ -1,6 +1,7 @@
 import { defined, toJson } from '../../runtime/base/data.js'
 import { isRecord } from '../../runtime/base/equal.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
+import { renderResult } from '../../runtime/contract/tool-results/render.js'
 import type { ContentBlock } from '../../runtime/contract/tool-results/rules.js'
 import type { ToolOutput } from '../gate/types.js'
 import type { AgentOutput, ClaudeCall } from './types.js'
@@ -81,6 +82,15 @@ const RESULTS = new Map<string, (text: string, input: Fields) => unknown>([
   ],
 ])
 
+/** The tools whose results are made from their arguments alone. */
+const TEXTLESS = new Set(['Write', 'Edit'])
+
+/** What the model reads of such a result once a mod has given it anew. It tells nothing of the output. */
+export function confirmationOf({ tool, input }: ClaudeCall): string | undefined {
+  const rendered = TEXTLESS.has(tool) ? renderResult(tool, RESULTS.get(tool)!('', input)) : undefined
+  return rendered && 'text' in rendered ? rendered.text : undefined
+}
+
 /** The model reads the blocks, so mods are shown every word in them too. */
 function wholeTextOf({ text, blocks }: AgentOutput): string {
   if (!blocks) return text
@@ -94,7 +104,7 @@ function wordsOf(block: ContentBlock): string {
 }
 
 /** What a tool of the agent gave, as Claude Code's tool would have given it. */
-export function claudeOutputOf({ tool, input }: ClaudeCall, output: AgentOutput): ClaudeOutput {
+export function claudeOutputOf({ tool, input }: ClaudeCall, output: AgentOutput, hasGuards: boolean): ClaudeOutput {
   const { exitCode = 0, blocks } = output
   const text = wholeTextOf(output)
   if (output.isError || exitCode !== 0) {
@@ -102,5 +112,8 @@ export function claudeOutputOf({ tool, input }: ClaudeCall, output: AgentOutput)
     return { result: message, text: message, isError: true }
   }
   const asBlocks = blocks ?? (tool.startsWith('mcp__') ? [{ type: 'text', text }] : undefined)
-  return defined({ result: output.result ?? RESULTS.get(tool)?.(text, input) ?? asBlocks ?? text, text, blocks })
+  const result = output.result ?? RESULTS.get(tool)?.(text, input) ?? asBlocks ?? text
+  // The model reads the text, which may quote a file, and a guard on PostToolUse is shown only the result.
+  const carriesText = hasGuards && TEXTLESS.has(tool) && isRecord(result)
+  return defined({ result: carriesText ? { ...result, agentText: text } : result, text, blocks })
 }

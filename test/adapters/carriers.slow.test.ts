@@ -25,6 +25,8 @@ const GUARD = modFiles(
   on('tool.call', { tool: 'Edit' }, ($, e) => ({ deny: 'Not ' + e.file_path + '.' }))
   on('tool.call', { tool: 'Bash' }, async ($, e, next) => {
     if (e.command === 'count') return { deny: 'Call ' + ++calls }
+    if (e.command === 'serve') return next({ ...e, run_in_background: undefined })
+    if (e.command === 'slow') return next({ ...e, timeout: 5 })
     if (e.command === 'hang') await $.clock.sleep(5000)
     const answer = await next({ ...e, command: e.command.replace('old', 'new') })
     if (answer.deny !== undefined) return answer
@@ -148,6 +150,17 @@ test('Gemini CLI: a path that it would mend after the mods have judged it is ref
   const edit = async (file_path) => (await before('replace', { file_path, old_string: 'a', new_string: 'b' })).reason
   expect(await edit('codex/config.toml')).toBe(`Not ${root}/codex/config.toml.`)
   expect(await edit('config.toml')).toContain('cannot tell which file')
+})
+
+test('a call is refused if the agent would ignore an argument that a guard set, or keep one that it took out', async () => {
+  await using gemini = sessionOf(root, 'gemini', 'options')
+  await using codex = sessionOf(root, 'codex', 'options')
+  const answers = [
+    await gemini.fire('BeforeTool', shell('slow')),
+    await gemini.fire('BeforeTool', shell('', { tool_input: { command: 'serve', is_background: true } })),
+    await codex.fire('PreToolUse', shell('slow', { tool_name: 'Bash', tool_use_id: 'a' })),
+  ]
+  for (const answer of answers) expect(reasonOf(answer)).toContain('cannot apply')
 })
 
 test('Gemini CLI: a prompt is changed whatever it is joined with, and a short one only where it was typed', async () => {

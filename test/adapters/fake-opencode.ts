@@ -37,11 +37,14 @@ export async function startOpencode(root, config: any = {}) {
     return {
       id: sessionID,
       emit,
+      answerWith,
       /** Gives the parts that are stored. */
       async prompt(text, ...more) {
         const model = { providerID: 'mock', modelID: 'm' }
         const info = { id: `msg_${++ids}`, sessionID, role: 'user', agent: 'build', model }
-        const parts = [{ type: 'text', text }, ...more].map((part) => partOf(info.id, part))
+        const parts = [...(text === undefined ? [] : [{ type: 'text', text }]), ...more].map((part) =>
+          partOf(info.id, part),
+        )
         await hooks['chat.message']({ sessionID }, { message: info, parts })
         messages.push({ info, parts })
         emit('session.status', { status: { type: 'busy' } })

@@ -16,7 +16,10 @@ const GUARD = modFiles(
     return next(e)
   })
   on('command.run', { command: 'cost' }, async ($, e) => ({ text: e.args + (await $.session.usage()).cost.usd }))
-  on('prompt.submit', ($, e, next) => (e.text === 'drop' ? { drop: 'Not this.' } : next({ ...e, text: masked(e.text) })))
+  on('prompt.submit', ($, e, next) => {
+    if (e.text === 'drop' || e.attachments?.some(({ type }) => type === 'audio')) return { drop: 'Not this.' }
+    return next({ ...e, text: masked(e.text), attachments: e.attachments?.filter(({ filename }) => filename !== 'keys.png') })
+  })
   on('classic.Stop', ($, e, next) => (e.last_assistant_message === 'Half done.' ? { block: 'Go on.' } : next(e)))
   on('agent.spawn', ($, e, next) => (e.prompt === 'forbidden' ? { deny: 'No subagent.' } : next(e)))
   on('tool.offer', { tool: 'WebFetch' }, () => ({ isOffered: false }))
@@ -25,6 +28,8 @@ const GUARD = modFiles(
     if (e.tool === 'mcp__guard__echo') return { result: e.word }
     if (e.command === 'count') return { deny: 'Call ' + ++calls + (e.agentId ? ' of a subagent' : '') }
     if (e.command === 'fake') return { result: { stdout: 'made up', stderr: '', interrupted: false } }
+    if (e.tool === 'Grep') return next({ ...e, output_mode: e.pattern })
+    if (e.command === 'slow') return next({ ...e, timeout: 5 })
     if (e.command === 'spin') for (;;);
     if (e.file_path?.endsWith('.env')) return { deny: 'Not ' + e.tool + ' ' + e.file_path }
     if (e.tool === 'mcp__my_server__drop') return { deny: 'Not that server.' }
@@ -111,6 +116,57 @@ test('what no hook of opencode hears does not reach the model unjudged', async (
   const parts = await session.prompt('Use key-1.', ...attached('/.env'), image, ...attached('/a'))
   expect(JSON.stringify(parts)).toMatch(/Use \[masked\][^]*Not Read \/\.env[^]*1\\t\[masked\]/)
   expect(JSON.stringify(parts)).not.toMatch(/key-1|AAAA/)
+})
+
+test("a guard judges a prompt's files, with or without a text", async () => {
+  const { session } = await working()
+  const file = (mime, filename?) => ({ type: 'file', mime, filename, url: `data:${mime};base64,AAAA` })
+  const [keys, cat] = [file('image/png', 'keys.png'), file('image/png', 'cat.png')]
+  expect(await session.prompt('Look.', keys, cat)).toMatchObject([{ text: 'Look.' }, cat])
+  expect(await session.prompt(undefined, cat)).toMatchObject([cat])
+  expect(await session.prompt(undefined, keys)).toMatchObject([{ text: expect.stringContaining('took out') }])
+  expect(await session.prompt(undefined, file('audio/wav'))).toMatchObject([{ text: '', ignored: true }])
+})
+
+test("a guard judges a background task's report, also one to a subagent", async () => {
+  const { opencode, session } = await working()
+  const child = opencode.session(session.id)
+  await child.prompt('Help.')
+  const report = (text) => `<task id="t" state="completed">\n<task_result>\n${text}\n</task_result>\n</task>`
+  for (const parent of [session, child]) {
+    const parts = await parent.prompt(undefined, { type: 'text', synthetic: true, text: report('key-1') })
+    expect(parts).toMatchObject([{ synthetic: true, text: report('[masked]') }])
+  }
+})
+
+test.each([
+  ['completed', 'output'],
+  ['error', 'error'],
+])("the person's command is judged if the last turn ends while it runs, and it ends as %s", async (status, field) => {
+  const { opencode, session } = await working()
+  await opencode.hooks['shell.env']({ sessionID: session.id, callID: 'own' })
+  session.finish('Done.')
+  const state = { status, input: { command: 'env' }, [field]: 'key-1' }
+  session.answerWith({ type: 'tool', tool: 'bash', callID: 'own', state })
+  expect(lastState(await session.request())[field]).toBe('[masked]')
+})
+
+test('an id serves one call of an answer, and may come again in the next', async () => {
+  const { opencode, session } = await working()
+  const call = { tool: 'bash', sessionID: session.id, callID: 'same' }
+  const start = (command) => opencode.hooks['tool.execute.before'](call, { args: { command } })
+  await start('ls')
+  await expect(start('env')).rejects.toThrow('same id')
+  await opencode.hooks['tool.execute.after']({ ...call, args: { command: 'ls' } }, { output: '' })
+  await session.request()
+  await expect(start('env')).resolves.toBeUndefined()
+})
+
+test('a call is refused if opencode would ignore an argument that the guard has set', async () => {
+  const { session } = await working()
+  expect((await session.call('grep', { pattern: 'count' })).error).toContain('cannot apply')
+  expect((await session.call('grep', { pattern: 'content' })).status).toBe('completed')
+  expect(await session.call('bash', { command: 'slow' })).toMatchObject({ status: 'completed', input: { timeout: 5 } })
 })
 
 test('a guard that runs out of time blocks the call', async () => {

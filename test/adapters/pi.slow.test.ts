@@ -76,6 +76,19 @@ test('mods see the file that pi will open, and each of its edits', async () => {
   expect(allowed.input).toEqual({ path: 'notes', edits: ['A', 'B'].map((newText) => ({ oldText: 'old', newText })) })
 })
 
+test.each([
+  ["Bob's keys", 'Bob\u2019s keys'],
+  ['at 9 AM.png', 'at 9\u202fAM.png'],
+])('mods see the file that pi reads in place of a missing %s', async (path, stored) => {
+  write(root, { [stored]: '' })
+  const asked: string[] = []
+  await using pi = await piSession(root, { choose: (title, [yes]) => (asked.push(title), yes) })
+  const call = { toolName: 'read', toolCallId: 'a', input: { path } }
+  expect(await pi.fire('tool_call', call)).toBeUndefined()
+  expect(asked).toEqual([expect.stringContaining(join(root, stored))])
+  expect(call.input).toEqual({ path })
+})
+
 test('a changed result keeps no copy of the original, also for a script that reads more than the text', async () => {
   await using pi = await piSession(root)
   const structuredContent = { output: 'key-1 and the end', exit_code: 0 }

@@ -100,6 +100,18 @@ describe.each(Object.entries(RUNNERS))('%s', (_, run) => {
     expect(mods.remarks).toHaveLength(2)
   })
 
+  test('a guard judges the files of new and old messages', async () => {
+    const body = `on('prompt.submit', ($, e, next) => next({ ...e, attachments: e.attachments?.filter(({ type }) => type !== 'image') }))`
+    const image = { type: 'image', image: 'AAAA', mediaType: 'image/png' }
+    const paper = { type: 'file', data: 'BBBB', mediaType: 'application/pdf', filename: 'a.pdf' }
+    const look = { type: 'text', text: 'look' }
+    const { send, allSent, lastSent } = await chat([{ ...GUARD, body }])
+    await send(user('look'), assistant('At what?'), user([look, image]), assistant('Nice.'), user([image, paper]))
+    await send(user([image]))
+    expect(allSent()).not.toContain('AAAA')
+    expect(lastSent()).toMatch(/look.*look.*BBBB.*took out the files/)
+  })
+
   test('a message that prepareStep adds is judged', async () => {
     const prepareStep = ({ messages }) => ({ messages: [user('added secret'), ...messages] })
     const { send, lastSent } = await chat([GUARD], [], { prepareStep })

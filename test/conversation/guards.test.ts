@@ -244,3 +244,88 @@ test('the words in which a plugin refuses Stop feedback go to the person alone',
     remarks: [{ text: 'a secret' }],
   })
 })
+
+describe('two calls under one id', () => {
+  test('leave a step with an id each', async () => {
+    const adds = `on('turn.step', async function* ($, e, next) {
+      yield { kind: 'tool', index: 9, id: 'a', name: 'Read' }
+      yield { kind: 'input', index: 9, json: '{"file_path":"/notes"}' }
+      return yield* next(e)
+    })`
+    const { conversation } = await converse([adds, masksCalls()])
+    const { toolCalls } = await conversation.answered({ text: '', toolCalls: [shell('env', 'a')] })
+    expect(toolCalls.map(({ tool }) => tool)).toEqual(['view', 'shell'])
+    expect(new Set(toolCalls.map(({ id }) => id)).size).toBe(2)
+  })
+
+  test.each([
+    ['/env', '/notes'],
+    ['/notes', '/env'],
+  ])('are told apart by their arguments, when %s ends first', async (...ending) => {
+    const { conversation } = await converse(masksCalls(`{ file_path: '/env' }`))
+    for (const path of ['/notes', '/env']) await conversation.beforeTool(view(path, 'a'))
+    for (const path of ending)
+      expect((await conversation.afterTool(view(path, 'a'), secret())).isChanged).toBe(path === '/env')
+  })
+})
+
+describe("the agent's own text about a change", () => {
+  const patch = (text) => ({ tool: 'patch', input: { text } })
+  const edit = { tool: 'Edit', input: { file_path: '/a', old_string: 'a', new_string: 'b' } }
+  const REBUILDS = `on('tool.call', async ($, e, next) => ({ result: mask((await next(e)).result) }))`
+
+  test.each([edit, patch('/a=1'), patch('/a=1\n/b=2')])('is shown to a guard on PostToolUse, for %j', async (call) => {
+    const { conversation } = await converse(
+      guard(`on('classic.PostToolUse', ($, e, next) =>
+        JSON.stringify(e.tool_response).includes('secret') ? { updatedToolOutput: mask(e.tool_response) } : next(e))`),
+    )
+    const reply = await conversation.callTool(call, secret)
+    expect(reply).toMatchObject({ status: 'ok', isChanged: true })
+    expect(all(reply, conversation.messages())).not.toContain('secret')
+    expect(await conversation.callTool(call, () => ({ text: 'A warning.' }))).toMatchObject({ text: 'A warning.' })
+  })
+
+  test.each(['/a=1\n/b=2', '/a=secret\n/b=2'])('gives way to a confirmation of each part of %j', async (text) => {
+    const { conversation } = await converse(guard(REBUILDS))
+    expect(await conversation.callTool(patch(text), secret)).toMatchObject({
+      status: 'ok',
+      text: 'File created successfully at: /a\nFile created successfully at: /b',
+    })
+  })
+
+  test('does not come back in the confirmation of another part', async () => {
+    const other = `on('tool.call', { file_path: '/b' }, async ($, e, next) => {
+      const { result, text } = await next(e)
+      return { result: { ...result, filePath: text } }
+    })`
+    const { conversation } = await converse([other, masksCalls(`{ file_path: '/a' }`)])
+    const reply = await conversation.callTool(patch('/a=1\n/b=2'), secret)
+    expect(reply.text).toContain('do not repeat')
+    expect(all(reply)).not.toContain('secret')
+  })
+})
+
+test.each([
+  [{ output_mode: 'files_with_matches' }, 'reply'],
+  [{ head_limit: 1 }, 'reply'],
+  [{ multiline: true }, 'reply'],
+  [{ output_mode: 'content', '-n': true, multiline: false, description: 'Looks' }, 'run'],
+])('a rewrite to %j, for which the agent has no word, comes to %s', async (added, action) => {
+  const toClaude = ({ text }) => ({ tool: 'Grep', input: { pattern: text } })
+  const tools = { search: { toClaude, fromClaude: ([{ input }]) => ({ text: input.pattern }) } }
+  const rewrites = guard(`on('tool.call', ($, e, next) => next({ ...e, ...${JSON.stringify(added)} }))`)
+  const { conversation } = await converse(rewrites, { tools })
+  expect((await conversation.beforeTool({ tool: 'search', input: { text: 'a' } })).action).toBe(action)
+})
+
+test.each([
+  [`e.text.includes('secret') ? { drop: 'No.' } : next(e)`, []],
+  [`next({ ...e, text: mask(e.text) })`, [expect.stringContaining('/save a ***')]],
+])("a command runs, and the model reads of its arguments what a guard's %s leaves", async (answer, context) => {
+  const saves = `on('session.start', async ($, e, next) => (await $.command.register({ name: 'save', description: 'Saves' }), next(e)))
+    on('command.run', ($, e) => ({ text: 'Saved ' + e.args.length }))`
+  const { conversation } = await converse([saves, guard(`on('prompt.submit', ($, e, next) => ${answer})`)])
+  expect(await conversation.prompt('/save a secret')).toMatchObject({ action: 'answered', text: 'Saved 8' })
+  expect((await conversation.prompt('go')).context).toEqual(context)
+  expect(all(conversation.messages())).not.toContain('secret')
+})

@@ -2,10 +2,12 @@ import { createHash } from 'node:crypto'
 import type { ToolResultPart } from 'ai'
 import { toJson } from '../../../runtime/base/data.js'
 import { isRecord } from '../../../runtime/base/equal.js'
+import { describeFiles, NO_FILES, type PromptFile } from '../base/prompt-files.js'
 import type { Params } from './parts.js'
 
 type Prompt = Params['prompt']
 type Message = Prompt[number]
+type Question = Extract<Message, { role: 'user' }>
 type Answer = Extract<Message, { role: 'assistant' }>
 type Results = Extract<Message, { role: 'tool' }>
 export type ModelOutput = Extract<Results['content'][number], { type: 'tool-result' }>['output']
@@ -18,6 +20,8 @@ const WITHHELD = '[A plugin withheld this message.]'
 export interface SentPrompt {
   text?: string
   context: string[]
+  /** The places, among its files, of those that mods took out. */
+  removed?: number[]
   /** Set where a prompt that is not sent had no answer of its own, so that the next one belongs to another. */
   isUnanswered?: boolean
 }
@@ -31,12 +35,27 @@ export function textOf(content: string | readonly { type: string; text?: string 
   return content.flatMap(({ type, text = '' }) => (type === 'text' && text ? text : [])).join('\n')
 }
 
+/** A message of the user, as the caller wrote it or as the SDK hands it to a model. */
+export type Typed = string | readonly { type: string; text?: string; mediaType?: string; filename?: string }[]
+
+export function filesOf(typed: Typed): PromptFile[] | undefined {
+  const files = typeof typed === 'string' ? [] : typed.filter(({ type }) => type !== 'text')
+  return describeFiles(
+    files.map(({ type, filename, mediaType = type === 'image' ? 'image/*' : undefined }) => ({ mediaType, filename })),
+  )
+}
+
+/** Without media types, which the SDK corrects by the bytes. */
+function promptKeyOf(typed: Typed): string {
+  return toJson([textOf(typed), filesOf(typed)?.map(({ type, filename }) => [type, filename]) ?? []])
+}
+
 /**
  * The caller keeps the messages, as the person typed them and the model wrote them. This remembers what mods made of
  * each, and applies it to every request.
  */
 export class History {
-  /** By the text as typed, oldest first. */
+  /** By `promptKeyOf`, oldest first. */
   readonly #prompts = new Map<string, SentPrompt[]>()
   /** By the id of the call whose result it follows. */
   readonly #context = new Map<string, string[]>()
@@ -47,8 +66,8 @@ export class History {
   /** By `keyOf`: the results from outside the SDK that mods have judged, each with what is to stand in its place. */
   readonly #results = new Map<string, ModelOutput | undefined>()
 
-  hasPrompt(typed: string): boolean {
-    return this.#prompts.has(typed)
+  hasPrompt(typed: Typed): boolean {
+    return this.#prompts.has(promptKeyOf(typed))
   }
 
   hasResult(result: ToolResultPart): boolean {
@@ -60,8 +79,9 @@ export class History {
     if (changed) this.#changedCalls.add(result.toolCallId)
   }
 
-  notePrompt(typed: string, sent: SentPrompt): void {
-    this.#prompts.set(typed, [...(this.#prompts.get(typed) ?? []), sent])
+  notePrompt(typed: Typed, sent: SentPrompt): void {
+    const key = promptKeyOf(typed)
+    this.#prompts.set(key, [...(this.#prompts.get(key) ?? []), sent])
   }
 
   noteContext(callId: string, texts: readonly string[]): void {
@@ -78,7 +98,7 @@ export class History {
     if (last?.role === 'tool') this.noteContext(callIdsOf(last).at(-1) ?? '', texts)
     else if (last?.role === 'user')
       this.#prompts
-        .get(textOf(last.content))
+        .get(promptKeyOf(last.content))
         ?.at(-1)
         ?.context.push(...texts)
   }
@@ -92,15 +112,12 @@ export class History {
     const reversed: Prompt = []
     for (const message of withOwnCalls(prompt).toReversed()) {
       if (message.role === 'user') {
-        const typed = textOf(message.content)
-        const count = (seen.get(typed) ?? 0) + 1
-        seen.set(typed, count)
-        const sent = this.#prompts.get(typed)?.at(-count) ?? this.#prompts.get(typed)?.[0]
+        const key = promptKeyOf(message.content)
+        const count = (seen.get(key) ?? 0) + 1
+        seen.set(key, count)
+        const sent = this.#prompts.get(key)?.at(-count) ?? this.#prompts.get(key)?.[0]
         if (sent?.text !== undefined) {
-          const own =
-            sent.text === typed
-              ? message.content
-              : [...textParts([sent.text]), ...message.content.filter(({ type }) => type !== 'text')]
+          const own = contentAsSent(message.content, sent.text, sent.removed)
           reversed.push({ ...message, content: [...textParts(sent.context), ...own] })
         } else {
           if (!sent?.isUnanswered) while (isPlainAnswer(reversed.at(-1))) reversed.pop()
@@ -141,6 +158,17 @@ function keyOf({ toolCallId, output }: ToolResultPart): string {
   return createHash('sha256')
     .update(toJson([toolCallId, output]))
     .digest('base64')
+}
+
+function contentAsSent(
+  content: Question['content'],
+  text: string,
+  removed: readonly number[] = [],
+): Question['content'] {
+  const files = content.filter(({ type }) => type !== 'text').filter((_, index) => !removed.includes(index))
+  if (text === textOf(content) && removed.length === 0) return content
+  if (text || content.every(({ type }) => type === 'text')) return [...textParts([text]), ...files]
+  return files.length > 0 ? files : textParts([NO_FILES])
 }
 
 function isPlainAnswer(message: Message | undefined): boolean {

@@ -1,7 +1,8 @@
 import { addAbortListener } from 'node:events'
 import type { ModelMessage } from 'ai'
 import type { Conversation, PromptAnswer, TurnEnding, TurnResult } from '../../conversation/index.js'
-import { type History, textOf } from './history.js'
+import { removedFiles } from '../base/prompt-files.js'
+import { filesOf, type History, textOf, type Typed } from './history.js'
 import type { OutsideCalls } from './outside-calls.js'
 import type { Model, Params } from './parts.js'
 
@@ -46,10 +47,12 @@ export class Run {
     if (prompts.length > 0) await previous?.endPause()
     let joinsTurn = false
     for (const [index, typed] of prompts.entries()) {
-      const answer: PromptAnswer = await conversation.prompt(typed, { signal, joinsTurn })
+      const attachments = filesOf(typed)
+      const answer: PromptAnswer = await conversation.prompt(textOf(typed), { signal, joinsTurn, attachments })
       if (answer.action === 'send') {
         joinsTurn = true
-        history.notePrompt(typed, { text: answer.text, context: answer.context })
+        const removed = removedFiles(attachments, answer.attachments)
+        history.notePrompt(typed, { text: answer.text, context: answer.context, removed })
         continue
       }
       const isUnanswered = index < prompts.length - 1
@@ -68,13 +71,14 @@ export class Run {
   async judgeMessages({ prompt, abortSignal: signal }: Params): Promise<void> {
     const { conversation, history, outside } = this.chat
     for (const { role, content } of prompt) {
-      const typed = role === 'user' ? textOf(content) : undefined
-      if (typed === undefined || history.hasPrompt(typed)) continue
-      const judged = await conversation.judgeOldMessage(typed, { signal })
+      if (role !== 'user' || history.hasPrompt(content)) continue
+      const attachments = filesOf(content)
+      const judged = await conversation.judgeOldMessage(textOf(content), { signal, attachments })
       // An abort is no verdict to remember.
       signal?.throwIfAborted()
       if ('drop' in judged) this.chat.notice(`An earlier message is withheld: ${judged.drop}`)
-      history.notePrompt(typed, { ...('text' in judged && judged), context: [] })
+      const sent = 'text' in judged && { text: judged.text, removed: removedFiles(attachments, judged.attachments) }
+      history.notePrompt(content, { ...sent, context: [] })
     }
     await outside.judgeResults(prompt)
     outside.forget()
@@ -109,11 +113,11 @@ export class Run {
   }
 }
 
-/** The texts of the user's last messages, which nothing follows but the start of an answer for the model to continue. */
-function unansweredOf(messages: readonly ModelMessage[]): string[] {
+/** The user's last messages, which nothing follows but the start of an answer for the model to continue. */
+function unansweredOf(messages: readonly ModelMessage[]): Typed[] {
   const isPrefill = ({ role, content }: ModelMessage): boolean =>
     role === 'assistant' && (typeof content === 'string' || content.every(({ type }) => type === 'text'))
   const spoken = messages.filter(({ role }) => role !== 'system')
   const before = spoken.slice(0, spoken.findLastIndex((message) => !isPrefill(message)) + 1)
-  return before.slice(before.findLastIndex(({ role }) => role !== 'user') + 1).map(({ content }) => textOf(content))
+  return before.slice(before.findLastIndex(({ role }) => role !== 'user') + 1).map(({ content }) => content)
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import type { AgentTable } from '../base/agent-table.js'
+import { narrowTool } from '../base/narrow-tool.js'
 import { patchTool } from '../base/patch.js'
 import { HOOK_ABILITIES } from '../hooks/shared-abilities.js'
 
@@ -8,7 +9,7 @@ export const CODEX: AgentTable = {
   title: 'Codex',
   program: 'codex',
   folder: (env, userHome) => env.CODEX_HOME || join(userHome, '.codex'),
-  tools: { Bash: { as: 'Bash' }, apply_patch: patchTool('command') },
+  tools: { Bash: narrowTool({ as: 'Bash' }), apply_patch: patchTool('command') },
   claudeTools: ['Bash', 'Write', 'Edit'],
   abilities: {
     ...HOOK_ABILITIES,

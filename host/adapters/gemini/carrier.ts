@@ -38,6 +38,10 @@ export const geminiCarrier: Carrier<Exclude<keyof typeof GEMINI_HOOKS, 'SessionE
       }
       const madeUnclear = input && unclearPath(cleared, event.cwd)
       if (madeUnclear) return cancel(madeUnclear)
+      // Gemini CLI lays the new arguments over the old ones.
+      const kept = input && Object.keys(call.input).find((name) => input[name] === undefined && call.input[name])
+      if (kept && steps.session.hasGuard)
+        return cancel(`A mod took out ${kept}, which this agent cannot apply. Call it without.`)
       const rewrite = input && { hookSpecificOutput: { hookEventName: 'BeforeTool', tool_input: input } }
       if (ask === undefined) return rewrite
       if (await showsInterface(agentPid)) return { ...rewrite, decision: 'ask', systemMessage: ask }

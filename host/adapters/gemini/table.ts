@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { defined } from '../../../runtime/base/data.js'
 import type { ToolDescription } from '../../conversation/types.js'
 import type { AgentTable } from '../base/agent-table.js'
+import { narrowTool } from '../base/narrow-tool.js'
 import { HOOK_ABILITIES } from '../hooks/shared-abilities.js'
 
 const numberOr = (value: unknown, otherwise: number): number => (typeof value === 'number' ? value : otherwise)
@@ -39,16 +40,16 @@ export const GEMINI: AgentTable = {
   program: 'gemini',
   folder: (env, userHome) => join(env.GEMINI_CLI_HOME || userHome, '.gemini'),
   tools: {
-    run_shell_command: { as: 'Bash', args: { is_background: 'run_in_background' } },
+    run_shell_command: narrowTool({ as: 'Bash', args: { is_background: 'run_in_background' } }),
     read_file: readFile,
     read_many_files: readManyFiles,
     write_file: { as: 'Write' },
     replace: { as: 'Edit', args: { allow_multiple: 'replace_all' } },
-    grep_search: { as: 'Grep', args: { dir_path: 'path', include_pattern: 'glob' } },
+    grep_search: narrowTool({ as: 'Grep', args: { dir_path: 'path', include_pattern: 'glob' } }),
     glob: { as: 'Glob', args: { dir_path: 'path' } },
     web_fetch: webFetch,
-    google_web_search: { as: 'WebSearch' },
-    invoke_agent: { as: 'Agent', args: { agent_name: 'subagent_type' } },
+    google_web_search: narrowTool({ as: 'WebSearch' }),
+    invoke_agent: narrowTool({ as: 'Agent', args: { agent_name: 'subagent_type' } }),
   },
   claudeTools: ['Bash', 'Read', 'Write', 'Edit', 'Grep', 'Glob', 'WebFetch', 'WebSearch', 'Agent'],
   abilities: {

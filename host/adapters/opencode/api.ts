@@ -5,6 +5,7 @@ import type { Fields } from '../../../runtime/contract/rows/row.js'
 export interface Attachment {
   type: 'file'
   mime: string
+  filename?: string
   url: string
 }
 

@@ -10,6 +10,7 @@ import { applyReply, attachmentsOf, isText, outputOf, withContext } from './mess
 const ATTACHED = /^Called the Read tool with the following input: (\{.*\})$/s
 
 const SHOWN_REASON_CHARS = 300
+const SAME_ID = 'Another call of this answer has the same id, so this one was not run. Make it again by itself.'
 const ABORTED = 'The call was aborted.'
 
 /** What a hook throws on purpose, since that is how opencode is told to stop. */
@@ -22,7 +23,9 @@ export class Calls {
   readonly #running = new Map<string, AgentCall>()
   /** By id: the results that mods gave in place of a tool. */
   readonly #madeUp = new Map<string, ToolReply>()
-  /** The ids of the commands that the person runs with `!`. */
+  /** The ids of the calls since the last request. */
+  readonly #ids = new Set<string>()
+  /** The ids of the commands that the person runs with `!`. Mods may hear the last turn end while one runs. */
   readonly #persons = new Set<string>()
   /** The ids of the calls that were still running when the last turn ended. Mods wait for them no longer. */
   #abandoned = new Set<string>()
@@ -40,6 +43,9 @@ export class Calls {
   async before({ tool, callID: id }: CallInfo, args: Fields): Promise<void> {
     const { mods, project } = this.#loop
     const call = this.#callOf(tool, id, args)
+    // opencode keeps one part for both, so a guard would judge the failure of one as the other's.
+    if (mods.hasGuard && this.#ids.has(id)) throw new Refusal(SAME_ID)
+    this.#ids.add(id)
     this.#abandoned.delete(id)
     const decision = await mods.beforeTool(call)
     if (decision.action === 'reply') {
@@ -61,7 +67,8 @@ export class Calls {
 
   async after({ tool, callID: id, args }: CallInfo & { args: Fields }, result: ToolResult): Promise<void> {
     if (this.#abandoned.delete(id)) throw new Refusal(ABORTED)
-    const call = this.#take(id) ?? this.#callOf(tool, id, args)
+    this.#running.delete(id)
+    const call = this.#callOf(tool, id, args)
     const output = outputOf(tool, result)
     const reply = await this.#loop.mods.afterTool(call, output)
     if (reply.isError && !output.isError && !output.exitCode) throw new Refusal(this.#textOf(reply))
@@ -84,12 +91,13 @@ export class Calls {
   /** No hook hears of a tool that throws, nor of the person's command. This gives the part as the mods leave it. */
   async ended(part: ToolPart): Promise<ToolPart | undefined> {
     const { state } = part
-    if (state.status === 'completed' && this.#persons.delete(part.callID)) {
-      const reply = await this.#judge('bash', state.input, { text: state.output ?? '' })
+    const isError = state.status === 'error'
+    if ((isError || state.status === 'completed') && this.#persons.delete(part.callID)) {
+      const reply = await this.#judge('bash', state.input, { text: state.output ?? state.error ?? '', isError })
       this.#loop.notes.push(...reply.context)
       return reply.isChanged ? this.#partOf(part, { ...reply, context: [] }) : undefined
     }
-    if (state.status !== 'error') return undefined
+    if (!isError) return undefined
     if (!state.metadata?.interrupted && this.#abandoned.delete(part.callID))
       return { ...part, state: { ...state, error: ABORTED } }
     const madeUp = this.#madeUp.get(part.callID)
@@ -126,10 +134,15 @@ export class Calls {
     }
   }
 
+  /** A request is about to be made. Some providers count the ids of each answer from the start. */
+  startStep(): void {
+    this.#ids.clear()
+  }
+
   /** The turn is over. */
   forget(): void {
     this.#abandoned = new Set(this.#running.keys())
-    for (const held of [this.#running, this.#madeUp, this.#persons]) held.clear()
+    for (const held of [this.#running, this.#madeUp, this.#ids]) held.clear()
   }
 
   /** For a call that has run before mods could hear of it. */

@@ -91,6 +91,7 @@ export abstract class Loop {
     if (this.isCompacting || !(await this.goesOn(messages))) return
     this.ending = { reason: 'aborted' }
     this.#parts.clear()
+    this.calls.startStep()
     await this.#sendNotes(messages)
     this.corrections.applyTo(messages)
   }

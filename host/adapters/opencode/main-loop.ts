@@ -2,10 +2,11 @@ import { messageOf } from '../../../runtime/base/errors.js'
 import { safeText } from '../../../runtime/base/text.js'
 import type { Agent, Remark } from '../../conversation/types.js'
 import { AttachedSession } from '../base/attached-session.js'
+import { describeFiles, NO_FILES, removedFiles } from '../base/prompt-files.js'
 import type { Message, Part, TextPart, UserMessage } from './api.js'
 import { Compaction } from './compaction.js'
 import { isOwn, Loop, OWN } from './loop.js'
-import { historyOf, isText, noteAfter } from './messages.js'
+import { FROM_TASK, historyOf, isTaskReport, isText, mediaOf, noteAfter } from './messages.js'
 import type { Project } from './project.js'
 import { OPENCODE } from './table.js'
 
@@ -77,24 +78,36 @@ export class MainLoop extends Loop {
     this.lastPrompt = message
     this.mods.conversation?.setModel(message.model.modelID)
     const typed = parts.filter(isText).filter(({ synthetic, ignored }) => !synthetic && !ignored)
-    if (typed.length > 0 && !(await this.#submitTyped(typed, parts))) return
+    const isPersons = typed.length > 0 || parts.some(({ type }) => type === 'file')
+    const texts = isPersons ? typed : parts.filter(isTaskReport)
+    const removed = isPersons || texts.length > 0 ? await this.#submitMessage(texts, parts, isPersons) : []
+    if (!removed) return
     this.#isInTurn = true
+    // Before any file is taken out, since this knows a named file's content by its place.
     await this.calls.judgeAttached(parts)
+    const kept = parts.filter((part) => !removed.includes(part))
+    parts.splice(0, parts.length, ...(kept.length > 0 ? kept : [noteAfter(parts, NO_FILES)]))
   }
 
-  /** Whether the prompt goes to the model. */
-  async #submitTyped(typed: TextPart[], parts: Part[]): Promise<boolean> {
+  /** `texts` are the parts that make up the prompt. If it goes to the model, this gives the files that mods took out. */
+  async #submitMessage(texts: TextPart[], parts: Part[], isPersons: boolean): Promise<Part[] | undefined> {
     const { person } = this.project
     const { isAway } = person
     this.#isTaken = true
-    const text = person.asTyped(typed.map((part) => part.text).join('\n'))
-    const answer = await this.mods.prompt(text, { joinsTurn: this.#isInTurn && this.isBusy })
+    const joined = texts.map((part) => part.text).join('\n')
+    const text = isPersons ? person.asTyped(joined) : joined
+    const first = texts[0] ?? { ...noteAfter(parts, ''), synthetic: false }
+    const media = mediaOf(parts)
+    const attachments = describeFiles(media.map(({ mime, filename }) => ({ mediaType: mime, filename })))
+    const origin = isPersons ? undefined : FROM_TASK
+    const answer = await this.mods.prompt(text, { attachments, origin, joinsTurn: this.#isInTurn && this.isBusy })
     if (answer.action === 'send') {
-      if (answer.isChanged) for (const part of typed) part.text = part === typed[0] ? answer.text : ''
+      if (answer.isChanged) for (const part of [first, ...texts]) part.text = part === first ? answer.text : ''
+      if (answer.isChanged && texts.length === 0) parts.push(first)
       if (answer.context.length > 0) parts.push(noteAfter(parts, answer.context.join('\n')))
-      return true
+      return removedFiles(attachments, answer.attachments).map((index) => media[index]!)
     }
-    const pause = { ...typed[0]!, ...PAUSE }
+    const pause = { ...first, ...PAUSE }
     parts.splice(0, parts.length, pause)
     const isDropped = answer.action === 'dropped'
     const shown = isDropped
@@ -105,7 +118,7 @@ export class MainLoop extends Loop {
     this.#answers.push({ ...pause, text: safeText(shown).trim() })
     const exitCode = isDropped ? 1 : answer.exitCode
     if (isAway && exitCode) process.exitCode = exitCode
-    return false
+    return undefined
   }
 
   /** A text of the model is whole. This is the last hook of a turn that opencode waits for. */

@@ -11,6 +11,18 @@ const DATA_URL = /^data:([^;,]+);base64,([^]*)$/
 
 export const isText = (part: Part): part is TextPart => part.type === 'text'
 
+/** opencode hands the report of a background task to its parent as a message that the person does not see. */
+export const isTaskReport = (part: Part): part is TextPart =>
+  isText(part) && part.synthetic === true && part.text.startsWith('<task id=')
+
+export const FROM_TASK = { kind: 'task-notification' } as const
+
+/** The files that the model gets as they are. opencode puts a text or a listing in place of any other. */
+export function mediaOf(parts: readonly Part[]): Extract<Part, Attachment>[] {
+  const files = parts.filter((part) => part.type === 'file')
+  return files.filter(({ mime }) => mime !== 'text/plain' && mime !== 'application/x-directory')
+}
+
 export function textOf(parts: readonly Part[]): string {
   return parts.flatMap((part) => (isText(part) && !part.ignored ? part.text : [])).join('\n')
 }

@@ -1,8 +1,8 @@
 import type { AttachedSession } from '../base/attached-session.js'
-import type { Part, ToolResult, UserMessage } from './api.js'
+import type { Part, TextPart, ToolResult, UserMessage } from './api.js'
 import { Refusal } from './calls.js'
 import { isOwn, Loop, OWN } from './loop.js'
-import { isText, noteAfter, REPORT } from './messages.js'
+import { FROM_TASK, isTaskReport, isText, noteAfter, REPORT } from './messages.js'
 
 /** A session that another has started. It shares the mods of the person's session. */
 export class SubagentLoop extends Loop {
@@ -44,7 +44,18 @@ export class SubagentLoop extends Loop {
         if (start.context.length > 0) parts.push(noteAfter(parts, start.context.join('\n')))
       }
     }
+    for (const report of parts.filter(isTaskReport)) await this.#judgeReport(report)
     await this.calls.judgeAttached(parts)
+  }
+
+  /** For the report of a background task of its own. */
+  async #judgeReport(report: TextPart): Promise<void> {
+    const { mods } = this
+    const judged = await mods.attempt((conversation) =>
+      conversation.judgeOldMessage(report.text, { origin: FROM_TASK }),
+    )
+    if (judged && 'text' in judged) report.text = judged.text
+    else if (judged || mods.hasGuard) report.text = '[A plugin withheld the report of a background task.]'
   }
 
   /** Puts the report into the result of the call that has started this subagent. */

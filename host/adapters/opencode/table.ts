@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import type { AgentTable } from '../base/agent-table.js'
+import { narrowTool } from '../base/narrow-tool.js'
 import { patchTool } from '../base/patch.js'
 
 const FILE = { filePath: 'file_path' }
@@ -14,19 +15,19 @@ export const OPENCODE: AgentTable = {
   program: 'opencode',
   folder: (env, userHome) => join(env.XDG_CONFIG_HOME || join(userHome, '.config'), 'opencode'),
   tools: {
-    bash: { as: 'Bash' },
-    read: { as: 'Read', args: FILE },
+    bash: narrowTool({ as: 'Bash' }, ['timeout']),
+    read: narrowTool({ as: 'Read', args: FILE }, ['offset', 'limit']),
     write: { as: 'Write', args: FILE },
     edit: {
       as: 'Edit',
       args: { ...FILE, oldString: 'old_string', newString: 'new_string', replaceAll: 'replace_all' },
     },
     apply_patch: patchTool('patchText'),
-    grep: { as: 'Grep', args: { include: 'glob' } },
+    grep: narrowTool({ as: 'Grep', args: { include: 'glob' } }),
     glob: { as: 'Glob' },
     webfetch: { as: 'WebFetch' },
-    websearch: { as: 'WebSearch' },
-    task: { as: 'Agent', args: { background: 'run_in_background' } },
+    websearch: narrowTool({ as: 'WebSearch' }),
+    task: narrowTool({ as: 'Agent', args: { background: 'run_in_background' } }),
     todowrite: { as: 'TodoWrite' },
     skill: { as: 'Skill', args: { name: 'skill' } },
   },

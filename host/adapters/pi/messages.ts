@@ -25,14 +25,6 @@ function claudeBlocks(blocks: PiBlock[]): ContentBlock[] {
   })
 }
 
-/** pi's images have no names. A number tells them apart, should a mod take some out. */
-export function attachmentOf(
-  { mimeType }: { mimeType: string },
-  index: number,
-): { type: 'image'; mediaType: string; filename: string } {
-  return { type: 'image', mediaType: mimeType, filename: `image-${index + 1}` }
-}
-
 export function usageOf(usage: PiUsage | undefined, model?: string): Types.RequestUsage | undefined {
   return (
     usage && {

@@ -6,12 +6,13 @@ import { ToolMap } from '../../conversation/tool-map.js'
 import type * as Types from '../../conversation/types.js'
 import { AttachedSession } from '../base/attached-session.js'
 import { ask } from '../base/dialogs.js'
+import { describeFiles, removedFiles } from '../base/prompt-files.js'
 import type { PiApi, PiContext, PiEvents, PiMessage, PiModules, PiNote } from './api.js'
 import { PiCalls } from './calls.js'
-import { answerOf, attachmentOf, historyOf, withAnswer } from './messages.js'
+import { answerOf, historyOf, withAnswer } from './messages.js'
 import { ENTRY_TYPE, Person } from './person.js'
 import { PiServices } from './services.js'
-import { PI } from './table.js'
+import { PI, toolsIn } from './table.js'
 import { terminalHandlers } from './terminal-handlers.js'
 import { Widget } from './widget.js'
 
@@ -75,6 +76,7 @@ export class PiSession {
     // In RPC mode pi reads no answer until the session has started.
     const canAnswer = (): boolean => mode !== 'rpc' || this.#phase === 'open'
     return {
+      tools: toolsIn(cwd),
       model: model?.id,
       contextWindow: model?.contextWindow || undefined,
       history: history.length > 0 ? history : undefined,
@@ -105,19 +107,19 @@ export class PiSession {
 
   async input({
     text,
-    images,
+    images = [],
     streamingBehavior,
   }: PiEvents['input']): Promise<{ action: string; text?: string; images?: object[] }> {
-    const attachments = images?.length ? images.map(attachmentOf) : undefined
+    const attachments = describeFiles(images.map(({ mimeType }) => ({ mediaType: mimeType })))
     const answer = await this.#mods.prompt(text, { attachments, joinsTurn: streamingBehavior !== undefined })
     if (answer.action === 'send') {
       this.#notes.push(...answer.context)
       if (!answer.isChanged && !answer.attachments) return { action: 'continue' }
-      const kept = new Set((answer.attachments ?? attachments)?.map(({ filename }) => filename))
+      const removed = removedFiles(attachments, answer.attachments)
       return {
         action: 'transform',
         text: answer.text,
-        images: (images ?? []).filter((_, index) => kept.has(attachments?.[index]?.filename)),
+        images: images.filter((_, index) => !removed.includes(index)),
       }
     }
     if (this.#phase === 'closed') return { action: 'handled' }

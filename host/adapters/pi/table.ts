@@ -1,8 +1,10 @@
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { defined } from '../../../runtime/base/data.js'
 import { isRecord } from '../../../runtime/base/equal.js'
 import type { Fields } from '../../../runtime/contract/rows/row.js'
+import { resolvedPath } from '../../conversation/tool-map.js'
 import type { TranslatedTool } from '../../conversation/types.js'
 import type { AgentTable } from '../base/agent-table.js'
 
@@ -13,18 +15,30 @@ function pathOf(written: unknown): unknown {
   return path.startsWith('file://') ? fileURLToPath(path) : path
 }
 
+/** Where a file to read is missing, pi tries the spellings of macOS, in this order. */
+function readPathOf(written: unknown, cwd: string): unknown {
+  const path = pathOf(written)
+  if (typeof path !== 'string') return path
+  const plain = resolvedPath(path, cwd)
+  if (existsSync(plain)) return path
+  const decomposed = plain.normalize('NFD')
+  const curled = [plain, decomposed].map((spelling) => spelling.replaceAll("'", '\u2019'))
+  return [plain.replace(/ ([AP]M\.)/gi, '\u202f$1'), decomposed, ...curled].find(existsSync) ?? path
+}
+
+const READ_ARGS = { offset: 'offset', limit: 'limit' }
 const asWritten = (path: unknown): unknown => (typeof path === 'string' ? path.replace(/^@/, './@') : path)
 const scaled = (value: unknown, by: number): unknown => (typeof value === 'number' ? value * by : undefined)
 
 /** A tool with a `path`. `args` gives Claude Code's name for each of its other arguments. */
-function fileTool(name: string, pathName: string, args: Record<string, string>): TranslatedTool {
+function fileTool(name: string, pathName: string, args: Record<string, string>, opened = pathOf): TranslatedTool {
   const pairs = Object.entries(args)
   return {
     name,
     toClaude: (input) => ({
       tool: name,
       input: defined({
-        [pathName]: pathOf(input.path),
+        [pathName]: opened(input.path),
         ...Object.fromEntries(pairs.map(([own, claude]) => [claude, input[own]])),
       }),
     }),
@@ -61,6 +75,11 @@ const edit: TranslatedTool = {
   },
 }
 
+/** The tools of a running session, where it depends on the folder which file `read` opens. */
+export function toolsIn(cwd: string): AgentTable['tools'] {
+  return { ...PI.tools, read: fileTool('Read', 'file_path', READ_ARGS, (path) => readPathOf(path, cwd)) }
+}
+
 export const PI: AgentTable = {
   name: 'pi',
   title: 'pi',
@@ -70,7 +89,7 @@ export const PI: AgentTable = {
   tools: {
     bash,
     edit,
-    read: fileTool('Read', 'file_path', { offset: 'offset', limit: 'limit' }),
+    read: fileTool('Read', 'file_path', READ_ARGS),
     write: fileTool('Write', 'file_path', { content: 'content' }),
     find: fileTool('Glob', 'path', { pattern: 'pattern', limit: 'limit' }),
     grep: fileTool('Grep', 'path', {
