@@ -32,6 +32,8 @@ export interface Lineage {
   bypass?: Bypass | undefined
   /** The plugins above that needed a grant to hear the event. */
   listeners: readonly string[]
+  /** The run from which a call of `next` started this one. */
+  above?: ChainRun
 }
 
 export const TOP: Lineage = { depth: 0, listeners: [] }

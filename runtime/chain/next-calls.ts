@@ -93,6 +93,7 @@ export class NextCalls {
     const { depth, bypass, listeners } = chainRun.lineage
     return {
       depth: depth + chainRun.steps.length,
+      above: chainRun,
       bypass: to === undefined ? bypass : widened(bypass, link, to),
       listeners: isListener ? [...listeners, link.name] : listeners,
     }

@@ -1,6 +1,7 @@
 import { isSameData } from '../base/equal.js'
+import type { ChainRun } from '../chain/chain-run.js'
 import type { Link, RaisedEvent } from '../chain/link.js'
-import { missedField } from '../contract/matcher.js'
+import { type MatchRules, missedField } from '../contract/matcher.js'
 import type { Fields } from '../contract/rows/row.js'
 
 /** Enough for the calls of `next` that overlap. A plugin that calls it without end makes nothing grow. */
@@ -14,18 +15,16 @@ export function latest(link: Link): Link {
   return link.successor ? latest(link.successor) : link
 }
 
-function placeOf(input: Fields, list: readonly Fields[]): number {
-  return list.findIndex((other) => other === input || isSameData(other, input))
-}
-
 /** What one guard has done with one event. */
 export class GuardRecord {
   /** Whether it has answered the event as the raiser gave it. */
   hasAnswered = false
+  /** For an `entry`: the answer that it has judged, once its last turn has ended well. */
+  vouched: Fields | undefined
+  openTurns = 0
   readonly #link: Link
-  readonly #passed: Fields[] = []
-  /** The passes on which no tool has run yet. */
-  readonly #unspent: Fields[] = []
+  /** What it has let go on, by the way down that it went. A pass holds for no other. */
+  readonly #passes = new WeakMap<ChainRun, Fields>()
 
   constructor(link: Link) {
     this.#link = link
@@ -35,23 +34,30 @@ export class GuardRecord {
     return latest(this.#link)
   }
 
-  pass(input: Fields): void {
-    remember(this.#passed, input)
-    remember(this.#unspent, input)
+  pass(input: Fields, chainRun: ChainRun): void {
+    this.#passes.set(chainRun, input)
   }
 
-  hasPassed(input: Fields): boolean {
-    return placeOf(input, this.#passed) >= 0
+  /** Takes its pass for this run alone, since a guard may count calls, or have asked the person about this one. */
+  takePass(input: Fields, chainRun: ChainRun): boolean {
+    let run: ChainRun | undefined = chainRun
+    while (run && !this.#passes.has(run)) run = run.lineage.above
+    if (!run || !isSameData(this.#passes.get(run), input)) return false
+    this.#passes.delete(run)
+    this.pass(input, chainRun)
+    return true
   }
 
-  mayGoAhead(input: Fields): boolean {
-    return placeOf(input, this.#unspent) >= 0
-  }
-
-  /** A pass is good for one run, since a guard may count calls, or have asked the person about this one. */
-  spend(input: Fields): void {
-    const place = placeOf(input, this.#unspent)
-    if (place >= 0) this.#unspent.splice(place, 1)
+  /** Whether a hook of it on `event` may fit the tool of the event in hand. */
+  mayReview(event: string, tool: unknown, rules: MatchRules): boolean {
+    const { link } = this
+    return link.hooksOn(event).some(({ matcher }) => {
+      const tool_name = matcher?.tool_name
+      return (
+        tool_name === undefined ||
+        missedField({ tool_name }, event, { tool_name: tool }, link.name, rules) === undefined
+      )
+    })
   }
 
   /** Why it cannot judge this event although it hooks it, as a clause. */

@@ -5,30 +5,13 @@ import { ChainRun, TOP } from '../chain/chain-run.js'
 import type { Beneath, InternalLink, Link, RaisedEvent } from '../chain/link.js'
 import { PASS_ON } from '../chain/plugin-turn.js'
 import { runChain, takeTurn } from '../chain/run-chain.js'
-import type { EventRow, Fields } from '../contract/rows/row.js'
-import type { GuardNotice, GuardReport } from '../wire/session-messages.js'
+import type { Fields } from '../contract/rows/row.js'
 import { GuardRecord, latest, remember } from './guard-record.js'
-import { altersOutput, type OutputWatch } from './output-watch.js'
+import { GuardWords } from './guard-words.js'
+import { altersOutput } from './output-watch.js'
 import type { GuardRule } from './rules.js'
-import { type Review, ShownOutputs } from './shown-outputs.js'
-
-export interface GuardSetting {
-  rule: GuardRule
-  outputs: OutputWatch
-  /** Whether the event lies inside a call's own `tool.call` chain. */
-  isStage: boolean
-  review: Review | undefined
-  /** Filled in for the host's gate. */
-  report: GuardReport
-  notify(notice: GuardNotice): void
-  /** Starts a guard at once, if it is waiting for its turn in `session.start`. */
-  hurry(guard: Link): Promise<unknown> | undefined
-}
-
-interface Word {
-  guard: string
-  answer: Fields
-}
+import type { GuardSetting } from './setting.js'
+import { ShownOutputs } from './shown-outputs.js'
 
 const OUTPUT_EVENTS = ['tool.call', 'tool.run', 'classic.PostToolUse']
 
@@ -40,33 +23,29 @@ type Step = (input: Fields, beneath: Beneath, dispatch: RaisedEvent, chainRun: C
  */
 export class GuardedEvent {
   readonly #dispatch: RaisedEvent
-  readonly #input: Fields
+  /** The event as it really is, whatever plugins have made of it. */
+  #input: Fields
   readonly #setting: GuardSetting
   readonly #rule: GuardRule
   readonly #guards: GuardRecord[] = []
   readonly #shown: ShownOutputs
-  /** For an `entry`: the answers that came from a guard, or from beneath all of the user's plugins. */
-  readonly #vouched: Fields[] = []
-  #refusal: Word | undefined
-  #ask: Word | undefined
-  #replacement: (Word & { isOfRealOutput: boolean }) | undefined
+  readonly #words: GuardWords
   #rewriter = 'another plugin'
   #unfinishedCores = 0
-  /** The guards' turns that have begun and not agreed. While there is one, nothing counts as vouched for. */
-  #doubts = 0
-  /** For a `verdict`: what the host and its hooks said. */
-  readonly #fromHost: Fields[] = []
+  /** What the core said: the host and its hooks for a `verdict`, and for an `entry` that every guard has passed. */
+  readonly #fromCore: Fields[] = []
 
   constructor(dispatch: RaisedEvent, input: Fields, setting: GuardSetting) {
     this.#input = input
     this.#setting = setting
     this.#rule = setting.rule
     this.#shown = new ShownOutputs(setting.review)
+    this.#words = new GuardWords(dispatch, input, setting)
     const core: RaisedEvent['core'] = async (reached, run, raised) => {
       this.#unfinishedCores += 1
       const answer = (await dispatch.core(reached, run, raised)) as Fields
       if (!run.cancel.reason) this.#unfinishedCores -= 1
-      if (setting.rule.isAsk) remember(this.#fromHost, answer)
+      if (setting.rule.isAsk) remember(this.#fromCore, answer)
       return setting.review ? this.#shown.fromCore(answer) : answer
     }
     this.#dispatch = {
@@ -84,8 +63,8 @@ export class GuardedEvent {
   async run(chainRun: ChainRun): Promise<Fields> {
     const given = (await runChain(this.#dispatch, 0, this.#input, chainRun)) as Fields
     this.#setting.report.refs = this.#shown.refsOf(given)
-    const isOpen = !this.#rule.isRefusal(given) && !this.#refusal
-    const answer = this.#clamp(isOpen ? await this.#askThoseLeftOut(given, chainRun.cancel) : given)
+    const isOpen = !this.#rule.isRefusal(given) && !this.#words.refusal
+    const answer = this.#words.clamp(isOpen ? await this.#askThoseLeftOut(given, chainRun.cancel) : given)
     // The stages of an attempt that was cut short can still be heard, with no guard left to judge its output.
     const unjudgedBy = this.#unfinishedCores > 0 ? this.#guardOn(...OUTPUT_EVENTS) : undefined
     this.#setting.report.guardedBy = this.#setting.outputs.overruler ?? unjudgedBy
@@ -107,90 +86,111 @@ export class GuardedEvent {
     // Beneath the user's plugins, each guard judges once more what has changed since it passed it, or comes again.
     const above = this.#guards.filter(({ link }) => isUsersOrAbove(link))
     const secondLooks = above.map((guard) =>
-      step(async (input, beneath, ...rest) =>
-        guard.mayGoAhead(input) ? ((await beneath(input)) as Fields) : this.#guardTurn(guard, input, beneath, ...rest),
+      step(async (input, beneath, dispatch, chainRun) =>
+        guard.takePass(input, chainRun)
+          ? ((await beneath(input)) as Fields)
+          : this.#guardTurn(guard, input, beneath, dispatch, chainRun),
       ),
     )
-    const lastCheck = step((input, beneath) => this.#goAhead(above, input, beneath))
+    const lastCheck = step((...turn) => this.#goAhead(above, ...turn))
     return wrapped.toSpliced(links.findLastIndex(isUsersOrAbove) + 1, 0, ...secondLooks, lastCheck)
   }
 
-  async #goAhead(guards: readonly GuardRecord[], input: Fields, beneath: Beneath): Promise<Fields> {
+  async #goAhead(guards: readonly GuardRecord[], ...[input, beneath, , chainRun]: Parameters<Step>): Promise<Fields> {
     const { event } = this.#dispatch
-    const guard = guards.find((one) => one.link.hooksOn(event).length > 0 && !one.mayGoAhead(input))?.link.name
+    const guard = guards.find((one) => one.link.hooksOn(event).length > 0 && !one.takePass(input, chainRun))?.link.name
     if (guard !== undefined) {
       const message = `${this.#rewriter} changed the ${event} after the guard ${guard} had judged it twice`
       this.#setting.notify({ code: 'GUARD_CONFLICT', plugin: guard, message: `${message}, so it is refused.` })
-      return this.#refuse(guard, message)
+      return this.#words.refuse(guard, message)
     }
-    for (const one of guards) one.spend(input)
-    this.#refusal = undefined
+    this.#words.refusal = undefined
     const answer = (await beneath(input)) as Fields
-    if (this.#rule.entering) remember(this.#vouched, answer)
+    if (this.#rule.entering) remember(this.#fromCore, answer)
     return answer
   }
 
   async #guardTurn(guard: GuardRecord, ...[input, beneath, dispatch, chainRun]: Parameters<Step>): Promise<Fields> {
     const { link } = guard
     const { outputs, isStage, report } = this.#setting
-    const { kind } = this.#rule
-    if (link.isStartingFor(dispatch.event) && !dispatch.cause?.link.failClosed) await this.#setting.hurry(link)
+    const { kind, isAsk, isRefusal } = this.#rule
+    if (link.isStartingFor(dispatch.event)) await this.#setting.hurry(link)
     const unable = guard.whyUnable(dispatch, input)
-    if (unable) return this.#refuse(link.name, `${link.name} ${unable}, and is set to fail closed`)
-    if (kind === 'review' && link.hooksOn(dispatch.event).length > 0) outputs.judged(link.name, isStage)
+    if (unable) return this.#words.refuse(link.name, `${link.name} ${unable}, and is set to fail closed`)
+    if (kind === 'review' && guard.mayReview(dispatch.event, input.tool_name, dispatch))
+      outputs.judged(link.name, isStage)
 
     const shown: Fields[] = []
-    const next: Beneath = async (given, run) => {
-      guard.pass(given)
+    let passed = input
+    let unanswered = 0
+    let hasLostOne = false
+    const next: Beneath = async (given, run = chainRun) => {
+      guard.pass((passed = given), run)
       if (given !== input) this.#rewriter = link.name
       if (kind === 'run' && !isSameData(given, input)) report.rewrite = { guard: link.name, input: given, isOwn: true }
-      const below = (await beneath(given, run)) as Fields
-      remember(shown, kind === 'run' ? await this.#shown.forGuard(below) : below)
-      return shown.at(-1)
+      unanswered += 1
+      try {
+        const below = (await beneath(given, run)) as Fields
+        remember(shown, kind === 'run' ? await this.#shown.forGuard(below) : below)
+        return shown.at(-1)
+      } catch (error) {
+        hasLostOne = true
+        throw error
+      } finally {
+        // A call that was cancelled can end before the tool and its stages do.
+        if (!run.cancel.reason) unanswered -= 1
+      }
     }
     // A guard needs no grant to hear another plugin's call, or that call would pass it by.
-    const view: RaisedEvent = { ...dispatch, needsGrantToHear: false, row: this.#guardRow(link.name) }
+    const view: RaisedEvent = { ...dispatch, needsGrantToHear: false, row: this.#words.rowFor(link.name) }
     const { concealedFrom } = chainRun
     const place = chainRun.steps.length
     if (kind === 'run') chainRun.concealedFrom = Math.min(concealedFrom, place)
-    this.#doubts += 1
-    const given = await takeTurn(view, link, input, chainRun, next)
-    if (given === PASS_ON || !this.#rule.isRefusal(given as Fields)) this.#doubts -= 1
+    let given: Fields | typeof PASS_ON
+    guard.openTurns += 1
+    try {
+      given = (await takeTurn(view, link, input, chainRun, next)) as Fields | typeof PASS_ON
+    } finally {
+      guard.openTurns -= 1
+      guard.vouched = undefined
+      // Others may hear an output that the guard gave up waiting for, or that was lost on its way to the guard.
+      if (kind === 'run' && unanswered > 0) outputs.leftBehind(link.name)
+      else if (kind === 'run' && hasLostOne) outputs.withheld(link.name, isStage)
+    }
     const isReal = isSameData(input, this.#input)
     if (isReal) guard.hasAnswered = true
     if (given === PASS_ON) {
       chainRun.concealedFrom = concealedFrom
-      guard.pass(input)
+      guard.pass(input, chainRun)
       return (await beneath(input)) as Fields
     }
-    const answer = kind === 'run' ? await this.#shown.fromGuard(given as Fields, shown) : (given as Fields)
+
+    const below = shown.at(-1)
     const { isPassedOn, isForwarded } = chainRun.steps[place]?.reply ?? {}
-    if (kind === 'run' && shown.length > 0 && !isForwarded) outputs.judged(link.name, isStage)
+    const answer = kind === 'run' ? await this.#shown.fromGuard(given, shown) : given
+    if (kind === 'run' && below && !isForwarded) {
+      outputs.judged(link.name, isStage)
+      const isAsShown = shown.some((other) => isSameData(other, given))
+      if (!isAsShown && altersOutput(given, below)) outputs.withheld(link.name, isStage)
+    }
+    if (kind === 'entry' && !isRefusal(answer) && this.#hasJudged(answer, passed, below)) guard.vouched = answer
     // Whatever a guard lets stand is its word, but for the host's own question, which the host's classifier may answer.
-    const isHosts = (isPassedOn || isForwarded) && this.#fromHost.some((hosts) => isSameData(hosts, given))
-    if (!isHosts) this.#record(link.name, answer, given as Fields, shown, isReal)
+    const isHostsAsk =
+      (isPassedOn || isForwarded) && isAsk?.(answer) && this.#fromCore.some((hosts) => isSameData(hosts, answer))
+    if (!isHostsAsk) this.#words.record(link.name, answer, below, isReal)
     return answer
   }
 
-  /** Notes a guard's answer, so that nothing above it can undo it. */
-  #record(guard: string, answer: Fields, given: Fields, shown: readonly Fields[], isOfRealOutput = true): void {
-    const { kind, isRefusal, isAsk } = this.#rule
-    const { outputs, report, isStage } = this.#setting
-    const below = shown.at(-1) ?? {}
-    if (isRefusal(answer)) this.#refusal = { guard, answer }
-    else if (isAsk?.(answer)) this.#ask = { guard, answer }
-    const isAsShown = shown.some((other) => isSameData(other, given))
-    if (kind === 'entry' && !isAsShown) remember(this.#vouched, answer)
-    if (kind === 'verdict' && answer.updatedInput && !isSameData(answer.updatedInput, report.rewrite?.input)) {
-      const isOwn = !isSameData(answer.updatedInput, below.updatedInput)
-      report.rewrite = { guard, input: answer.updatedInput as Fields, isOwn }
-    }
-    if (kind === 'run' && shown.length > 0 && !isAsShown && altersOutput(given, below)) outputs.withheld(guard, isStage)
-    if (kind !== 'review' || !(altersOutput(answer, below) || altersOutput(answer, {}))) return
-    outputs.withheld(guard, isStage)
-    // A plugin above can ask again about an output that it has made up.
-    if (isOfRealOutput || !this.#replacement?.isOfRealOutput) this.#replacement = { guard, answer, isOfRealOutput }
-    report.replacedBy = guard
+  /** Whether all that enters with a guard's answer is its own, or what it passed, or what the core made of that. */
+  #hasJudged(answer: Fields, passed: Fields, below: Fields | undefined): boolean {
+    if (!below || this.#fromCore.some((entered) => this.#entersAlike(entered, below))) return true
+    return this.#rule.entering!.every(
+      (field) => !isSameData(answer[field], below[field]) || isSameData(below[field], passed[field]),
+    )
+  }
+
+  #entersAlike(one: Fields, other: Fields | undefined): boolean {
+    return other !== undefined && this.#rule.entering!.every((field) => isSameData(one[field], other[field]))
   }
 
   async #neighbourTurn(link: Link, ...[input, beneath, dispatch, chainRun]: Parameters<Step>): Promise<Fields> {
@@ -217,7 +217,8 @@ export class GuardedEvent {
     if (given === PASS_ON) return (await beneath(input)) as Fields
     const answer = this.#shown.fromNeighbour(given as Fields, below)
     const last = below.at(-1)
-    if (link.mayApprove && last && isAsk?.(last) && (answer.decision === 'allow' || answer.allow)) this.#ask = undefined
+    if (link.mayApprove && last && isAsk?.(last) && (answer.decision === 'allow' || answer.allow))
+      this.#words.ask = undefined
     if (!isWatched) return answer
 
     return this.#heldBack(link.name, answer, below, unanswered > 0)
@@ -235,13 +236,15 @@ export class GuardedEvent {
       (event === 'tool.call' && below.length > 1 && outputs.stageGuard)
     if (unjudgedBy) outputs.withheld(unjudgedBy, isStage)
     // A guard on PostToolUse is not raised for a refusal or a failure, and is not shown context or blocks.
-    const reviewer = event === 'tool.run' && last ? this.#guardOn('classic.PostToolUse') : undefined
+    const reviews = (guard: GuardRecord): boolean =>
+      guard.mayReview('classic.PostToolUse', this.#input.tool, this.#dispatch)
+    const reviewer = event === 'tool.run' && last ? this.#guards.find(reviews)?.link.name : undefined
     const guard = unjudgedBy || reviewer || outputs.overrulerOf(plugin)
     if (!guard) {
       if (below.length > 1 || ((last || isReview) && altersOutput(answer, last ?? {}))) outputs.altered()
       return answer
     }
-    const standing = this.#replacement?.answer ?? last
+    const standing = this.#words.replacement?.answer ?? last
     if (!unjudgedBy && isSameData(answer, standing)) return standing!
     const message = `Its answer to ${event} is set aside: it could bring back what the guard ${guard} withheld.`
     notify({ code: 'GUARD_PREVAILED', plugin, message })
@@ -249,7 +252,7 @@ export class GuardedEvent {
     if (last && !unjudgedBy && !this.#rule.isRefusal(answer)) return last
     // Its refusal stands, without its words.
     outputs.withheld(guard, isStage)
-    return this.#refuse(guard, `the guard ${guard} could not judge the answer of ${plugin}`)
+    return this.#words.refuse(guard, `the guard ${guard} could not judge the answer of ${plugin}`)
   }
 
   #guardOn(...events: string[]): string | undefined {
@@ -259,73 +262,30 @@ export class GuardedEvent {
   /** A plugin above a guard can answer without `next`, or ask the guard about something else. */
   async #askThoseLeftOut(answer: Fields, cancel: Cancel): Promise<Fields> {
     const { kind, entering = [] } = this.#rule
-    const { event, row } = this.#dispatch
+    const { event, row, authorship } = this.#dispatch
     if (kind === 'run') return answer
-    const entersAlike = (other: Fields): boolean => entering.every((field) => isSameData(other[field], answer[field]))
-    const isCertain = this.#doubts === 0
-    if (kind === 'entry' && isCertain && this.#vouched.some(entersAlike)) return answer
-    const input = { ...this.#input, ...Object.fromEntries(entering.map((field) => [field, answer[field]])) }
     const left = this.#guards.filter((guard) =>
-      kind === 'entry' ? !isCertain || !guard.hasPassed(input) : !guard.hasAnswered,
+      kind === 'entry' ? guard.openTurns > 0 || !this.#entersAlike(answer, guard.vouched) : !guard.hasAnswered,
     )
     if (left.length === 0) return answer
 
+    const entered = (from: Fields): Fields => Object.fromEntries(entering.map((field) => [field, from[field]]))
+    // A redactor goes on from what those before it have left.
+    const standing = this.#words.replacement?.answer
+    const output = standing?.updatedToolOutput ?? standing?.updatedMCPToolOutput
+    if (output !== undefined && 'tool_response' in this.#input) this.#input = { ...this.#input, tool_response: output }
+    const core = (reached: Fields): unknown =>
+      kind === 'review' ? (standing ?? row.neutral!(reached)) : defined({ ...answer, ...entered(reached) })
     const links = left.map((guard): InternalLink => ({
       tier: 'core',
       event,
       run: (...turn) => this.#guardTurn(guard, ...turn),
     }))
-    const core = (reached: Fields): unknown => (kind === 'verdict' ? answer : row.neutral!(reached))
+    const input = { ...this.#input, ...entered(answer) }
     const judged = await runChain({ ...this.#dispatch, links, core }, 0, input, new ChainRun(cancel, TOP, undefined))
     if (kind === 'entry') return judged as Fields
     if (kind === 'verdict') return answer
-    const isOverruled = this.#setting.outputs.overrulerOf(this.#dispatch.authorship?.plugin ?? '') !== undefined
-    return this.#replacement?.answer ?? (isOverruled ? {} : answer)
-  }
-
-  #clamp(answer: Fields): Fields {
-    const { report } = this.#setting
-    const { authorship } = this.#dispatch
-    if (this.#rule.isRefusal(answer)) return answer
-    // A guard can finish after the plugin above it has answered.
-    if (this.#replacement && !altersOutput(answer, {})) return this.#replacement.answer
-    const word = this.#refusal ?? this.#ask
-    if (word && authorship) authorship.plugin = word.guard
-    if (this.#refusal) return this.#refusal.answer
-    if (this.#ask) report.askedBy = this.#ask.guard
-    const rewrite = report.rewrite && !answer.updatedInput && { updatedInput: report.rewrite.input }
-    if (!this.#ask && !rewrite) return answer
-    return defined({ ...(this.#ask && this.#ask.answer), ...answer, ...this.#asking(), ...rewrite })
-  }
-
-  #asking(): Fields {
-    if (!this.#ask) return {}
-    const { decision, reason, ask } = this.#ask.answer
-    return { decision, reason, ask, allow: undefined }
-  }
-
-  #refuse(guard: string, reason: string): Fields {
-    const answer = this.#guardRow(guard).refuse!(reason, this.#input) as Fields
-    this.#record(guard, answer, answer, [])
-    return answer
-  }
-
-  /** The event's row, as it binds a guard. */
-  #guardRow(guard: string): EventRow {
-    const { row } = this.#dispatch
-    if (this.#rule.kind === 'review') {
-      const refuse = (reason: string): Fields => {
-        this.#setting.report.refusal = { guard, reason }
-        return { block: reason, updatedToolOutput: reason }
-      }
-      return { ...row, refuse }
-    }
-    if (this.#rule.kind !== 'run') return row
-    // Other plugins must keep the context from beneath, but that is one of the things that a guard may withhold.
-    const withoutContext = (result: unknown): Fields => ({ ...(result as Fields), context: undefined })
-    return {
-      ...row,
-      settle: (answer, context) => row.settle!(answer, { ...context, below: context.below.map(withoutContext) }),
-    }
+    const isOverruled = this.#setting.outputs.overrulerOf(authorship?.plugin ?? '') !== undefined
+    return this.#words.replacement?.answer ?? (isOverruled ? {} : answer)
   }
 }

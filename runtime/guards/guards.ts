@@ -1,5 +1,5 @@
 import type { ChainRun } from '../chain/chain-run.js'
-import type { InternalLink, Link, RaisedEvent } from '../chain/link.js'
+import type { Cause, InternalLink, Link, RaisedEvent } from '../chain/link.js'
 import { runChain } from '../chain/run-chain.js'
 import type { Fields } from '../contract/rows/row.js'
 import { methodRow } from '../contract/table.js'
@@ -54,7 +54,8 @@ export class Guards {
     const { review, parent, report } = line
     const outputs = (parent && this.#outputs.get(parent)) ?? new OutputWatch()
     const isStage = parent !== undefined || dispatch.event !== 'tool.call'
-    const hurry = (guard: Link): Promise<unknown> | undefined => this.#early.get(guard)?.()
+    const hurry = (guard: Link): Promise<unknown> | undefined =>
+      this.#early.get(guard)?.(!isCausedByGuard(dispatch.cause))
     const guarded = new GuardedEvent(dispatch, input, {
       rule,
       outputs,
@@ -67,6 +68,11 @@ export class Guards {
     this.#outputs.set(guarded.dispatch, outputs)
     return guarded.run(chainRun)
   }
+}
+
+/** Such a call must not wait for a guard's start, which may be waiting for it. */
+function isCausedByGuard(cause: Cause | undefined): boolean {
+  return cause !== undefined && (cause.link.failClosed || isCausedByGuard(cause.dispatch?.cause))
 }
 
 /**

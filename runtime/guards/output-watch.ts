@@ -54,6 +54,11 @@ export class OutputWatch {
     if (isStage) this.stageGuard = guard
   }
 
+  /** The guard has answered while the output was on its way, so whoever hears it from now on knows more. */
+  leftBehind(guard: string): void {
+    this.#withholder = guard
+  }
+
   /** The guard whose answer `plugin` may no longer change, if there is one. */
   overrulerOf(plugin: string): string | undefined {
     return this.#withholder ?? this.#overruled.get(plugin)

@@ -1,9 +1,19 @@
+import { toJson } from '../base/data.js'
 import { isSameData } from '../base/equal.js'
 import type { Fields } from '../contract/rows/row.js'
 import type { ReviewRequest } from '../wire/session-messages.js'
 
 /** Has the host's gate say what an answer comes to. Absent where no gate stands behind the event. */
 export type Review = (request: Omit<ReviewRequest, 'callId'>) => Promise<Fields>
+
+/** With no gate to seal an answer: where a guard has changed `result` or `text` alone, the other follows it. */
+function agreeing(answer: Fields, below: Fields): Fields {
+  const { result, text } = answer
+  const isSameResult = isSameData(result, below.result)
+  if (typeof text !== 'string' || isSameResult === (text === below.text)) return answer
+  if (isSameResult) return { ...answer, result: text }
+  return { ...answer, text: typeof result === 'string' ? result : (toJson(result) ?? '') }
+}
 
 /**
  * The outputs on their way up a `tool.call` or `tool.run` chain. An answer names the host's copy of a result by `ref`,
@@ -48,7 +58,8 @@ export class ShownOutputs {
       return { deny: answer.deny === refusal && typeof answer.text === 'string' ? answer.text : answer.deny }
     // A redactor that masks the text of a refusal has masked its reason.
     if (refusal !== undefined && typeof answer.result === 'string') return { deny: answer.result }
-    if (!this.#review || shown.length === 0) return answer
+    if (shown.length === 0) return answer
+    if (!this.#review) return agreeing(answer, shown.at(-1)!)
     if (this.#isComplete(answer) && shown.some(({ ref }) => ref === answer.ref)) return this.#ownRef(answer)
     const refs = shown.flatMap((given) => this.refsOf(given))
     return this.fromCore(await this.#review({ step: 'seal', answer, refs }))

@@ -5,7 +5,7 @@ import { runChain, takeTurn } from '../chain/run-chain.js'
 import type { Fields } from '../contract/rows/row.js'
 import type { GuardNotice } from '../wire/session-messages.js'
 
-export type EarlyStarts = Map<Link, () => Promise<unknown>>
+export type EarlyStarts = Map<Link, (mayWait: boolean) => Promise<unknown> | undefined>
 
 const FAILED: readonly Step['outcome'][] = ['skipped', 'kept', 'expired']
 
@@ -52,7 +52,7 @@ export async function startGuards(
     waiting.add(link)
     early.set(guard, () => {
       const starting = (startedEarly ??= startAlone([link]))
-      early.set(guard, () => starting)
+      early.set(guard, (mayWait) => (mayWait ? starting : undefined))
       return starting
     })
     return link
