@@ -18,7 +18,7 @@ const FAILURES: [string, string, object][] = [
   ['a flood', `for (;;) console.log('x')`, { queuedMessages: 100 }],
   ['a passing lack of memory', `const kept = []; for (;;) kept.push(new Uint8Array(2 ** 20))`, SMALL_HEAP],
   ['a full heap', 'for (;;) globalThis.kept = [globalThis.kept]', SMALL_HEAP],
-  ['a lost realm', 'for (;;) (async () => { for (;;); })()', SHORT],
+  ['code that swallows its interrupts', 'for (;;) (async () => { for (;;); })()', SHORT],
   ['a stuck built-in', STUCK, SHORT],
   ['a lost worker', HANGS_WORKER, SHORT],
 ]
@@ -76,7 +76,7 @@ test("a redactor that crashes on the tool's error leaks nothing of it", async ()
 })
 
 test('in qwen a lost realm refuses its call before the session ends', async () => {
-  const { call } = await open(closed(onCall('for (;;) (async () => { for (;;); })()')), {
+  const { call } = await open(closed(onCall(STUCK)), {
     profile: 'qwen',
     limits: SHORT,
   })

@@ -5,7 +5,7 @@ import { fileHost, heldCore, onCall, onEvent, POOLS, rejection, SHORT_MS, STUCK,
 
 const limits = { hookMs: SHORT_MS }
 /** Ways to lose a realm alone, and a whole worker. */
-const LOSSES = { realm: 'for (;;) (async () => { for (;;); })()', worker: HANGS_WORKER }
+const LOSSES = { realm: STUCK, worker: HANGS_WORKER }
 const STATE = `{ plugin: 'wild', key: 'n' }`
 
 /** Counts in a variable, in `$.state` and in `$.store`, and crashes before or after `next` when it is told to. */
