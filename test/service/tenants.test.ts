@@ -126,6 +126,14 @@ describe('two tenants', () => {
     expect(await session.runCommand('count', 'x'.repeat(90_000))).toEqual({ text: '1' })
   })
 
+  test('no first message is lost while its socket goes from one process to the other', async () => {
+    async function connectOften() {
+      for (let round = 0; round < 300; round++) await (await server.as('blue')).close()
+    }
+    await Promise.all([connectOften(), connectOften()])
+    await server.reaches('connections{tenant="blue"}', 1)
+  })
+
   test('sockets that never show a token keep no tenant out', async () => {
     const idle = Array.from({ length: 150 }, () =>
       dial(Number(new URL(server.url).port), '127.0.0.1').on('error', () => {}),

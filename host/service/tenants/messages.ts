@@ -16,6 +16,8 @@ export interface ToTenant {
 export interface ToMain {
   take: { params: { ticket: number; amounts: SharedAmounts }; result: null }
   release: { params: { ticket: number }; result: null }
+  /** Answered after Node has closed the main process's copy of the socket, as the messages keep their order. */
+  received: { params: null; result: null }
   closed: { params: { connection: number }; result: null }
 }
 

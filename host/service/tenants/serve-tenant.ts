@@ -36,7 +36,7 @@ export async function serveTenant(options: TenantOptions, stop: Promise<unknown>
     return () => void main.request('release', { ticket }).catch(ignore)
   }
 
-  function takeOver({ connection, method, headers, head }: Handover, socket: unknown): void {
+  async function takeOver({ connection, method, headers, head }: Handover, socket: unknown): Promise<void> {
     const onClose = (): void => {
       revocations.delete(connection)
       main.request('closed', { connection }).catch(ignore)
@@ -44,15 +44,19 @@ export async function serveTenant(options: TenantOptions, stop: Promise<unknown>
     // A socket that closed on its way arrives as nothing.
     if (!(socket instanceof Socket)) return onClose()
     socket.on('error', () => socket.destroy()).once('close', onClose)
-    if (!service || service.isDraining) return void socket.destroy()
     const revocation = new AbortController()
     revocations.set(connection, revocation)
+    // The main process reads its copy of the socket until it closes it, and would swallow the client's first message.
+    await main.request('received', null).catch(ignore)
+    if (!service || service.isDraining || revocation.signal.aborted) return void socket.destroy()
     const request = Object.assign(new IncomingMessage(socket), { method, headers })
     serveWebSocket(service, { request, socket, head: Buffer.from(head, 'base64') }, revocation.signal)
   }
 
-  process.on('message', (message: string | Handover, socket) =>
-    typeof message === 'string' ? void main.receive(message) : takeOver(message, socket),
+  process.on(
+    'message',
+    (message: string | Handover, socket) =>
+      void (typeof message === 'string' ? main.receive(message) : takeOver(message, socket)),
   )
   // The main process was killed, and nothing could revoke a token any longer.
   process.on('disconnect', () => process.exit(1))

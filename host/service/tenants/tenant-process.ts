@@ -39,6 +39,7 @@ export class TenantProcess {
     const peer = (this.#peer = ipcPeer<ToTenant, ToMain>((text) => child.send?.(text, ignore), {
       take: ({ ticket, amounts }) => void this.#tickets.set(ticket, take(amounts)),
       release: ({ ticket }) => this.#release(ticket),
+      received: ignore,
       closed: ({ connection }) => this.#forget(connection),
     }))
     const receive = (text: unknown): void => void peer.receive(String(text))
