@@ -47,6 +47,10 @@ export function kill(id: number): void {
   if (id !== 0) killed.add(id)
 }
 
+export function wasKilled(frame: GuestFrame): boolean {
+  return killed.has(frame.id)
+}
+
 function resume<Value>(frame: GuestFrame, value: Value): Value {
   current = frame
   cell[0] = frame.id

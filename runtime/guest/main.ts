@@ -3,7 +3,7 @@ import type { GuestEntries, HostFunctions, ImportModule } from '../wire/host-fun
 import { OP } from '../base/ops.js'
 import { hearAnswer } from './asks.js'
 import { installConsole } from './console.js'
-import { enter, installFrames, kill } from './frames.js'
+import { current, enter, type GuestFrame, installFrames, kill, wasKilled } from './frames.js'
 import { installGlobals } from './globals/install.js'
 import { lockdown } from './globals/lockdown.js'
 import { host, query } from './host.js'
@@ -17,7 +17,7 @@ import { installDrawing } from './ui-install.js'
 
 type Request = [keyof WorkerToGuest, WorkerToGuest[keyof WorkerToGuest]['payload'], readsChunks: boolean]
 
-const unhandled = new Map<object, unknown>()
+const unhandled = new Map<object, { reason: unknown; frame: GuestFrame }>()
 
 function receive(message: [op: number, id: number, value: unknown]): void {
   const op = message[0]
@@ -60,9 +60,10 @@ export default function start(
       ;(load(script) as (internals: typeof INTERNALS) => void)(INTERNALS)
     },
     reportRejections() {
-      const reasons = [...unhandled.values()]
+      const rejections = [...unhandled.values()]
       unhandled.clear()
-      for (const reason of reasons) reportUncaught(undefined, reason)
+      // An interrupt may land between a promise and its handler. That hook's failure is already reported.
+      for (const { reason, frame } of rejections) if (!wasKilled(frame)) reportUncaught(undefined, reason)
     },
   })
   Object.defineProperty(globalThis, '__package', { value: (name: string): unknown => packages[name]?.() })
@@ -82,6 +83,6 @@ export default function start(
       }
     },
     trackRejection: (promise, reason, isHandled) =>
-      void (isHandled ? unhandled.delete(promise) : unhandled.set(promise, reason)),
+      void (isHandled ? unhandled.delete(promise) : unhandled.set(promise, { reason, frame: current })),
   }
 }

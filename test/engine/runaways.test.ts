@@ -68,6 +68,16 @@ describe.each(POOLS)('on the %s pool', (pool) => {
     expect([neighbour.failures, neighbour.recoveries]).toEqual([[], []])
   })
 
+  test('the promises that an interrupt parts from their handlers are not reported as unhandled', async () => {
+    const { call, failures } = await open(
+      { wild: onCall(`if (e.quick) return next(e); const no = Promise.reject(1); for (;;); await no`) },
+      { limits: { ...SHORT, sharedSliceMs: 20_000 } },
+    )
+    await call()
+    await call({ quick: true })
+    expect(failures.map(({ kind }) => kind)).toEqual(['timeout'])
+  })
+
   test.each([
     ['spins', 'setTimeout(() => { for (;;); }, 1)'],
     ['never rests', 'setInterval(() => { for (const end = Date.now() + 20; Date.now() < end; ); }, 0)'],
