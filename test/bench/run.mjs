@@ -27,6 +27,7 @@ const PARTS = {
   scaling: benchScaling,
   memory: benchMemory,
   replay: benchReplay,
+  'host-thread': () => runAlone('host-thread'),
   throughput: () => benchThroughput(values.baseline),
   load: () => runAlone('load'),
   tenants: () => runAlone('tenants'),
