@@ -49,7 +49,7 @@ export async function benchDispatch() {
   for (const [name, { p50, p99 }] of Object.entries(times))
     console.log(`${name}: p50 ${shown(p50)} µs, p99 ${shown(p99)} µs`)
   const [bare, oneMod, , unmatched, narrow, wide, shell] = Object.values(times).map(({ p50 }) => p50)
-  compare('One mod, beside a bare round trip', oneMod, bare, 'µs', 5)
+  compare('One mod, beside a bare round trip', oneMod, bare, 'µs')
   compare('One mod, beside sh -c', oneMod, shell, 'µs', 1 / 15)
   compare('No match, beside a bare round trip', unmatched, bare, 'µs', 0.2)
   compare('100 KB, beside 200 B', wide, narrow, 'µs', 5)
