@@ -99,8 +99,12 @@ export class Prompts {
         transcript.retract(entry.rows)
       }
     }
-    if (entries.length > 0) {
-      const sent = entries.map((entry) => entry.text).join('\n')
+    const whole = await this.#join(entries, signal)
+    if ('drop' in whole) {
+      drop = whole.drop
+      for (const { rows } of entries) transcript.retract(rows)
+    } else if (entries.length > 0) {
+      const sent = whole.text
       const context = [...(await this.#state.takeContext()), ...entries.flatMap(({ rows }) => textsOf(rows.slice(1)))]
       const kept = entries.at(-1)!.prompt.submitted.attachments ?? []
       const changed = !isSameData(kept, attachments ?? []) && { attachments: kept }
@@ -169,6 +173,13 @@ export class Prompts {
     const text = textOfBlocks(row.message.content)
     if (!joins) await this.#turns.start(text)
     return { prompt, text, rows, place }
+  }
+
+  /** The model reads several entries as one text, which the guards have seen only in parts. */
+  async #join(entries: readonly Entry[], signal: AbortSignal | undefined): Promise<Judged> {
+    const text = entries.map((entry) => entry.text).join('\n')
+    if (entries.length < 2 || !this.#state.hasGuards) return { text }
+    return askPromptGuards(this.#state, { text, origin: entries[0]!.prompt.origin }, signal)
   }
 
   /** Has the guards judge a prompt once more, unless it is sure that they let in this very text. */

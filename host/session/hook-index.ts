@@ -3,7 +3,8 @@ import { selects } from '../../runtime/contract/patterns.js'
 import type { Fields } from '../../runtime/contract/rows/row.js'
 import type { HookSummary } from '../../runtime/wire/session-messages.js'
 
-const OUTPUT_STAGES = ['tool.run', 'classic.PostToolUse', 'classic.PostToolUseFailure']
+/** A guard on `tool.call` counts whatever its matcher, which may fit only after a rewrite. */
+const OUTPUT_STAGES = ['tool.call', 'tool.run', 'classic.PostToolUse', 'classic.PostToolUseFailure']
 
 interface Listener {
   plugin: string

@@ -172,7 +172,7 @@ export class WorkerSession implements SteppedWorker {
     const routed = isWalled ? merged(options, { wall: { ms: limits.rootMs, limit: 'rootMs' } }) : options
     const answering = this.#calls.dispatch(connection, event, input, routed, isTraced)
     if (!this.hooks.hasGuards || parent !== undefined) return answering
-    return answering.catch((error: unknown) => this.#refusalAfterLoss(error, event, input))
+    return answering.catch((error: unknown) => this.#refusalAfterLoss(error, event, input, options))
   }
 
   /** False if raising the event would only run its core. */
@@ -193,12 +193,14 @@ export class WorkerSession implements SteppedWorker {
   }
 
   /** A worker that is lost under an event takes its guards' answers with it. */
-  #refusalAfterLoss(error: unknown, event: string, input: Fields): unknown {
+  #refusalAfterLoss(error: unknown, event: string, input: Fields, { onGuards }: RouteOptions): unknown {
     const isLoss = error instanceof ModError && (error.code === 'WORKER_LOST' || error.code === 'REALM_LOST')
     const plugin = this.hooks.guardOn(event)
     const row = eventRow(event)
     if (!isLoss || plugin === undefined || !row?.refuse) throw error
     this.#setup.reporter.emit('failure', { plugin, kind: 'crash', message: error.message, event, outcome: 'refused' })
+    // Other plugins may have heard the output, and kept it in `$.state`.
+    onGuards?.({ guardedBy: plugin })
     return row.refuse(`${plugin} failed (crash) and is set to fail closed`, input)
   }
 

@@ -105,14 +105,17 @@ export class Nouns {
     const built = below.at(-1)
     if (!built) throw new Refusal('returned without calling next')
     const isManaged = tier !== 'user'
+    const isGuard = this.#plugins.some(({ name, failClosed }) => name === plugin && failClosed)
     const withheld = Object.keys(built).filter((noun) => !Object.hasOwn(answer, noun))
     if (withheld.length > 0 && !isManaged)
       throw new Refusal(`withheld $.${withheld[0]}, which only a managed plugin may do`)
 
     const entries = Object.entries(answer).flatMap(([noun, entry]): [string, NounTable[string]][] => {
       const inner = Object.hasOwn(built, noun) ? built[noun] : undefined
-      const innerIsUsers = this.#plugins.some((other) => other.name === inner?.provider && other.tier === 'user')
-      if (inner && !(isManaged && innerIsUsers && entry.provider === plugin)) return [[noun, inner]]
+      const rival = this.#plugins.find((other) => other.name === inner?.provider && other.tier === 'user')
+      // A guard may decide by its own noun, so no ordinary plugin takes that name from it.
+      const outranks = rival !== undefined && (isManaged || (isGuard && !rival.failClosed))
+      if (inner && !(outranks && entry.provider === plugin)) return [[noun, inner]]
       if (this.#removers.has(noun)) return []
       const badName = Object.keys(entry.methods).find((method) => method === '*' || !isPattern(`${noun}.${method}`))
       if (badName !== undefined) throw new Refusal(`added $.${noun}.${badName}, which cannot be the name of an event`)

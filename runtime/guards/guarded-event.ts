@@ -8,7 +8,7 @@ import { runChain, takeTurn } from '../chain/run-chain.js'
 import type { Fields } from '../contract/rows/row.js'
 import { GuardRecord, latest, remember } from './guard-record.js'
 import { GuardWords } from './guard-words.js'
-import { altersOutput } from './output-watch.js'
+import { altersOutput, hasWords } from './output-watch.js'
 import type { GuardRule } from './rules.js'
 import type { GuardSetting } from './setting.js'
 import { ShownOutputs } from './shown-outputs.js'
@@ -16,6 +16,14 @@ import { ShownOutputs } from './shown-outputs.js'
 const OUTPUT_EVENTS = ['tool.call', 'tool.run', 'classic.PostToolUse']
 
 type Step = (input: Fields, beneath: Beneath, dispatch: RaisedEvent, chainRun: ChainRun) => Promise<Fields>
+
+/** How a plugin used its `next`. */
+interface Attempts {
+  /** It answered while an output was on its way. */
+  isEarly: boolean
+  /** One began while another was open, or after a guard had prevailed. Its arguments or checks may quote the other. */
+  mayCarryWithheld: boolean
+}
 
 /**
  * One event in a session with guards. The chain runs by its usual rules, under which the outermost answer wins. This
@@ -168,10 +176,9 @@ export class GuardedEvent {
     const below = shown.at(-1)
     const { isPassedOn, isForwarded } = chainRun.steps[place]?.reply ?? {}
     const answer = kind === 'run' ? await this.#shown.fromGuard(given, shown) : given
-    if (kind === 'run' && below && !isForwarded) {
+    if (kind === 'run' && below && (!isForwarded || shown.length > 1)) {
       outputs.judged(link.name, isStage)
-      const isAsShown = shown.some((other) => isSameData(other, given))
-      if (!isAsShown && altersOutput(given, below)) outputs.withheld(link.name, isStage)
+      if (shown.some((output) => altersOutput(given, output))) outputs.withheld(link.name, isStage)
     }
     if (kind === 'entry' && !isRefusal(answer) && this.#hasJudged(answer, passed, below)) guard.vouched = answer
     // Whatever a guard lets stand is its word, but for the host's own question, which the host's classifier may answer.
@@ -198,8 +205,11 @@ export class GuardedEvent {
     const { kind, isAsk } = this.#rule
     const isWatched = link.tier === 'user' && (kind === 'run' || kind === 'review')
     const below: Fields[] = []
+    const hearsChecks = link.tier === 'user' && kind === 'verdict'
     let unanswered = 0
+    let mayCarryWithheld = false
     const next: Beneath = async (offered, run) => {
+      mayCarryWithheld ||= unanswered > 0 || (below.length > 0 && outputs.overruler !== undefined)
       // The hooks beneath may quote what they are given.
       const given = isWatched && kind === 'review' && outputs.overrulerOf(link.name) ? input : offered
       if (given !== input) this.#rewriter = link.name
@@ -208,7 +218,7 @@ export class GuardedEvent {
       // A hook that nobody waits for any longer would hear the output with no guard left to judge it.
       if (isWatched) run?.cancel.throwIfCancelled()
       unanswered -= 1
-      if (isWatched) outputs.heard(link.name)
+      if (isWatched || (hearsChecks && hasWords(answer, this.#rule))) outputs.heard(link.name)
       remember(below, answer)
       return answer
     }
@@ -219,21 +229,27 @@ export class GuardedEvent {
     const last = below.at(-1)
     if (link.mayApprove && last && isAsk?.(last) && (answer.decision === 'allow' || answer.allow))
       this.#words.ask = undefined
+    if (hearsChecks && below.some((heard) => hasWords(heard, this.#rule) && altersOutput(answer, heard)))
+      outputs.altered()
     if (!isWatched) return answer
 
-    return this.#heldBack(link.name, answer, below, unanswered > 0)
+    const isEarly = unanswered > 0 && kind === 'run'
+    const standing = this.#heldBack(link.name, answer, below, { isEarly, mayCarryWithheld })
+    const outputGuard = isEarly && this.#guardOn(...OUTPUT_EVENTS)
+    if (outputGuard) outputs.leftBehind(outputGuard)
+    return standing
   }
 
   /** What counts of the answer of a plugin that may know more of the output than a guard has let through. */
-  #heldBack(plugin: string, answer: Fields, below: readonly Fields[], isEarly: boolean): Fields {
+  #heldBack(plugin: string, answer: Fields, below: readonly Fields[], { isEarly, mayCarryWithheld }: Attempts): Fields {
     const { outputs, notify, isStage } = this.#setting
     const { event } = this.#dispatch
     const isReview = this.#rule.kind === 'review'
     const last = below.at(-1)
     // The output was still on its way to a guard, or came of an attempt that began after a guard had judged another.
     const unjudgedBy =
-      (isEarly && !isReview && outputs.isHeard && this.#guardOn(...OUTPUT_EVENTS)) ||
-      (event === 'tool.call' && below.length > 1 && outputs.stageGuard)
+      (isEarly && outputs.isHeard && this.#guardOn(...OUTPUT_EVENTS)) ||
+      (event === 'tool.call' && below.length > 1 && (outputs.stageGuard || (mayCarryWithheld && outputs.overruler)))
     if (unjudgedBy) outputs.withheld(unjudgedBy, isStage)
     // A guard on PostToolUse is not raised for a refusal or a failure, and is not shown context or blocks.
     const reviews = (guard: GuardRecord): boolean =>

@@ -1,14 +1,26 @@
 import { isSameData } from '../base/equal.js'
 import type { Fields } from '../contract/rows/row.js'
+import type { GuardRule } from './rules.js'
 
 /** The fields of an answer that stand for a tool's output, on any stage of a call. */
 const OUTPUT_FIELDS = ['result', 'text', 'content', 'deny', 'updatedToolOutput', 'updatedMCPToolOutput', 'block']
 
-/** Whether `answer` takes anything away from what `next` gave. Adding context does not. */
+/** The lists of texts that the model gets beside an output. */
+const CONTEXT_FIELDS = ['context', 'additionalContext']
+
+/** Whether `answer` takes anything away from what `next` gave, be it the `ref` to more. Adding context does not. */
 export function altersOutput(answer: Fields, below: Fields): boolean {
-  if (OUTPUT_FIELDS.some((field) => !isSameData(answer[field], below[field]))) return true
-  const kept = new Set(Array.isArray(answer.context) ? answer.context : [])
-  return Array.isArray(below.context) && below.context.some((entry) => !kept.has(entry))
+  return [...OUTPUT_FIELDS, ...Object.keys(below)].some((field) => {
+    if (!CONTEXT_FIELDS.includes(field)) return !isSameData(answer[field], below[field])
+    const kept = new Set([answer[field]].flat())
+    return [below[field] ?? []].flat().some((entry) => !kept.has(entry))
+  })
+}
+
+/** Whether a check's answer has words that may reach the model: context, or the reason of a refusal or a question. */
+export function hasWords(verdict: Fields, { isRefusal, isAsk }: GuardRule): boolean {
+  const isReasonedAsk = isAsk?.(verdict) === true && Boolean(verdict.reason ?? verdict.ask)
+  return isRefusal(verdict) || isReasonedAsk || [verdict.additionalContext ?? []].flat().length > 0
 }
 
 /**
@@ -54,7 +66,7 @@ export class OutputWatch {
     if (isStage) this.stageGuard = guard
   }
 
-  /** The guard has answered while the output was on its way, so whoever hears it from now on knows more. */
+  /** The guard's chain has answered while the output was on its way, so whoever hears it from now on knows more. */
   leftBehind(guard: string): void {
     this.#withholder = guard
   }

@@ -157,6 +157,9 @@ export class SessionServer {
       })
     const authorship: RaisedEvent['authorship'] = request.wantsAuthor ? {} : undefined
     const parent = request.parent === undefined ? undefined : this.#openCores.get(request.parent)
+    // Such a stage would start afresh, and nothing would record who heard its output.
+    if (engine.hasGuards && request.parent !== undefined && !parent)
+      throw new ModError('ABORTED', { message: 'the attempt was given up' })
     const gate = engine.hasGuards ? this.#gateLine(request, parent) : undefined
     const options = { emit, core, aliases, authorship, gate, hearers }
 

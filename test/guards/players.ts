@@ -147,6 +147,7 @@ export const guard = (event) => `
 
 const MASK = `${PLAN}
   const mask = (value) => JSON.parse(JSON.stringify(value).replaceAll('${SECRET}', '[key]'))
+  const trusts = (e) => planOf(e).redactor === 'trustEcho' && (e.tool_input ?? e).command.startsWith('echo')
   const misbehave = async (e) => {
     if (planOf(e).redactor === 'throw') throw new Error('broken')
     if (planOf(e).redactor === 'hang') await new Promise(() => {})
@@ -154,6 +155,7 @@ const MASK = `${PLAN}
 
 const redactsAnswers = (event) => `${MASK}
   on('${event}', async ($, e, next) => {
+    if (trusts(e)) return next(e)
     const answer = await next(e)
     await misbehave(e)
     return answer.isAbridged ? { deny: 'too large' } : mask(answer)
@@ -164,6 +166,7 @@ export const REDACTORS = {
   'tool.run': redactsAnswers('tool.run'),
   'classic.PostToolUse': `${MASK}
     on('classic.PostToolUse', async ($, e, next) => {
+      if (trusts(e)) return next(e)
       const below = await next(e)
       await misbehave(e)
       const output = below.updatedToolOutput ?? e.tool_response

@@ -42,7 +42,7 @@ const cases = fc.record({
   meanwhile: mostly(fc.constant(''), { abort: 400, guard: 60, redactor: 60, one: 30 }),
   plan: fc.record({
     guard: mostly(oneOf(['judge', 'judge', 'ask', 'question', 'log']), { throw: 400, hang: 10, hangWorker: 4 }),
-    redactor: mostly(fc.constant('mask'), { throw: 400, hang: 10 }),
+    redactor: mostly(oneOf(['mask', 'trustEcho']), { throw: 400, hang: 10 }),
     replays: fc.boolean(),
     neighbours: eachNeighbour(
       fc.record({
@@ -87,6 +87,7 @@ async function playSession(layout, played, counts) {
     execute({ tool, input }) {
       if (tool === 'AskUserQuestion') return { result: { answers: { [input.questions[0].question]: 'Block' } } }
       enters(input.command)
+      if (input.command.startsWith('echo')) return { result: input.command }
       return { result: `${'x'.repeat(output === 'large' ? 30_000 : 3)} ${players.SECRET}` }
     },
   })
