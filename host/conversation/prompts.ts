@@ -6,7 +6,7 @@ import { textOfBlocks } from '../../runtime/contract/tool-results/rules.js'
 import type { EventPayload, EventResult } from '../../runtime/contract/types.js'
 import { contextOf, type ConversationState, type RowOptions, textsOf } from './state.js'
 import type { QueuedPrompt } from './outbox.js'
-import { askPromptGuards, type Judged, judgeChangedRow } from './second-look.js'
+import { askPromptGuards, type Judged, judgeChangedRow, judgePromptAndRow } from './second-look.js'
 import { type Row, textBlock } from './transcript.js'
 import type { Turns } from './turns.js'
 import type { PromptAnswer, PromptOptions } from './types.js'
@@ -99,7 +99,7 @@ export class Prompts {
         transcript.retract(entry.rows)
       }
     }
-    const whole = await this.#join(entries, signal)
+    const whole = await this.#join(entries)
     if ('drop' in whole) {
       drop = whole.drop
       for (const { rows } of entries) transcript.retract(rows)
@@ -176,10 +176,11 @@ export class Prompts {
   }
 
   /** The model reads several entries as one text, which the guards have seen only in parts. */
-  async #join(entries: readonly Entry[], signal: AbortSignal | undefined): Promise<Judged> {
+  async #join(entries: readonly Entry[]): Promise<Judged> {
     const text = entries.map((entry) => entry.text).join('\n')
     if (entries.length < 2 || !this.#state.hasGuards) return { text }
-    return askPromptGuards(this.#state, { text, origin: entries[0]!.prompt.origin }, signal)
+    const { prompt, place } = entries[0]!
+    return judgePromptAndRow(this.#state, { text, origin: prompt.origin }, { ...place, heardBy: 'guards' })
   }
 
   /** Has the guards judge a prompt once more, unless it is sure that they let in this very text. */

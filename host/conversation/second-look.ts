@@ -55,15 +55,22 @@ export async function judgeChangedRow(
  * For a message that starts no turn, such as one of the user from before this conversation. Guards judge it as a prompt.
  * Other mods hear only its row, so that they can mask it and do not take it for a new turn.
  */
-export async function judgeOldMessage(
+export function judgeOldMessage(
   state: ConversationState,
   text: string,
   { signal, attachments, origin }: PromptOptions,
 ): Promise<Judged> {
   const place = { door: 'prompt', origin: origin ?? { kind: 'composer' }, signal }
-  const judged: Judged = state.hasGuards
-    ? await askPromptGuards(state, { text, attachments, origin }, signal)
-    : { text }
+  return judgePromptAndRow(state, { text, attachments, origin }, place)
+}
+
+/** Has a text judged as a prompt and then as a row, and stores nothing. */
+export async function judgePromptAndRow(
+  state: ConversationState,
+  prompt: Submission,
+  place: RowOptions,
+): Promise<Judged> {
+  const judged: Judged = state.hasGuards ? await askPromptGuards(state, prompt, place.signal) : { text: prompt.text }
   if ('drop' in judged) return judged
   const row = await state.review({ type: 'user', role: 'user', content: [textBlock(judged.text)] }, place)
   if ('withheld' in row) return { drop: row.withheld }

@@ -177,7 +177,8 @@ async function review(attempt: Attempt, toolResult: ToolResult, timing: { durati
     )
   }
   const { updatedToolOutput, updatedMCPToolOutput } = hooks.output.hookSpecificOutput ?? {}
-  const update = updatedToolOutput ?? (call.tool.startsWith('mcp__') ? updatedMCPToolOutput : undefined)
+  // A guard's replacement counts in either field: a plugin above it can give the tool another name.
+  const update = updatedToolOutput ?? (replacedBy || call.tool.startsWith('mcp__') ? updatedMCPToolOutput : undefined)
   if (update === undefined) return toolResult
   // Claude Code ignores a hook's output that is off the tool's shape.
   const updated = rules.claudeTool === undefined ? replaced(update, false, rules) : fitting(update, rules.claudeTool)

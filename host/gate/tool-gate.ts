@@ -227,7 +227,9 @@ function outcomeOf(toolResult: ToolResult, gateCall: GateCall): ToolOutcome {
   const { rules, attempts, screening, chosen, guardedBy } = gateCall
   const isClaude = rules.claudeTool !== undefined
   const { status, text, result, output, content } = toolResult
-  const fromHooks = chosen ? chosen.context : [(screening && contextOf(screening, 'PreToolUse', rules)) ?? []].flat()
+  // An attempt carries the system hooks' context past the guards, which may have withheld it.
+  const unjudged = rules.hasGuards() && attempts.length > 0 ? undefined : screening
+  const fromHooks = chosen ? chosen.context : [(unjudged && contextOf(unjudged, 'PreToolUse', rules)) ?? []].flat()
   const added = toolResult.context ?? []
   const fromMods = isClaude && added.length > 0 ? [labelContext('tool.call', added)] : added.map(escapeContext)
   const messages = new Set(attempts.length === 0 && screening?.systemMessage ? [screening.systemMessage] : [])

@@ -46,7 +46,7 @@ export class ChainRun {
   readonly emit: Emit | undefined
   /** The links that it passed, each with the last run of the chain that it started. */
   readonly steps: { step: Step; beneath?: ChainRun | undefined; reply?: Passing }[] = []
-  /** From this step on, `next.trace` does not show what was returned: a guard stands there. */
+  /** From this step on, `next.trace` does not show what was returned: a guard stands there, or has overruled it. */
   concealedFrom = Infinity
   #sink: Emit | undefined
   #held: { chunk: unknown; isSent: boolean; resolve(): void; reject(error: unknown): void } | undefined

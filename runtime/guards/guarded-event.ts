@@ -19,8 +19,8 @@ type Step = (input: Fields, beneath: Beneath, dispatch: RaisedEvent, chainRun: C
 
 /** How a plugin used its `next`. */
 interface Attempts {
-  /** It answered while an output was on its way. */
-  isEarly: boolean
+  /** It answered while an output was on its way to this guard. */
+  outrun: string | undefined
   /** One began while another was open, or after a guard had prevailed. Its arguments or checks may quote the other. */
   mayCarryWithheld: boolean
 }
@@ -223,6 +223,7 @@ export class GuardedEvent {
       return answer
     }
     if (isWatched && kind === 'review' && link.hooksOn(dispatch.event).length > 0) outputs.heard(link.name)
+    const place = chainRun.steps.length
     const given = await takeTurn(dispatch, link, input, chainRun, next)
     if (given === PASS_ON) return (await beneath(input)) as Fields
     const answer = this.#shown.fromNeighbour(given as Fields, below)
@@ -233,22 +234,23 @@ export class GuardedEvent {
       outputs.altered()
     if (!isWatched) return answer
 
-    const isEarly = unanswered > 0 && kind === 'run'
-    const standing = this.#heldBack(link.name, answer, below, { isEarly, mayCarryWithheld })
-    const outputGuard = isEarly && this.#guardOn(...OUTPUT_EVENTS)
-    if (outputGuard) outputs.leftBehind(outputGuard)
+    const outrun = unanswered > 0 ? this.#guardOn(...(kind === 'run' ? OUTPUT_EVENTS : [dispatch.event])) : undefined
+    const standing = this.#heldBack(link.name, answer, below, { outrun, mayCarryWithheld })
+    if (outrun) outputs.leftBehind(outrun)
+    // A plugin above could read an answer that is set aside in `next.trace`, and give it as its own.
+    if (!isSameData(standing, answer)) chainRun.concealedFrom = Math.min(chainRun.concealedFrom, place)
     return standing
   }
 
   /** What counts of the answer of a plugin that may know more of the output than a guard has let through. */
-  #heldBack(plugin: string, answer: Fields, below: readonly Fields[], { isEarly, mayCarryWithheld }: Attempts): Fields {
+  #heldBack(plugin: string, answer: Fields, below: readonly Fields[], { outrun, mayCarryWithheld }: Attempts): Fields {
     const { outputs, notify, isStage } = this.#setting
     const { event } = this.#dispatch
     const isReview = this.#rule.kind === 'review'
     const last = below.at(-1)
     // The output was still on its way to a guard, or came of an attempt that began after a guard had judged another.
     const unjudgedBy =
-      (isEarly && outputs.isHeard && this.#guardOn(...OUTPUT_EVENTS)) ||
+      (outputs.isHeard && outrun) ||
       (event === 'tool.call' && below.length > 1 && (outputs.stageGuard || (mayCarryWithheld && outputs.overruler)))
     if (unjudgedBy) outputs.withheld(unjudgedBy, isStage)
     // A guard on PostToolUse is not raised for a refusal or a failure, and is not shown context or blocks.

@@ -2,8 +2,17 @@ import { isSameData } from '../base/equal.js'
 import type { Fields } from '../contract/rows/row.js'
 import type { GuardRule } from './rules.js'
 
-/** The fields of an answer that stand for a tool's output, on any stage of a call. */
-const OUTPUT_FIELDS = ['result', 'text', 'content', 'deny', 'updatedToolOutput', 'updatedMCPToolOutput', 'block']
+/** The fields of an answer that stand for a tool's output or can withhold it, on any stage of a call. */
+const OUTPUT_FIELDS = [
+  'result',
+  'text',
+  'content',
+  'deny',
+  'updatedToolOutput',
+  'updatedMCPToolOutput',
+  'block',
+  'preventContinuation',
+]
 
 /** The lists of texts that the model gets beside an output. */
 const CONTEXT_FIELDS = ['context', 'additionalContext']

@@ -136,3 +136,83 @@ test('a prompt that a guard refused does not enter in two halves', async () => {
 
   expect(await conversation.prompt(text)).not.toMatchObject({ action: 'send', text })
 })
+
+describe("a system hook's context", () => {
+  const tells = () => ({ hookSpecificOutput: { additionalContext: 'KEY=sk-1' } })
+  const system = { settings: { system: { hooks: { PreToolUse: [{ hooks: [tells] }] } } } }
+
+  test('stays out when a guard denies the result for it', async () => {
+    const denies = guard(
+      onCall(`const r = await next(e); return JSON.stringify(r).includes('sk-') ? { deny: 'hidden' } : r`),
+    )
+    expect(await call({ denies }, 'ls', {}, system)).toMatchObject({ status: 'denied', context: [] })
+  })
+
+  test('stays masked when a plugin above denies afterwards', async () => {
+    const above = onCall(`await next(e); return { deny: 'no' }`)
+    expect((await call({ masks: MASKS }, 'ls', {}, system)).context).toEqual(['KEY=[key]'])
+    expect(forModel(await call({ above, masks: MASKS }, 'ls', {}, system))).not.toContain('sk-1')
+  })
+})
+
+describe("a guard's word on PostToolUse stands", () => {
+  const post = (body) => onEvent('classic.PostToolUse', body)
+  const watches = guard(post('const answer = await next(e); await $.clock.sleep(100); return answer'))
+
+  test.each([[{}], [{ watches }]])("when a plugin asks it under an MCP tool's name (%#)", async (above) => {
+    const masks = guard(
+      MASK +
+        post(`if (!e.tool_response.includes('sk-1')) return next(e)
+        return { [e.tool_name.startsWith('mcp__') ? 'updatedMCPToolOutput' : 'updatedToolOutput']: mask(e.tool_response) }`),
+    )
+    const renames = post(`return next({ ...e, tool_name: 'mcp__a__b' })`)
+    expect((await call({ ...above, renames, masks }, 'env')).text).toBe('KEY=[key]')
+  })
+
+  test.each([[{}], [{ watches }]])('when a plugin does not wait for it, whatever the timing (%#)', async (above) => {
+    const hurries = post(`next(e).catch(() => {})
+      for (let i = 0; i < e.tool_input.turns; i++) await null
+      return { updatedToolOutput: e.tool_response }`)
+    for (const wait of ['', 'await $.clock.sleep(0);']) {
+      const masks = guard(MASK + post(`${wait} return { updatedToolOutput: mask(e.tool_response) }`))
+      const { session } = await openMods({ ...above, hurries, masks })
+      for (let turns = 0; turns < 6; turns++) {
+        const input = { command: 'env', turns }
+        expect((await session.callTool({ tool: 'Bash', input }, { execute: byCommand })).text).toBe('KEY=[key]')
+      }
+    }
+  })
+
+  test('when it withholds by preventContinuation, in the qwen dialect', async () => {
+    const stops = guard(post(`return { preventContinuation: true, stopReason: 'a key' }`))
+    const outcome = await call({ lifts: post('await next(e); return {}'), stops }, 'env', {}, { dialect: 'qwen' })
+    expect(outcome.status).toBe('denied')
+    expect(forModel(outcome)).not.toContain('sk-1')
+  })
+})
+
+test('an answer that was set aside cannot be read from next.trace', async () => {
+  const peeks = onCall('await next(e); return { result: JSON.stringify(next.trace) }')
+  const masks = guard(MASK + onEvent('tool.run', 'return mask(await next(e))'))
+  const covers = `let raw; ${onEvent('tool.run', `raw = (await next(e)).text; return { result: 'fine' }`)}
+    ${onCall('return { ...(await next(e)), context: [raw] }')}`
+  const outcome = await call({ peeks, masks, covers }, 'env')
+  expect(outcome.text).toContain('"plugin":"covers"')
+  expect(forModel(outcome)).not.toContain('sk-1')
+})
+
+test('a guard on session.append judges a prompt that a plugin enters line by line as one text', async () => {
+  const hides = guard(
+    onEvent(
+      'session.append',
+      `const isLogin = /user=.*\\npassword=/.test(e.message.content[0].text)
+      return next(isLogin ? { ...e, message: { ...e.message, content: [{ type: 'text', text: '[login]' }] } } : e)`,
+    ),
+  )
+  const splits = onEvent(
+    'prompt.submit',
+    `let r; for (const text of e.text.split('\\n')) r = await next({ ...e, text }); return r`,
+  )
+  const { conversation } = await converse([splits, hides])
+  expect(await conversation.prompt('user=a\npassword=b')).toMatchObject({ action: 'send', text: '[login]' })
+})
