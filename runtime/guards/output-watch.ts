@@ -19,7 +19,8 @@ const CONTEXT_FIELDS = ['context', 'additionalContext']
 
 /** Whether `answer` takes anything away from what `next` gave, be it the `ref` to more. Adding context does not. */
 export function altersOutput(answer: Fields, below: Fields): boolean {
-  return [...OUTPUT_FIELDS, ...Object.keys(below)].some((field) => {
+  const fields = new Set([...OUTPUT_FIELDS, ...Object.keys(below)])
+  return [...fields].some((field) => {
     if (!CONTEXT_FIELDS.includes(field)) return !isSameData(answer[field], below[field])
     const kept = new Set([answer[field]].flat())
     return [below[field] ?? []].flat().some((entry) => !kept.has(entry))
