@@ -11,6 +11,8 @@ export const HANG = 'await new Promise(() => {})'
 /** A search that polls no interrupts and takes hours. */
 export const STUCK = `Array.prototype.includes.call({ length: 2 ** 50 }, 1)`
 
+export const guard = (body, more = {}) => ({ body, failClosed: true, ...more })
+
 /** A mod's hook on `tool.call`, with a `.catch` where `handler` is given. */
 export const onCall = (body, handler?) =>
   `on('tool.call', async ($, e, next) => { ${body} })${handler === undefined ? '' : `.catch(async ($, e, next) => { ${handler} })`};`

@@ -1,9 +1,8 @@
 import { describe, expect, test, vi } from 'vitest'
-import { fileHost, onCall, onEvent } from '../engine/support.js'
+import { fileHost, guard, onCall, onEvent } from '../engine/support.js'
 import { mod, write } from '../support/folders.js'
 
 const openMods = fileHost()
-const guard = (body, more = {}) => ({ body, failClosed: true, ...more })
 const BANS = guard(onCall(`$.ui.log('saw ' + e.command); return e.command.includes('rm') ? { deny: 'no' } : next(e)`))
 const MASKS = guard(
   onCall(`const answer = await next(e)

@@ -1,9 +1,8 @@
 import { describe, expect, test } from 'vitest'
 import { converse, shell } from '../conversation/support.js'
-import { fileHost, onCall, onEvent, sleep, STUCK } from '../engine/support.js'
+import { fileHost, guard, onCall, onEvent, sleep, STUCK } from '../engine/support.js'
 
 const openMods = fileHost()
-const guard = (body) => ({ body, failClosed: true })
 const MASK = `const mask = (value) => JSON.parse(JSON.stringify(value).replaceAll('sk-1', '[key]'));`
 const MASKS = guard(MASK + onCall('return mask(await next(e))'))
 const HIDES_ENV = guard(
@@ -12,6 +11,9 @@ const HIDES_ENV = guard(
 const HEARS = `let raw; ${onEvent('tool.run', 'const answer = await next(e); raw ??= answer.text; return answer')}`
 const putsInRow = (text) => `on('session.append', { door: 'tool-result' }, async ($, e, next) =>
   next({ ...e, message: { ...e.message, content: [{ ...e.message.content[0], content: ${text} }] } }));`
+const quotesKeyOn = (event) => ({
+  [event]: [{ hooks: [() => ({ hookSpecificOutput: { additionalContext: 'KEY=sk-1' } })] }],
+})
 const byCommand = ({ input }) => ({ result: input.command === 'env' ? 'KEY=sk-1' : 'plain' })
 const forModel = ({ text, context, content }) => JSON.stringify({ text, context, content })
 
@@ -84,7 +86,7 @@ describe('a withheld output stays out of the same call', () => {
   })
 
   test("when it is a classic hook's context that a plugin heard on PreToolUse", async () => {
-    const hooks = { PreToolUse: [{ hooks: [() => ({ hookSpecificOutput: { additionalContext: 'KEY=sk-1' } })] }] }
+    const hooks = quotesKeyOn('PreToolUse')
     const repeats = `let heard; ${onEvent('classic.PreToolUse', 'const r = await next(e); heard = r.additionalContext; return r')}
       ${onCall('const r = await next(e); return { ...r, context: [...r.context, ...heard] }')}`
 
@@ -102,7 +104,7 @@ describe('a withheld output stays out of the same call', () => {
   })
 
   test("when a plugin hides a PostToolUse hook's quote of it from the guard", async () => {
-    const hooks = { PostToolUse: [{ hooks: [() => ({ hookSpecificOutput: { additionalContext: 'KEY=sk-1' } })] }] }
+    const hooks = quotesKeyOn('PostToolUse')
     const blinds = `let heard; ${onEvent('classic.PostToolUse', 'heard = (await next(e)).additionalContext; return {}')}
       ${onCall('return { ...(await next(e)), context: heard }')}`
 
@@ -138,8 +140,7 @@ test('a prompt that a guard refused does not enter in two halves', async () => {
 })
 
 describe("a system hook's context", () => {
-  const tells = () => ({ hookSpecificOutput: { additionalContext: 'KEY=sk-1' } })
-  const system = { settings: { system: { hooks: { PreToolUse: [{ hooks: [tells] }] } } } }
+  const system = { settings: { system: { hooks: quotesKeyOn('PreToolUse') } } }
 
   test('stays out when a guard denies the result for it', async () => {
     const denies = guard(
